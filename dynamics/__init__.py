@@ -1,0 +1,1 @@
+"""The algorithms, on arrays: no I/O, no threads, no clock."""

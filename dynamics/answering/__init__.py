@@ -1,0 +1,1 @@
+"""Answering questions: the charge that LTM cells collect from a question."""

@@ -1,0 +1,1 @@
+"""Records: the rows that `classify` learns from."""

@@ -1,0 +1,1 @@
+"""Sentences: episodes, and the word and minicolumn graphs woven from them."""

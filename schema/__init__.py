@@ -1,0 +1,1 @@
+"""GraphQL types and thin resolvers over the Python API."""

@@ -1,0 +1,1 @@
+"""The program: the command line and the ASGI app."""
