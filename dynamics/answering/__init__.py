@@ -1,1 +1,7 @@
-"""Answering questions: the charge that LTM cells collect from a question."""
+"""Asking a question: the charge that episodes collect from its words (dissertation 4.3, 4.4)."""
+
+from .episodes import Episode
+from .index import EpisodeIndex
+from .ranking import Contribution, Ranking
+
+__all__ = ["Contribution", "Episode", "EpisodeIndex", "Ranking"]
