@@ -1,0 +1,48 @@
+"""What goes into a record table and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+Value = str | int | float | bool | None
+Record = Mapping[str, Value]
+
+EVIDENCE = 10
+"""Records named behind an answer."""
+ALTERNATIVES = 5
+"""Runners-up named beside a predicted value."""
+
+
+class RecordError(ValueError):
+    """A question that the stored records cannot answer. The message names the attribute and the cause."""
+
+
+class AttributeKind(StrEnum):
+    """How the values of an attribute are compared."""
+
+    NUMBER = "NUMBER"
+    CATEGORY = "CATEGORY"
+
+
+@dataclass(frozen=True)
+class ScoredValue:
+    value: Value
+    score: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One filled-in attribute. The alternatives are the runners-up, best first."""
+
+    attribute: str
+    value: Value
+    confidence: float
+    alternatives: list[ScoredValue]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The predictions for one record, and the (slot, similarity) of the records behind them, best first."""
+
+    predictions: list[Prediction]
+    evidence: list[tuple[int, float]]
