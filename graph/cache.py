@@ -1,0 +1,76 @@
+"""What the engine has loaded, under one memory budget."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+_ENTRY_BYTES = 2_000
+
+
+class Sized(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+Held = TypeVar("Held", bound=Sized)
+
+
+@dataclass
+class _Entry:
+    value: Any
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    users: int = 0
+    nbytes: int = 0
+
+
+class Cache:
+    """Least recently used out first. What is in use stays, and so does the memory that was used last."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self.nbytes = 0
+        self._lock = threading.Lock()
+        self._entries: OrderedDict[tuple[str, str], _Entry] = OrderedDict()
+
+    @contextmanager
+    def use(self, key: str, part: str, make: Callable[[], Held]) -> Iterator[Held]:
+        """Lend one part of a memory to one thread at a time. `make` gives an empty one, and must be quick."""
+        with self._lock:
+            if (entry := self._entries.get((key, part))) is None:
+                entry = self._entries[key, part] = _Entry(make())
+            entry.users += 1
+        nbytes = None
+        try:
+            with entry.lock:
+                try:
+                    yield entry.value
+                finally:
+                    nbytes = entry.value.nbytes + _ENTRY_BYTES
+        finally:
+            with self._lock:
+                entry.users -= 1
+                if nbytes is not None:
+                    self.nbytes += nbytes - entry.nbytes
+                    entry.nbytes = nbytes
+                self._entries.move_to_end((key, part))
+                if self.nbytes > self.budget:
+                    self._evict(lambda other: other != key, self.budget)
+
+    def drop(self, key: str) -> None:
+        """Let go of a memory that is gone."""
+        with self._lock:
+            self._evict(lambda other: other == key, 0)
+
+    def _evict(self, chosen: Callable[[str], bool], down_to: int) -> None:
+        evicted = []
+        for name, entry in self._entries.items():
+            if self.nbytes <= down_to:
+                break
+            if not entry.users and chosen(name[0]):
+                self.nbytes -= entry.nbytes
+                evicted.append(name)
+        for name in evicted:
+            del self._entries[name]

@@ -1,0 +1,102 @@
+"""Loaded items by slot, serial and id, listed in the order stored."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import BadInputError
+from .validation import check_count
+
+Mask = NDArray[np.bool_]
+Entry = TypeVar("Entry")
+"""A row with a `serial`, an `id` and a `place`: the serial of its first version."""
+
+_TOLERATED_DEAD = 1_000
+
+
+@dataclass(frozen=True)
+class Page(Generic[Entry]):
+    """Part of a list. Pass `next` as `after` for the following part; it is None on the last."""
+
+    items: list[Entry]
+    total: int
+    next: str | None
+
+
+class Catalog(Generic[Entry]):
+    """Items in slots, which are dense, follow the serials and are never reused."""
+
+    def __init__(self) -> None:
+        self._rows: list[Any] = []
+        self._alive = bytearray()
+        self._serials = array("q")
+        self._places = array("q")
+        self._slots: dict[str, int] = {}
+
+    @property
+    def count(self) -> int:
+        return len(self._slots)
+
+    @property
+    def wasteful(self) -> bool:
+        return len(self._rows) > 2 * self.count + _TOLERATED_DEAD
+
+    def at(self, slot: int) -> Entry:
+        return self._rows[slot]
+
+    def with_id(self, item_id: str) -> Entry | None:
+        return self._rows[self._slots[item_id]] if item_id in self._slots else None
+
+    def serials(self, mask: Mask) -> list[int]:
+        return np.array(self._serials)[mask].tolist()
+
+    def live(self, ids: Iterable[str] | None = None) -> Mask:
+        """Return a mask of the live items, or of those among them that have one of these ids."""
+        if ids is None:
+            return np.array(self._alive, dtype=np.bool_)
+        return self._mask([self._slots[each] for each in ids if each in self._slots])
+
+    def page(self, mask: Mask, first: int, after: str | None, newest_first: bool = False) -> Page[Entry]:
+        """List masked items by place. A cursor is a place, so it survives any write."""
+        check_count("first", first)
+        sign = -1 if newest_first else 1
+        slots = np.flatnonzero(mask)
+        total, order = len(slots), sign * np.array(self._places)[slots]
+        if after is not None:
+            if not (isinstance(after, str) and after.isdecimal() and len(after) < 19):
+                raise BadInputError("after is not a cursor; pass the `next` of the page before.")
+            slots, order = slots[later := order > sign * int(after)], order[later]
+        chosen = slots[np.argsort(order, kind="stable")[:first]].tolist()
+        cursor = str(self._places[chosen[-1]]) if len(slots) > first else None
+        return Page([self._rows[slot] for slot in chosen], total, cursor)
+
+    def _mask(self, slots: Sequence[int]) -> Mask:
+        mask = np.zeros(len(self._rows), np.bool_)
+        mask[np.array(slots, dtype=np.int64)] = True
+        return mask
+
+    def _enter(self, rows: Sequence[Any]) -> range:
+        """Give rows the next slots."""
+        slots = range(len(self._rows), len(self._rows) + len(rows))
+        self._rows += rows
+        self._alive += b"\x01" * len(rows)
+        self._serials.extend(row.serial for row in rows)
+        self._places.extend(row.place for row in rows)
+        self._slots.update(zip((row.id for row in rows), slots, strict=True))
+        return slots
+
+    def _strike(self, serials: Collection[int]) -> list[int]:
+        """Drop the rows that are held under these serials, and return their slots."""
+        slots = []
+        for serial in sorted(serials):
+            slot = bisect_left(self._serials, serial)
+            if slot < len(self._rows) and self._serials[slot] == serial and self._alive[slot]:
+                del self._slots[self._rows[slot].id]
+                self._rows[slot], self._alive[slot] = None, 0
+                slots.append(slot)
+        return slots

@@ -1,0 +1,98 @@
+"""Proving that what is stored equals a recount."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from .edits import Edits
+from .engine import Engine
+from .kind import Kind
+from .ledger import MEMORY, ROOT, WEAVE, Head, settled_memory
+from .stores.backend import PAGE, Mode, Transaction
+from .stores.tables import Label, Link, Row, Table
+
+
+def check_memory(engine: Engine, name: str) -> list[str]:
+    """Return each way in which a memory's stored graph is wrong. Consolidation waits meanwhile; writers do not."""
+
+    def check(tx: Transaction) -> list[str]:
+        weave = tx.lock(WEAVE, ROOT, name)
+        # Read on another connection, so as not to keep the writers' lock. It is no older than the Weave node.
+        memory = settled_memory(engine.backend, name) if not engine.backend.single_writer else None
+        memory = memory or next(iter(tx.get(MEMORY, ROOT, [name])), None)
+        if memory is None:
+            return []
+        if weave is None or weave.key != memory.key:
+            return ["Weave: the memory's Weave node is missing."]
+        head = Head(memory, weave)
+        return [fault for kind in engine.kinds for fault in (*_check_items(tx, head, kind), *kind.check(tx, head))]
+
+    return engine.backend.run(Mode.STEADY, check)
+
+
+def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[str]:
+    """Compare the items and tombstones with the journal's tallies."""
+    tally, mark = head.tally(kind.name), head.mark(kind.name)
+    dead = kind.dead(tx, head.key, up_to=tally.killed)
+    ids: Counter[str] = Counter()
+    stored = unerased = 0
+    for page in tx.pages(kind.items, head.key, last=tally.stored):
+        stored += len(page)
+        unerased += sum(row[0] in dead for row in page)
+        if "id" in kind.items.indexed:
+            ids.update(row.id for row in page if row[0] not in dead)
+    name = kind.items.name
+    if stored != tally.stored - mark.erased:
+        yield f"{name}: {stored:,} are stored, but the journal counts {tally.stored - mark.erased:,}."
+    if unerased != tally.killed - mark.erased:
+        yield f"{name}: {unerased:,} are marked dead, but the journal counts {tally.killed - mark.erased:,}."
+    if doubled := sum(count > 1 for count in ids.values()):
+        yield f"{name}: {doubled:,} ids are used more than once."
+
+
+def every(tx: Transaction, label: Label[Row], key: str) -> list[Row]:
+    """Read all of a memory's nodes of a label."""
+    return [row for page in tx.pages(label, key) for row in page]
+
+
+def compare(table: Table[Row], stored: Iterable[Row], expected: Iterable[Row]) -> Iterator[str]:
+    """Yield how stored rows differ from the expected ones."""
+    rows, edits = list(stored), Edits()
+    edits.replace(table, rows, expected)
+    doubled = len(rows) - len({table.key_of(row) for row in rows})
+    faults = {
+        "missing": [table.key_of(row) for row in edits.created[table]],
+        "different from the recount": [table.key_of(row) for row in edits.updated[table]],
+        "left over": edits.deleted[table],
+    }
+    for fault, keys in faults.items():
+        if keys:
+            yield f"{table.name}: {len(keys):,} {fault}, the first at {keys[0]}."
+    if doubled:
+        yield f"{table.name}: {doubled:,} doubled."
+
+
+def in_parts(links: Iterable[Row]) -> Iterator[list[Row]]:
+    """Yield links a part at a time, never splitting those of one source."""
+    part: list[Row] = []
+    for _, leaving in groupby(sorted(links), itemgetter(0)):
+        part += leaving
+        if len(part) >= PAGE:
+            yield part
+            part = []
+    yield part
+
+
+def compare_links(tx: Transaction, link: Link[Row], key: str, parts: Iterable[list[Row]]) -> Iterator[str]:
+    """Compare links part by part. A part holds all the links that should leave each of its sources."""
+    total = 0
+    for expected in parts:
+        total += len(expected)
+        stored = tx.find(link, key, "source", list({row[0] for row in expected}))
+        yield from compare(link, stored, expected)
+        if link.keyed and len(tx.get(link, key, [link.key_of(row) for row in stored])) != len(stored):
+            yield f"{link.name}: some cannot be found by their key."
+    if (count := tx.count(link, key)) != total:
+        yield f"{link.name}: {count:,} are stored, but the recount has {total:,}."

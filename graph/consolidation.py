@@ -1,0 +1,205 @@
+"""Consolidation: batches that erase dead items and weave new ones into the graph."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from typing import Any
+
+from .cache import Cache
+from .edits import Edits
+from .errors import TransientError
+from .kind import Batch, Kind, Loom
+from .ledger import CHANGE, MEMORY, RETIRED, ROOT, WEAVE, Head, Mark, MemoryRow, settled_memory, unpack_ranges
+from .stores.backend import Backend, Mode, Transaction, retrying
+from .stores.tables import Row
+
+KEPT_CHANGES = 1_000
+"""A server that is further behind than this loads the memory again."""
+
+KEPT_CHANGE_SECONDS = 120
+"""Younger changes are never trimmed: they settle commits whose outcome is unknown."""
+
+_LIGHTEST_ITEM = 40
+"""A batch reads items as if none weighed less than this."""
+
+
+class _Bench:
+    """A loom, and the number of batches after which what it has cached is true."""
+
+    def __init__(self) -> None:
+        self.loom: Loom[Any] | None = None
+        self.batches = -1
+
+    @property
+    def nbytes(self) -> int:
+        return self.loom.nbytes if self.loom else 0
+
+
+class Consolidator:
+    """Computes each batch with no lock held, and commits it only if no other batch got there first."""
+
+    def __init__(self, backend: Backend, cache: Cache, kinds: Sequence[Kind[Any, Any]]) -> None:
+        self._backend = backend
+        self._cache = cache
+        self._kinds = kinds
+        self._rest_until = 0.0
+
+    def pending(self, head: Head, goal: Head | None = None, weaving: bool = True) -> int:
+        """Count the items to erase or weave: all of them, or only those that `goal` already had."""
+        total = 0
+        for kind in self._kinds:
+            tally, mark = (goal or head).tally(kind.name), head.mark(kind.name)
+            total += max(tally.killed - mark.erased, 0)
+            if weaving and head.settings.weave:
+                total += max(tally.stored - mark.woven, 0)
+        return total
+
+    def backlog(self) -> list[str]:
+        """Name the memories that were written to since consolidation last found nothing to do in them."""
+        return [row.name for row in self._backend.run(Mode.READ, lambda tx: tx.find(MEMORY, ROOT, "backlog", [1]))]
+
+    def retired(self, limit: int) -> list[str]:
+        return [row.key for row in self._backend.run(Mode.READ, lambda tx: tx.scan(RETIRED, ROOT, "", limit))]
+
+    def sweep(self, key: str) -> bool:
+        """Delete one batch of a retired key's nodes. Return whether to call again."""
+
+        def some(tx: Transaction) -> bool:
+            if tx.lock(RETIRED, ROOT, key) is None:
+                return False
+            if not (more := tx.sweep(key, self._backend.batch_size)):
+                tx.delete(RETIRED, ROOT, [key])
+            return more
+
+        return self._write(some)
+
+    def take_turn(self, name: str, weaving: bool = True) -> None:
+        """Give a memory one batch of each sort of work that it has, forgets first."""
+        retrying(self._turn)(name, weaving)
+
+    def _turn(self, name: str, weaving: bool) -> None:
+        memory = settled_memory(self._backend, name)
+        weave = self._backend.run(Mode.STEADY, lambda tx: tx.lock(WEAVE, ROOT, name))
+        if memory is None or weave is None or weave.key != memory.key:
+            return
+        head = Head(memory, weave)
+        for kind in self._kinds:
+            tally = head.tally(kind.name)
+            if head.mark(kind.name).erased < tally.killed and not (head := self._batch(head, kind, _erase)):
+                return
+            mark = head.mark(kind.name)
+            due = weaving and head.settings.weave and mark.erased >= tally.killed and mark.woven < tally.stored
+            if due and not (head := self._batch(head, kind, _weave)):
+                return
+        if not self._trim(memory) and memory.backlog and not self.pending(head):
+            self._write(lambda tx: _clear_backlog(tx, memory))
+
+    def _batch(
+        self, head: Head, kind: Kind[Any, Any], plan: Callable[[Kind[Any, Any], Loom[Any], Batch, Head], Mark]
+    ) -> Head | None:
+        """Plan and commit a batch. Return the head after it, or None if the watermark had moved."""
+
+        def unmoved(tx: Transaction) -> bool:
+            return tx.lock(WEAVE, ROOT, head.memory.name) == head.weave
+
+        def commit(tx: Transaction) -> bool:
+            if ours := unmoved(tx):
+                edits.apply(tx, head.key)
+                tx.update(WEAVE, ROOT, [after.weave])
+            return ours
+
+        with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench:
+            loom = bench.loom if bench.loom and bench.batches == head.weave.batches else kind.new_loom()
+            bench.loom, edits = None, Edits()
+            try:
+                with self._backend.transaction(Mode.READ) as tx:
+                    woven, _, counters = head.mark(kind.name)
+                    batch = Batch(tx, head.key, head.settings, woven, self._backend.batch_size, counters, edits)
+                    after = head.marked(kind.name, plan(kind, loom, batch, head))
+            except (LookupError, TransientError):
+                # Reads that straddle another's batch need not fit together.
+                if self._backend.run(Mode.STEADY, unmoved):
+                    raise
+                return None
+            if not self._write(commit):
+                return None
+            bench.loom, bench.batches = loom, after.weave.batches
+            return after
+
+    def _trim(self, memory: MemoryRow) -> bool:
+        """Delete one batch of old changes. Return whether there may be more."""
+        last, limit = memory.revision - KEPT_CHANGES, self._backend.batch_size // 10
+        if last <= 0:
+            return False
+        before = time.time() - KEPT_CHANGE_SECONDS
+
+        def old(tx: Transaction, most: int) -> list[int]:
+            first = tx.scan(CHANGE, memory.key, 0, most)
+            return [row.revision for row in takewhile(lambda c: c.revision <= last and c.committed_at < before, first)]
+
+        revisions = self._backend.run(Mode.READ, lambda tx: old(tx, 1) and old(tx, limit))
+        if revisions:
+            self._write(lambda tx: tx.delete(CHANGE, memory.key, revisions))
+        return len(revisions) == limit
+
+    def _write(self, work: Callable[[Transaction], Any]) -> Any:
+        """Write, leaving a store with a single writer free for as long as it was last held."""
+        time.sleep(max(self._rest_until - time.monotonic(), 0))
+        began = time.monotonic()
+
+        def timed(tx: Transaction) -> Any:
+            nonlocal began
+            began = time.monotonic()
+            return work(tx)
+
+        result = self._backend.run(Mode.WRITE, timed)
+        if self._backend.single_writer:
+            self._rest_until = 2 * time.monotonic() - began
+        return result
+
+
+def _clear_backlog(tx: Transaction, memory: MemoryRow) -> None:
+    if tx.lock(MEMORY, ROOT, memory.name) == memory:
+        tx.update(MEMORY, ROOT, [memory._replace(backlog=0)])
+
+
+def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> list[Row]:
+    """Take the first rows that fit, and always one."""
+    taken: list[Row] = []
+    for row in rows:
+        if (room := room - weight(row)) < 0 and taken:
+            break
+        taken.append(row)
+    return taken
+
+
+def _weave(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> Mark:
+    mark, stored = head.mark(kind.name), head.tally(kind.name).stored
+    limit = max(batch.size // _LIGHTEST_ITEM, 1)
+    found = [row for row in batch.tx.scan(kind.items, batch.key, mark.woven, limit) if row[0] <= stored]
+    rows = _fitting(found, kind.weight, batch.size)
+    if not loom.weave(batch, rows):
+        return Mark(mark.woven, mark.erased, batch.counters)
+    reached_end = len(rows) == len(found) < limit  # Serials past the last row were erased before their turn.
+    return Mark(stored if reached_end else rows[-1][0], mark.erased, batch.counters)
+
+
+def _erase(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> Mark:
+    """Erase the items that died first, and the tombstones that then have none left."""
+    mark, killed = head.mark(kind.name), head.tally(kind.name).killed
+    limit = max(batch.size // _LIGHTEST_ITEM, 1)
+    due = [row for row in batch.tx.scan(kind.tombstones, batch.key, 0, limit) if row.number <= killed]
+    tombstones = _fitting(due, lambda row: len(list(unpack_ranges(row.serials))), limit)
+    serials = [serial for row in tombstones for serial in unpack_ranges(row.serials)]
+    left = {row[0]: row for row in batch.tx.get(kind.items, batch.key, serials)}
+    in_order = (left[serial] for serial in serials if serial in left)
+    rows = _fitting(in_order, lambda row: kind.weight(row) if row[0] <= mark.woven else 1, batch.size)
+    if not rows:
+        raise LookupError(f"Dead {kind.name} are missing from the store; run `pulsemem check`.")
+    loom.unweave(batch, [row for row in rows if row[0] <= mark.woven])
+    for row in rows:
+        batch.edits.deleted[kind.items].append(row[0])
+        del left[row[0]]
+    spent = [row.number for row in tombstones if left.keys().isdisjoint(unpack_ranges(row.serials))]
+    batch.edits.deleted[kind.tombstones] += spent
+    return Mark(mark.woven, mark.erased + len(rows), batch.counters)

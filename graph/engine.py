@@ -1,0 +1,66 @@
+"""The parts that every memory of an open store shares."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .cache import Cache
+from .consolidation import Consolidator
+from .journal import Journal
+from .kind import Kind
+from .ledger import Head
+from .loading import Loader
+from .stores.backend import Backend
+from .validation import check_name
+
+Progress = Callable[[int, int], None]
+"""Told how many items are done, and of how many."""
+
+_PATIENCE_SECONDS = 5
+_POLL_SECONDS = 0.02
+
+
+class Engine:
+    """One store with its journal, its cache and its consolidation."""
+
+    def __init__(self, backend: Backend, kinds: Sequence[Kind[Any, Any]], memory_budget: int) -> None:
+        self.backend = backend
+        self.kinds = kinds
+        self.cache = Cache(memory_budget)
+        self.journal = Journal(backend)
+        self.loader = Loader(backend, self.cache)
+        self.consolidator = Consolidator(backend, self.cache, kinds)
+        self.has_worker = False
+        """Whether a process of ours is consolidating in the background."""
+
+    def consolidate(self, name: str, weaving: bool = True, progress: Progress | None = None) -> Head | None:
+        """Return a memory's head once all that was acknowledged so far is consolidated, or None if it is gone.
+
+        A background worker is left to do it for as long as it makes headway.
+        """
+        head = goal = self.loader.head(name)
+        total = batches = None
+        moved_at = 0.0
+        while goal and head and head.key == goal.key:
+            left = self.consolidator.pending(head, goal, weaving)
+            total = total or left
+            if progress:
+                progress(total - left, total)
+            if not left:
+                break
+            if head.weave.batches != batches:
+                batches, moved_at = head.weave.batches, time.monotonic()
+            if self.has_worker and time.monotonic() - moved_at < _PATIENCE_SECONDS:
+                time.sleep(_POLL_SECONDS)
+            else:
+                self.consolidator.take_turn(name, weaving)
+            head = self.loader.head(name)
+        return head
+
+
+class Handle:
+    """A memory's name on an engine: the base of each kind's part of the API."""
+
+    def __init__(self, engine: Engine, name: str) -> None:
+        self.name = check_name("The memory's name", name)
+        self._engine = engine

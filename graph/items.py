@@ -1,0 +1,96 @@
+"""Storing, revising and forgetting items that have ids: the rules that sentences and records share."""
+
+import secrets
+import time
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+from . import limits
+from .catalog import Entry, Mask
+from .engine import Engine
+from .errors import ConflictError, NotFoundError, TooLargeError, UnavailableError
+from .journal import Draft
+from .kind import Kind
+
+_TRIES = 20
+
+
+def share_of_call(what: str, rows: Sequence[Iterable[Any]]) -> float:
+    """Return the part of the limit on one call that rows take up, or refuse them."""
+    size = sum(len(value) for row in rows for value in row if isinstance(value, str | bytes))
+    if size > limits.CALL_CHARACTERS:
+        limit = f"the limit for one call is {limits.CALL_CHARACTERS:,}"
+        raise TooLargeError(f"The {what} come to {size:,} characters, with their other fields; {limit}.")
+    return max(size / limits.CALL_CHARACTERS, len(rows) / limits.CALL_ITEMS)
+
+
+def add_items(
+    draft: Draft, kind: Kind[Any, Any], rows: Sequence[Entry], content: Callable[[Entry], Hashable]
+) -> list[Entry]:
+    """Give rows their serial, place and, where it is empty, id, and store them. Return what each is stored as.
+
+    A row whose id is taken is not stored again if its content is the same, and is a conflict if it is not.
+    """
+    given: Sequence[Any] = rows
+    taken = {row.id: row for row in draft.live(kind, "id", {row.id for row in given if row.id})}
+    serial = draft.tally(kind).stored
+    # Ids that rise with time keep the writes to their index together.
+    prefix = f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(5)}"
+    stored, added = [], []
+    for row in given:
+        if (kept := taken.get(row.id)) is None:
+            serial += 1
+            kept = row._replace(serial=serial, place=serial, id=row.id or f"{prefix}{len(added):04x}")
+            taken[kept.id] = kept
+            added.append(kept)
+        elif content(kept) != content(row):
+            raise ConflictError(f"The id {row.id!r} is already used for other content.")
+        stored.append(kept)
+    draft.add(kind, added)
+    return stored
+
+
+def revise_item(draft: Draft, kind: Kind[Any, Any], item_id: str, revise: Callable[[Entry], Entry]) -> Entry:
+    """Kill an item and store its revision under a new serial, with the same id and place."""
+    found = draft.live(kind, "id", [item_id])
+    if not found:
+        raise NotFoundError(f"None of the {kind.name} in this memory has the id {item_id!r}.")
+    revised: Any = revise(found[0])
+    if revised != found[0]:
+        revised = revised._replace(serial=draft.tally(kind).stored + 1)
+        draft.kill(kind, [found[0].serial])
+        draft.add(kind, [revised])
+    return revised
+
+
+def forget_ids(engine: Engine, name: str, kind: Kind[Any, Any], ids: Sequence[str]) -> int:
+    """Kill the items that have these distinct ids, without loading the memory. Return how many there were."""
+
+    def plan(draft: Draft) -> int:
+        serials = [row.serial for row in draft.live(kind, "id", ids)]
+        draft.kill(kind, serials)
+        return len(serials)
+
+    return engine.journal.write(name, plan, len(ids) / limits.CALL_ITEMS)
+
+
+def forget_selected(engine: Engine, name: str, kind: Kind[Any, Any], select: Callable[[Any], Mask]) -> int:
+    """Kill the items that `select` picks from the loaded memory, in one commit. Return how many there were."""
+
+    def attempt() -> int | None:
+        with engine.loader.reading(name, kind) as seen:
+            serials = seen.view.serials(select(seen.view))
+
+        def plan(draft: Draft) -> int | None:
+            killed = draft.killed_since(kind, seen.revision) if draft.memory.key == seen.key else None
+            if killed is None or not killed.isdisjoint(serials):
+                return None  # One of them has changed since it was picked.
+            draft.kill(kind, serials)
+            return len(serials)
+
+        return engine.journal.write(name, plan) if serials else 0
+
+    for _ in range(_TRIES):
+        if (count := attempt()) is not None:
+            return count
+    raise UnavailableError(f"The chosen {kind.name} keep changing, so none was forgotten; try again.")

@@ -1,0 +1,201 @@
+"""The journal: every write is one short transaction under its memory's lock."""
+
+import secrets
+import time
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from . import limits
+from .convoy import Convoy
+from .errors import PulsememError, TransientError, UnavailableError
+from .kind import Kind
+from .ledger import (
+    CHANGE,
+    MEMORY,
+    RETIRED,
+    ROOT,
+    WEAVE,
+    ChangeRow,
+    MemoryRow,
+    RetiredRow,
+    Tally,
+    WeaveRow,
+    new_memory,
+    pack_ranges,
+    read_changes,
+    read_tallies,
+    unpack_ranges,
+    write_tallies,
+)
+from .stores.backend import Backend, Mode, Transaction
+from .stores.tables import Row
+
+Result = TypeVar("Result")
+
+
+class Draft:
+    """A locked memory and the writes gathered for it. Its reads see those writes."""
+
+    def __init__(self, tx: Transaction, memory: MemoryRow) -> None:
+        self.memory = memory
+        self.settings = memory.settings
+        self.configured = False
+        self._tx = tx
+        self._tallies = read_tallies(memory)
+        self._added: dict[Kind[Any, Any], list[Any]] = {}
+        self._killed: dict[Kind[Any, Any], set[int]] = {}
+
+    def tally(self, kind: Kind[Any, Any]) -> Tally:
+        stored, killed = self._tallies.get(kind.name, Tally())
+        return Tally(stored + len(self._added.get(kind, ())), killed + len(self._killed.get(kind, ())))
+
+    def live(self, kind: Kind[Row, Any], column: str, values: Collection[Any]) -> list[Row]:
+        """Return the live items whose indexed column holds one of these distinct values."""
+        key = self.memory.key
+        rows = self._tx.find(kind.items, key, column, list(values))
+        dead = kind.dead_near(self._tx, key, [row[0] for row in rows]) | self._killed.get(kind, set())
+        # Read again, since an item that was erased between the two reads has lost its tombstone too.
+        rows = self._tx.get(kind.items, key, [row[0] for row in rows if row[0] not in dead])
+        wanted = set(values)
+        rows += [row for row in self._added.get(kind, ()) if getattr(row, column) in wanted]
+        return [row for row in rows if row[0] not in dead]
+
+    def killed_since(self, kind: Kind[Any, Any], revision: int) -> set[int] | None:
+        """Return the serials killed after a revision, or None if the journal no longer reaches back to it."""
+        changes = read_changes(self._tx, self.memory.key, revision, self.memory.revision)
+        if changes is None:
+            return None
+        killed = {serial for change in changes if change.kind == kind.name for serial in unpack_ranges(change.killed)}
+        return killed | self._killed.get(kind, set())
+
+    def add(self, kind: Kind[Row, Any], rows: Sequence[Row]) -> None:
+        """Store items whose serials continue from `tally(kind).stored`."""
+        if rows:
+            self._added.setdefault(kind, []).extend(rows)
+
+    def kill(self, kind: Kind[Any, Any], serials: Collection[int]) -> None:
+        """Kill live items."""
+        if serials:
+            self._killed.setdefault(kind, set()).update(serials)
+
+    def configure(self, settings: str) -> None:
+        self.settings, self.configured = settings, True
+
+    def save(self, operation: str) -> bool:
+        """Write what was gathered, with a Change for each kind. Return whether there was anything."""
+        tx, memory = self._tx, self.memory
+        changed: list[tuple[str, list[int], list[int]]] = [("settings", [], [])] if self.configured else []
+        tallies = dict(self._tallies)
+        for kind in self._added | self._killed:
+            added, killed = self._added.get(kind, []), self._killed.get(kind, set())
+            tx.create(kind.items, memory.key, added)
+            tx.create(kind.tombstones, memory.key, list(kind.bury(killed, tallies.get(kind.name, Tally()).killed)))
+            tallies[kind.name] = self.tally(kind)
+            changed.append((kind.name, pack_ranges(row[0] for row in added), pack_ranges(killed)))
+        if not changed:
+            return False
+        changes = [
+            ChangeRow(revision, operation, *change, time.time())
+            for revision, change in enumerate(changed, memory.revision + 1)
+        ]
+        tx.create(CHANGE, memory.key, changes)
+        if memory.revision == 0:
+            tx.create(WEAVE, ROOT, [WeaveRow(memory.name, memory.key)])
+        after = MemoryRow(memory.name, memory.key, changes[-1].revision, self.settings, write_tallies(tallies), 1)
+        tx.update(MEMORY, ROOT, [after])
+        return True
+
+    @property
+    def has_kills(self) -> bool:
+        return bool(self._killed)
+
+
+class _Write(NamedTuple):
+    plan: Callable[[Draft], Any]
+    share: float
+
+
+class Journal:
+    """Commits writes. Those queued for one memory commit together."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._convoy = Convoy(self._commit)
+        self.forgot_in: set[str] = set()
+        """The memories in which this journal has killed items."""
+        self.retired: set[str] = set()
+        """The keys that it has retired."""
+
+    def write(self, name: str, plan: Callable[[Draft], Result], share: float = 0) -> Result:
+        """Run a plan under the memory's lock, and return its result once what it drafted is durable.
+
+        A plan refuses before it drafts anything, and can be run again. `share` is the part of the limit on one
+        call that it takes up: a commit holds no more than the largest call may.
+        """
+        return self._convoy.submit(name, _Write(plan, max(share, 1 / limits.CALL_ITEMS)))
+
+    def delete(self, name: str) -> str | None:
+        """Retire a memory's key and return it, or None if there is no such memory. Its nodes are swept later."""
+        key = None
+
+        def retire(tx: Transaction) -> None:
+            nonlocal key
+            # The Weave lock comes first: waiting for it with the other in hand would hold up writers.
+            weave = tx.lock(WEAVE, ROOT, name)
+            if weave is not None and key in (None, weave.key):  # Otherwise an earlier try did commit.
+                key = weave.key
+                tx.lock(MEMORY, ROOT, name)
+                tx.delete(MEMORY, ROOT, [name])
+                tx.delete(WEAVE, ROOT, [name])
+                tx.create(RETIRED, ROOT, [RetiredRow(key)])
+
+        self._backend.run(Mode.WRITE, retire)
+        if key is not None:
+            self.retired.add(key)
+        return key
+
+    def _commit(self, name: str, queued: list[_Write]) -> list[Any]:
+        writes, room = queued[:1], 1 - queued[0].share
+        for write in queued[1:]:
+            if (room := room - write.share) < 0:
+                break
+            writes.append(write)
+
+        operation = secrets.token_hex(12)
+        sent: MemoryRow | None = None
+        outcomes: list[Any] = []
+
+        def attempt(tx: Transaction) -> list[Any]:
+            nonlocal sent, outcomes
+            memory = tx.lock(MEMORY, ROOT, name, default=new_memory(name))
+            assert memory is not None
+            if sent and any(each.operation == operation for each in tx.get(CHANGE, sent.key, [sent.revision + 1])):
+                tx.abandon()  # The commit that seemed to fail went through.
+                return outcomes
+            sent, draft = None, Draft(tx, memory)
+            outcomes = [_outcome(write.plan, draft) for write in writes]
+            if draft.save(operation):
+                sent = memory
+                if draft.has_kills:
+                    self.forgot_in.add(name)
+            else:
+                tx.abandon()  # So that a refused first write leaves no memory behind.
+            return outcomes
+
+        try:
+            return self._backend.run(Mode.WRITE, attempt)
+        except TransientError as error:
+            if sent is None:
+                raise
+            advice = "The write may or may not have been stored; one that carries ids is safe to repeat."
+            return [UnavailableError(f"{error} {advice}")] * len(writes)
+
+
+def _outcome(plan: Callable[[Draft], Any], draft: Draft) -> Any:
+    """Run a plan. Its refusal is its own outcome, and does not fail the writes beside it."""
+    try:
+        return plan(draft)
+    except UnavailableError:
+        raise
+    except PulsememError as refusal:
+        return refusal

@@ -1,0 +1,22 @@
+"""The limits on input. Each is well above real use; past one, a call fails with TOO_LARGE."""
+
+NAME_CHARACTERS = 256
+"""A memory's name, an id, a speaker or an attribute's name."""
+
+SOURCE_CHARACTERS = 1_500
+"""Fits a long URL, and stays under Neo4j's 8 kB index key in any script."""
+
+TEXT_CHARACTERS = 20_000
+"""One sentence, question or text value."""
+
+CALL_ITEMS = 50_000
+"""Sentences, records or ids in one call."""
+
+CALL_CHARACTERS = 16_000_000
+"""Everything that one call stores: several times the longest novel."""
+
+METADATA_CHARACTERS = 65_536
+JSON_DEPTH = 32
+RECORD_ATTRIBUTES = 4_096
+RESULTS = 10_000
+"""A page's size, or a ranking's length."""

@@ -1,0 +1,119 @@
+"""Loading: views of memories, brought up to date with the store before every use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, Generic, NamedTuple
+
+from .cache import Cache
+from .convoy import Convoy
+from .errors import UnavailableError
+from .kind import Kind, Loaded
+from .ledger import Head, MemoryRow, Tally, read_changes, read_heads, read_tallies, settled_memory, unpack_ranges
+from .settings import Settings
+from .stores.backend import Backend, Mode, Transaction
+
+_TRIES = 10
+
+
+class Reading(NamedTuple, Generic[Loaded]):
+    """A view, with the memory's key and revision that it shows. A memory that does not exist has an empty one."""
+
+    view: Loaded
+    settings: Settings
+    key: str | None = None
+    revision: int = 0
+
+
+class _Follower(Generic[Loaded]):
+    """A view, and its place in the journal."""
+
+    def __init__(self, kind: Kind[Any, Loaded]) -> None:
+        self.kind = kind
+        self.view: Loaded | None = None
+        self.revision = 0
+        self.tally = Tally()
+
+    @property
+    def nbytes(self) -> int:
+        return self.view.nbytes if self.view else 0
+
+    def shows(self, memory: MemoryRow) -> bool:
+        """Whether the view is whole and no older than the memory. A load can lack what was erased while it ran."""
+        return self.view is not None and self.revision >= memory.revision and self.view.count == self.tally.live
+
+    def load(self, tx: Transaction, memory: MemoryRow) -> None:
+        tally = read_tallies(memory).get(self.kind.name, Tally())
+        view = self.kind.new_view()
+        # Tombstones first: an item and its tombstone are erased together, so no dead item is read without it.
+        dead = self.kind.dead(tx, memory.key, tally.killed)
+        for page in tx.pages(self.kind.items, memory.key, last=tally.stored):
+            view.add([row for row in page if row[0] not in dead])
+        self.view, self.revision, self.tally = view, memory.revision, tally
+
+    def catch_up(self, tx: Transaction, memory: MemoryRow, settled: bool) -> None:
+        """Apply the changes up to the memory's revision, if all that they name can be read."""
+        changes = read_changes(tx, memory.key, self.revision, memory.revision)
+        if changes is None:
+            if settled:  # So they were trimmed, and are not part of a commit in flight.
+                self.view = None
+            return
+        ours = [change for change in changes if change.kind == self.kind.name]
+        added = [serial for change in ours for serial in unpack_ranges(change.added)]
+        killed = {serial for change in ours for serial in unpack_ranges(change.killed)}
+        tally = Tally(self.tally.stored + len(added), self.tally.killed + len(killed))
+        pages = tx.pages(self.kind.items, memory.key, self.tally.stored, tally.stored)
+        rows = [row for row in chain.from_iterable(pages) if row[0] not in killed]
+        if self.view is None or len(rows) != len(set(added) - killed):
+            return
+        view, self.view = self.view, None  # A view that fails halfway is not kept.
+        view.remove(killed)
+        view.add(rows)
+        if not view.wasteful:
+            self.view, self.revision, self.tally = view, memory.revision, tally
+
+
+class Loader:
+    """Checks heads and lends views. A warm read costs one query, which concurrent reads share."""
+
+    def __init__(self, backend: Backend, cache: Cache) -> None:
+        self._backend = backend
+        self._cache = cache
+        self._checks = Convoy(self._check)
+
+    def head(self, name: str) -> Head | None:
+        """Return a memory's head, as read after this call began."""
+        return self._checks.submit(None, name)
+
+    @contextmanager
+    def reading(self, name: str, kind: Kind[Any, Loaded]) -> Iterator[Reading[Loaded]]:
+        """Lend a view that holds every write acknowledged so far, by any server."""
+        while (head := self.head(name)) is not None:
+            with self._cache.use(head.key, kind.name, lambda: _Follower(kind)) as follower:
+                if follower.shows(head.memory) or self._follow(follower, head.memory):
+                    assert follower.view is not None
+                    yield Reading(follower.view, head.settings, head.key, follower.revision)
+                    return
+            self._cache.drop(head.key)
+        yield Reading(kind.new_view(), Settings())
+
+    def _check(self, _: None, names: list[str]) -> list[Head | None]:
+        heads = self._backend.run(Mode.READ, lambda tx: read_heads(tx, list(set(names))))
+        return [heads.get(name) for name in names]
+
+    def _follow(self, follower: _Follower[Any], seen: MemoryRow) -> bool:
+        """Bring a view up to date. Return False if the memory was deleted meanwhile."""
+        if follower.view is not None and follower.revision < seen.revision:
+            self._backend.run(Mode.READ, lambda tx: follower.catch_up(tx, seen, settled=False))
+        for _ in range(_TRIES):
+            if follower.shows(seen):
+                return True
+            memory = settled_memory(self._backend, seen.name)
+            if memory is None or memory.key != seen.key:
+                return False
+            if follower.view is None or follower.revision >= memory.revision:
+                follower.view = None
+                self._backend.run(Mode.READ, lambda tx, memory=memory: follower.load(tx, memory))
+            else:
+                self._backend.run(Mode.READ, lambda tx, memory=memory: follower.catch_up(tx, memory, settled=True))
+        raise UnavailableError(f"The stored {follower.kind.name} do not match their journal; run `pulsemem check`.")

@@ -1,0 +1,66 @@
+"""A sentence filter, checked and put in the terms that a loaded memory is indexed by."""
+
+import json
+from collections.abc import Hashable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from .. import limits
+from ..errors import BadInputError
+from ..validation import check_ids, check_list, check_object, check_optional, check_time, comparable
+from .tables import EpisodeRow
+from .types import SentenceFilter
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+Tag = tuple[Hashable, ...]
+"""Something that a sentence has and a filter can ask for: its source, its speaker, or one entry of its metadata."""
+
+
+class Selection(NamedTuple):
+    ids: list[str] | None
+    tags: list[list[Tag]]
+    """A sentence must have one tag of each list."""
+    since: int | None
+    until: int | None
+
+    @property
+    def is_empty(self) -> bool:
+        return self == (None, [], None, None)
+
+
+def microseconds(time: datetime) -> int:
+    return (time - _EPOCH) // _MICROSECOND
+
+
+def tags_of(row: EpisodeRow) -> Iterator[Tag]:
+    if row.source:
+        yield "source", row.source
+    if row.speaker:
+        yield "speaker", row.speaker
+    if row.metadata:
+        for key, value in json.loads(row.metadata).items():
+            yield "metadata", key, comparable(value)
+
+
+def read_filter(where: SentenceFilter | None) -> Selection:
+    """Check a filter."""
+    if where is None:
+        return Selection(None, [], None, None)
+    if not isinstance(where, SentenceFilter):
+        raise BadInputError(f"where must be a SentenceFilter, not {type(where).__name__}.")
+    source = check_optional("where.source", where.source, limits.SOURCE_CHARACTERS)
+    speaker = check_optional("where.speaker", where.speaker)
+    tags: list[list[Tag]] = [[tag] for tag in (("source", source), ("speaker", speaker)) if tag[1]]
+    if where.metadata is not None:
+        for key, value in check_object("where.metadata", where.metadata).items():
+            tags.append([("metadata", key, comparable(value))])
+    if where.metadata_in is not None:
+        for key, values in check_object("where.metadataIn", where.metadata_in).items():
+            tags.append([("metadata", key, comparable(each)) for each in check_list(f"where.metadataIn.{key}", values)])
+    since, until = (
+        None if time is None else microseconds(check_time(f"where.{name}", time))
+        for name, time in (("since", where.since), ("until", where.until))
+    )
+    return Selection(None if where.ids is None else check_ids("where.ids", where.ids), tags, since, until)

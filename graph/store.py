@@ -1,0 +1,125 @@
+"""Opening a store, and finding the memories in it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Self
+
+from .background import supervised_worker
+from .engine import Engine
+from .errors import UnavailableError
+from .ledger import FORMAT, FORMAT_VERSION, LEDGER, MEMORY, ROOT, FormatRow, read_heads
+from .memory import KINDS, Memory, MemoryInfo, describe
+from .stores import open_backend
+from .stores.backend import Backend, Mode, Transaction
+from .validation import check_count, check_name
+
+DEFAULT_MEMORY_BUDGET = 1 << 30
+
+
+@dataclass(frozen=True)
+class MemoryPage:
+    """Part of the list of memories. Pass `next` as `after` for the following part; it is None on the last."""
+
+    items: list[MemoryInfo]
+    next: str | None
+
+
+class Store:
+    """An open store. It is safe to share between threads, and other processes may use the same one."""
+
+    def __init__(self, location: str, engine: Engine) -> None:
+        self._location = location
+        self.engine = engine
+        self._worker = ExitStack()
+
+    def memory(self, name: str = "default") -> Memory:
+        """Return a handle on a memory. This reads and creates nothing."""
+        return Memory(self.engine, name)
+
+    def memories(self, first: int = 50, after: str | None = None) -> MemoryPage:
+        """List memories by name."""
+        check_count("first", first)
+        start = "" if after is None else check_name("after", after)
+
+        def read(tx: Transaction) -> MemoryPage:
+            names = [row.name for row in tx.scan(MEMORY, ROOT, start, first + 1)]
+            heads = read_heads(tx, names[:first])
+            items = [describe(self.engine, heads[name]) for name in names if name in heads]
+            return MemoryPage(items, names[first - 1] if len(names) > first else None)
+
+        return self.engine.backend.run(Mode.READ, read)
+
+    def __iter__(self) -> Iterator[Memory]:
+        """Yield every memory."""
+        after = ""
+        while rows := self.engine.backend.run(Mode.READ, lambda tx, after=after: tx.scan(MEMORY, ROOT, after, 1_000)):
+            yield from (self.memory(row.name) for row in rows)
+            after = rows[-1].name
+
+    def ping(self) -> None:
+        """Raise `UnavailableError` unless the store answers."""
+        with self.engine.backend.transaction(Mode.READ) as tx:
+            tx.get(FORMAT, ROOT, ["pulsemem"])
+
+    def sweep(self) -> None:
+        """Remove what deleted memories have left in the store."""
+        while keys := self.engine.consolidator.retired(1):
+            self.engine.consolidator.sweep(keys[0])
+
+    def consolidate_in_background(self) -> None:
+        """Consolidate every memory in a child process, until the store is closed or this process ends."""
+        if not self.engine.has_worker:
+            self._worker.enter_context(supervised_worker(self._location))
+            self.engine.has_worker = True
+
+    def close(self) -> None:
+        """Erase what was forgotten or deleted through this connection, unless a worker had that job, and disconnect."""
+        engine = self.engine
+        try:
+            self._worker.close()
+            while engine.journal.forgot_in and not engine.has_worker:
+                engine.consolidate(engine.journal.forgot_in.pop(), weaving=False)
+            while engine.journal.retired and not engine.has_worker:
+                key = engine.journal.retired.pop()
+                while engine.consolidator.sweep(key):
+                    pass
+        finally:
+            engine.backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        self.close()
+
+
+def connect(
+    location: str | os.PathLike[str], *, memory_budget: int = DEFAULT_MEMORY_BUDGET, create: bool = True
+) -> Store:
+    """Open a store: a SQLite file's path, or a `neo4j://` or `bolt://` URL. Nothing runs in the background.
+
+    `memory_budget` is how many bytes of loaded memories to keep. Without `create`, a missing file is an error.
+    """
+    location = os.fspath(location)
+    backend = open_backend(location, create)
+    try:
+        _check_format(backend)
+        backend.prepare([*LEDGER, *(table for kind in KINDS for table in kind.tables)])
+    except BaseException:
+        backend.close()
+        raise
+    return Store(location, Engine(backend, KINDS, memory_budget))
+
+
+def _check_format(backend: Backend) -> None:
+    backend.prepare([FORMAT])
+    ours = FormatRow("pulsemem", FORMAT_VERSION)
+    found = backend.run(Mode.STEADY, lambda tx: tx.lock(FORMAT, ROOT, ours.name))
+    found = found or backend.run(Mode.WRITE, lambda tx: tx.lock(FORMAT, ROOT, ours.name, default=ours))
+    if found and found.version > FORMAT_VERSION:
+        raise UnavailableError(
+            f"The store has format {found.version}, and this pulsemem reads up to {FORMAT_VERSION}: upgrade pulsemem."
+        )

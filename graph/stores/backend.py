@@ -1,0 +1,141 @@
+"""What a store offers: transactions, locks, and batched reads and writes of nodes and links. Nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from enum import Enum, auto
+from typing import Any, TypeVar
+
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random_exponential
+
+from ..errors import TransientError
+from .tables import Label, Link, Row, Table
+
+Result = TypeVar("Result")
+
+PAGE = 10_000
+"""How many nodes a long scan reads at a time."""
+
+retrying = retry(
+    retry=retry_if_exception_type(TransientError),
+    wait=wait_random_exponential(multiplier=0.02, max=0.5),
+    stop=stop_after_delay(3),
+    reraise=True,
+)
+"""The one retry policy: short enough that a caller hears of an absent store within seconds."""
+
+
+class Mode(Enum):
+    """What a transaction may do, and so what it costs."""
+
+    READ = auto()
+    """Reads only. They may see part of another's commit."""
+    STEADY = auto()
+    """Reads only. After `lock`, what that node guards is whole and stands still."""
+    WRITE = auto()
+
+
+class Transaction(ABC):
+    """Reads and writes within a scope: a memory's key, or the root. A scope never sees another's nodes."""
+
+    @abstractmethod
+    def get(self, table: Table[Row], scope: str, keys: Sequence[Any]) -> list[Row]:
+        """Return the rows that exist under these distinct keys, in any order."""
+
+    def gather(self, labels: Sequence[Label[Any]], scope: str, keys: Sequence[Any]) -> list[list[Any]]:
+        """`get` from several labels, in one round trip."""
+        return [self.get(label, scope, keys) for label in labels]
+
+    @abstractmethod
+    def find(
+        self, table: Table[Row], scope: str, column: str, values: Sequence[Any], limit: int | None = None
+    ) -> list[Row]:
+        """Return the rows whose column holds one of these distinct values, in any order."""
+
+    @abstractmethod
+    def scan(self, label: Label[Row], scope: str, after: Any, limit: int) -> list[Row]:
+        """Return the first nodes whose key is greater than `after`, in key order."""
+
+    @abstractmethod
+    def count(self, table: Table[Any], scope: str) -> int:
+        """Return how many rows the scope has."""
+
+    @abstractmethod
+    def lock(self, label: Label[Row], scope: str, key: Any, default: Row | None = None) -> Row | None:
+        """Hold a node until the transaction ends, and return it. One that is missing is made from `default`."""
+
+    @abstractmethod
+    def create(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
+        """Store new rows. A link's nodes must exist."""
+
+    @abstractmethod
+    def update(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
+        """Overwrite existing rows."""
+
+    @abstractmethod
+    def delete(self, table: Table[Any], scope: str, keys: Sequence[Any]) -> None:
+        """Delete rows. A node takes the links that leave it along; delete those that arrive at it first."""
+
+    @abstractmethod
+    def sweep(self, scope: str, limit: int) -> bool:
+        """Delete about `limit` of a scope's nodes and links. Return whether there were any."""
+
+    @abstractmethod
+    def abandon(self) -> None:
+        """End with a rollback instead of a commit."""
+
+    def pages(
+        self, label: Label[Row], scope: str, after: int = 0, last: int | None = None, size: int = PAGE
+    ) -> Iterator[list[Row]]:
+        """Yield the nodes whose integer key is in (after, last], in key order, a page at a time."""
+        while last is None or after < last:
+            page = self.scan(label, scope, after, size if last is None else min(size, last - after))
+            if rows := [row for row in page if last is None or row[0] <= last]:
+                yield rows
+            if len(page) < size:
+                return
+            after = page[-1][0]
+
+
+class Backend(ABC):
+    """A store. Its methods may be called from any thread."""
+
+    batch_size: int
+    """How many rows a batch of background work may write while keeping other writers' waits short."""
+
+    single_writer: bool
+    """Whether any write blocks every other."""
+
+    def __init__(self) -> None:
+        self.tables: list[Table[Any]] = []
+
+    @property
+    def links(self) -> list[Link[Any]]:
+        return [table for table in self.tables if isinstance(table, Link)]
+
+    def prepare(self, tables: Sequence[Table[Any]]) -> None:
+        """Make tables usable, creating what they need. Safe when several processes do it at once."""
+        retrying(self._prepare)(tables)
+        self.tables += tables
+
+    def run(self, mode: Mode, work: Callable[[Transaction], Result]) -> Result:
+        """Do work in a transaction. It runs again after a transient failure, even that of its commit."""
+        try:
+            return self._attempt(mode, work)
+        except TransientError:  # The first try goes without the policy, which costs more than a warm read.
+            return retrying(self._attempt)(mode, work)
+
+    def _attempt(self, mode: Mode, work: Callable[[Transaction], Result]) -> Result:
+        with self.transaction(mode) as tx:
+            return work(tx)
+
+    @abstractmethod
+    def _prepare(self, tables: Sequence[Table[Any]]) -> None: ...
+
+    @abstractmethod
+    def transaction(self, mode: Mode) -> AbstractContextManager[Transaction]:
+        """Open a transaction that commits durably, unless its block raises."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the connections."""

@@ -1,0 +1,176 @@
+"""The Neo4j store: real nodes and relationships, over Bolt."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import starmap
+from typing import Any, LiteralString, cast
+
+import neo4j
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+
+from ..errors import BadInputError, TransientError, UnavailableError
+from . import cypher
+from .backend import Backend, Mode, Transaction
+from .tables import Label, Link, Row, Table, scope_number
+
+_NO_LIMIT = 2**62
+_RACES = ("EntityNotFound", "EquivalentSchemaRuleAlreadyExists", "IndexAlreadyExists", "ConstraintAlreadyExists")
+_UNUSABLE = ("Neo.ClientError.Security", "Neo.ClientError.Database", "Neo.DatabaseError")
+
+
+class Neo4jBackend(Backend):
+    """A Neo4j database, reached as `NEO4J_USERNAME` with `NEO4J_PASSWORD` and named by `NEO4J_DATABASE`."""
+
+    batch_size = 30_000
+    single_writer = False
+
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        password = os.environ.get("NEO4J_PASSWORD")
+        self._database = os.environ.get("NEO4J_DATABASE") or "neo4j"
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                url,
+                auth=(os.environ.get("NEO4J_USERNAME") or "neo4j", password) if password else None,
+                connection_timeout=2,
+                connection_acquisition_timeout=5,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (ConfigurationError, ValueError):
+            # The driver's own message can repeat the URL, and a password in it.
+            advice = "write it like neo4j://host:7687, with credentials in NEO4J_USERNAME and NEO4J_PASSWORD"
+            raise BadInputError(f"The Neo4j URL is not valid: {advice}.") from None
+
+    def _prepare(self, tables: Sequence[Table[Any]]) -> None:
+        with self._session() as session:
+            states = dict(session.run("SHOW INDEXES YIELD name, state").values())
+            needed = [each for table in tables for each in cypher.definitions(table) if states.get(each[0]) != "ONLINE"]
+            for _, statement in needed:
+                session.run(cast(LiteralString, statement)).consume()
+            for name, _ in needed:
+                session.run("CALL db.awaitIndex($name)", name=name).consume()
+
+    @contextmanager
+    def transaction(self, mode: Mode) -> Iterator[Transaction]:
+        with self._session() as session:
+            if mode is Mode.READ:  # One round trip a statement, and none to begin or commit.
+                yield _Neo4jTransaction(session, self)
+                return
+            with session.begin_transaction() as tx:
+                yield _Neo4jTransaction(tx, self)
+                if mode is Mode.STEADY:
+                    tx.rollback()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        # Reads go to a cluster's leader too: bookmarks would not cover a write made through another server.
+        try:
+            with self._driver.session(database=self._database, default_access_mode=neo4j.WRITE_ACCESS) as session:
+                yield session
+        except AuthError as error:
+            raise UnavailableError("Neo4j refused the login: set NEO4J_USERNAME and NEO4J_PASSWORD.") from error
+        except Neo4jError as error:
+            if "Memory" in error.code:  # Neo4j calls this transient, but the same work would fail again.
+                raise UnavailableError("Neo4j ran out of transaction memory: give it a larger heap.") from error
+            if error.is_retryable() or error.code.endswith(_RACES):
+                raise TransientError(f"Neo4j could not finish the work ({error.code}).") from error
+            if error.code.startswith(_UNUSABLE):
+                raise UnavailableError(f"Neo4j cannot use the database {self._database!r} ({error.code}).") from error
+            raise
+        except DriverError as error:
+            raise TransientError("Neo4j cannot be reached.") from error
+
+
+class _Neo4jTransaction(Transaction):
+    def __init__(self, runner: neo4j.Session | neo4j.Transaction, backend: Backend) -> None:
+        self._runner = runner
+        self._backend = backend
+
+    def get(self, table: Table[Row], scope: str, keys: Sequence[Any]) -> list[Row]:
+        return _rows(table, self._run(cypher.get(table), scope, rows=keys)) if keys else []
+
+    def gather(self, labels: Sequence[Label[Any]], scope: str, keys: Sequence[Any]) -> list[list[Any]]:
+        return list(map(_rows, labels, self._run(cypher.gather(*labels), scope, rows=keys)))
+
+    def find(
+        self, table: Table[Row], scope: str, column: str, values: Sequence[Any], limit: int | None = None
+    ) -> list[Row]:
+        limit = _NO_LIMIT if limit is None else limit
+        return _rows(table, self._run(cypher.find(table, column), scope, rows=values, limit=limit)) if values else []
+
+    def scan(self, label: Label[Row], scope: str, after: Any, limit: int) -> list[Row]:
+        return _rows(label, self._run(cypher.scan(label), scope, after=after, limit=limit))
+
+    def count(self, table: Table[Any], scope: str) -> int:
+        return self._run(cypher.count(table), scope)
+
+    def lock(self, label: Label[Row], scope: str, key: Any, default: Row | None = None) -> Row | None:
+        found = self._run(cypher.lock(label, default is not None), scope, key=key, default=default and list(default))
+        return next(iter(_rows(label, found)), None)
+
+    def create(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
+        if rows:
+            self._run(
+                cypher.create(table),
+                scope,
+                **(_by_position(rows) if isinstance(table, Link) else {"rows": _lists(rows)}),
+            )
+
+    def update(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
+        if rows:
+            self._run(cypher.update(table), scope, rows=_lists(rows))
+
+    def delete(self, table: Table[Any], scope: str, keys: Sequence[Any]) -> None:
+        if keys:
+            by_nodes = isinstance(table, Link) and not table.keyed
+            self._run(
+                cypher.delete(table),
+                scope,
+                **(_by_position(keys) if by_nodes else {"rows": _lists(keys) if isinstance(table, Link) else keys}),
+            )
+
+    def sweep(self, scope: str, limit: int) -> bool:
+        for label in self._backend.tables:
+            if isinstance(label, Label):
+                links, nodes = cypher.sweep(label)
+                size = {"limit": limit, "nodes": max(limit // 10, 1)}
+                if self._run(links, scope, **size) == limit or self._run(nodes, scope, **size):
+                    return True
+        return False
+
+    def abandon(self) -> None:
+        if isinstance(self._runner, neo4j.Transaction):
+            self._runner.rollback()
+
+    def _run(self, statement: str, scope: str, **parameters: Any) -> Any:
+        """Run a statement and return its one value, if it has one."""
+        result = self._runner.run(cast(LiteralString, statement), parameters, scope=scope, number=scope_number(scope))
+        records = list(result)
+        return records[0][0] if records else None
+
+
+def _rows(table: Table[Row], found: list[list[Any]]) -> list[Row]:
+    if any(row[0] is None for row in found):
+        raise TransientError("A node was deleted while it was being read.")
+    return list(starmap(table.row, found))
+
+
+def _lists(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """The driver does not send NamedTuples."""
+    return list(map(list, rows))
+
+
+def _by_position(rows: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
+    """Return the links' distinct sources and targets, and the links with positions in those lists as their ends."""
+    sources: dict[Any, int] = {}
+    targets: dict[Any, int] = {}
+    placed = [
+        [sources.setdefault(source, len(sources)), targets.setdefault(target, len(targets)), *rest]
+        for source, target, *rest in rows
+    ]
+    return {"rows": placed, "sources": list(sources), "targets": list(targets)}
