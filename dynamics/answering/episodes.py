@@ -1,7 +1,14 @@
-"""Episodes: the stored sentences, as the engine sees them."""
+"""Episodes: the stored sentences, as arrays of terms."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Integers, grown
+from .language import QUESTION_MARKS
+from .traits import IS_QUESTION
 
 
 class Episode(NamedTuple):
@@ -12,3 +19,88 @@ class Episode(NamedTuple):
     source: str | None = None
     speaker: str | None = None
     time: datetime | None = None
+
+
+class Reading(NamedTuple):
+    """The terms of some episodes, end to end."""
+
+    terms: Integers
+    rows: Integers
+    """For each term, the index of its episode among those read."""
+    starts: Integers
+    """For each episode, where its terms begin."""
+
+
+class EpisodeTable:
+    """One array for each property of an episode, by slot. The last row stays blank, so slot -1 is no episode."""
+
+    def __init__(self) -> None:
+        self.used = 0
+        self.live_count = 0
+        self.live_length = 0
+        self.alive = np.zeros(1, np.bool_)
+        self.place = np.zeros(1, np.int64)
+        self.traits = np.zeros(1, np.int64)
+        self.length = np.zeros(1, np.int32)
+        """The number of terms in the text. The labels follow them in `_terms`."""
+        self._start = np.zeros(1, np.int64)
+        self._size = np.zeros(1, np.int32)
+        self._terms = np.zeros(0, np.int32)
+        self._terms_used = 0
+
+    @property
+    def nbytes(self) -> int:
+        """Return the size of the arrays."""
+        return 33 * len(self.alive) + self._terms.nbytes
+
+    def append(
+        self, episodes: Sequence[Episode], texts: list[bytes], labels: list[bytes], term_traits: Integers
+    ) -> tuple[Integers, Integers]:
+        """Store episodes with their encoded texts and labels. Return all their terms, and the slot of each."""
+        new = slice(self.used, self.used + len(episodes))
+        self._reserve(new.stop + 1)
+        encoded = list(map(bytes.__add__, texts, labels))
+        terms = np.frombuffer(b"".join(encoded), np.int32)
+        sizes = np.array(list(map(len, encoded))) // 4
+        slots = np.arange(new.start, new.stop).repeat(sizes)
+
+        self.place[new] = [episode.place for episode in episodes]
+        self.alive[new] = True
+        self.length[new] = [len(text) // 4 for text in texts]
+        self.traits[new] = [IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS) for episode in episodes]
+        starts, filled = sizes.cumsum() - sizes, sizes > 0
+        self.traits[new][filled] |= np.bitwise_or.reduceat(term_traits[terms], starts[filled])
+        self._size[new] = sizes
+        self._start[new] = self._terms_used + starts
+        self._terms = grown(self._terms, self._terms_used + len(terms))
+        self._terms[self._terms_used : self._terms_used + len(terms)] = terms
+
+        self._terms_used += len(terms)
+        self.used = new.stop
+        self.live_count += len(episodes)
+        self.live_length += int(self.length[new].sum())
+        return terms, slots
+
+    def kill(self, slots: Integers) -> None:
+        """Mark distinct live slots as removed."""
+        self.alive[slots] = False
+        self.live_count -= len(slots)
+        self.live_length -= int(self.length[slots].sum())
+
+    def read(self, slots: Integers) -> Reading:
+        """Return the terms of one slot or more."""
+        sizes = self._size[slots].astype(np.intp)
+        ends = sizes.cumsum()
+        starts = ends - sizes
+        rows = np.arange(len(slots)).repeat(sizes)
+        addresses = (self._start[slots] - starts).take(rows)
+        addresses += np.arange(len(rows))
+        return Reading(self._terms.take(addresses), rows, starts)
+
+    def _reserve(self, size: int) -> None:
+        self.alive = grown(self.alive, size)
+        self.place = grown(self.place, size)
+        self.traits = grown(self.traits, size)
+        self.length = grown(self.length, size)
+        self._start = grown(self._start, size)
+        self._size = grown(self._size, size)

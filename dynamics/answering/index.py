@@ -1,72 +1,125 @@
 """The episodes of one memory, indexed for questions."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from datetime import date
+from typing import TypeVar
 
 import numpy as np
-import Stemmer
-from numpy.typing import NDArray
 
-from ..words import split_words
-from .episodes import Episode
-from .ranking import Contribution, Ranking
+from .arrays import Mask, distinct
+from .charge import collect
+from .cues import Statistics, stimulate
+from .episodes import Episode, EpisodeTable
+from .labels import date_terms, speaker_terms
+from .lexicon import Lexicon
+from .question import read_question
+from .ranking import Ranking, explain
+from .shortlist import shortlist
+from .sources import Sources
+from .terms import Analyser, Term
+from .wave import spread
+
+_BLOCK = 20_000
+"""Episodes handled at once, which bounds the temporary arrays."""
+_MOST_REMEMBERED = 300_000
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class _Encodings(dict[_Key, bytes]):
+    """The encoded terms of each key, worked out once."""
+
+    def __init__(self, lexicon: Lexicon, terms_of: Callable[[_Key], list[Term]]) -> None:
+        self._lexicon, self._terms_of = lexicon, terms_of
+
+    def __missing__(self, key: _Key) -> bytes:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        encoded = self[key] = self._lexicon.encode(self._terms_of(key))
+        return encoded
 
 
 class EpisodeIndex:
-    """Episodes in dense slots. Not thread-safe."""
+    """Episodes in dense slots. Answers depend only on the live episodes. Not thread-safe.
+
+    >>> index = EpisodeIndex()
+    >>> index.add([Episode("I have a monkey.", place=0), Episode("It likes to sit on my head.", place=1)])
+    >>> index.ask("Where does it sit?", limit=1).slots
+    [1]
+    """
 
     def __init__(self) -> None:
-        self._stemmer = Stemmer.Stemmer("english", 0)
-        self._episodes: list[tuple[int, list[str]]] = []
-        self._holders: defaultdict[str, set[int]] = defaultdict(set)
-        self._count = 0
-        self._length = 0
+        self._analyser = Analyser()
+        self._lexicon = Lexicon()
+        self._table = EpisodeTable()
+        self._sources = Sources(self._table)
+        self._has_speakers = self._has_dates = False
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 100 * self._length
+        return 3000 + self._lexicon.nbytes + self._table.nbytes + self._sources.nbytes
 
     def add(self, episodes: Sequence[Episode]) -> None:
-        """Put episodes in the next slots."""
-        for episode in episodes:
-            terms = self._stemmer.stemWords(split_words(episode.text))
-            for term in terms:
-                self._holders[term].add(len(self._episodes))
-            self._episodes.append((episode.place, terms))
-            self._count += 1
-            self._length += len(terms)
+        """Put episodes in the next slots. One large call is faster than many: it analyses each word once."""
+        encode_chunk = _Encodings(self._lexicon, self._analyser.terms).__getitem__
+        encode_labels = _Encodings(self._lexicon, self._label_terms)
+        for start in range(0, len(episodes), _BLOCK):
+            block, first_slot = episodes[start : start + _BLOCK], self._table.used
+            texts = [b"".join(map(encode_chunk, episode.text.split())) for episode in block]
+            labels = [encode_labels[episode.speaker, episode.time and episode.time.date()] for episode in block]
+            self._lexicon.link(*self._table.append(block, texts, labels, self._lexicon.traits))
+            self._sources.add(first_slot, [episode.source for episode in block])
 
     def remove(self, slots: Sequence[int]) -> None:
-        """Forget live episodes. Their slots are not used again."""
-        for slot in slots:
-            terms = self._episodes[slot][1]
-            for term in terms:
-                self._holders[term].discard(slot)
-            self._count -= 1
-            self._length -= len(terms)
+        """Forget episodes. Their slots are not used again, and removing one twice does nothing."""
+        doomed = distinct(np.array(slots, np.intp))
+        if len(doomed) and not 0 <= doomed[0] <= doomed[-1] < self._table.used:
+            raise IndexError(f"slots must lie between 0 and {self._table.used - 1}")
+        doomed = doomed[self._table.alive[doomed]]
+        for start in range(0, len(doomed), _BLOCK):
+            block = doomed[start : start + _BLOCK]
+            reading = self._table.read(block)
+            self._lexicon.unlink(reading.terms, block[reading.rows])
+            self._table.kill(block)
+            self._sources.remove(block)
 
-    def ask(self, question: str, limit: int, allowed: NDArray[np.bool_] | None = None) -> Ranking:
-        """Rank the allowed episodes that respond to a question."""
-        because: defaultdict[int, list[Contribution]] = defaultdict(list)
-        unknown: list[str] = []
-        ideal = 0.0
-        for word in dict.fromkeys(split_words(question)):
-            term = self._stemmer.stemWord(word)
-            holders = self._holders.get(term, set())
-            drive = math.log(1 + (self._count - len(holders) + 0.5) / (len(holders) + 0.5)) ** 1.25
-            ideal += drive
-            if not holders:
-                unknown.append(word)
-            for slot in holders:
-                if allowed is None or allowed[slot]:
-                    terms = self._episodes[slot][1]
-                    repeats = terms.count(term)
-                    response = 1.6 * repeats / (repeats + 0.42 + 0.18 * len(terms) * self._count / self._length)
-                    charge = drive * response * (1 + 0.02 / (1 + terms.index(term)))
-                    because[slot].append(Contribution(word, "word", charge))
-        score = {slot: sum(part.charge for part in parts) for slot, parts in because.items()}
-        slots = sorted(score, key=lambda slot: (-score[slot], -self._episodes[slot][0]))[:limit]
-        confidence = min(1.0, score[slots[0]] / ideal) if slots else 0.0
-        return Ranking(slots, [score[slot] for slot in slots], confidence, unknown, lambda rank: because[slots[rank]])
+    def ask(self, question: str, limit: int, allowed: Mask | None = None) -> Ranking:
+        """Rank the episodes that respond to a question. `allowed`, a mask over the slots, changes no score."""
+        table, lexicon, sources = self._table, self._lexicon, self._sources
+        read = read_question(question, self._analyser, self._has_speakers, self._has_dates)
+        stimulus = stimulate(read, lexicon, table.live_count)
+        nothing = Ranking([], [], 0.0, stimulus.unknown_words, [].__getitem__)
+        if limit < 1 or not stimulus.cues:
+            return nothing
+        length = max(table.live_length, 1)
+        statistics = Statistics(table.live_count, length / table.live_count, length / max(sources.live_count, 1))
+
+        wave = spread(stimulus, lexicon, table, statistics.episodes, common_too=False)
+        slots = shortlist(stimulus, wave, table, sources, statistics, limit, allowed)
+        if len(slots) < limit and not wave.complete:
+            wider = spread(stimulus, lexicon, table, statistics.episodes, common_too=True)
+            slots = shortlist(stimulus, wider, table, sources, statistics, limit, allowed)
+        if not len(slots):
+            return nothing
+
+        charges = collect(slots, stimulus, wave, table, sources, statistics, len(lexicon.keys))
+        order = np.lexsort((table.place[slots], charges.scores))[::-1]
+        best = order[charges.responds[order]][:limit]
+        if not len(best):
+            return nothing
+        scores = charges.scores[best].tolist()
+        return Ranking(
+            slots[best].tolist(),
+            scores,
+            math.tanh(scores[0] / stimulus.full_charge),
+            stimulus.unknown_words,
+            lambda rank: explain(stimulus, charges, best[rank]),
+        )
+
+    def _label_terms(self, labels: tuple[str | None, date | None]) -> list[Term]:
+        speaker, day = labels
+        self._has_speakers |= speaker is not None
+        self._has_dates |= day is not None
+        return speaker_terms(self._analyser.terms(speaker or "")) + (date_terms(day) if day else [])

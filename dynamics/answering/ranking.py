@@ -1,7 +1,13 @@
 """The answer to a question, and where each match got its charge."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
+
+from .charge import Charges, gains
+from .cues import Cue, Stimulus
+from .terms import Kind
+from .traits import HAS_TIME
 
 
 class Contribution(NamedTuple):
@@ -13,10 +19,53 @@ class Contribution(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """Matches, best first. `because(rank)` lists charges that add up to `scores[rank]`."""
+    """Matches, best first."""
 
     slots: list[int]
     scores: list[float]
     confidence: float
     unknown_words: list[str]
     because: Callable[[int], list[Contribution]]
+    """Given a rank, lists charges that add up to its score, largest first. It does not touch the index."""
+
+
+def explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribution]:
+    """Split one episode's score by cue and route."""
+    cues = stimulus.cues
+    parts: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for index, cue in enumerate(cues):
+        own, route = charges.own[index, column], _route(cue, charges.repeats[index, column])
+        parts[_name(cue), route] += cue.drive * own
+        parts[_name(cue), "neighbour"] += cue.drive * (charges.sensed[index, column] - own)
+        if index < stimulus.topic_end:
+            parts[_name(cue), route if charges.alone[column] else "source"] += (
+                cue.drive * charges.from_source[index, column]
+            )
+    for index, charge in enumerate(charges.in_order[:, column]):
+        parts[f"{_name(cues[index])} {_name(cues[index + 1])}", "order"] += charge
+
+    for via, applies, gain in gains(stimulus, charges.sensed, charges.traits):
+        if not applies[column]:
+            continue
+        if gain < 1:
+            parts = defaultdict(float, {key: charge * gain for key, charge in parts.items()})
+            continue
+        if via == Kind.SPEAKER:
+            name = next(name for (name, route), charge in parts.items() if route == via and charge)
+        else:
+            name = "when" if stimulus.wanted == HAS_TIME else "how many"
+        parts[name, via] += sum(parts.values()) * (gain - 1)
+    contributions = [Contribution(name, via, float(charge)) for (name, via), charge in parts.items() if charge]
+    return sorted(contributions, key=lambda contribution: -contribution.charge)
+
+
+def _name(cue: Cue) -> str:
+    key, kind, word = cue.term
+    return key if kind == Kind.FRAGMENT else word
+
+
+def _route(cue: Cue, repeats: float) -> str:
+    kind = cue.term[1]
+    if kind in (Kind.SPEAKER, Kind.DATE):
+        return kind
+    return "sub-word" if kind == Kind.FRAGMENT or repeats < 1 or cue.reaches[0][1] < 1 else "word"

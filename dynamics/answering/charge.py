@@ -1,0 +1,155 @@
+"""The charge that an episode's LTM cell collects from a question (dissertation 4.3), in closed form.
+
+Every step works on one episode at a time and adds in a fixed order, so that a score does not depend, even in its
+last bit, on which other episodes are scored with it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Integers, Mask, distinct
+from .cues import Statistics, Stimulus
+from .episodes import EpisodeTable
+from .sources import Sources
+from .terms import Kind
+from .traits import IS_QUESTION
+from .wave import Wave
+
+FATIGUE, SIZE_EFFECT = 0.6, 0.3
+SOURCE_FATIGUE, SOURCE_SIZE_EFFECT = 1.2, 0.75
+EARLY_GAIN = 0.02
+NEIGHBOUR_SHARES = np.array([1.0, 0.5, 0.3, 0.3, 0.2])[:, None]
+"""Of the episode itself, the previous, the second previous, the next and the second next."""
+SOURCE_SHARE = 0.25
+ORDER_SHARE = 0.2
+SPEAKER_GAIN = 1.5
+WANTED_GAIN = 1.3
+QUESTION_GAIN = 0.9
+
+_ABSENT = 1 << 40
+_FARTHEST = 10
+# The efficiency of a synapse across each gap (eq. 3-7), halved against the order asked; nothing past either end.
+_EFFICIENCY = [(1 + (gap - 1) / 15) ** -4 for gap in range(1, _FARTHEST + 1)]
+_CLOSENESS = ORDER_SHARE * np.array([0, *(value / 2 for value in reversed(_EFFICIENCY)), 0, *_EFFICIENCY, 0])
+
+
+class Charges(NamedTuple):
+    """The parts of some episodes' scores. Each array has a column an episode, and owns its data."""
+
+    scores: Floats
+    responds: Mask
+    """Whether the topic or a label reached the episode, which makes it a match."""
+    repeats: Floats
+    """By cue: how often the episode holds it, with words spelled alike counting as fractions."""
+    own: Floats
+    """By cue: the episode's own response."""
+    sensed: Floats
+    """By cue: the greater of its own response and what its neighbours lend."""
+    from_source: Floats
+    """By topic cue: the response of its source."""
+    in_order: Floats
+    """By pair of successive topic cues: the charge for their closeness."""
+    traits: Integers
+    alone: Mask
+    """Whether the episode is all there is of its source."""
+
+
+def response(repeats: Floats | float, lengths: Integers, statistics: Statistics) -> Floats:
+    """Return a cell's response to a cue: it tires of repeats (eq. 3-20), and a larger cell needs more."""
+    size = FATIGUE * (1 - SIZE_EFFECT) + FATIGUE * SIZE_EFFECT / statistics.mean_length * lengths
+    return (1 + FATIGUE) * repeats / (repeats + size)
+
+
+def collect(
+    slots: Integers,
+    stimulus: Stimulus,
+    wave: Wave,
+    table: EpisodeTable,
+    sources: Sources,
+    statistics: Statistics,
+    terms: int,
+) -> Charges:
+    """Work out the charges of one episode or more, given a wave without the common terms."""
+    topic_end, text_end = stimulus.topic_end, stimulus.text_end
+    drives = np.array([cue.drive for cue in stimulus.cues])[:, None]
+    around = sources.around(slots)
+    involved = distinct(around)
+    columns = involved.searchsorted(around)
+    repeats, first = _occurrences(involved, stimulus, table, terms)
+
+    responses = response(repeats, table.length[involved], statistics) * (1 + EARLY_GAIN / (1 + first))
+    lent = responses.take(columns, axis=1)
+    own = lent[:, 0].copy()
+    lent *= NEIGHBOUR_SHARES
+    # What follows a question is its answer, and takes on its words in full.
+    lent[:, 1] *= 1 + (table.traits[around[1]] & IS_QUESTION)
+    sensed = lent.max(axis=1)
+    repeats = repeats.take(columns[0], axis=1)
+    sensed[text_end:] = own[text_end:] = repeats[text_end:] > 0
+
+    first = first[:topic_end].take(columns[0], axis=1)
+    closeness = _CLOSENESS.take(first[1:] - first[:-1] + (_FARTHEST + 1), mode="clip")
+    topic_drives = drives[:topic_end]
+    in_order = np.minimum(topic_drives[1:], topic_drives[:-1]) * closeness
+    of_slot = sources.of_slot[slots]
+    from_source = _source_responses(of_slot, wave, len(drives), sources, statistics)[:topic_end]
+
+    parts = np.concatenate((drives * sensed, topic_drives * from_source, in_order))
+    scores = parts.cumsum(axis=0)[-1]
+    traits = table.traits[slots]
+    for _, applies, gain in gains(stimulus, sensed, traits):
+        scores *= np.where(applies, gain, 1.0)
+    responds = sensed[:topic_end].any(axis=0)
+    if text_end < len(drives):
+        responds |= sensed[text_end:].any(axis=0)
+    alone = around[1] == around[3]
+    return Charges(scores, responds, repeats, own, sensed, from_source, in_order, traits, alone)
+
+
+def gains(stimulus: Stimulus, sensed: Floats, traits: Integers) -> list[tuple[str, Integers | Mask, float]]:
+    """Return the factors of a score: the name of each, where it applies, and its size."""
+    factors: list[tuple[str, Integers | Mask, float]] = [("is a question", traits & IS_QUESTION, QUESTION_GAIN)]
+    if speakers := [index for index, cue in enumerate(stimulus.cues) if cue.term[1] == Kind.SPEAKER]:
+        factors.append(("speaker", sensed[speakers[0] : speakers[-1] + 1].max(axis=0) > 0, SPEAKER_GAIN))
+    if stimulus.wanted:
+        factors.append(("kind of answer", traits & stimulus.wanted, WANTED_GAIN))
+    return factors
+
+
+def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, terms: int) -> tuple[Floats, Integers]:
+    """Return, by cue and episode, the summed strength of the terms it reaches and the position of the first."""
+    reached, offsets, strengths = [], [0], [0.0]
+    for index, cue in enumerate(stimulus.cues):
+        for term, strength in cue.reaches:
+            reached.append(term)
+            offsets.append(index * len(slots))
+            strengths.append(strength)
+    link_of_term = np.zeros(terms, np.int16)
+    link_of_term[reached] = np.arange(1, len(offsets))
+
+    reading = table.read(slots)
+    links = link_of_term.take(reading.terms)
+    hits = (links > 0).nonzero()[0]
+    links, rows = links[hits].astype(np.intp), reading.rows[hits]
+    cells = np.array(offsets)[links] + rows
+    size = len(stimulus.cues) * len(slots)
+    repeats = np.bincount(cells, np.array(strengths)[links], size)
+    first = np.full(size, _ABSENT)
+    np.minimum.at(first, cells, hits - reading.starts[rows])
+    return repeats.reshape(-1, len(slots)), first.reshape(-1, len(slots))
+
+
+def _source_responses(of_slot: Integers, wave: Wave, cues: int, sources: Sources, statistics: Statistics) -> Floats:
+    """Return, by cue and episode, the response of the episode's source as one large cell."""
+    width = len(of_slot) + 1
+    # Episodes of one source share a column. Column 0 takes the sources that are of no interest.
+    column_of_source = np.zeros(len(sources.of_slot), np.min_scalar_type(width))
+    column_of_source[of_slot] = np.arange(1, width)
+    cells = (wave.cues * width).repeat(wave.counts)
+    cells += column_of_source.take(sources.of_slot.take(wave.slots))
+    repeats = np.bincount(cells, wave.strengths.repeat(wave.counts), cues * width).reshape(cues, width)
+    repeats = repeats.take(column_of_source[of_slot], axis=1)
+    scale = SOURCE_FATIGUE * SOURCE_SIZE_EFFECT / statistics.mean_source_length
+    size = SOURCE_FATIGUE * (1 - SOURCE_SIZE_EFFECT) + scale * sources.length[of_slot]
+    return SOURCE_SHARE * (1 + SOURCE_FATIGUE) * repeats / (repeats + size)

@@ -1,0 +1,53 @@
+"""The little that the engine knows of particular languages. Text in any other is matched by its statistics alone."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FUNCTION_WORDS = _words(
+    """a about above after again against all also am an and any are arent as at be because been before being below
+    between both but by can cant could couldnt did didnt do does doesnt doing dont down during each few for from
+    further had hadnt has hasnt have havent having he her here hers herself him himself his how i if in into is isnt
+    it its itself just many me might more most much must my myself no nor not of off on once only or other our ours
+    ourselves out over same shall she should shouldnt so some such than that the their theirs them themselves then
+    there these they this those through to too under until up upon very was wasnt we were werent what when where which
+    while who whom whose why will with wont would wouldnt you your yours yourself yourselves
+    wer wem wessen wann wo wie warum welche welcher welches welchen welchem
+    l d j qu qui quoi quel quelle quand combien pourquoi quien cual cuando donde"""
+)
+"""English function words, elided articles, and question words, which are rare in statements yet say nothing."""
+
+QUESTION_CHARACTERS = frozenset("什么麼哪谁誰吗嗎呢")
+
+_IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
+    catch caught, choose chose chosen, come came, draw drew drawn, drink drank drunk, drive drove driven,
+    eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought, find found, fly flew flown,
+    forget forgot forgotten, get got gotten, give gave given, go went gone goes, grow grew grown, hear heard,
+    hide hid hidden, hold held, keep kept, know knew known, lead led, learn learnt, leave left, lend lent, lose lost,
+    make made, mean meant, meet met, pay paid, ride rode ridden, run ran, say said, see saw seen, seek sought,
+    sell sold, send sent, sing sang sung, sit sat, sleep slept, speak spoke spoken, spend spent, stand stood,
+    steal stole stolen, swim swam, take took taken, teach taught, tell told, think thought, throw threw thrown,
+    understand understood, wake woke woken, wear wore worn, win won, write wrote written,
+    child children, foot feet, knife knives, man men, mouse mice, tooth teeth, wife wives, wolf wolves, woman women"""
+BASE_FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
+"""Irregular English forms, which a stemmer cannot reduce."""
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+TIME_WORDS = _words(
+    """yesterday today tonight tomorrow ago last next minute hour day week weekend month year century
+    monday tuesday wednesday thursday friday saturday sunday"""
+) | (frozenset(MONTHS) - {"may"})
+NUMBER_WORDS = _words("two three four five six seven eight nine ten eleven twelve twice hundred thousand million")
+
+ASKS_FOR_TIME = re.compile(
+    r"^when\b|\b(?:how long|(?:what|which) (?:year|month|day|date|time)|wann|welchem jahr|quand|cuándo)\b"
+    r"|何时|什么时候|哪一?年|いつ"
+)
+ASKS_FOR_NUMBER = re.compile(r"\b(?:how (?:many|much|old)\b|wie ?viel|combien|cuánt[oa])|多少|いくつ|いくら")
+QUESTION_MARKS = ("?", "？", "؟")

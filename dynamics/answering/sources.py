@@ -1,0 +1,91 @@
+"""Which episodes share a source, and which are neighbours in it."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from .arrays import Integers, distinct, grown
+from .episodes import EpisodeTable
+
+
+class Sources:
+    """A source goes by the slot of the first episode added to it. An episode without one is a source by itself."""
+
+    def __init__(self, table: EpisodeTable) -> None:
+        self._table = table
+        self.live_count = 0
+        self.of_slot = np.zeros(1, np.int32)
+        self.length = np.zeros(1, np.int64)
+        """The number of terms in each source's live episodes."""
+        self._previous = np.full(1, -1, np.intp)
+        self._next = np.full(1, -1, np.intp)
+        self._by_name: dict[str, int] = {}
+        self._chains: dict[int, array[int]] = {}
+
+    @property
+    def nbytes(self) -> int:
+        """Estimate the memory in use."""
+        return 32 * len(self.of_slot) + 280 * len(self._chains)
+
+    def around(self, slots: Integers) -> Integers:
+        """Return five rows: the slots, their previous, second previous, next and second next; -1 where none is."""
+        previous, following = self._previous[slots], self._next[slots]
+        return np.array((slots, previous, self._previous[previous], following, self._next[following]))
+
+    def add(self, first_slot: int, names: Sequence[str | None]) -> None:
+        """Take in the episodes that were just appended to the table."""
+        new = slice(first_slot, first_slot + len(names))
+        self.of_slot = grown(self.of_slot, new.stop + 1)
+        self.length = grown(self.length, new.stop + 1)
+        self._previous = grown(self._previous, new.stop + 1, -1)
+        self._next = grown(self._next, new.stop + 1, -1)
+        sources = list(range(new.start, new.stop))
+        changed: defaultdict[int, list[int]] = defaultdict(list)
+        for slot, name in enumerate(names, first_slot):
+            if name is not None:
+                sources[slot - first_slot] = source = self._by_name.setdefault(name, slot)
+                changed[source].append(slot)
+        self.of_slot[new] = sources
+        self._resize(np.arange(new.start, new.stop), 1)
+        self._rechain(changed, adding=True)
+
+    def remove(self, slots: Integers) -> None:
+        """Let go of episodes that were just killed in the table."""
+        changed: defaultdict[int, list[int]] = defaultdict(list)
+        for slot, source in zip(slots.tolist(), self.of_slot[slots].tolist(), strict=True):
+            if source in self._chains:
+                changed[source].append(slot)
+        self._resize(slots, -1)
+        self._rechain(changed, adding=False)
+
+    def _resize(self, slots: Integers, sign: int) -> None:
+        """Add or subtract the episodes' lengths. A source counts as live while it has a term."""
+        sources = self.of_slot[slots]
+        touched = distinct(sources)
+        before = np.count_nonzero(self.length[touched])
+        np.add.at(self.length, sources, sign * self._table.length[slots].astype(np.int64))
+        self.live_count += int(np.count_nonzero(self.length[touched]) - before)
+
+    def _rechain(self, changed: dict[int, list[int]], adding: bool) -> None:
+        """Rewrite the stretch of each source's chain that the changed slots span, and link it up."""
+        place = self._table.place.item
+        earlier: list[int] = []
+        later: list[int] = []
+        for source, slots in changed.items():
+            chain = self._chains.setdefault(source, array("i"))
+            slots.sort(key=place)
+            low = bisect_left(chain, place(slots[0]), key=place)
+            high = bisect_right(chain, place(slots[-1]), low, key=place)
+            if adding:
+                stretch = sorted([*chain[low:high], *slots], key=place) if high > low else slots
+            else:
+                stretch = list(filter(self._table.alive.item, chain[low:high]))
+            earlier += [chain[low - 1] if low else -1, *stretch]
+            later += [*stretch, chain[high] if high < len(chain) else -1]
+            chain[low:high] = array("i", stretch)
+        self._next[earlier] = later
+        self._previous[later] = earlier
+        self._next[-1] = self._previous[-1] = -1
