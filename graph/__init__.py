@@ -1,5 +1,6 @@
 """Memories: the Python API that every interface calls. Start with `connect`."""
 
+from ..dynamics.classifying import AttributeKind
 from .catalog import Page
 from .errors import BadInputError, ConflictError, NotFoundError, PulsememError, TooLargeError, UnavailableError
 from .memory import Memory, MemoryInfo
@@ -11,6 +12,7 @@ from .store import MemoryPage, Store, connect
 __all__ = [
     "Answer",
     "Attribute",
+    "AttributeKind",
     "BadInputError",
     "Classification",
     "ConflictError",

@@ -1,0 +1,46 @@
+"""The whole schema, put together from its parts."""
+
+from datetime import datetime
+
+import strawberry
+from graphql import GraphQLError
+from strawberry.extensions import ParserCache, ValidationCache
+from strawberry.schema.config import StrawberryConfig
+from strawberry.types import ExecutionContext
+
+from .errors import code_error
+from .memories import MemoryMutation, MemoryQuery
+from .records import RecordMutation, RecordQuery
+from .sentences import SentenceMutation, SentenceQuery
+
+
+@strawberry.type(description="Reads. Each sees every write acknowledged before it, through any server.")
+class Query(RecordQuery, SentenceQuery, MemoryQuery):
+    pass
+
+
+@strawberry.type(description="Writes. Each is durable once it is acknowledged; one that is refused changes nothing.")
+class Mutation(RecordMutation, SentenceMutation, MemoryMutation):
+    pass
+
+
+class _Schema(strawberry.Schema):
+    def process_errors(self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None) -> None:
+        """Code the errors instead of logging them, since a logged error quotes the request."""
+        for error in errors:
+            code_error(error)
+
+
+_DATE_TIME = strawberry.scalar(
+    name="DateTime",
+    description="ISO 8601 with a UTC offset, such as 2026-03-01T09:30:00+01:00.",
+    serialize=datetime.isoformat,
+    parse_value=datetime.fromisoformat,
+)
+
+schema = _Schema(
+    Query,
+    Mutation,
+    extensions=[ParserCache, ValidationCache],
+    config=StrawberryConfig(scalar_map={datetime: _DATE_TIME}),
+)

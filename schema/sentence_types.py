@@ -1,0 +1,78 @@
+"""The GraphQL types of sentences and answers."""
+
+from datetime import datetime
+
+import strawberry
+from strawberry.scalars import JSON
+
+from .common import NEXT_PAGE, field, optional
+
+ID = "Makes the write safe to repeat: the same id with the same content changes nothing, and with other is a CONFLICT."
+SOURCE = "The document or conversation that it is part of. Neighbours in a source help each other answer."
+SPEAKER = "Who said it. A question that names the speaker favours their sentences."
+TIME = "When it was said, with a UTC offset. A question that names the date favours it."
+METADATA = "A JSON object of your own, returned as given and usable in filters."
+
+
+@strawberry.input(description="A sentence to store.")
+class SentenceInput:
+    text: str = field("The sentence, stored as it is.")
+    id: strawberry.ID | None = optional(ID)
+    source: str | None = optional(SOURCE)
+    speaker: str | None = optional(SPEAKER)
+    time: datetime | None = optional(TIME)
+    metadata: JSON | None = optional(METADATA)
+
+
+@strawberry.input(
+    description="Conditions that a sentence must all meet. They apply before a limit and change no score."
+)
+class SentenceFilter:
+    ids: list[strawberry.ID] | None = optional("It has one of these ids.")
+    source: str | None = optional("It is from this source.")
+    speaker: str | None = optional("It is by this speaker.")
+    since: datetime | None = optional("Its time, or else its storedAt, is this or later.")
+    until: datetime | None = optional("Its time, or else its storedAt, is before this.")
+    metadata: JSON | None = optional("Its metadata has each of these top-level keys, with an equal value.")
+    metadata_in: JSON | None = optional("Its metadata has each of these top-level keys, with one of the listed values.")
+
+
+@strawberry.type(description="A stored sentence.")
+class Sentence:
+    id: strawberry.ID = field("The id given with it, or else one made for it.")
+    memory: str = field("The name of the memory that holds it.")
+    text: str = field("The sentence.")
+    source: str | None = field(SOURCE)
+    speaker: str | None = field(SPEAKER)
+    time: datetime | None = field(TIME)
+    stored_at: datetime = field("When it was first stored.")
+    metadata: JSON | None = field(METADATA)
+
+
+@strawberry.type(description="Part of a list of sentences.")
+class SentencePage:
+    items: list[Sentence] = field("The sentences on this page.")
+    total: int = field("How many sentences pass the filter, on all pages.")
+    next: str | None = field(NEXT_PAGE)
+
+
+@strawberry.type(description="One part of a match's score.")
+class Contribution:
+    cue: str = field("What in the question gave the charge.")
+    via: str = field("How it reached the sentence.")
+    charge: float = field("How much it gave.")
+
+
+@strawberry.type(description="A sentence that responds to a question.")
+class Match:
+    sentence: Sentence = field("The sentence.")
+    score: float = field("The charge that it collected. Comparable only within one answer.")
+    because: list[Contribution] = field("Why it responded. The charges add up to the score.")
+
+
+@strawberry.type(description="The stored sentences that answer a question.")
+class Answer:
+    best: Match | None = field("The first match; null when no stored sentence responds.")
+    matches: list[Match] = field("Best first; a tie goes to the newer.")
+    confidence: float = field("0 to 1: how much of the question the best match accounts for.")
+    unknown_words: list[str] = field("The question's words that no stored sentence holds.")

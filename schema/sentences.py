@@ -1,0 +1,126 @@
+"""Queries and mutations for sentences."""
+
+from datetime import datetime
+from typing import Annotated
+
+import strawberry
+from strawberry import UNSET
+from strawberry.scalars import JSON
+
+from .. import graph
+from . import sentence_types as types
+from .common import After, First, Info, MemoryName, about, blocking, given
+
+Id = Annotated[strawberry.ID, about("The sentence's id.")]
+Where = Annotated[types.SentenceFilter | None, about("Only the sentences that pass this filter.")]
+Source = Annotated[str | None, about(types.SOURCE)]
+Speaker = Annotated[str | None, about(types.SPEAKER)]
+Time = Annotated[datetime | None, about(types.TIME)]
+Metadata = Annotated[JSON | None, about(types.METADATA)]
+
+
+def _filter(where: types.SentenceFilter | None) -> graph.SentenceFilter | None:
+    return graph.SentenceFilter(**given(**vars(where))) if where else None
+
+
+@strawberry.type
+class SentenceQuery:
+    @blocking(types.Sentence | None, "One sentence, or null if there is none with this id.")
+    def sentence(self, info: Info, *, memory: MemoryName = "default", id: Id) -> graph.Sentence | None:
+        return info.context.memory(memory).sentence(id)
+
+    @blocking(types.SentencePage, "Sentences in the order stored.")
+    def sentences(
+        self,
+        info: Info,
+        memory: MemoryName = "default",
+        where: Where = UNSET,
+        newest_first: Annotated[bool, about("Reverse the order.")] = False,
+        first: First = 50,
+        after: After = UNSET,
+    ) -> graph.Page[graph.Sentence]:
+        page = given(newest_first=newest_first, first=first, after=after)
+        return info.context.memory(memory).sentences(_filter(where), **page)
+
+    @blocking(types.Answer, "Declarative memory: the stored sentences that answer a question, best first.")
+    def ask_question(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        question: Annotated[str, about("The question, in plain words; nothing in it is query syntax.")],
+        limit: First = 10,
+        where: Where = UNSET,
+    ) -> graph.Answer:
+        return info.context.memory(memory).ask(question, limit, _filter(where))
+
+
+@strawberry.type
+class SentenceMutation:
+    @blocking(types.Sentence, "Store one sentence. Without an id, the same text stored twice is a repetition.")
+    def store_sentence(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        text: Annotated[str, about("The sentence, stored as it is.")],
+        id: Annotated[strawberry.ID | None, about(types.ID)] = UNSET,
+        source: Source = UNSET,
+        speaker: Speaker = UNSET,
+        time: Time = UNSET,
+        metadata: Metadata = UNSET,
+    ) -> graph.Sentence:
+        fields = given(id=id, source=source, speaker=speaker, time=time, metadata=metadata)
+        return info.context.memory(memory).store_sentence(text, **fields)
+
+    @blocking(list[types.Sentence], "Store several sentences, all or nothing.")
+    def store_sentences(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        sentences: Annotated[list[types.SentenceInput], about("The sentences, in order.")],
+    ) -> list[graph.Sentence]:
+        inputs = (graph.SentenceInput(**given(**vars(sentence))) for sentence in sentences)
+        return info.context.memory(memory).store_sentences(inputs)
+
+    @blocking(list[types.Sentence], "Split a document into sentences and store them in order, all or nothing.")
+    def store_text(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        text: Annotated[str, about("The document. A blank line ends a sentence; a single line end does not.")],
+        source: Source = UNSET,
+        speaker: Speaker = UNSET,
+        time: Time = UNSET,
+        metadata: Metadata = UNSET,
+    ) -> list[graph.Sentence]:
+        fields = given(source=source, speaker=speaker, time=time, metadata=metadata)
+        return info.context.memory(memory).store_text(text, **fields)
+
+    @blocking(types.Sentence, "Change a sentence. Arguments left out keep their value, and null clears one.")
+    def update_sentence(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        id: Id,
+        text: Annotated[str | None, about("The new text.")] = UNSET,
+        source: Source = UNSET,
+        speaker: Speaker = UNSET,
+        time: Time = UNSET,
+        metadata: Annotated[JSON | None, about("Replaces the metadata whole.")] = UNSET,
+    ) -> graph.Sentence:
+        fields = given(text=text, source=source, speaker=speaker, time=time, metadata=metadata)
+        return info.context.memory(memory).update_sentence(id, **fields)
+
+    @blocking(int, "Forget sentences, and return how many. Needs ids or a filter that is not empty.")
+    def forget_sentences(
+        self,
+        info: Info,
+        memory: MemoryName = "default",
+        ids: Annotated[list[strawberry.ID] | None, about("Only the sentences that have one of these ids.")] = UNSET,
+        where: Where = UNSET,
+    ) -> int:
+        return info.context.memory(memory).forget_sentences(**given(ids=ids), where=_filter(where))

@@ -1,0 +1,70 @@
+"""The `pulsemem` command. Each command imports what it needs, so that `--help` starts at once."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from .options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
+
+app = typer.Typer(help="A knowledge memory server.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+
+
+@app.command()
+def serve(
+    store: StoreOption = DEFAULT_STORE,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by, besides loopback's.")
+    ] = None,
+    memory_budget: Annotated[int, typer.Option(min=1, metavar="MIB", help="How much to keep loaded.")] = 1024,
+) -> None:
+    """Serve GraphQL at /graphql, and consolidate in the background."""
+    from .serve import run_server
+
+    run_server(store, host, port, allow_host or [], memory_budget << 20)
+
+
+@app.command()
+def consolidate(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -> None:
+    """Weave what is stored into the graph, and erase what was forgotten. Safe to interrupt."""
+    from ..graph import connect
+    from .progress import consolidate_with_progress
+
+    with connect(store, create=False) as opened:
+        for each in chosen_memories(opened, memory):
+            consolidate_with_progress(each)
+        opened.sweep()
+
+
+@app.command()
+def check(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -> None:
+    """Prove that the stored graph equals a recount. Exits 0 only if it does."""
+    from ..graph import connect
+
+    sound = True
+    with connect(store, create=False) as opened:
+        memories = chosen_memories(opened, memory)
+        for each in memories:
+            faults, info = each.check(), each.info()
+            sound &= not faults
+            unchecked = f" ({info.pending:,} items are not consolidated yet)" if info and info.pending else ""
+            for line in faults or [f"equals its recount{unchecked}"]:
+                print(f"{each.name!r}: {line}")
+    if not memories:
+        print("The store holds no memories.")
+    raise typer.Exit(0 if sound else 1)
+
+
+def main() -> None:
+    """Run a command. An error is one line, and a status of 1."""
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions too.
+    try:
+        app()
+    except Exception as error:
+        from ..graph.errors import describe_fault
+
+        sys.exit(f"pulsemem: {describe_fault(error)}")
