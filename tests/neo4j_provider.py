@@ -35,6 +35,7 @@ def provide_neo4j(release: str = DEFAULT_RELEASE) -> Iterator[Neo4j]:
                 server = cleanup.enter_context(run_neo4j(home, RELEASES[release]))
             except Neo4jUnavailable as error:
                 raise Neo4jUnavailable(f"{URL_VARIABLE} is not set and Docker is not running. {error}") from error
+            cleanup.callback(server.process.kill)  # The data is thrown away, so spare the slow, orderly stop.
             yield server
 
 

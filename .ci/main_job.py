@@ -1,0 +1,96 @@
+"""Use an installed pulsemem as a user would: serve, store, ask, classify, kill, restart, check.
+
+Run it with the Python of the installation and an empty store: `python main_job.py STORE`.
+"""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+PULSEMEM = Path(sys.executable).with_name("pulsemem")
+TIMEOUT_SECONDS = 90
+HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+ANSWER = "The lighthouse keeper stores the oil in the cellar."
+TEXT = f"A storm reached the island at dusk. {ANSWER} Gulls nest on the northern cliffs."
+FRUIT = [("cherry", "red", 7), ("cherry", "red", 9), ("melon", "green", 1400), ("melon", "green", 1650)]
+
+STORE = """mutation ($text: String!, $records: [RecordInput!]!) {
+  storeSentence(text: "The ferry leaves at noon.") { id }
+  storeText(text: $text, source: "logbook") { id }
+  storeRecords(records: $records) { id }
+}"""
+ASK = """query ($records: [JSON!]!) {
+  memory { sentenceCount recordCount }
+  askQuestion(question: "Where does the keeper store the oil?") { confidence matches { score sentence { id text } } }
+  classify(records: $records, attributes: ["fruit"]) { predictions { value confidence } }
+}"""
+
+
+@contextmanager
+def serve(store: str) -> Iterator[str]:
+    """Yield the URL of a ready server, and kill it afterwards without warning."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen([PULSEMEM, "serve", "--store", store, "--port", str(port)]) as server:
+        try:
+            wait_until_ready(server, url)
+            yield url
+        finally:
+            server.kill()
+
+
+def wait_until_ready(server: subprocess.Popen, url: str) -> None:
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), HTTP.open(f"{url}/healthz", timeout=5), HTTP.open(f"{url}/readyz", timeout=5):
+            return
+        time.sleep(0.1)
+    sys.exit("The server did not become ready")
+
+
+def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
+    body = json.dumps({"query": query, "variables": variables}).encode()
+    request = urllib.request.Request(f"{url}/graphql", body, {"Content-Type": "application/json"})
+    with HTTP.open(request, timeout=TIMEOUT_SECONDS) as response:
+        reply = json.load(response)
+    expect("The errors", reply.get("errors"), None)
+    return reply["data"]
+
+
+def ask(url: str) -> dict[str, Any]:
+    return graphql(url, ASK, records=[{"colour": "green", "grams": 1500}])
+
+
+def expect(subject: str, found: object, wanted: object) -> None:
+    if found != wanted:
+        sys.exit(f"{subject}: expected {wanted!r}, found {found!r}")
+
+
+def main(store: str) -> None:
+    with serve(store) as url:
+        records = [{"values": {"fruit": fruit, "colour": colour, "grams": grams}} for fruit, colour, grams in FRUIT]
+        graphql(url, STORE, text=TEXT, records=records)
+        answers = ask(url)
+    expect("The counts", answers["memory"], {"sentenceCount": 4, "recordCount": len(FRUIT)})
+    expect("The best answer", answers["askQuestion"]["matches"][0]["sentence"]["text"], ANSWER)
+    expect("The class", answers["classify"][0]["predictions"][0]["value"], "melon")
+
+    with serve(store) as url:
+        expect("The answers after a restart", ask(url), answers)
+
+    for command in ("consolidate", "check"):
+        subprocess.run([PULSEMEM, command, "--store", store], check=True, timeout=TIMEOUT_SECONDS)
+    print(f"The main job works on {store}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
