@@ -19,14 +19,17 @@ from .wave import Wave
 FATIGUE, SIZE_EFFECT = 0.6, 0.3
 SOURCE_FATIGUE, SOURCE_SIZE_EFFECT = 1.2, 0.75
 EARLY_GAIN = 0.02
-NEIGHBOUR_SHARES = np.array([1.0, 0.5, 0.3, 0.3, 0.2])[:, None]
-"""Of the episode itself, the previous, the second previous, the next and the second next."""
-SOURCE_SHARE = 0.25
+NEIGHBOUR_SHARES = (0.5, 0.3, 0.3, 0.2)
+"""What is lent by the previous episode, the second previous, the next and the second next."""
+SOURCE_SHARE = 0.35
 ORDER_SHARE = 0.2
 SPEAKER_GAIN = 1.5
 WANTED_GAIN = 1.3
 QUESTION_GAIN = 0.9
 
+# The second column is for what follows a question: that is its answer, and takes on its words in full.
+_NEIGHBOUR_SHARES = (1 + FATIGUE) * np.array([NEIGHBOUR_SHARES, (1.0, *NEIGHBOUR_SHARES[1:])]).T.copy()
+_EARLINESS = (1 + FATIGUE) * (1 + EARLY_GAIN / np.arange(1, 101))
 _ABSENT = 1 << 40
 _FARTHEST = 10
 # The efficiency of a synapse across each gap (eq. 3-7), halved against the order asked; nothing past either end.
@@ -51,14 +54,13 @@ class Charges(NamedTuple):
     in_order: Floats
     """By pair of successive topic cues: the charge for their closeness."""
     traits: Integers
-    alone: Mask
-    """Whether the episode is all there is of its source."""
+    around: Integers
+    """The slots of the episode and its neighbours."""
 
 
-def response(repeats: Floats | float, lengths: Integers, statistics: Statistics) -> Floats:
-    """Return a cell's response to a cue: it tires of repeats (eq. 3-20), and a larger cell needs more."""
-    size = FATIGUE * (1 - SIZE_EFFECT) + FATIGUE * SIZE_EFFECT / statistics.mean_length * lengths
-    return (1 + FATIGUE) * repeats / (repeats + size)
+def cell_size(lengths: Integers, statistics: Statistics) -> Floats:
+    """Return the repeats at which a cell gives half its greatest response. A larger cell needs more."""
+    return FATIGUE * (1 - SIZE_EFFECT) + FATIGUE * SIZE_EFFECT / statistics.mean_length * lengths
 
 
 def collect(
@@ -70,48 +72,45 @@ def collect(
     statistics: Statistics,
     terms: int,
 ) -> Charges:
-    """Work out the charges of one episode or more, given a wave without the common terms."""
+    """Work out the charges of one episode or more."""
     topic_end, text_end = stimulus.topic_end, stimulus.text_end
-    drives = np.array([cue.drive for cue in stimulus.cues])[:, None]
     around = sources.around(slots)
     involved = distinct(around)
     columns = involved.searchsorted(around)
     repeats, first = _occurrences(involved, stimulus, table, terms)
+    # A cell tires of a repeated cue (eq. 3-20).
+    responses = repeats / (repeats + cell_size(table.length[involved], statistics))
+    repeats, first = repeats.take(columns[0], axis=1), first.take(columns[0], axis=1)
 
-    responses = response(repeats, table.length[involved], statistics) * (1 + EARLY_GAIN / (1 + first))
-    lent = responses.take(columns, axis=1)
-    own = lent[:, 0].copy()
-    lent *= NEIGHBOUR_SHARES
-    # What follows a question is its answer, and takes on its words in full.
-    lent[:, 1] *= 1 + (table.traits[around[1]] & IS_QUESTION)
-    sensed = lent.max(axis=1)
-    repeats = repeats.take(columns[0], axis=1)
-    sensed[text_end:] = own[text_end:] = repeats[text_end:] > 0
+    shares = _NEIGHBOUR_SHARES.take(table.traits[around[1]] & IS_QUESTION, axis=1)
+    lent = np.maximum.reduce(responses.take(columns[1:], axis=1) * shares, axis=1)
+    own = responses.take(columns[0], axis=1) * _EARLINESS.take(first, mode="clip")
+    sensed = np.maximum(own, lent)
+    if labelled := text_end < len(stimulus.cues):
+        sensed[text_end:] = own[text_end:] = repeats[text_end:] > 0
 
-    first = first[:topic_end].take(columns[0], axis=1)
-    closeness = _CLOSENESS.take(first[1:] - first[:-1] + (_FARTHEST + 1), mode="clip")
-    topic_drives = drives[:topic_end]
-    in_order = np.minimum(topic_drives[1:], topic_drives[:-1]) * closeness
-    of_slot = sources.of_slot[slots]
-    from_source = _source_responses(of_slot, wave, len(drives), sources, statistics)[:topic_end]
+    drives = stimulus.drives[:, None]
+    gaps = first[1:topic_end] - first[:topic_end][:-1]
+    closeness = _CLOSENESS.take(gaps + (_FARTHEST + 1), mode="clip")
+    in_order = np.minimum(drives[1:topic_end], drives[:topic_end][:-1]) * closeness
+    from_source = _source_responses(sources.of_slot[slots], wave, len(drives), sources, statistics)[:topic_end]
 
-    parts = np.concatenate((drives * sensed, topic_drives * from_source, in_order))
-    scores = parts.cumsum(axis=0)[-1]
+    parts = np.concatenate((drives * sensed, drives[:topic_end] * from_source, in_order))
+    scores = np.add.accumulate(parts)[-1]
     traits = table.traits[slots]
     for _, applies, gain in gains(stimulus, sensed, traits):
         scores *= np.where(applies, gain, 1.0)
-    responds = sensed[:topic_end].any(axis=0)
-    if text_end < len(drives):
-        responds |= sensed[text_end:].any(axis=0)
-    alone = around[1] == around[3]
-    return Charges(scores, responds, repeats, own, sensed, from_source, in_order, traits, alone)
+    deciding = np.concatenate((sensed[:topic_end], sensed[text_end:])) if labelled else sensed[:topic_end]
+    responds = np.maximum.reduce(deciding, initial=0) > 0
+    return Charges(scores, responds, repeats, own, sensed, from_source, in_order, traits, around)
 
 
 def gains(stimulus: Stimulus, sensed: Floats, traits: Integers) -> list[tuple[str, Integers | Mask, float]]:
     """Return the factors of a score: the name of each, where it applies, and its size."""
     factors: list[tuple[str, Integers | Mask, float]] = [("is a question", traits & IS_QUESTION, QUESTION_GAIN)]
-    if speakers := [index for index, cue in enumerate(stimulus.cues) if cue.term[1] == Kind.SPEAKER]:
-        factors.append(("speaker", sensed[speakers[0] : speakers[-1] + 1].max(axis=0) > 0, SPEAKER_GAIN))
+    labels = range(stimulus.text_end, len(stimulus.cues))
+    if speakers := [index for index in labels if stimulus.cues[index].kind == Kind.SPEAKER]:
+        factors.append((Kind.SPEAKER, np.maximum.reduce(sensed[speakers]) > 0, SPEAKER_GAIN))
     if stimulus.wanted:
         factors.append(("kind of answer", traits & stimulus.wanted, WANTED_GAIN))
     return factors
@@ -134,21 +133,22 @@ def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, terms
     links, rows = links[hits].astype(np.intp), reading.rows[hits]
     cells = np.array(offsets)[links] + rows
     size = len(stimulus.cues) * len(slots)
-    repeats = np.bincount(cells, np.array(strengths)[links], size)
+    repeats = np.bincount(cells, np.array(strengths)[links], size).astype(np.float64, copy=False)
     first = np.full(size, _ABSENT)
     np.minimum.at(first, cells, hits - reading.starts[rows])
     return repeats.reshape(-1, len(slots)), first.reshape(-1, len(slots))
 
 
 def _source_responses(of_slot: Integers, wave: Wave, cues: int, sources: Sources, statistics: Statistics) -> Floats:
-    """Return, by cue and episode, the response of the episode's source as one large cell."""
+    """Return, by cue and episode, the response of the episode's source, as one large cell, to the rare terms."""
     width = len(of_slot) + 1
     # Episodes of one source share a column. Column 0 takes the sources that are of no interest.
     column_of_source = np.zeros(len(sources.of_slot), np.min_scalar_type(width))
     column_of_source[of_slot] = np.arange(1, width)
-    cells = (wave.cues * width).repeat(wave.counts)
-    cells += column_of_source.take(sources.of_slot.take(wave.slots))
-    repeats = np.bincount(cells, wave.strengths.repeat(wave.counts), cues * width).reshape(cues, width)
+    rare, counts = slice(wave.rare_terms), wave.counts[: wave.rare_terms]
+    cells = (wave.cues[rare] * width).repeat(counts)
+    cells += column_of_source.take(sources.of_slot.take(wave.slots[: wave.rare_slots]))
+    repeats = np.bincount(cells, wave.strengths[rare].repeat(counts), cues * width).reshape(cues, width)
     repeats = repeats.take(column_of_source[of_slot], axis=1)
     scale = SOURCE_FATIGUE * SOURCE_SIZE_EFFECT / statistics.mean_source_length
     size = SOURCE_FATIGUE * (1 - SOURCE_SIZE_EFFECT) + scale * sources.length[of_slot]

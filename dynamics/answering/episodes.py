@@ -44,14 +44,14 @@ class EpisodeTable:
         self.length = np.zeros(1, np.int32)
         """The number of terms in the text. The labels follow them in `_terms`."""
         self._start = np.zeros(1, np.int64)
-        self._size = np.zeros(1, np.int32)
+        self._size = np.zeros(1, np.intp)
         self._terms = np.zeros(0, np.int32)
         self._terms_used = 0
 
     @property
     def nbytes(self) -> int:
         """Return the size of the arrays."""
-        return 33 * len(self.alive) + self._terms.nbytes
+        return 37 * len(self.alive) + self._terms.nbytes
 
     def append(
         self, episodes: Sequence[Episode], texts: list[bytes], labels: list[bytes], term_traits: Integers
@@ -89,9 +89,8 @@ class EpisodeTable:
 
     def read(self, slots: Integers) -> Reading:
         """Return the terms of one slot or more."""
-        sizes = self._size[slots].astype(np.intp)
-        ends = sizes.cumsum()
-        starts = ends - sizes
+        sizes = self._size[slots]
+        starts = np.add.accumulate(sizes) - sizes
         rows = np.arange(len(slots)).repeat(sizes)
         addresses = (self._start[slots] - starts).take(rows)
         addresses += np.arange(len(rows))

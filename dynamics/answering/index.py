@@ -1,6 +1,5 @@
 """The episodes of one memory, indexed for questions."""
 
-import math
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
 from typing import TypeVar
@@ -9,16 +8,16 @@ import numpy as np
 
 from .arrays import Mask, distinct
 from .charge import collect
-from .cues import Statistics, stimulate
+from .cues import Statistics, Stimulus, stimulate
 from .episodes import Episode, EpisodeTable
 from .labels import date_terms, speaker_terms
 from .lexicon import Lexicon
 from .question import read_question
-from .ranking import Ranking, explain
+from .ranking import Ranking, no_match, rank_matches
 from .shortlist import shortlist
 from .sources import Sources
 from .terms import Analyser, Term
-from .wave import spread
+from .wave import Wave, spread
 
 _BLOCK = 20_000
 """Episodes handled at once, which bounds the temporary arrays."""
@@ -87,36 +86,32 @@ class EpisodeIndex:
 
     def ask(self, question: str, limit: int, allowed: Mask | None = None) -> Ranking:
         """Rank the episodes that respond to a question. `allowed`, a mask over the slots, changes no score."""
-        table, lexicon, sources = self._table, self._lexicon, self._sources
         read = read_question(question, self._analyser, self._has_speakers, self._has_dates)
-        stimulus = stimulate(read, lexicon, table.live_count)
-        nothing = Ranking([], [], 0.0, stimulus.unknown_words, [].__getitem__)
+        stimulus = stimulate(read, self._lexicon, self._table.live_count)
         if limit < 1 or not stimulus.cues:
-            return nothing
-        length = max(table.live_length, 1)
-        statistics = Statistics(table.live_count, length / table.live_count, length / max(sources.live_count, 1))
+            return no_match(stimulus)
+        statistics = self._statistics()
+        wave = spread(stimulus, self._lexicon, self._table, statistics.episodes, common_too=False)
+        ranking = self._rank(stimulus, wave, statistics, limit, allowed)
+        if wave.complete or len(ranking.slots) == limit:
+            return ranking
+        wave = spread(stimulus, self._lexicon, self._table, statistics.episodes, common_too=True)
+        return self._rank(stimulus, wave, statistics, limit, allowed)
 
-        wave = spread(stimulus, lexicon, table, statistics.episodes, common_too=False)
+    def _statistics(self) -> Statistics:
+        # Episodes may have labels and no text at all.
+        episodes, length = self._table.live_count, max(self._table.live_length, 1)
+        return Statistics(episodes, length / episodes, length / max(self._sources.live_count, 1))
+
+    def _rank(
+        self, stimulus: Stimulus, wave: Wave, statistics: Statistics, limit: int, allowed: Mask | None
+    ) -> Ranking:
+        table, sources = self._table, self._sources
         slots = shortlist(stimulus, wave, table, sources, statistics, limit, allowed)
-        if len(slots) < limit and not wave.complete:
-            wider = spread(stimulus, lexicon, table, statistics.episodes, common_too=True)
-            slots = shortlist(stimulus, wider, table, sources, statistics, limit, allowed)
         if not len(slots):
-            return nothing
-
-        charges = collect(slots, stimulus, wave, table, sources, statistics, len(lexicon.keys))
-        order = np.lexsort((table.place[slots], charges.scores))[::-1]
-        best = order[charges.responds[order]][:limit]
-        if not len(best):
-            return nothing
-        scores = charges.scores[best].tolist()
-        return Ranking(
-            slots[best].tolist(),
-            scores,
-            math.tanh(scores[0] / stimulus.full_charge),
-            stimulus.unknown_words,
-            lambda rank: explain(stimulus, charges, best[rank]),
-        )
+            return no_match(stimulus)
+        charges = collect(slots, stimulus, wave, table, sources, statistics, len(self._lexicon.keys))
+        return rank_matches(stimulus, charges, table.place[slots], limit)
 
     def _label_terms(self, labels: tuple[str | None, date | None]) -> list[Term]:
         speaker, day = labels

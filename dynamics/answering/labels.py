@@ -11,7 +11,7 @@ _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _MONTH = "|".join([*MONTHS, "sept", *_MONTH_NUMBERS])
 _NAMED_DATE = re.compile(rf"\b(?:(in|of|during|since|last|this) )?(?:{_DAY}\.? (?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?")
 _NUMERIC_DATE = re.compile(r"(?<=\d{4})[-/](\d\d?)(?:[-/](\d\d?))?(?!\d)|(\d\d?) ?月(?: ?(\d\d?) ?[日号])?")
-_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_YEAR = re.compile(r"(?<!\d)(\d{4})(?!\d)年?")
 _YEAR_FOLLOWS = re.compile(r",? \d{4}\b")
 
 
@@ -35,7 +35,7 @@ def date_terms(day: date) -> list[Term]:
 
 def dates_named(question: str) -> list[Term]:
     """Return the labels of the dates in a folded question."""
-    terms = [_year(int(year), year) for year in _YEAR.findall(question)]
+    terms = [_year(int(found[1]), found[0]) for found in _YEAR.finditer(question)]
     for found in _NAMED_DATE.finditer(question):
         preposition, day, name = found[1], found[2] or found[4], found[3]
         # "May", "march" and "Jan" are months only in the company of a date.

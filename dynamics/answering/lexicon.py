@@ -1,7 +1,7 @@
 """The terms of a memory, and the episodes that hold each."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -20,14 +20,14 @@ class Lexicon:
         self.fan_out: list[int] = []
         """How many live episodes hold each term."""
         self.traits = np.zeros(0, np.int64)
-        self.spellings = Spellings()
+        self.spellings = Spellings(self.keys)
         self._holders: list[array[int]] = []
         self._links = 0
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 330 * len(self.keys) + 190 * len(self.spellings) + 5 * self._links
+        return 270 * len(self.keys) + self.spellings.nbytes + 5 * self._links
 
     def encode(self, terms: list[Term]) -> bytes:
         """Return the numbers of terms as packed 32-bit integers, numbering those that are new."""
@@ -48,11 +48,9 @@ class Lexicon:
         for term, holders in _holders_by_term(terms, slots):
             self.fan_out[term] -= len(holders) // 4
 
-    def holders(self, terms: list[int]) -> tuple[Integers, Integers]:
-        """Return the slots, live or not, that hold each term in turn, and how many each term has."""
-        lists = [self._holders[term] for term in terms]
-        slots = np.frombuffer(b"".join(lists), np.int32).astype(np.intp)
-        return slots, np.array([len(holders) for holders in lists], np.intp)
+    def holders(self, terms: Sequence[int]) -> Integers:
+        """Return the slots, live or not, that hold each term in turn."""
+        return np.frombuffer(b"".join([self._holders[term] for term in terms]), np.int32).astype(np.intp)
 
     def _new(self, key: str, kind: str) -> int:
         term = self.numbers[key] = len(self.keys)

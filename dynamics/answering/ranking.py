@@ -1,9 +1,13 @@
 """The answer to a question, and where each match got its charge."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
+from .arrays import Integers
 from .charge import Charges, gains
 from .cues import Cue, Stimulus
 from .terms import Kind
@@ -29,18 +33,36 @@ class Ranking(NamedTuple):
     """Given a rank, lists charges that add up to its score, largest first. It does not touch the index."""
 
 
-def explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribution]:
+def no_match(stimulus: Stimulus) -> Ranking:
+    """Return the ranking for a question to which nothing responds."""
+    return Ranking([], [], 0.0, stimulus.unknown_words, [].__getitem__)
+
+
+def rank_matches(stimulus: Stimulus, charges: Charges, places: Integers, limit: int) -> Ranking:
+    """Rank the episodes that respond. A tie goes to the later place."""
+    order = np.lexsort((places, charges.scores))[::-1]
+    best = order[charges.responds[order]][:limit]
+    scores = charges.scores[best].tolist()
+    return Ranking(
+        charges.around[0][best].tolist(),
+        scores,
+        math.tanh(scores[0] / stimulus.full_charge) if scores else 0.0,
+        stimulus.unknown_words,
+        lambda rank: _explain(stimulus, charges, best[rank]),
+    )
+
+
+def _explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribution]:
     """Split one episode's score by cue and route."""
     cues = stimulus.cues
+    alone = (charges.around[1:, column] < 0).all()
     parts: defaultdict[tuple[str, str], float] = defaultdict(float)
     for index, cue in enumerate(cues):
         own, route = charges.own[index, column], _route(cue, charges.repeats[index, column])
         parts[_name(cue), route] += cue.drive * own
         parts[_name(cue), "neighbour"] += cue.drive * (charges.sensed[index, column] - own)
         if index < stimulus.topic_end:
-            parts[_name(cue), route if charges.alone[column] else "source"] += (
-                cue.drive * charges.from_source[index, column]
-            )
+            parts[_name(cue), route if alone else "source"] += cue.drive * charges.from_source[index, column]
     for index, charge in enumerate(charges.in_order[:, column]):
         parts[f"{_name(cues[index])} {_name(cues[index + 1])}", "order"] += charge
 
@@ -60,12 +82,11 @@ def explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribut
 
 
 def _name(cue: Cue) -> str:
-    key, kind, word = cue.term
-    return key if kind == Kind.FRAGMENT else word
+    return cue.key if cue.kind == Kind.FRAGMENT else cue.word
 
 
 def _route(cue: Cue, repeats: float) -> str:
-    kind = cue.term[1]
+    kind = cue.kind
     if kind in (Kind.SPEAKER, Kind.DATE):
         return kind
     return "sub-word" if kind == Kind.FRAGMENT or repeats < 1 or cue.reaches[0][1] < 1 else "word"

@@ -2,20 +2,16 @@
 
 import numpy as np
 
-from .arrays import Floats, Integers, Mask, at_least_nth, distinct
-from .charge import SPEAKER_GAIN, WANTED_GAIN, response
+from .arrays import Floats, Integers, Mask, distinct, nth_largest
+from .charge import SPEAKER_GAIN, WANTED_GAIN, cell_size
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
 from .sources import Sources
-from .terms import Kind
-from .traits import traits_of
 from .wave import Wave
 
-LEAST_SEEDS = 32
+LEAST_SEEDS = 36
 SEEDS_PER_MATCH = 3
-POOL_PER_SEED = 12
-LENDING_SHARE = 3
-"""One seed in this many brings its neighbours."""
+POOL_PER_SEED = 10
 
 
 def shortlist(
@@ -27,38 +23,49 @@ def shortlist(
     limit: int,
     allowed: Mask | None,
 ) -> Integers:
-    """Return the allowed episodes that the wave charges most, and the neighbours of the best of them.
-
-    If that is fewer than `limit`, it is every allowed episode that the wave reaches, by itself or by a neighbour.
-    """
+    """Return the allowed episodes that the wave charges most, called seeds, and the neighbours of the best."""
     count = max(LEAST_SEEDS, SEEDS_PER_MATCH * limit)
-    drives = np.array([cue.drive for cue in stimulus.cues])
     charges = np.zeros(table.used, np.float32)
-    pulses = (drives[wave.cues] * np.sqrt(wave.strengths)).astype(np.float32)
+    pulses = (stimulus.drives[wave.cues] * np.sqrt(wave.strengths)).astype(np.float32)
     np.add.at(charges, wave.slots, pulses.repeat(wave.counts))
 
-    def best(slots: Integers, count: int) -> Integers:
-        pool = distinct(slots[at_least_nth(charges.take(slots), POOL_PER_SEED * count)])
-        if len(pool) < count and len(slots) > POOL_PER_SEED * count:
-            pool = distinct(slots)
+    def best(slots: Integers) -> Integers:
+        pool = _pool(slots, charges, count)
         estimates = _estimate(charges[pool], pool, stimulus, table, statistics)
-        top = at_least_nth(estimates, count)
-        pool = pool[top]
-        return pool[np.lexsort((table.place[pool], estimates[top]))[: -count - 1 : -1]]
+        if len(pool) > 2 * count:
+            top = (estimates >= nth_largest(estimates, count)).nonzero()[0]
+            pool, estimates = pool[top], estimates[top]
+        return pool[np.lexsort((table.place[pool], estimates))[: -count - 1 : -1]]
 
     if allowed is None:
-        seeds = best(wave.slots, count)
-        lenders = seeds[: count // LENDING_SHARE]
+        seeds = best(wave.slots)
+        lenders = seeds[: count // SEEDS_PER_MATCH]
     else:
         passes = allowed.take(wave.slots)
-        seeds = best(wave.slots[passes], count)
-        barred = wave.slots[~passes]
-        neighbours = sources.around(barred)[1:]
-        beside_allowed = (allowed.take(neighbours, mode="clip") & (neighbours >= 0)).any(axis=0)
-        lenders = np.concatenate((seeds[: count // LENDING_SHARE], best(barred[beside_allowed], count)))
+        seeds = best(wave.slots.compress(passes))
+        # An episode that is filtered out still lends to its neighbours.
+        barred = wave.slots.compress(~passes)
+        if len(seeds) < count:
+            neighbours = sources.around(barred)[1:]
+            barred = barred.compress((allowed.take(neighbours, mode="clip") & (neighbours >= 0)).any(axis=0))
+        lenders = np.concatenate((seeds[: count // SEEDS_PER_MATCH], best(barred)))
     slots = distinct(np.concatenate((seeds, sources.around(lenders).ravel())))
     slots = slots[slots >= 0]
     return slots if allowed is None else slots[allowed[slots]]
+
+
+def _pool(slots: Integers, charges: Floats, count: int) -> Integers:
+    """Return the most charged of the slots, each once: several times `count` of them, if there are so many."""
+    size = POOL_PER_SEED * count
+    if len(slots) > size:
+        charged = charges.take(slots, mode="wrap")
+        least = nth_largest(charged, size)
+        # Thousands may tie at the least charge. They are let in only if there are few above it.
+        if len(pool := distinct(slots.compress(charged > least))) >= 2 * count:
+            return pool
+        if len(pool := distinct(slots.compress(charged >= least))) >= count:
+            return pool
+    return distinct(slots)
 
 
 def _estimate(
@@ -67,12 +74,10 @@ def _estimate(
     """Improve on the wave's charges with what the episodes' traits and lengths tell."""
     traits = table.traits[slots]
     if grammar := stimulus.cues[stimulus.topic_end : stimulus.text_end]:
-        bits = sum({traits_of(cue.term[0], Kind.FUNCTION) for cue in grammar})
-        charges = charges + np.bitwise_count(traits & bits) * (sum([cue.drive for cue in grammar]) / len(grammar))
-    estimates = charges * response(1.0, table.length[slots], statistics)
-    labels = stimulus.cues[stimulus.text_end :]
-    if speakers := sum({traits_of(key, kind) for (key, kind, _), _, _ in labels}):
-        estimates *= np.where(traits & speakers, SPEAKER_GAIN, 1.0)
-    if stimulus.wanted:
-        estimates *= np.where(traits & stimulus.wanted, WANTED_GAIN, 1.0)
+        mean_drive = sum([cue.drive for cue in grammar]) / len(grammar)
+        charges = charges + np.bitwise_count(traits & stimulus.grammar_traits) * mean_drive
+    estimates = charges / (1 + cell_size(table.length[slots], statistics))
+    for bits, gain in ((stimulus.speaker_traits, SPEAKER_GAIN), (stimulus.wanted, WANTED_GAIN)):
+        if bits:
+            estimates *= np.where(traits & bits, gain, 1.0)
     return estimates

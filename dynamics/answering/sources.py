@@ -17,7 +17,7 @@ class Sources:
     def __init__(self, table: EpisodeTable) -> None:
         self._table = table
         self.live_count = 0
-        self.of_slot = np.zeros(1, np.int32)
+        self.of_slot = np.zeros(1, np.intp)
         self.length = np.zeros(1, np.int64)
         """The number of terms in each source's live episodes."""
         self._previous = np.full(1, -1, np.intp)

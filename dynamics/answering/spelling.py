@@ -1,16 +1,17 @@
 """Words spelled alike. They carry typos, compounds and the inflections of any language."""
 
+import math
 import re
-from array import array
-from collections import defaultdict
-from functools import partial
+import sys
+from collections import Counter, defaultdict
 
 import numpy as np
 
 GRAM = 4
-LEAST_LIKENESS = 0.38
+LEAST_LIKENESS = 0.39
 ASKED_SHARE = 0.7
 """The asked word's share in likeness. It is over a half, so that a word is found inside a compound."""
+MOST_REMEMBERED = 10_000
 
 _DIGIT = re.compile(r"\d")
 
@@ -26,36 +27,55 @@ def _grams(key: str) -> set[str]:
 class Spellings:
     """An index from 4-grams to the terms that contain them."""
 
-    def __init__(self) -> None:
+    def __init__(self, keys: list[str]) -> None:
+        self._keys = keys
         # An entry is a term and its number of grams in one integer, so that one sort groups both.
-        self._entries: defaultdict[str, array[int]] = defaultdict(partial(array, "q"))
+        self._entries: dict[str, bytes] = {}
+        # What has been looked up, kept until a new term shares a gram with it.
+        self._alike: dict[str, list[tuple[int, float]]] = {}
+        self._asked_with: defaultdict[str, set[str]] = defaultdict(set)
 
-    def __len__(self) -> int:
-        return len(self._entries)
+    @property
+    def nbytes(self) -> int:
+        """Estimate the memory in use."""
+        return 110 * len(self._entries) + 2000 * len(self._alike)
 
     def add(self, key: str, term: int) -> None:
         """Index a new term."""
         grams = _grams(key)
+        entry = (term << 16 | len(grams)).to_bytes(8, sys.byteorder)
         for gram in grams:
-            self._entries[gram].append(term << 16 | len(grams))
+            # Interned, so that many small memories share their grams.
+            self._entries[sys.intern(gram)] = self._entries.get(gram, b"") + entry
+            for outdated in self._asked_with.pop(gram, ()):
+                self._alike.pop(outdated, None)
 
     def alike(self, key: str) -> list[tuple[int, float]]:
-        """Return the terms that share two grams or more with a key and are like enough, each with its likeness."""
-        grams = _grams(key)
+        """Return the other terms that are spelled like a key, each with its likeness, most alike first."""
+        if key not in self._alike:
+            if len(self._alike) >= min(MOST_REMEMBERED, len(self._keys)):
+                self._alike.clear()
+                self._asked_with.clear()
+            grams = _grams(key)
+            self._alike[key] = self._search(key, grams)
+            for gram in grams:
+                self._asked_with[gram].add(key)
+        return self._alike[key]
+
+    def _search(self, key: str, grams: set[str]) -> list[tuple[int, float]]:
         found = [self._entries[gram] for gram in grams if gram in self._entries]
-        # No term reaches the least likeness on fewer shared grams than this.
-        needed = max(2, int(LEAST_LIKENESS * ASKED_SHARE * len(grams) / (1 - LEAST_LIKENESS * (1 - ASKED_SHARE))))
+        needed = max(2, math.ceil(LEAST_LIKENESS * ASKED_SHARE * len(grams)))
         if len(found) < needed:
             return []
         entries = np.frombuffer(bytearray().join(found), np.int64)
         entries.sort()
+        # A term needs to share two grams, or more with a long word. These are its entries from that one on.
         later = entries[needed - 1 :]
-        shared: dict[int, int] = {}
-        for entry in later[later == entries[: len(later)]].tolist():
-            shared[entry] = shared.get(entry, needed - 1) + 1
-        asked = ASKED_SHARE * len(grams)
-        return [
-            (entry >> 16, likeness)
-            for entry, count in shared.items()
-            if (likeness := count / (asked + (1 - ASKED_SHARE) * (entry & 0xFFFF))) >= LEAST_LIKENESS
-        ]
+        again = later.compress(later == entries[: len(later)])
+        asked, keys = ASKED_SHARE * len(grams), self._keys
+        alike = sorted(
+            (-likeness, keys[entry >> 16], entry >> 16)
+            for entry, count in Counter(again.tolist()).items()
+            if (likeness := (count + needed - 1) / (asked + (1 - ASKED_SHARE) * (entry & 0xFFFF))) >= LEAST_LIKENESS
+        )
+        return [(term, -unlikeness) for unlikeness, other, term in alike if other != key]

@@ -5,36 +5,46 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Integers
-from .cues import Stimulus, is_common
+from .cues import Stimulus
 from .episodes import EpisodeTable
 from .lexicon import Lexicon
 
+FEW = 1000
+RARE_SHARE, COMMON_SHARE = 1 / 100, 1 / 8
+"""A term in at most FEW episodes or RARE_SHARE of them is rare. One above FEW and COMMON_SHARE is common."""
+
 
 class Wave(NamedTuple):
-    """The live episodes that hold each stimulated term in turn, and what is known of each term."""
+    """The live episodes that hold each stimulated term in turn, rare terms first."""
 
     slots: Integers
     counts: Integers
-    """How many of the slots belong to each term."""
+    """By term: how many of the slots belong to it."""
     cues: Integers
     strengths: Floats
+    rare_terms: int
+    rare_slots: int
     complete: bool
     """Whether no term was left out for being common."""
 
 
 def spread(stimulus: Stimulus, lexicon: Lexicon, table: EpisodeTable, episodes: int, common_too: bool) -> Wave:
     """Follow the topic and the labels to their episodes."""
-    reached = [
-        (term, index, strength)
-        for index, cue in enumerate(stimulus.cues)
-        if not stimulus.topic_end <= index < stimulus.text_end
-        for term, strength in cue.reaches
-    ]
-    followed = [link for link in reached if common_too or not is_common(lexicon.fan_out[link[0]], episodes)]
-    terms = [link[0] for link in followed]
-    slots, counts = lexicon.holders(terms)
-    live_counts = [lexicon.fan_out[term] for term in terms]
-    if sum(live_counts) < len(slots):
-        slots, counts = slots[table.alive.take(slots)], np.array(live_counts)
-    cues = np.array([link[1] for link in followed], np.intp)
-    return Wave(slots, counts, cues, np.array([link[2] for link in followed]), len(followed) == len(reached))
+    rare_up_to = max(FEW, RARE_SHARE * episodes)
+    followed_up_to = episodes if common_too else max(FEW, COMMON_SHARE * episodes)
+    rare: list[tuple[int, int, int, float]] = []
+    others: list[tuple[int, int, int, float]] = []
+    complete = True
+    for index in (*range(stimulus.topic_end), *range(stimulus.text_end, len(stimulus.cues))):
+        for term, strength in stimulus.cues[index].reaches:
+            fan_out = lexicon.fan_out[term]
+            if fan_out > followed_up_to:
+                complete = False
+            else:
+                (rare if fan_out <= rare_up_to else others).append((term, fan_out, index, strength))
+    terms, counts, cues, strengths = zip(*rare, *others, strict=True) if rare or others else ((), (), (), ())
+    slots = lexicon.holders(terms)
+    if sum(counts) < len(slots):
+        slots = slots.compress(table.alive.take(slots))
+    columns = np.array(counts, np.intp), np.array(cues, np.intp), np.array(strengths)
+    return Wave(slots, *columns, len(rare), sum(counts[: len(rare)]), complete)

@@ -1,0 +1,120 @@
+"""Answer quality and time on question sets, beside bm25s: python benchmarks/questions.py DATA_FOLDER
+
+Each JSON file in the folder is one collection:
+
+    {"sentences": [{"id", "text", "source"?, "speaker"?, "time"?}], "questions": [{"text", "gold": [ids]}]}
+
+Files whose names differ only in a final number are pooled by question. A language code in the name, as in
+xquad-de-1.json, chooses the stemmer and stop words of bm25s. pulsemem is not told the language.
+"""
+
+import argparse
+import json
+import re
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import bm25s
+import Stemmer
+
+from pulsemem.graph import Memory, SentenceInput, connect
+
+DEPTH = 10
+CUTOFFS = (1, 5, 10)
+STEMMED_LANGUAGES = {"en", "de", "es", "fr", "it", "nl", "pt", "ru", "sv", "tr"}
+UNSPACED_LANGUAGES = {"zh", "ja", "th"}
+
+Sentences = list[dict[str, Any]]
+Ask = Callable[[str], list[str]]
+
+
+def with_pulsemem(memory: Memory, sentences: Sentences) -> Ask:
+    """Store the sentences through the public API."""
+
+    def to_input(sentence: dict[str, Any]) -> SentenceInput:
+        when = datetime.fromisoformat(sentence["time"]) if sentence.get("time") else None
+        return SentenceInput(
+            text=sentence["text"],
+            id=sentence["id"],
+            source=sentence.get("source"),
+            speaker=sentence.get("speaker"),
+            time=when and when.replace(tzinfo=when.tzinfo or UTC),
+        )
+
+    memory.store_sentences([to_input(sentence) for sentence in sentences])
+    return lambda question: [match.sentence.id for match in memory.ask(question, limit=DEPTH).matches]
+
+
+def with_bm25s(language: str, sentences: Sentences) -> Ask:
+    """Index each sentence with its speaker and date, with the parameters that suit short passages."""
+    stemmer = Stemmer.Stemmer(language) if language in STEMMED_LANGUAGES else None
+
+    def tokenize(texts: list[str]) -> Any:
+        if language in UNSPACED_LANGUAGES:
+            units = [re.findall(r"[a-z0-9]+|\w", text.lower()) for text in texts]
+            return [[*row, *map(str.__add__, row, row[1:])] for row in units]
+        stopwords = language if stemmer else None
+        return bm25s.tokenize(texts, stopwords=stopwords, stemmer=stemmer, return_ids=False, show_progress=False)
+
+    def document(sentence: dict[str, Any]) -> str:
+        date = f"{datetime.fromisoformat(sentence['time']):%d %B %Y}" if sentence.get("time") else ""
+        return f"{sentence.get('speaker') or ''} {date} {sentence['text']}"
+
+    retriever = bm25s.BM25(k1=0.6, b=0.3)
+    retriever.index(tokenize([document(sentence) for sentence in sentences]), show_progress=False)
+
+    def ask(question: str) -> list[str]:
+        found, _ = retriever.retrieve(tokenize([question]), k=min(DEPTH, len(sentences)), show_progress=False)
+        return [sentences[index]["id"] for index in found[0]]
+
+    return ask
+
+
+def measure(ask: Ask, question: dict[str, Any]) -> list[float]:
+    """Return recall at each cutoff and the reciprocal rank, in percent, and the milliseconds taken."""
+    start = time.perf_counter()
+    found = ask(question["text"])
+    seconds = time.perf_counter() - start
+    gold = set(question["gold"])
+    recalls = [100 * len(gold.intersection(found[:cutoff])) / len(gold) for cutoff in CUTOFFS]
+    reciprocal_rank = next((100 / rank for rank, label in enumerate(found, 1) if label in gold), 0)
+    return [*recalls, reciprocal_rank, 1000 * seconds]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data_folder", type=Path)
+    paths = sorted(parser.parse_args().data_folder.glob("*.json"))
+    if not paths:
+        parser.error("the folder holds no .json file")
+
+    results: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder, connect(Path(folder) / "questions.db") as store:
+        for path in paths:
+            collection = json.loads(path.read_bytes())
+            group = re.sub(r"-\d+$", "", path.stem)
+            language = next((part for part in group.split("-") if len(part) == 2), "en")
+            engines = {
+                "pulsemem": with_pulsemem(store.memory(path.stem), collection["sentences"]),
+                "bm25s": with_bm25s(language, collection["sentences"]),
+            }
+            for engine, ask in engines.items():
+                ask("Is the index loaded?")
+                results[group, engine] += [measure(ask, question) for question in collection["questions"]]
+
+    print(f"| Set | Questions | Engine | Recall@1 | Recall@5 | Recall@10 | MRR@{DEPTH} | ms a question |")
+    print("| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: |")
+    for (group, engine), rows in results.items():
+        *quality, milliseconds = map(fmean, zip(*rows, strict=True))
+        figures = " | ".join(f"{figure:.1f}" for figure in quality)
+        print(f"| {group} | {len(rows)} | {engine} | {figures} | {milliseconds:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
