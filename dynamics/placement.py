@@ -1,9 +1,11 @@
 """Which cell of each word's minicolumn holds a sentence: LUMAKG's PGM and LPAN steps (dissertation 5.2, 5.3)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappush, heapreplace
 from itertools import pairwise
+
+from .synapses import WINDOW
 
 CELL_BITS = 16
 """A cell's id is `word << CELL_BITS | index`, and a path is `source index << CELL_BITS | target index`."""
@@ -13,8 +15,12 @@ INDEX_MASK = (1 << CELL_BITS) - 1
 STRETCH = 128
 """A longer sentence is placed this many words at a time, which bounds the cost of very repetitive text."""
 
-GROWTH = 16
-"""A growing column of n cells gains one when each of them has more than n / GROWTH successors."""
+GROWTH = 64
+"""A growing column gains a cell whenever it needs one until it has this many. From then on, a column of n cells
+gains one when each of them has more than n / GROWTH successors."""
+
+BUSY = 64
+"""In a growing column, a cell with this many activations is no longer shared through a PGM."""
 
 
 @dataclass(slots=True)
@@ -77,7 +83,7 @@ class _Column:
         count = len(self._cells)
         if count > INDEX_MASK:
             return False
-        return fewest_successors * GROWTH > count if self._size is None else count < self._size
+        return max(fewest_successors, 1) * GROWTH > count if self._size is None else count < self._size
 
 
 class Wiring:
@@ -85,7 +91,7 @@ class Wiring:
 
     `columns[word][index]` holds every cell of every word of the batch. `paths[a, b]` holds a path for every gap-1
     synapse from word a to word b, for the words that are adjacent in the batch. With no `cells_per_column`,
-    columns grow with use.
+    columns grow with use, and a sentence shares less with the others unless it is stored already.
     """
 
     def __init__(
@@ -111,7 +117,15 @@ class Wiring:
 
     def _place_stretch(self, words: Sequence[int]) -> list[int]:
         """LPAN (5.3.2): work back from the first predicted cell and then forward, filling gaps with MNOC cells."""
-        placed = _predicted_cells([self._links_between(pair) for pair in pairwise(words)])
+        placed: dict[int, int] = {}
+        for start, cells in _predictive_graphs([self._links_between(pair) for pair in pairwise(words)]):
+            whole = self._cells_per_column is not None or len(cells) == len(words)
+            for position, cell in enumerate(cells, start):
+                # Recall tells two sentences apart by the last WINDOW cells, so they must not share that many in a
+                # row, and a busy cell is linked to too many others to tell anything.
+                shareable = (position - start + 1) % WINDOW and self.columns[words[position]][cell].activations < BUSY
+                if whole or shareable:
+                    placed[position] = cell
         first = min(placed, default=len(words) - 1)
         for position in (*range(first, -1, -1), *range(first + 1, len(words))):
             word = words[position]
@@ -144,8 +158,8 @@ class Wiring:
             self.columns[word][source].successors += 1
 
 
-def _predicted_cells(steps: list[Links]) -> dict[int, int]:
-    """Return position -> cell for the non-overlapping predictive graphs of minicolumns (PGMs, 5.3.1).
+def _predictive_graphs(steps: list[Links]) -> Iterator[tuple[int, list[int]]]:
+    """Yield the start and the cells of each non-overlapping predictive graph of minicolumns (PGM, 5.3.1).
 
     The longest is kept whole, and the others are cut back to what it leaves. Ties go to the earlier start, then
     the lowest cell.
@@ -154,7 +168,6 @@ def _predicted_cells(steps: list[Links]) -> dict[int, int]:
     reach = [
         max(deep.values()) if deep else min(len(links.targets), 1) for deep, links in zip(depths, steps, strict=True)
     ]
-    placed: dict[int, int] = {}
     free = [(0, len(steps))]
     while free:
         first, last = free.pop()
@@ -164,17 +177,17 @@ def _predicted_cells(steps: list[Links]) -> dict[int, int]:
             continue
         start = first + lengths.index(length)
         end = start + length
+        cells: list[int] = []
         choices = depths[start] if length > 1 else steps[start].targets
         for position in range(start, end):
             links, deep, needed = steps[position], depths[position], end - position
             if needed > 1:
-                placed[position] = min(cell for cell in choices if deep.get(cell, 0) >= needed)
+                cells.append(min(cell for cell in choices if deep.get(cell, 0) >= needed))
             else:
-                placed[position] = min(links.targets.keys() & choices)
-            choices = links.targets[placed[position]]
-        placed[end] = min(choices)
+                cells.append(min(links.targets.keys() & choices))
+            choices = links.targets[cells[-1]]
+        yield start, [*cells, min(choices)]
         free += (first, start - 1), (end + 1, last)
-    return placed
 
 
 def _depths(steps: list[Links]) -> list[dict[int, int]]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.placement import CELL_BITS, INDEX_MASK, STRETCH, CellUse, Wiring
+from pulsemem.dynamics.placement import BUSY, CELL_BITS, INDEX_MASK, STRETCH, CellUse, Wiring
 
 corpora = st.lists(st.lists(st.integers(0, 5), max_size=9), max_size=14)
 sizes = st.sampled_from([None, 1, 3])
@@ -71,6 +71,17 @@ def test_columns_grow_with_use_unless_their_size_is_fixed():
     assert 20 < len(place_all(sentences, None)[0].columns[0]) < 400
 
 
+def test_growing_columns_share_no_five_cells_in_a_row_between_sentences():
+    _, (first, second) = place_all([[*range(11), 20], [*range(11), 21]], None)
+    assert [position for position in range(11) if first[position] != second[position]] == [4, 9]
+
+
+def test_a_busy_cell_is_shared_only_with_its_own_sentence():
+    _, (first, *_, last, other) = place_all([[1, 2, 3]] * (BUSY + 1) + [[1, 2, 4]], None)
+    assert first == last
+    assert not set(first) & set(other)
+
+
 def test_one_word_repeated_at_length_takes_few_cells():
     wiring, held = place_all([[7] * 2000] * 2, None)
     assert (wiring.columns, wiring.paths) == recount(held)
@@ -98,7 +109,7 @@ def test_placement_ignores_batch_cuts_and_word_ids(sentences, size):
 
 
 @quick
-@given(corpora, st.lists(st.integers(0, 5), min_size=1, max_size=7), sizes)
+@given(corpora, st.lists(st.integers(0, 5), min_size=1, max_size=7), st.integers(1, 4))
 def test_the_longest_stored_run_is_reused(sentences, words, size):
     wiring, _ = place_all(sentences, size)
     before = deepcopy(wiring.paths)
