@@ -12,8 +12,9 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
+# With exec, a signal to make reaches the server and not just its shell.
 serve: .venv/installed-core ## Start the server; takes STORE and PORT
-	$(BIN)/pulsemem serve --store "$(STORE)" --port "$(PORT)"
+	exec $(BIN)/pulsemem serve --store "$(STORE)" --port "$(PORT)"
 
 test: .venv/installed-dev ## Run the tests on SQLite and Neo4j; ARGS go to pytest
 	$(BIN)/python -m pytest $(ARGS)
@@ -24,7 +25,7 @@ lint: .venv/installed-dev ## Check style, formatting and types
 	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright
 
 neo4j: ## Start Neo4j and its Browser without Docker; ARGS=--help lists the options
-	@$(PYTHON) -m tests.neo4j_server $(ARGS)
+	@exec $(PYTHON) -m tests.neo4j_server $(ARGS)
 
 bench-deps: .venv/installed-bench ## Install what the benchmarks need
 
