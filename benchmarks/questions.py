@@ -59,14 +59,14 @@ def with_bm25s(language: str, sentences: Sentences) -> Ask:
         if language in UNSPACED_LANGUAGES:
             units = [re.findall(r"[a-z0-9]+|\w", text.lower()) for text in texts]
             return [[*row, *map(str.__add__, row, row[1:])] for row in units]
-        stopwords = language if stemmer else None
+        stopwords = "en_plus" if language == "en" else language if stemmer else None
         return bm25s.tokenize(texts, stopwords=stopwords, stemmer=stemmer, return_ids=False, show_progress=False)
 
     def document(sentence: dict[str, Any]) -> str:
         date = f"{datetime.fromisoformat(sentence['time']):%d %B %Y}" if sentence.get("time") else ""
         return f"{sentence.get('speaker') or ''} {date} {sentence['text']}"
 
-    retriever = bm25s.BM25(k1=0.6, b=0.3)
+    retriever = bm25s.BM25(k1=0.9, b=0.4)
     retriever.index(tokenize([document(sentence) for sentence in sentences]), show_progress=False)
 
     def ask(question: str) -> list[str]:

@@ -48,7 +48,7 @@ def rank_matches(stimulus: Stimulus, charges: Charges, places: Integers, limit: 
         scores,
         math.tanh(scores[0] / stimulus.full_charge) if scores else 0.0,
         stimulus.unknown_words,
-        lambda rank: _explain(stimulus, charges, best[rank]),
+        lambda rank: _explain(stimulus, charges, best.item(rank)),
     )
 
 
