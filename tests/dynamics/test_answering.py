@@ -7,21 +7,8 @@ import pytest
 
 from pulsemem.dynamics.answering import Episode, EpisodeIndex
 
-# Section 4.2.1 of the dissertation.
-MONKEY = [
-    "I have a monkey.",
-    "My monkey is very small.",
-    "It is very lovely.",
-    "It likes to sit on my head.",
-    "It can jump very quickly.",
-    "It is also very clever.",
-    "It learns quickly.",
-    "My monkey is lovely.",
-    "My son has a small dog.",
-    "His dog is white and sweet.",
-    "My daughter has a black cat.",
-    "Her cat is small and clever.",
-]
+from ..examples import MONKEY
+
 TABLE_4_2 = {
     "I have": "I have a monkey.",
     "Her": "Her cat is small and clever.",
