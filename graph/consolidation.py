@@ -68,7 +68,7 @@ class Consolidator:
             if tx.lock(RETIRED, ROOT, key) is None:
                 return False
             if not (more := tx.sweep(key, self._backend.batch_size)):
-                tx.delete(RETIRED, ROOT, [key])
+                tx.delete(ROOT, {RETIRED: [key]})
             return more
 
         return self._write(some)
@@ -104,8 +104,8 @@ class Consolidator:
 
         def commit(tx: Transaction) -> bool:
             if ours := unmoved(tx):
-                edits.apply(tx, head.key)
                 tx.update(WEAVE, ROOT, [after.weave])
+                edits.apply(tx, head.key)
             return ours
 
         with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench:
@@ -139,7 +139,7 @@ class Consolidator:
 
         revisions = self._backend.run(Mode.READ, lambda tx: old(tx, 1) and old(tx, limit))
         if revisions:
-            self._write(lambda tx: tx.delete(CHANGE, memory.key, revisions))
+            self._write(lambda tx: tx.delete(memory.key, {CHANGE: revisions}))
         return len(revisions) == limit
 
     def _write(self, work: Callable[[Transaction], Any]) -> Any:

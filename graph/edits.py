@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .stores.backend import Transaction
-from .stores.tables import Label, Link, Row, Table
+from .stores.tables import Link, Row, Table
 
 
 class Edits:
@@ -30,14 +30,8 @@ class Edits:
 
     def apply(self, tx: Transaction, scope: str) -> None:
         """Write everything, in an order in which no link is ever without its nodes."""
-        steps = [
-            (tx.delete, self.deleted, Link),
-            (tx.update, self.updated, Table),
-            (tx.create, self.created, Label),
-            (tx.create, self.created, Link),
-            (tx.delete, self.deleted, Label),
-        ]
-        for write, planned, sort in steps:
-            for table, rows in planned.items():
-                if isinstance(table, sort):
-                    write(table, scope, rows)
+        for table, rows in self.updated.items():
+            tx.update(table, scope, rows)
+        for table in sorted(self.created, key=lambda table: isinstance(table, Link)):
+            tx.create(table, scope, self.created[table])
+        tx.delete(scope, self.deleted)

@@ -145,9 +145,8 @@ class Journal:
             if weave is not None and key in (None, weave.key):  # Otherwise an earlier try did commit.
                 key = weave.key
                 tx.lock(MEMORY, ROOT, name)
-                tx.delete(MEMORY, ROOT, [name])
-                tx.delete(WEAVE, ROOT, [name])
                 tx.create(RETIRED, ROOT, [RetiredRow(key)])
+                tx.delete(ROOT, {MEMORY: [name], WEAVE: [name]})
 
         self._backend.run(Mode.WRITE, retire)
         if key is not None:

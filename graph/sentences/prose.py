@@ -13,8 +13,10 @@ _LONG_QUOTATION = 200
 
 _LINE_END = regex.compile(r"\r\n|[\r\x85\u2028]")
 _BREAK = regex.compile(r"\n[^\S\n]*+\n|[\f\u2029]|\n(?=[ \t]*+(?:[*•–-]|\d{1,2}[.)])[ \t])")
+_ITEM_NUMBER = regex.compile(r"\d{1,2}\. ")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\u3001-\u303f\uff01-\uff60]"
-_WRAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED})[^\S\n]*+\n[^\S\n]*+(?={_UNSPACED})")
+_WRAP_IN_ITEM_NUMBER = regex.compile(r"\d{1,2}\. ")
+_UNSPACED = regex.compile(rf"(?<={_UNSPACED})[^\S\n]*+\n[^\S\n]*+(?={_UNSPACED})")
 _OPENING = regex.compile(r"""[“‘„«「『（(\[`]|(?<![^\s(—-])["'](?=\S)""")
 _STRAIGHT_QUOTE = regex.compile(r"""["']""")
 
@@ -30,7 +32,10 @@ def split_prose(text: str) -> Iterator[str]:
 
 
 def _split_paragraph(paragraph: str) -> Iterator[str]:
-    for sentence in segment("en", paragraph):
+    sentences = segment("en", paragraph)
+    if sentences and _ITEM_NUMBER.fullmatch(sentences[0]):
+        sentences[:2] = ["".join(sentences[:2])]
+    for sentence in sentences:
         if len(sentence) <= _LONG_QUOTATION:
             yield sentence
             continue

@@ -1,7 +1,7 @@
 """What a store offers: transactions, locks, and batched reads and writes of nodes and links. Nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import Any, TypeVar
@@ -73,8 +73,11 @@ class Transaction(ABC):
         """Overwrite existing rows."""
 
     @abstractmethod
-    def delete(self, table: Table[Any], scope: str, keys: Sequence[Any]) -> None:
-        """Delete rows. A node takes the links that leave it along; delete those that arrive at it first."""
+    def delete(self, scope: str, keys: Mapping[Any, Sequence[Any]]) -> None:
+        """Delete rows by table and key. A node takes the links that leave it along; name those that arrive at it.
+
+        Make this the last thing that a transaction does: Neo4j's look-ups slow down with each deletion before them.
+        """
 
     @abstractmethod
     def sweep(self, scope: str, limit: int) -> bool:

@@ -1,7 +1,7 @@
 """The Cypher for each label and link, in the subset that Cypher 5 and 25 share. Users' text is only ever a parameter.
 
 Every node of ours has a `memoryKey` and every match names it, so other people's nodes are never touched.
-Each match also names its index: on an empty database the planner would otherwise choose a scan, and keep that plan.
+Each match also demands a seek in its index: on a young database the planner would otherwise scan it for every row.
 """
 
 from collections.abc import Iterator
@@ -9,6 +9,9 @@ from functools import cache
 from typing import Any
 
 from .tables import Label, Link, Table
+
+DELETE_LINKS = "UNWIND $rows AS id MATCH ()-[n]->() WHERE elementId(n) = id DELETE n"
+DELETE_NODES = "UNWIND $rows AS id MATCH (n) WHERE elementId(n) = id DETACH DELETE n"
 
 
 def definitions(table: Table[Any]) -> Iterator[tuple[str, str]]:
@@ -86,12 +89,15 @@ def update(table: Table[Any]) -> str:
 
 
 @cache
-def delete(table: Table[Any]) -> str:
+def locate(table: Table[Any]) -> str:
+    """Return the statement that gives element ids, which hold only within the transaction."""
     if not isinstance(table, Link):
-        return f"UNWIND $rows AS key {_node('n', table, 'key')} DETACH DELETE n"
-    if table.keyed:
-        return f"UNWIND $rows AS row {_keyed(table)} DELETE n"
-    return f"{_ends(table)} MATCH (a)-[n:{table.name}]->(b) DELETE n"
+        match = f"UNWIND $rows AS key {_node('n', table, 'key')}"
+    elif table.keyed:
+        match = f"UNWIND $rows AS row {_keyed(table)}"
+    else:
+        match = f"{_ends(table)} MATCH (a)-[n:{table.name}]->(b)"
+    return f"{match} RETURN collect(elementId(n))"
 
 
 @cache
@@ -121,7 +127,7 @@ def _map(table: Table[Any], start: int, extra: str = "") -> str:
 
 def _seek(variable: str, label: Table[Any], condition: str, column: str | None = None) -> str:
     name = _property(column or next(iter(label.columns)))
-    hint = f"USING INDEX {variable}:{label.name}(memoryKey, {name})"
+    hint = f"USING INDEX SEEK {variable}:{label.name}(memoryKey, {name})"
     return (
         f"MATCH ({variable}:{label.name}) {hint} WHERE {variable}.memoryKey = $scope AND {variable}.{name} {condition}"
     )
@@ -140,7 +146,7 @@ def _collected(label: Label[Any]) -> str:
 
 
 def _keyed(link: Table[Any]) -> str:
-    hint = f"USING INDEX n:{link.name}(scope, source, target)"
+    hint = f"USING INDEX SEEK n:{link.name}(scope, source, target)"
     return f"MATCH ()-[n:{link.name}]->() {hint} WHERE n.scope = $number AND n.source = row[0] AND n.target = row[1]"
 
 

@@ -1,7 +1,7 @@
 """The Neo4j store: real nodes and relationships, over Bolt."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import starmap
 from typing import Any, LiteralString, cast
@@ -125,14 +125,17 @@ class _Neo4jTransaction(Transaction):
         if rows:
             self._run(cypher.update(table), scope, rows=_lists(rows))
 
-    def delete(self, table: Table[Any], scope: str, keys: Sequence[Any]) -> None:
-        if keys:
-            by_nodes = isinstance(table, Link) and not table.keyed
-            self._run(
-                cypher.delete(table),
-                scope,
-                **(_by_position(keys) if by_nodes else {"rows": _lists(keys) if isinstance(table, Link) else keys}),
-            )
+    def delete(self, scope: str, keys: Mapping[Any, Sequence[Any]]) -> None:
+        nodes, links = [], []
+        for table, doomed in keys.items():
+            if doomed and isinstance(table, Link):
+                parameters = {"rows": _lists(doomed)} if table.keyed else _by_position(doomed)
+                links += self._run(cypher.locate(table), scope, **parameters)
+            elif doomed:
+                nodes += self._run(cypher.locate(table), scope, rows=doomed)
+        for statement, ids in ((cypher.DELETE_LINKS, links), (cypher.DELETE_NODES, nodes)):
+            if ids:
+                self._run(statement, scope, rows=ids)
 
     def sweep(self, scope: str, limit: int) -> bool:
         for label in self._backend.tables:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import repeat
 from pathlib import Path
@@ -29,7 +29,7 @@ _DECODERS: dict[type, Callable[[Any], Any]] = {list: orjson.loads, bool: bool}
 class SqliteBackend(Backend):
     """A database file in write-ahead mode, which several processes can share."""
 
-    batch_size = 20_000
+    batch_size = 10_000
     single_writer = True
 
     def __init__(self, path: Path) -> None:
@@ -118,14 +118,15 @@ class _SqliteTransaction(Transaction):
     def update(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
         self._write("REPLACE", table, scope, rows)
 
-    def delete(self, table: Table[Any], scope: str, keys: Sequence[Any]) -> None:
-        if isinstance(table, Link):
-            self._delete(table, scope, "source = ? AND target = ?", keys)
-        elif isinstance(table, Label):
-            self._delete(table, scope, f'"{table.key}" = ?', zip(keys))
+    def delete(self, scope: str, keys: Mapping[Any, Sequence[Any]]) -> None:
+        for table, doomed in keys.items():
+            if isinstance(table, Link):
+                self._delete(table, scope, "source = ? AND target = ?", doomed)
+                continue
+            self._delete(table, scope, f'"{table.key}" = ?', zip(doomed))
             for link in self._backend.links:
                 if link.source is table:
-                    self._delete(link, scope, "source = ?", zip(keys))
+                    self._delete(link, scope, "source = ?", zip(doomed))
 
     def sweep(self, scope: str, limit: int) -> bool:
         left = limit

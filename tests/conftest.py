@@ -1,0 +1,60 @@
+"""Fixtures that run a test on both real stores."""
+
+import os
+import secrets
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from pulsemem.graph import connect
+
+from .neo4j_provider import Neo4jUnavailable, provide_neo4j
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def neo4j_url():
+    try:
+        with provide_neo4j() as server, pytest.MonkeyPatch.context() as patch:
+            for name, value in server.env.items():
+                patch.setenv(name, value)
+            yield server.url
+    except Neo4jUnavailable as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No Neo4j: {error}")
+
+
+@pytest.fixture(params=["sqlite", "neo4j"])
+def location(request, tmp_path):
+    return str(tmp_path / "test.db") if request.param == "sqlite" else request.getfixturevalue("neo4j_url")
+
+
+@pytest.fixture
+def store(location):
+    with connect(location) as opened:
+        yield opened
+
+
+@pytest.fixture
+def other(location):
+    """A second connection with nothing loaded: another server, or this one after a restart."""
+    with connect(location) as opened:
+        yield opened
+
+
+@pytest.fixture
+def name(store):
+    """A name that no other test uses. Memories whose names start with it are deleted afterwards."""
+    prefix = f"test-{secrets.token_hex(6)}"
+    yield prefix
+    for memory in list(store):
+        if memory.name.startswith(prefix):
+            memory.delete()
+
+
+@pytest.fixture
+def memory(store, name):
+    return store.memory(name)

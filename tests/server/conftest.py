@@ -1,0 +1,56 @@
+"""Clients of the app, in process and over a real socket."""
+
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import httpx2
+import pytest
+from starlette.testclient import TestClient
+
+from pulsemem.server.app import create_app
+
+PULSEMEM = [sys.executable, "-m", "pulsemem.server"]
+
+
+class Api:
+    """Calls GraphQL with `$m` bound to one memory's name."""
+
+    def __init__(self, http, memory, process=None):
+        self.http, self.memory, self.process = http, memory, process
+
+    def post(self, query, **variables):
+        return self.http.post("/graphql", json={"query": query, "variables": {"m": self.memory, **variables}}).json()
+
+    def __call__(self, query, **variables):
+        """Return the data of the one field asked for."""
+        response = self.post(query, **variables)
+        assert "errors" not in response
+        (data,) = response["data"].values()
+        return data
+
+    def error(self, query, **variables):
+        error = self.post(query, **variables)["errors"][0]
+        return error["extensions"]["code"], error["message"]
+
+
+@pytest.fixture
+def api(store, name):
+    with TestClient(create_app(store), base_url="http://localhost") as client:
+        yield Api(client, name)
+
+
+@pytest.fixture
+def serve(location, name):
+    """Start `pulsemem serve` on a free port. Every server that was started is stopped afterwards."""
+    with ExitStack() as stack:
+
+        def start(*options):
+            command = [*PULSEMEM, "serve", "--store", location, "--port", "0", *options]
+            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+            stack.callback(process.terminate)
+            url = re.search(r"http://[^/]+", process.stdout.readline())[0]
+            return Api(stack.enter_context(httpx2.Client(base_url=url, timeout=60, trust_env=False)), name, process)
+
+        yield start
