@@ -15,8 +15,7 @@ _LINE_END = regex.compile(r"\r\n|[\r\x85\u2028]")
 _BREAK = regex.compile(r"\n[^\S\n]*+\n|[\f\u2029]|\n(?=[ \t]*+(?:[*•–-]|\d{1,2}[.)])[ \t])")
 _ITEM_NUMBER = regex.compile(r"\d{1,2}\. ")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\u3001-\u303f\uff01-\uff60]"
-_WRAP_IN_ITEM_NUMBER = regex.compile(r"\d{1,2}\. ")
-_UNSPACED = regex.compile(rf"(?<={_UNSPACED})[^\S\n]*+\n[^\S\n]*+(?={_UNSPACED})")
+_WRAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED})[^\S\n]*+\n[^\S\n]*+(?={_UNSPACED})")
 _OPENING = regex.compile(r"""[“‘„«「『（(\[`]|(?<![^\s(—-])["'](?=\S)""")
 _STRAIGHT_QUOTE = regex.compile(r"""["']""")
 
