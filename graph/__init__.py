@@ -1,21 +1,36 @@
 """Memories: the Python API that every interface calls. Start with `connect`."""
 
 from ..dynamics.classifying import AttributeKind
+from .access import Caller
 from .catalog import Page
-from .errors import BadInputError, ConflictError, NotFoundError, PulsememError, TooLargeError, UnavailableError
+from .errors import (
+    BadInputError,
+    ConflictError,
+    ForbiddenError,
+    NotFoundError,
+    PulsememError,
+    TooLargeError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from .keys import Key
+from .listing import MemoryPage
 from .memory import Memory, MemoryInfo
 from .records.types import Attribute, Classification, Record, RecordInput, RecordMatch
 from .sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput
 from .settings import Settings
-from .store import MemoryPage, Store, connect
+from .store import Store, connect
 
 __all__ = [
     "Answer",
     "Attribute",
     "AttributeKind",
     "BadInputError",
+    "Caller",
     "Classification",
     "ConflictError",
+    "ForbiddenError",
+    "Key",
     "Match",
     "Memory",
     "MemoryInfo",
@@ -32,6 +47,7 @@ __all__ = [
     "Settings",
     "Store",
     "TooLargeError",
+    "UnauthenticatedError",
     "UnavailableError",
     "connect",
 ]

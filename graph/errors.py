@@ -35,6 +35,21 @@ class ConflictError(PulsememError):
     code = "CONFLICT"
 
 
+class UnauthenticatedError(PulsememError):
+    """The caller has no API key, or one that is not good."""
+
+    code = "UNAUTHENTICATED"
+
+    def __init__(self, message: str = "An API key is needed: send it as `Authorization: Bearer KEY`.") -> None:
+        super().__init__(message)
+
+
+class ForbiddenError(PulsememError):
+    """The caller may not do this. Nothing was changed."""
+
+    code = "FORBIDDEN"
+
+
 class UnavailableError(PulsememError):
     """The store cannot be used now."""
 

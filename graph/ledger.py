@@ -65,12 +65,24 @@ class RetiredRow(NamedTuple):
     key: str
 
 
+class KeyringRow(NamedTuple):
+    """The node that changes to the API keys lock. Every read checks its revision."""
+
+    name: str
+    revision: int
+    required: bool
+    """Whether a caller needs a key even on loopback."""
+
+
+NO_KEYRING = KeyringRow("keys", 0, False)
+
 FORMAT = Label("PulsememFormat", FormatRow)
 MEMORY = Label("Memory", MemoryRow, indexed=["backlog"])
 WEAVE = Label("Weave", WeaveRow)
 CHANGE = Label("Change", ChangeRow)
 RETIRED = Label("Retired", RetiredRow)
-LEDGER = (MEMORY, WEAVE, CHANGE, RETIRED)
+KEYRING = Label("Keyring", KeyringRow)
+LEDGER = (MEMORY, WEAVE, CHANGE, RETIRED, KEYRING)
 
 
 class Tally(NamedTuple):
@@ -135,9 +147,16 @@ def new_memory(name: str) -> MemoryRow:
 
 def read_heads(tx: Transaction, names: Sequence[str]) -> dict[str, Head]:
     """Read the heads of the named memories that exist, in one query."""
-    memories, weaves = tx.gather([MEMORY, WEAVE], ROOT, names)
-    by_key = {weave.key: weave for weave in weaves}
-    return {memory.name: Head(memory, by_key[memory.key]) for memory in memories if memory.key in by_key}
+    return read_heads_and_keyring(tx, names)[0]
+
+
+def read_heads_and_keyring(tx: Transaction, names: Sequence[str]) -> tuple[dict[str, Head], KeyringRow]:
+    """Read the keyring as well, in that same query."""
+    wanted = set(names)
+    memories, weaves, keyrings = tx.gather([MEMORY, WEAVE, KEYRING], ROOT, list(wanted | {NO_KEYRING.name}))
+    by_key = {weave.key: weave for weave in weaves if weave.name in wanted}
+    heads = {memory.name: Head(memory, by_key[memory.key]) for memory in memories if memory.key in by_key}
+    return heads, keyrings[0] if keyrings else NO_KEYRING
 
 
 def settled_memory(backend: Backend, name: str) -> MemoryRow | None:

@@ -20,3 +20,6 @@ JSON_DEPTH = 32
 RECORD_ATTRIBUTES = 4_096
 RESULTS = 10_000
 """A page's size, or a ranking's length."""
+
+KEY_GRANTS = 256
+"""The names and prefixes that one API key may read, and again those that it may write to."""

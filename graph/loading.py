@@ -9,7 +9,17 @@ from .cache import Cache
 from .convoy import Convoy
 from .errors import UnavailableError
 from .kind import Kind, Loaded
-from .ledger import Head, MemoryRow, Tally, read_changes, read_heads, read_tallies, settled_memory, unpack_ranges
+from .ledger import (
+    Head,
+    KeyringRow,
+    MemoryRow,
+    Tally,
+    read_changes,
+    read_heads_and_keyring,
+    read_tallies,
+    settled_memory,
+    unpack_ranges,
+)
 from .settings import Settings
 from .stores.backend import Backend, Mode, Transaction
 
@@ -83,6 +93,10 @@ class Loader:
 
     def head(self, name: str) -> Head | None:
         """Return a memory's head, as read after this call began."""
+        return self.check(name)[0]
+
+    def check(self, name: str) -> tuple[Head | None, KeyringRow]:
+        """Return a memory's head with the keyring, from one query."""
         return self._checks.submit(None, name)
 
     @contextmanager
@@ -97,9 +111,9 @@ class Loader:
             self._cache.drop(head.key)
         yield Reading(kind.new_view(), Settings())
 
-    def _check(self, _: None, names: list[str]) -> list[Head | None]:
-        heads = self._backend.run(Mode.READ, lambda tx: read_heads(tx, list(set(names))))
-        return [heads.get(name) for name in names]
+    def _check(self, _: None, names: list[str]) -> list[tuple[Head | None, KeyringRow]]:
+        heads, keyring = self._backend.run(Mode.READ, lambda tx: read_heads_and_keyring(tx, names))
+        return [(heads.get(name), keyring) for name in names]
 
     def _follow(self, follower: _Follower[Any], seen: MemoryRow) -> bool:
         """Bring a view up to date. Return False if the memory was deleted meanwhile."""

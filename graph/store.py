@@ -3,28 +3,21 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from types import TracebackType
 from typing import Self
 
+from .access import Caller
 from .background import supervised_worker
 from .engine import Engine
 from .errors import UnavailableError
-from .ledger import FORMAT, FORMAT_VERSION, LEDGER, MEMORY, ROOT, FormatRow, read_heads
-from .memory import KINDS, Memory, MemoryInfo, describe
+from .keys import API_KEY, EVERY_MEMORY, Keys
+from .ledger import FORMAT, FORMAT_VERSION, LEDGER, MEMORY, ROOT, FormatRow
+from .listing import MemoryPage, list_memories
+from .memory import KINDS, Memory
 from .stores import open_backend
-from .stores.backend import Backend, Mode, Transaction
-from .validation import check_count, check_name
+from .stores.backend import Backend, Mode
 
 DEFAULT_MEMORY_BUDGET = 1 << 30
-
-
-@dataclass(frozen=True)
-class MemoryPage:
-    """Part of the list of memories. Pass `next` as `after` for the following part; it is None on the last."""
-
-    items: list[MemoryInfo]
-    next: str | None
 
 
 class Store:
@@ -33,6 +26,7 @@ class Store:
     def __init__(self, location: str, engine: Engine) -> None:
         self._location = location
         self.engine = engine
+        self.keys = Keys(engine.backend)
         self._worker = ExitStack()
 
     def memory(self, name: str = "default") -> Memory:
@@ -41,16 +35,14 @@ class Store:
 
     def memories(self, first: int = 50, after: str | None = None) -> MemoryPage:
         """List memories by name."""
-        check_count("first", first)
-        start = "" if after is None else check_name("after", after)
+        return list_memories(self.engine, EVERY_MEMORY, first, after)
 
-        def read(tx: Transaction) -> MemoryPage:
-            names = [row.name for row in tx.scan(MEMORY, ROOT, start, first + 1)]
-            heads = read_heads(tx, names[:first])
-            items = [describe(self.engine, heads[name]) for name in names if name in heads]
-            return MemoryPage(items, names[first - 1] if len(names) > first else None)
+    def caller(self, secret: str | None, local: bool = False) -> Caller:
+        """Return the store as one request with this API key may use it.
 
-        return self.engine.backend.run(Mode.READ, read)
+        A `local` caller needs no key until the store's first one is made.
+        """
+        return Caller(self.engine, self.keys, secret, local)
 
     def __iter__(self) -> Iterator[Memory]:
         """Yield every memory."""
@@ -107,7 +99,7 @@ def connect(
     backend = open_backend(location, create)
     try:
         _check_format(backend)
-        backend.prepare([*LEDGER, *(table for kind in KINDS for table in kind.tables)])
+        backend.prepare([*LEDGER, API_KEY, *(table for kind in KINDS for table in kind.tables)])
     except BaseException:
         backend.close()
         raise

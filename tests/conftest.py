@@ -58,3 +58,10 @@ def name(store):
 @pytest.fixture
 def memory(store, name):
     return store.memory(name)
+
+
+@pytest.fixture
+def keys(store):
+    """The store's API keys. It is open again afterwards."""
+    yield store.keys
+    store.keys.reset()

@@ -1,0 +1,109 @@
+"""The one place where API keys are enforced, for every interface.
+
+A caller's memories run on a stand-in for the engine. Reading a head needs the read grant, anything asked of the
+journal needs the write grant, and no other part is handed out before the key is confirmed. So an operation is
+covered without knowing of keys.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from .engine import Engine
+from .errors import ForbiddenError, UnauthenticatedError
+from .journal import Journal
+from .keys import Key, Keys
+from .ledger import NO_KEYRING, Head
+from .listing import MemoryPage, list_memories
+from .loading import Loader
+from .memory import Memory
+
+
+class Caller:
+    """A store as one request may use it. It has nothing of `Store` but what is written here.
+
+    The key is taken on trust from an earlier request, and confirmed by the query that reads a memory's head. A key's
+    grants never change, so only whether it is still good is in question.
+    """
+
+    def __init__(self, engine: Engine, keys: Keys, secret: str | None, local: bool) -> None:
+        if not secret and not local:
+            raise UnauthenticatedError()
+        self._engine, self._keys, self._secret = engine, keys, secret or None
+        self._admitted = keys.recall(self._secret)
+        self._confirmed = False
+
+    @property
+    def known(self) -> bool:
+        """Whether the key was good when it was last used. This asks nothing of the store."""
+        return self._admitted is not None
+
+    def memory(self, name: str = "default", writing: bool = False) -> Memory:
+        """Return a handle on a memory. With `writing`, refuse now what the journal would refuse later."""
+        memory = Memory(_GuardedEngine(self._engine, self), name)
+        if self._admitted is None or not self._admitted[1].allows(name, writing):
+            self.admit(name, writing)
+        return memory
+
+    def memories(self, first: int = 50, after: str | None = None) -> MemoryPage:
+        """List by name the memories that the key may read."""
+        _, key = self._check(NO_KEYRING.name)
+        return list_memories(self._engine, key.read + key.write, first, after)
+
+    def confirm(self) -> None:
+        """Refuse a key that is not good, unless the store has vouched for it already."""
+        if not self._confirmed:
+            self._check(NO_KEYRING.name)
+
+    def admit(self, name: str, writing: bool) -> Head | None:
+        """Return a memory's head if the key, as it is in the store now, has the grant."""
+        head, key = self._check(name)
+        if not key.allows(name, writing):
+            raise ForbiddenError(f"This API key may not {'write to' if writing else 'read'} the memory {name!r}.")
+        return head
+
+    def _check(self, name: str) -> tuple[Head | None, Key]:
+        head, keyring = self._engine.loader.check(name)
+        if self._admitted is None or self._admitted[0] != keyring.revision:
+            self._admitted, self._confirmed = None, False
+            self._admitted = self._keys.look_up(self._secret)
+        self._confirmed = True
+        return head, self._admitted[1]
+
+
+class _GuardedEngine(Engine):
+    """A subclass, so that the engine's own methods use the guarded parts too."""
+
+    def __init__(self, engine: Engine, caller: Caller) -> None:
+        self._real, self._caller = engine, caller
+        self.loader = _GuardedLoader(engine.loader, caller)
+        self.journal = cast(Journal, _GuardedJournal(engine.journal, caller))
+
+    def __getattr__(self, part: str) -> Any:
+        self._caller.confirm()
+        return getattr(self._real, part)
+
+
+class _GuardedLoader(Loader):
+    def __init__(self, loader: Loader, caller: Caller) -> None:
+        self._real, self._caller = loader, caller
+
+    def __getattr__(self, part: str) -> Any:
+        self._caller.confirm()
+        return getattr(self._real, part)
+
+    def head(self, name: str) -> Head | None:
+        return self._caller.admit(name, writing=False)
+
+
+class _GuardedJournal:
+    """Every method of the journal takes a memory's name first."""
+
+    def __init__(self, journal: Journal, caller: Caller) -> None:
+        self._real, self._caller = journal, caller
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def guarded(name: str, *arguments: Any, **options: Any) -> Any:
+            self._caller.admit(name, writing=True)
+            return getattr(self._real, method)(name, *arguments, **options)
+
+        return guarded
