@@ -32,8 +32,12 @@ class Cache:
     def __init__(self, budget: int) -> None:
         self.budget = budget
         self.nbytes = 0
+        self.hits = self.misses = self.evictions = 0
         self._lock = threading.Lock()
         self._entries: OrderedDict[tuple[str, str], _Entry] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._entries)
 
     @contextmanager
     def use(self, key: str, part: str, make: Callable[[], Held]) -> Iterator[Held]:
@@ -41,6 +45,9 @@ class Cache:
         with self._lock:
             if (entry := self._entries.get((key, part))) is None:
                 entry = self._entries[key, part] = _Entry(make())
+                self.misses += 1
+            else:
+                self.hits += 1
             entry.users += 1
         nbytes = None
         try:
@@ -57,14 +64,14 @@ class Cache:
                     entry.nbytes = nbytes
                 self._entries.move_to_end((key, part))
                 if self.nbytes > self.budget:
-                    self._evict(lambda other: other != key, self.budget)
+                    self.evictions += self._evict(lambda other: other != key, self.budget)
 
     def drop(self, key: str) -> None:
         """Let go of a memory that is gone."""
         with self._lock:
             self._evict(lambda other: other == key, 0)
 
-    def _evict(self, chosen: Callable[[str], bool], down_to: int) -> None:
+    def _evict(self, chosen: Callable[[str], bool], down_to: int) -> int:
         evicted = []
         for name, entry in self._entries.items():
             if self.nbytes <= down_to:
@@ -74,3 +81,4 @@ class Cache:
                 evicted.append(name)
         for name in evicted:
             del self._entries[name]
+        return len(evicted)

@@ -1,6 +1,7 @@
-"""GraphQL types and thin resolvers over the Python API."""
+"""GraphQL types and thin resolvers over the Python API, and running a request against them."""
 
-from .common import Context
+from .documents import Documents, InvalidQueryError
+from .requests import Request
 from .root import schema
 
-__all__ = ["Context", "schema"]
+__all__ = ["Documents", "InvalidQueryError", "Request", "schema"]

@@ -1,29 +1,33 @@
 """What every part of the schema uses: described fields and arguments, and the way to the Python API."""
 
-import asyncio
+import dataclasses
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial, wraps
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 import strawberry
+from graphql import GraphQLField
+from strawberry.types.field import StrawberryField
 
-from ..graph import Memory, Store
+from ..graph import Caller, Memory, TooLargeError
+from . import limits
 
 Resolver = TypeVar("Resolver", bound=Callable[..., Any])
 
-_THREADS = ThreadPoolExecutor(64, "pulsemem-request")
 
-
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Context:
     """What a request may reach."""
 
-    store: Store
+    store: Caller
+    writing: bool
+    began: float = dataclasses.field(default_factory=time.monotonic)
 
     def memory(self, name: str) -> Memory:
-        return self.store.memory(name)
+        if time.monotonic() - self.began > limits.SECONDS:
+            raise TooLargeError(f"The request is past the limit of {limits.SECONDS} seconds, so this was not started.")
+        return self.store.memory(name, self.writing)
 
 
 Info = strawberry.Info[Context, None]
@@ -45,16 +49,19 @@ def optional(description: str) -> Any:
 
 
 def blocking(returns: Any, description: str) -> Callable[[Resolver], Resolver]:
-    """Make a field of a resolver that may wait for the store, and run it off the event loop."""
-
-    def decorate(resolve: Any) -> Any:
-        @wraps(resolve)
-        async def on_thread(*args: Any, **kwargs: Any) -> Any:
-            return await asyncio.get_running_loop().run_in_executor(_THREADS, partial(resolve, *args, **kwargs))
-
-        return strawberry.field(on_thread, description=description, graphql_type=returns)
-
+    """Make a field of a resolver that uses a memory. It counts against a request's limit on operations."""
+    decorate: Any = partial(strawberry.field, description=description, graphql_type=returns, metadata={"blocks": True})
     return decorate
+
+
+def strawberry_field(field: GraphQLField) -> StrawberryField | None:
+    """Return our definition of a field. Those of introspection have none."""
+    return field.extensions.get("strawberry-definition")
+
+
+def uses_memory(field: GraphQLField) -> bool:
+    """Whether a field was made with `blocking`."""
+    return (definition := strawberry_field(field)) is not None and "blocks" in definition.metadata
 
 
 def given(**values: Any) -> dict[str, Any]:

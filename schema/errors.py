@@ -1,6 +1,8 @@
 """Giving every error a code, and hiding the details of unexpected ones."""
 
 import logging
+from collections.abc import Sequence
+from typing import Any
 
 from graphql import GraphQLError
 
@@ -10,18 +12,30 @@ from ..graph.errors import describe_fault
 _log = logging.getLogger("pulsemem")
 
 _LONGEST_MESSAGE = 1_000
+_MOST_ERRORS = 100
 
 
-def code_error(error: GraphQLError) -> None:
-    """Set an error's `extensions.code`, and replace the message of one that we did not mean to raise."""
+def format_errors(errors: Sequence[GraphQLError]) -> list[dict[str, Any]]:
+    """Return the first errors as a response holds them."""
+    return [_format(error) for error in errors[:_MOST_ERRORS]]
+
+
+def format_failure(cause: BaseException, where: object = "a request") -> dict[str, Any]:
+    """Return an exception as a response holds it. Of one that we did not mean to raise, only the log has a word."""
+    if not isinstance(cause, PulsememError):
+        _log.error("Unexpected error in %s: %s", where, describe_fault(cause))
+        cause = PulsememError("Unexpected error; the server's log says where.")
+    return {"message": str(cause), "extensions": {"code": cause.code}}
+
+
+def _format(error: GraphQLError) -> dict[str, Any]:
     cause = error.original_error or error
-    if isinstance(cause, PulsememError):
-        code = cause.code
-    elif error.path is None or isinstance(cause, GraphQLError):  # The request does not fit the schema.
-        code = BadInputError.code
-        if len(error.message) > _LONGEST_MESSAGE:  # It quotes the input.
-            error.message = f"{error.message[: _LONGEST_MESSAGE // 2]} … {error.message[-_LONGEST_MESSAGE // 2 :]}"
-    else:
-        _log.error("Unexpected error in %s: %s", error.path[0], describe_fault(cause))
-        code, error.message = PulsememError.code, "Unexpected error; the server's log says where."
-    error.extensions = {"code": code}
+    # A GraphQLError that points at input means that the request does not fit the schema.
+    misfit = error.path is None or (isinstance(cause, GraphQLError) and cause.nodes)
+    if misfit and not isinstance(cause, PulsememError):
+        message = error.message
+        if len(message) > _LONGEST_MESSAGE:  # It quotes the input.
+            message = f"{message[: _LONGEST_MESSAGE // 2]} … {message[-_LONGEST_MESSAGE // 2 :]}"
+        cause = BadInputError(message)
+    field = getattr(error.nodes[0], "name", None) if error.nodes else None
+    return {**error.formatted, **format_failure(cause, field and field.value)}

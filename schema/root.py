@@ -3,12 +3,8 @@
 from datetime import datetime
 
 import strawberry
-from graphql import GraphQLError
-from strawberry.extensions import ParserCache, ValidationCache
 from strawberry.schema.config import StrawberryConfig
-from strawberry.types import ExecutionContext
 
-from .errors import code_error
 from .memories import MemoryMutation, MemoryQuery
 from .records import RecordMutation, RecordQuery
 from .sentences import SentenceMutation, SentenceQuery
@@ -24,13 +20,6 @@ class Mutation(RecordMutation, SentenceMutation, MemoryMutation):
     pass
 
 
-class _Schema(strawberry.Schema):
-    def process_errors(self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None) -> None:
-        """Code the errors instead of logging them, since a logged error quotes the request."""
-        for error in errors:
-            code_error(error)
-
-
 _DATE_TIME = strawberry.scalar(
     name="DateTime",
     description="ISO 8601 with a UTC offset, such as 2026-03-01T09:30:00+01:00.",
@@ -38,9 +27,8 @@ _DATE_TIME = strawberry.scalar(
     parse_value=datetime.fromisoformat,
 )
 
-schema = _Schema(
+schema = strawberry.Schema(
     Query,
     Mutation,
-    extensions=[ParserCache, ValidationCache],
     config=StrawberryConfig(scalar_map={datetime: _DATE_TIME}),
 )

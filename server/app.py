@@ -1,38 +1,33 @@
-"""The ASGI app: /graphql, /healthz and /readyz."""
+"""The ASGI app: /graphql, /healthz, /readyz and /metrics."""
 
-import json
-from collections.abc import Collection
-from typing import Any
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
 
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
-from strawberry.http import process_result
-from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 
-from ..graph import BadInputError, Store, TooLargeError, UnavailableError
-from ..schema import Context, schema
-from .guard import Guard, refusal
+from ..graph import Store, UnauthenticatedError, UnavailableError
+from .endpoint import Endpoint, Reply
+from .guard import Guard, is_local
+from .metrics import Metrics
+from .workers import Workers
 
-BODY_BYTES = 64 << 20
+QUERY_KEPT_SECONDS = 60
 
 
-def create_app(store: Store, allowed_hosts: Collection[str] = ()) -> Starlette:
-    """Return an app that serves an open store, to loopback names and the allowed hosts."""
-    context = Context(store)
+def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origins: Collection[str] = ()) -> Starlette:
+    """Return an app that serves an open store, to loopback names and the allowed hosts.
 
-    async def graphql(request: Request) -> Response:
-        try:
-            query, variables, operation = _parse(await _read(request))
-            result = await schema.execute(query, variables, context, operation_name=operation)
-        except BadInputError as error:
-            return refusal(413 if isinstance(error, TooLargeError) else 400, error.code, str(error))
-        except (CannotGetOperationTypeError, InvalidOperationTypeError):
-            return refusal(400, BadInputError.code, "The query holds no such query or mutation to run.")
-        # Escaped to ASCII, since an error may quote a lone surrogate.
-        return Response(json.dumps(process_result(result), separators=(",", ":")), media_type="application/json")
+    With any host beyond loopback, every caller needs a key, whether or not the store has one.
+    """
+    workers, metrics = Workers(), Metrics(store)
+    endpoint = Endpoint(store, is_local(allowed_hosts), workers, metrics)
 
     async def healthz(_: Request) -> Response:
         return PlainTextResponse("ok\n")
@@ -44,26 +39,33 @@ def create_app(store: Store, allowed_hosts: Collection[str] = ()) -> Starlette:
             return PlainTextResponse(f"{error}\n", 503)
         return PlainTextResponse("ok\n")
 
-    routes = [Route("/graphql", graphql, methods=["POST"]), Route("/healthz", healthz), Route("/readyz", readyz)]
-    return Starlette(routes=routes, middleware=[Middleware(Guard, allowed_hosts)])
+    async def scrape(request: Request) -> Response:
+        try:
+            caller = await endpoint.caller(request)
+            with suppress(UnavailableError):  # A key that was good last time may see that the store is away.
+                await workers.run((), caller.confirm)
+        except (UnauthenticatedError, UnavailableError) as error:
+            return Reply.of_failure(error).response(503)
+        return Response(await workers.run((), metrics.render), media_type=CONTENT_TYPE_LATEST)
 
+    async def forget_queries() -> None:
+        while True:
+            await asyncio.sleep(QUERY_KEPT_SECONDS)
+            endpoint.documents.clear()
 
-async def _read(request: Request) -> bytearray:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > BODY_BYTES:
-            raise TooLargeError(f"The request's body is past the limit of {BODY_BYTES >> 20} MiB.")
-    return body
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        forgetting = asyncio.create_task(forget_queries())
+        yield
+        forgetting.cancel()
 
-
-def _parse(body: bytearray) -> tuple[str, dict[str, Any] | None, str | None]:
-    try:
-        request = json.loads(body)
-    except (ValueError, RecursionError) as error:
-        raise BadInputError(f"The request's body is not valid JSON: {error}.") from None
-    match {"variables": None, "operationName": None} | request if isinstance(request, dict) else None:
-        case {"query": str(query), "variables": dict() | None as variables, "operationName": str() | None as name}:
-            if query:
-                return query, variables, name
-    raise BadInputError('Send an object with a string "query" and, if it has any, an object of "variables".')
+    middleware = [Middleware(Guard, allowed_hosts, allowed_origins)]
+    if allowed_origins:
+        middleware.append(Middleware(CORSMiddleware, list(allowed_origins), ["POST"], ["authorization"]))
+    routes = [
+        Route("/graphql", endpoint.answer, methods=["POST"]),
+        Route("/healthz", healthz),
+        Route("/readyz", readyz),
+        Route("/metrics", scrape),
+    ]
+    return Starlette(routes=routes, middleware=middleware, lifespan=lifespan)

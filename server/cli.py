@@ -6,25 +6,30 @@ from typing import Annotated
 
 import typer
 
+from . import keys
 from .options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
 
 app = typer.Typer(help="A knowledge memory server.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+app.add_typer(keys.app, name="keys")
 
 
 @app.command()
 def serve(
     store: StoreOption = DEFAULT_STORE,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on; beyond loopback needs keys.")] = "127.0.0.1",
     allow_host: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by, besides loopback's.")
+        list[str] | None, typer.Option(metavar="NAME", help="A name that clients reach it by. Keys are then needed.")
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="A web origin whose pages may call it (CORS).")
     ] = None,
     memory_budget: Annotated[int, typer.Option(min=1, metavar="MIB", help="How much to keep loaded.")] = 1024,
 ) -> None:
     """Serve GraphQL at /graphql, and consolidate in the background."""
     from .serve import run_server
 
-    run_server(store, host, port, allow_host or [], memory_budget << 20)
+    run_server(store, host, port, allow_host or [], allow_origin or [], memory_budget << 20)
 
 
 @app.command()

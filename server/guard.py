@@ -1,41 +1,65 @@
 """Keeping web pages out. Listening on loopback does not stop a page whose name is rebound to it, nor a form."""
 
+import re
 from collections.abc import Collection
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ..graph import BadInputError, ForbiddenError
+from .endpoint import Reply
+
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_PROBES = ("/healthz", "/readyz")
+"""These tell nothing, and an orchestrator calls them by an address that is not known beforehand."""
 
 
-def refusal(status: int, code: str, message: str) -> JSONResponse:
-    """Return an HTTP error in the shape of a GraphQL one."""
-    return JSONResponse({"errors": [{"message": message, "extensions": {"code": code}}]}, status)
+def is_local(hosts: Collection[str]) -> bool:
+    """Whether all of these names and addresses are loopback's."""
+    try:
+        return all(host.lower() == "localhost" or ip_address(host).is_loopback for host in hosts)
+    except ValueError:
+        return False
+
+
+def check_origin(origin: str) -> str:
+    """Return an origin as browsers send it."""
+    if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*\s]+", written := origin.lower().removesuffix("/")):
+        raise BadInputError(
+            f"{origin!r} is not an origin; write one like https://app.example or http://localhost:3000."
+        )
+    return written
 
 
 class Guard:
-    """Refuses a Host that is not listed, an Origin other than the server's own, and a body that is not JSON."""
+    """Refuses a Host that is not listed, an Origin that is not listed or the server's own, and a body but JSON."""
 
-    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, hosts: Collection[str], origins: Collection[str]) -> None:
         self._app = app
         self._hosts = {host.lower() for host in (*LOOPBACK_NAMES, *hosts)}
+        self._origins = origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refused = self._refusal(Headers(scope=scope), scope["method"]) if scope["type"] == "http" else None
+        guarded = scope["type"] == "http" and scope["path"] not in _PROBES
+        refused = self._refusal(Headers(scope=scope), scope["method"]) if guarded else None
         await (refused or self._app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers, method: str) -> JSONResponse | None:
+    def _refusal(self, headers: Headers, method: str) -> Response | None:
         host, origin = headers.get("host", ""), headers.get("origin")
+        media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
         try:
             known = urlsplit(f"//{host}").hostname in self._hosts
         except ValueError:
             known = False
         if not known:
-            return refusal(403, "FORBIDDEN", "This Host is not allowed; name it with --allow-host.")
-        if origin is not None and origin.partition("://")[2] != host:
-            return refusal(403, "FORBIDDEN", "Requests from other origins are not allowed.")
-        if method == "POST" and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-            return refusal(415, "BAD_INPUT", "Send the body as JSON, with Content-Type: application/json.")
-        return None
+            status, error = 403, ForbiddenError("This Host is not allowed; name it with --allow-host.")
+        elif origin is not None and origin.partition("://")[2] != host and origin not in self._origins:
+            status, error = 403, ForbiddenError("This Origin is not allowed; name it with --allow-origin.")
+        elif method == "POST" and media_type != "application/json":
+            status, error = 415, BadInputError("Send the body as JSON, with Content-Type: application/json.")
+        else:
+            return None
+        return Reply.of_failure(error).response(status)

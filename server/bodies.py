@@ -1,0 +1,73 @@
+"""Reading and writing JSON bodies, within limits."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+import orjson
+from starlette.requests import ClientDisconnect, Request
+
+from ..graph import BadInputError, TooLargeError
+from ..schema import limits
+
+_LARGE_BYTES = 1 << 20
+_LARGE_AT_ONCE = 4
+_UPLOAD_SECONDS = 120
+
+
+class Bodies:
+    """Takes bodies in. Large ones take turns, so that many at once cannot use up the memory."""
+
+    def __init__(self) -> None:
+        self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
+
+    @asynccontextmanager
+    async def read(self, request: Request) -> AsyncIterator[bytearray]:
+        """Yield a request's body. A large one keeps its turn until the block ends."""
+        _check_size(int(request.headers.get("content-length", 0)))
+        body = bytearray()
+        async with AsyncExitStack() as turn:
+            try:
+                async with asyncio.timeout(_UPLOAD_SECONDS):
+                    async for chunk in request.stream():
+                        if len(body) <= _LARGE_BYTES < len(body) + len(chunk):
+                            await turn.enter_async_context(self._large)
+                        body += chunk
+                        _check_size(len(body))
+            except (TimeoutError, ClientDisconnect):
+                raise BadInputError(f"The request's body did not arrive within {_UPLOAD_SECONDS} seconds.") from None
+            yield body
+
+
+def decode(body: bytearray) -> tuple[str, dict[str, Any], str | None]:
+    """Return a request's query, variables and operation name."""
+    # Counting marks, even those inside strings, is the only way to know before parsing what parsing will take.
+    if body.count(b",") > limits.BODY_VALUES or body.count(b"[") + body.count(b"{") > limits.BODY_CONTAINERS:
+        limit = f"{limits.BODY_VALUES:,} values or {limits.BODY_CONTAINERS:,} objects and lists"
+        raise TooLargeError(f"The request's body is past the limit of {limit}.")
+    try:
+        # A hook, since the parser lets other threads run only while it calls Python. orjson would round long integers.
+        request = json.loads(body, object_hook=(lambda found: found) if len(body) > _LARGE_BYTES else None)
+    except RecursionError:
+        raise TooLargeError("The request's body is nested too deeply.") from None
+    except ValueError as error:
+        raise BadInputError(f"The request's body is not valid JSON: {error}.") from None
+    match {"variables": None, "operationName": None} | request if isinstance(request, dict) else None:
+        case {"query": str(query), "variables": dict() | None as variables, "operationName": str() | None as name}:
+            if query:
+                return query, variables or {}, name
+    raise BadInputError('Send an object with a string "query" and, if it has any, an object of "variables".')
+
+
+def encode(response: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(response, option=orjson.OPT_SERIALIZE_NUMPY)
+    except TypeError:  # An integer past 64 bits, or a lone surrogate that an error quotes.
+        return json.dumps(response, separators=(",", ":")).encode()
+
+
+def _check_size(size: int) -> None:
+    if size > limits.BODY_BYTES:
+        raise TooLargeError(f"The request's body is past the limit of {limits.BODY_BYTES >> 20} MiB.")
