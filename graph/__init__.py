@@ -17,7 +17,7 @@ from .keys import Key
 from .listing import MemoryPage
 from .memory import Memory, MemoryInfo
 from .records.types import Attribute, Classification, Record, RecordInput, RecordMatch
-from .sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput
+from .sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
 from .settings import Settings
 from .store import Store, connect
 
@@ -45,7 +45,9 @@ __all__ = [
     "SentenceFilter",
     "SentenceInput",
     "Settings",
+    "Source",
     "Store",
+    "TextFormat",
     "TooLargeError",
     "UnauthenticatedError",
     "UnavailableError",

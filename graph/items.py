@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from . import limits
@@ -24,6 +24,12 @@ def share_of_call(what: str, rows: Sequence[Iterable[Any]]) -> float:
     return max(size / limits.CALL_CHARACTERS, len(rows) / limits.CALL_ITEMS)
 
 
+def new_ids() -> Iterator[str]:
+    """Return ids for one call. They rise with time, which keeps the writes to their index together."""
+    prefix = f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(5)}"
+    return (f"{prefix}{number:04x}" for number in range(limits.CALL_ITEMS))
+
+
 def add_items(
     draft: Draft, kind: Kind[Any, Any], rows: Sequence[Entry], content: Callable[[Entry], Hashable]
 ) -> list[Entry]:
@@ -34,13 +40,12 @@ def add_items(
     given: Sequence[Any] = rows
     taken = {row.id: row for row in draft.live(kind, "id", {row.id for row in given if row.id})}
     serial = draft.tally(kind).stored
-    # Ids that rise with time keep the writes to their index together.
-    prefix = f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(5)}"
+    ids = new_ids()
     stored, added = [], []
     for row in given:
         if (kept := taken.get(row.id)) is None:
             serial += 1
-            kept = row._replace(serial=serial, place=serial, id=row.id or f"{prefix}{len(added):04x}")
+            kept = row._replace(serial=serial, place=serial, id=row.id or next(ids))
             taken[kept.id] = kept
             added.append(kept)
         elif content(kept) != content(row):

@@ -44,6 +44,7 @@ class Draft:
         self._tallies = read_tallies(memory)
         self._added: dict[Kind[Any, Any], list[Any]] = {}
         self._killed: dict[Kind[Any, Any], set[int]] = {}
+        self._amended: dict[Kind[Any, Any], list[Any]] = {}
 
     def tally(self, kind: Kind[Any, Any]) -> Tally:
         stored, killed = self._tallies.get(kind.name, Tally())
@@ -78,6 +79,10 @@ class Draft:
         if serials:
             self._killed.setdefault(kind, set()).update(serials)
 
+    def amend(self, kind: Kind[Row, Any], rows: Sequence[Row]) -> None:
+        """Overwrite items that this draft kills. No view will read them again, so no Change tells of it."""
+        self._amended.setdefault(kind, []).extend(rows)
+
     def configure(self, settings: str) -> None:
         self.settings, self.configured = settings, True
 
@@ -89,6 +94,7 @@ class Draft:
         for kind in self._added | self._killed:
             added, killed = self._added.get(kind, []), self._killed.get(kind, set())
             tx.create(kind.items, memory.key, added)
+            tx.update(kind.items, memory.key, self._amended.get(kind, []))
             tx.create(kind.tombstones, memory.key, list(kind.bury(killed, tallies.get(kind.name, Tally()).killed)))
             tallies[kind.name] = self.tally(kind)
             changed.append((kind.name, pack_ranges(row[0] for row in added), pack_ranges(killed)))

@@ -1,13 +1,17 @@
 """The GraphQL types of sentences and answers."""
 
 from datetime import datetime
+from enum import Enum
+from typing import Annotated
 
 import strawberry
 from strawberry.scalars import JSON
 
-from .common import NEXT_PAGE, field, optional
+from .. import graph
+from .common import NEXT_PAGE, about, blocking, field, optional
 
 ID = "Makes the write safe to repeat: the same id with the same content changes nothing, and with other is a CONFLICT."
+KEY = 'Names a fact, such as "home". A later sentence with the same key supersedes this one, for good.'
 SOURCE = "The document or conversation that it is part of. Neighbours in a source help each other answer."
 SPEAKER = "Who said it. A question that names the speaker favours their sentences."
 TIME = "When it was said, with a UTC offset. A question that names the date favours it."
@@ -18,6 +22,7 @@ METADATA = "A JSON object of your own, returned as given and usable in filters."
 class SentenceInput:
     text: str = field("The sentence, stored as it is.")
     id: strawberry.ID | None = optional(ID)
+    key: str | None = optional(KEY)
     source: str | None = optional(SOURCE)
     speaker: str | None = optional(SPEAKER)
     time: datetime | None = optional(TIME)
@@ -29,12 +34,24 @@ class SentenceInput:
 )
 class SentenceFilter:
     ids: list[strawberry.ID] | None = optional("It has one of these ids.")
+    key: str | None = optional("It has this key.")
     source: str | None = optional("It is from this source.")
     speaker: str | None = optional("It is by this speaker.")
     since: datetime | None = optional("Its time, or else its storedAt, is this or later.")
     until: datetime | None = optional("Its time, or else its storedAt, is before this.")
     metadata: JSON | None = optional("Its metadata has each of these top-level keys, with an equal value.")
     metadata_in: JSON | None = optional("Its metadata has each of these top-level keys, with one of the listed values.")
+    include_superseded: bool | None = optional(
+        "Let superseded sentences answer too. They are listed and forgotten like others either way."
+    )
+
+
+@strawberry.enum(description="How a document is written.")
+class TextFormat(Enum):
+    PLAIN = strawberry.enum_value("plain", description="A blank line ends a sentence; a single line end does not.")
+    MARKDOWN = strawberry.enum_value(
+        "markdown", description="Code blocks and tables stay whole, and each sentence knows its heading."
+    )
 
 
 @strawberry.type(description="A stored sentence.")
@@ -47,12 +64,27 @@ class Sentence:
     time: datetime | None = field(TIME)
     stored_at: datetime = field("When it was first stored.")
     metadata: JSON | None = field(METADATA)
+    key: str | None = field(KEY)
+    superseded: bool = field("Whether a later sentence has taken its key.")
+    heading: str | None = field("The nearest heading above it in a Markdown document.")
 
 
 @strawberry.type(description="Part of a list of sentences.")
 class SentencePage:
     items: list[Sentence] = field("The sentences on this page.")
     total: int = field("How many sentences pass the filter, on all pages.")
+    next: str | None = field(NEXT_PAGE)
+
+
+@strawberry.type(description="A document or conversation.")
+class Source:
+    name: str = field("The `source` of its sentences.")
+    sentence_count: int = field("How many sentences it holds.")
+
+
+@strawberry.type(description="Part of the list of sources.")
+class SourcePage:
+    items: list[Source] = field("The sources on this page.")
     next: str | None = field(NEXT_PAGE)
 
 
@@ -68,6 +100,14 @@ class Match:
     sentence: Sentence = field("The sentence.")
     score: float = field("The charge that it collected. Comparable only within one answer.")
     because: list[Contribution] = field("Why it responded. The charges add up to the score.")
+
+    @blocking(str, "The sentence among its neighbours that pass the same filter, formatted as it was stored.")
+    def passage(
+        match: strawberry.Parent[graph.Match],  # pyright: ignore[reportGeneralTypeIssues]
+        before: Annotated[int, about("How many sentences of its source to show before it.")] = 1,
+        after: Annotated[int, about("How many to show after it.")] = 2,
+    ) -> str:
+        return match.passage(before, after)
 
 
 @strawberry.type(description="The stored sentences that answer a question.")

@@ -42,6 +42,12 @@ class SentenceQuery:
         page = given(newest_first=newest_first, first=first, after=after)
         return info.context.memory(memory).sentences(_filter(where), **page)
 
+    @blocking(types.SourcePage, "The documents and conversations that hold a sentence, in the order stored.")
+    def sources(
+        self, info: Info, memory: MemoryName = "default", first: First = 50, after: After = UNSET
+    ) -> graph.Page[graph.Source]:
+        return info.context.memory(memory).sources(**given(first=first, after=after))
+
     @blocking(types.Answer, "Declarative memory: the stored sentences that answer a question, best first.")
     def ask_question(
         self,
@@ -65,12 +71,13 @@ class SentenceMutation:
         memory: MemoryName = "default",
         text: Annotated[str, about("The sentence, stored as it is.")],
         id: Annotated[strawberry.ID | None, about(types.ID)] = UNSET,
+        key: Annotated[str | None, about(types.KEY)] = UNSET,
         source: Source = UNSET,
         speaker: Speaker = UNSET,
         time: Time = UNSET,
         metadata: Metadata = UNSET,
     ) -> graph.Sentence:
-        fields = given(id=id, source=source, speaker=speaker, time=time, metadata=metadata)
+        fields = given(id=id, key=key, source=source, speaker=speaker, time=time, metadata=metadata)
         return info.context.memory(memory).store_sentence(text, **fields)
 
     @blocking(list[types.Sentence], "Store several sentences, all or nothing.")
@@ -90,14 +97,20 @@ class SentenceMutation:
         info: Info,
         *,
         memory: MemoryName = "default",
-        text: Annotated[str, about("The document. A blank line ends a sentence; a single line end does not.")],
+        text: Annotated[str, about("The document.")],
+        format: Annotated[types.TextFormat, about("How it is written.")] = types.TextFormat.PLAIN,
+        replace: Annotated[
+            bool, about("Take the place of what the source held. The same document again changes nothing.")
+        ] = False,
         source: Source = UNSET,
         speaker: Speaker = UNSET,
         time: Time = UNSET,
         metadata: Metadata = UNSET,
     ) -> list[graph.Sentence]:
         fields = given(source=source, speaker=speaker, time=time, metadata=metadata)
-        return info.context.memory(memory).store_text(text, **fields)
+        return info.context.memory(memory).store_text(
+            text, format=graph.TextFormat(format.value), replace=replace, **fields
+        )
 
     @blocking(types.Sentence, "Change a sentence. Arguments left out keep their value, and null clears one.")
     def update_sentence(

@@ -45,6 +45,9 @@ class Charges(NamedTuple):
     """Whether the topic or a label reached the episode, which makes it a match."""
     repeats: Floats
     """By cue: how often the episode holds it, with words spelled alike counting as fractions."""
+    first: Integers
+    """By cue: where the episode first holds it."""
+    heading_start: Integers
     own: Floats
     """By cue: the episode's own response."""
     sensed: Floats
@@ -102,7 +105,9 @@ def collect(
         scores *= np.where(applies, gain, 1.0)
     deciding = np.concatenate((sensed[:topic_end], sensed[text_end:])) if labelled else sensed[:topic_end]
     responds = np.maximum.reduce(deciding, initial=0) > 0
-    return Charges(scores, responds, repeats, own, sensed, from_source, in_order, traits, around)
+    return Charges(
+        scores, responds, repeats, first, table.heading_start[slots], own, sensed, from_source, in_order, traits, around
+    )
 
 
 def gains(stimulus: Stimulus, sensed: Floats, traits: Integers) -> list[tuple[str, Integers | Mask, float]]:

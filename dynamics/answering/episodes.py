@@ -19,6 +19,8 @@ class Episode(NamedTuple):
     source: str | None = None
     speaker: str | None = None
     time: datetime | None = None
+    heading: str = ""
+    """Words that count as if they followed the text."""
 
 
 class Reading(NamedTuple):
@@ -42,7 +44,8 @@ class EpisodeTable:
         self.place = np.zeros(1, np.int64)
         self.traits = np.zeros(1, np.int64)
         self.length = np.zeros(1, np.int32)
-        """The number of terms in the text. The labels follow them in `_terms`."""
+        """The number of terms in the text and the heading. The labels follow them in `_terms`."""
+        self.heading_start = np.zeros(1, np.int32)
         self._start = np.zeros(1, np.int64)
         self._size = np.zeros(1, np.intp)
         self._terms = np.zeros(0, np.int32)
@@ -51,22 +54,28 @@ class EpisodeTable:
     @property
     def nbytes(self) -> int:
         """Return the size of the arrays."""
-        return 37 * len(self.alive) + self._terms.nbytes
+        return 41 * len(self.alive) + self._terms.nbytes
 
     def append(
-        self, episodes: Sequence[Episode], texts: list[bytes], labels: list[bytes], term_traits: Integers
+        self,
+        episodes: Sequence[Episode],
+        texts: list[bytes],
+        headings: list[bytes],
+        labels: list[bytes],
+        term_traits: Integers,
     ) -> tuple[Integers, Integers]:
-        """Store episodes with their encoded texts and labels. Return all their terms, and the slot of each."""
+        """Store episodes with their encoded parts. Return all their terms, and the slot of each."""
         new = slice(self.used, self.used + len(episodes))
         self._reserve(new.stop + 1)
-        encoded = list(map(bytes.__add__, texts, labels))
+        encoded = list(map(b"".join, zip(texts, headings, labels, strict=True)))
         terms = np.frombuffer(b"".join(encoded), np.int32)
         sizes = np.array(list(map(len, encoded))) // 4
         slots = np.arange(new.start, new.stop).repeat(sizes)
 
         self.place[new] = [episode.place for episode in episodes]
         self.alive[new] = True
-        self.length[new] = [len(text) // 4 for text in texts]
+        self.heading_start[new] = [len(text) // 4 for text in texts]
+        self.length[new] = self.heading_start[new] + [len(heading) // 4 for heading in headings]
         self.traits[new] = [IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS) for episode in episodes]
         starts, filled = sizes.cumsum() - sizes, sizes > 0
         self.traits[new][filled] |= np.bitwise_or.reduceat(term_traits[terms], starts[filled])
@@ -101,5 +110,6 @@ class EpisodeTable:
         self.place = grown(self.place, size)
         self.traits = grown(self.traits, size)
         self.length = grown(self.length, size)
+        self.heading_start = grown(self.heading_start, size)
         self._start = grown(self._start, size)
         self._size = grown(self._size, size)

@@ -50,67 +50,69 @@ class EpisodeIndex:
 
     def __init__(self) -> None:
         self._analyser = Analyser()
-        self._lexicon = Lexicon()
-        self._table = EpisodeTable()
-        self._sources = Sources(self._table)
+        self.lexicon = Lexicon()
+        self.table = EpisodeTable()
+        self.sources = Sources(self.table)
         self._has_speakers = self._has_dates = False
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 3000 + self._lexicon.nbytes + self._table.nbytes + self._sources.nbytes
+        return 3000 + self.lexicon.nbytes + self.table.nbytes + self.sources.nbytes
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots. One large call is faster than many: it analyses each word once."""
-        encode_chunk = _Encodings(self._lexicon, self._analyser.terms).__getitem__
-        encode_labels = _Encodings(self._lexicon, self._label_terms)
+        encode_chunk = _Encodings(self.lexicon, self._analyser.terms).__getitem__
+        encode_heading = _Encodings(self.lexicon, self._analyser.terms)
+        encode_labels = _Encodings(self.lexicon, self._label_terms)
         for start in range(0, len(episodes), _BLOCK):
-            block, first_slot = episodes[start : start + _BLOCK], self._table.used
+            block, first_slot = episodes[start : start + _BLOCK], self.table.used
             texts = [b"".join(map(encode_chunk, episode.text.split())) for episode in block]
+            headings = [encode_heading[episode.heading] for episode in block]
             labels = [encode_labels[episode.speaker, episode.time and episode.time.date()] for episode in block]
-            self._lexicon.link(*self._table.append(block, texts, labels, self._lexicon.traits))
-            self._sources.add(first_slot, [episode.source for episode in block])
+            self.lexicon.link(*self.table.append(block, texts, headings, labels, self.lexicon.traits))
+            self.sources.add(first_slot, [episode.source for episode in block])
 
     def remove(self, slots: Sequence[int]) -> None:
         """Forget episodes. Their slots are not used again, and removing one twice does nothing."""
         doomed = distinct(np.array(slots, np.intp))
-        if len(doomed) and not 0 <= doomed[0] <= doomed[-1] < self._table.used:
-            raise IndexError(f"slots must lie between 0 and {self._table.used - 1}")
-        doomed = doomed[self._table.alive[doomed]]
+        if len(doomed) and not 0 <= doomed[0] <= doomed[-1] < self.table.used:
+            raise IndexError(f"slots must lie between 0 and {self.table.used - 1}")
+        doomed = doomed[self.table.alive[doomed]]
         for start in range(0, len(doomed), _BLOCK):
             block = doomed[start : start + _BLOCK]
-            reading = self._table.read(block)
-            self._lexicon.unlink(reading.terms, block[reading.rows])
-            self._table.kill(block)
-            self._sources.remove(block)
+            reading = self.table.read(block)
+            self.lexicon.unlink(reading.terms, block[reading.rows])
+            self.table.kill(block)
+            self.sources.remove(block)
 
     def ask(self, question: str, limit: int, allowed: Mask | None = None) -> Ranking:
         """Rank the episodes that respond to a question. `allowed`, a mask over the slots, changes no score."""
         read = read_question(question, self._analyser, self._has_speakers, self._has_dates)
-        stimulus = stimulate(read, self._lexicon, self._table.live_count)
+        stimulus = stimulate(read, self.lexicon, self.table.live_count)
         if limit < 1 or not stimulus.cues:
             return no_match(stimulus)
         statistics = self._statistics()
-        wave = spread(stimulus, self._lexicon, self._table, statistics.episodes, common_too=False)
+        wave = spread(stimulus, self.lexicon, self.table, statistics.episodes, common_too=False)
         ranking = self._rank(stimulus, wave, statistics, limit, allowed)
         if wave.complete or len(ranking.slots) == limit:
             return ranking
-        wave = spread(stimulus, self._lexicon, self._table, statistics.episodes, common_too=True)
+        wave = spread(stimulus, self.lexicon, self.table, statistics.episodes, common_too=True)
         return self._rank(stimulus, wave, statistics, limit, allowed)
 
     def _statistics(self) -> Statistics:
         # Episodes may have labels and no text at all.
-        episodes, length = self._table.live_count, max(self._table.live_length, 1)
-        return Statistics(episodes, length / episodes, length / max(self._sources.live_count, 1))
+        episodes, length = self.table.live_count, max(self.table.live_length, 1)
+        return Statistics(episodes, length / episodes, length / max(self.sources.live_count, 1))
 
     def _rank(
         self, stimulus: Stimulus, wave: Wave, statistics: Statistics, limit: int, allowed: Mask | None
     ) -> Ranking:
-        table, sources = self._table, self._sources
+        table, sources = self.table, self.sources
         slots = shortlist(stimulus, wave, table, sources, statistics, limit, allowed)
         if not len(slots):
             return no_match(stimulus)
-        charges = collect(slots, stimulus, wave, table, sources, statistics, len(self._lexicon.keys))
+        charges = collect(slots, stimulus, wave, table, sources, statistics, len(self.lexicon.keys))
         return rank_matches(stimulus, charges, table.place[slots], limit)
 
     def _label_terms(self, labels: tuple[str | None, date | None]) -> list[Term]:

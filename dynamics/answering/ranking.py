@@ -59,7 +59,8 @@ def _explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribu
     parts: defaultdict[tuple[str, str], float] = defaultdict(float)
     for index, cue in enumerate(cues):
         own, route = charges.own[index, column], _route(cue, charges.repeats[index, column])
-        parts[_name(cue), route] += cue.drive * own
+        in_heading = index < stimulus.text_end and charges.first[index, column] >= charges.heading_start[column]
+        parts[_name(cue), "heading" if in_heading else route] += cue.drive * own
         parts[_name(cue), "neighbour"] += cue.drive * (charges.sensed[index, column] - own)
         if index < stimulus.topic_end:
             parts[_name(cue), route if alone else "source"] += cue.drive * charges.from_source[index, column]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Integers, distinct, grown
+from .arrays import Integers, Mask, distinct, grown
 from .episodes import EpisodeTable
 
 
@@ -34,6 +34,18 @@ class Sources:
         """Return five rows: the slots, their previous, second previous, next and second next; -1 where none is."""
         previous, following = self._previous[slots], self._next[slots]
         return np.array((slots, previous, self._previous[previous], following, self._next[following]))
+
+    def stretch(self, slot: int, before: int, after: int, allowed: Mask | None) -> list[int]:
+        """Return a live slot in order among so many of the allowed ones around it in its source."""
+        chain = np.array(self._chains.get(self.of_slot.item(slot), [slot]))
+        if allowed is not None:
+            chain = chain[allowed[chain] | (chain == slot)]
+        at = int((chain == slot).argmax())
+        return chain[max(at - before, 0) : at + after + 1].tolist()
+
+    def sizes(self) -> dict[int, int]:
+        """Map the first live slot of each named source to its number of episodes."""
+        return {chain[0]: len(chain) for chain in self._chains.values() if chain}
 
     def add(self, first_slot: int, names: Sequence[str | None]) -> None:
         """Take in the episodes that were just appended to the table."""

@@ -1,23 +1,25 @@
 """The Python API for sentences."""
 
-import json
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from enum import Enum
+from functools import partial
 from typing import Any
 
 from .. import limits
 from ..catalog import Page
 from ..engine import Handle
 from ..errors import BadInputError
-from ..items import add_items, forget_ids, forget_selected, revise_item, share_of_call
-from ..validation import check_count, check_ids, check_list, check_name, check_text, comparable, naming
+from ..items import forget_ids, forget_selected, revise_item, share_of_call
+from ..journal import Draft
+from ..validation import check_count, check_ids, check_list, check_name, check_text, naming
 from .kind import SENTENCES
-from .prose import split_prose
-from .selection import read_filter
+from .markdown import read_markdown
+from .prose import read_plain
+from .revising import add_sentences, replace_source
+from .selection import Selection, read_filter
 from .tables import EpisodeRow
-from .types import Answer, Match, Sentence, SentenceFilter, SentenceInput, stored_field
+from .types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat, stored_field
 
 
 class Keep(Enum):
@@ -45,17 +47,32 @@ class SentenceApi(Handle):
         self,
         text: str,
         *,
+        format: TextFormat = TextFormat.PLAIN,
+        replace: bool = False,
         source: str | None = None,
         speaker: str | None = None,
         time: datetime | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> list[Sentence]:
-        """Split a document into sentences and store them in order, all or none."""
-        sentences = check_list("The text's sentences", split_prose(check_text("text", text, limits.CALL_CHARACTERS)))
-        if not sentences:
+        """Split a document into sentences and store them in order, all or none.
+
+        With `replace` they take the place of what the source held, and the same document again changes nothing.
+        """
+        if not isinstance(format, TextFormat):
+            raise BadInputError(f"format must be a TextFormat, not {type(format).__name__}.")
+        if replace and source is None:
+            raise BadInputError("replace needs a source, whose sentences the text takes the place of.")
+        read = read_markdown if format is TextFormat.MARKDOWN else read_plain
+        pieces = check_list("The text's sentences", read(check_text("text", text, limits.CALL_CHARACTERS)))
+        if not pieces:
             raise BadInputError("text holds no words.")
-        first = SentenceInput(sentences[0], source=source, speaker=speaker, time=time, metadata=metadata).to_row(_now())
-        return self._store([first._replace(name=sentence) for sentence in sentences])
+        first = SentenceInput(pieces[0].text, source=source, speaker=speaker, time=time, metadata=metadata).to_row(
+            _now()
+        )
+        rows = [
+            first._replace(name=name, lead=lead, markup=markup, headings=above) for name, lead, markup, above in pieces
+        ]
+        return self._store(rows, replace_source if replace else add_sentences)
 
     def update_sentence(
         self,
@@ -73,7 +90,8 @@ class SentenceApi(Handle):
         changes = dict(stored_field(name, value) for name, value in given.items() if value is not Keep.KEEP)
 
         def revise(row: EpisodeRow) -> EpisodeRow:
-            return row._replace(**changes)
+            revised = row._replace(**changes)
+            return revised if revised.name == row.name else revised._replace(markup=None)
 
         row = self._engine.journal.write(self.name, lambda draft: revise_item(draft, SENTENCES, id, revise))
         return Sentence.from_row(self.name, row)
@@ -108,8 +126,13 @@ class SentenceApi(Handle):
         """List sentences in the order stored."""
         selection = read_filter(where)
         with self._engine.loader.reading(self.name, SENTENCES) as seen:
-            page: Page[Any] = seen.view.page(seen.view.select(selection), first, after, newest_first)
-        return replace(page, items=[Sentence.from_row(self.name, row) for row in page.items])
+            page = seen.view.page(seen.view.select(selection), first, after, newest_first)
+        return Page([Sentence.from_row(self.name, row) for row in page.items], page.total, page.next)
+
+    def sources(self, first: int = 50, after: str | None = None) -> Page[Source]:
+        """List the sources that hold a sentence, in the order stored."""
+        with self._engine.loader.reading(self.name, SENTENCES) as seen:
+            return seen.view.sources(first, after)
 
     def ask(self, question: str, limit: int = 10, where: SentenceFilter | None = None) -> Answer:
         """Return the stored sentences that answer a question, best first. A tie goes to the newer."""
@@ -117,25 +140,27 @@ class SentenceApi(Handle):
         check_count("limit", limit)
         selection = read_filter(where)
         with self._engine.loader.reading(self.name, SENTENCES) as seen:
-            ranking = seen.view.index.ask(question, limit, None if selection.is_empty else seen.view.select(selection))
+            ranking = seen.view.index.ask(question, limit, seen.view.answering(selection))
             rows = [seen.view.at(slot) for slot in ranking.slots]
         matches = [
-            Match(Sentence.from_row(self.name, row), score, ranking, rank)
+            Match(Sentence.from_row(self.name, row), score, ranking, rank, partial(self._passage, selection))
             for rank, (row, score) in enumerate(zip(rows, ranking.scores, strict=True))
         ]
         return Answer(matches, ranking.confidence, ranking.unknown_words)
 
-    def _store(self, rows: list[EpisodeRow]) -> list[Sentence]:
+    def _passage(self, selection: Selection, sentence: Sentence, before: int, after: int) -> str:
+        check_count("before", before, least=0)
+        check_count("after", after, least=0)
+        with self._engine.loader.reading(sentence.memory, SENTENCES) as seen:
+            return seen.view.passage(sentence.id, before, after, selection) or sentence.text
+
+    def _store(
+        self, rows: list[EpisodeRow], add: Callable[[Draft, list[EpisodeRow]], list[EpisodeRow]] = add_sentences
+    ) -> list[Sentence]:
         share = share_of_call("sentences", rows)
-        stored = self._engine.journal.write(self.name, lambda draft: add_items(draft, SENTENCES, rows, _content), share)
+        stored = self._engine.journal.write(self.name, lambda draft: add(draft, rows), share)
         return [Sentence.from_row(self.name, row) for row in stored]
 
 
 def _now() -> str:
     return datetime.now(UTC).isoformat()
-
-
-def _content(row: EpisodeRow) -> Hashable:
-    """What must be the same for a write under a used id to be a repeat."""
-    time = row.time and datetime.fromisoformat(row.time)
-    return row.name, row.source, row.speaker, time, row.metadata and comparable(json.loads(row.metadata))

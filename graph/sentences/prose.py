@@ -2,17 +2,20 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import regex
 from sentencex import segment  # pyright: ignore[reportAttributeAccessIssue]
 
 from .. import limits
 
+NEW_BLOCK = "\n\n"
+
 _LONG_QUOTATION = 200
 """sentencex keeps a quotation or an aside whole. One that is longer than this is split all the same."""
 
 _LINE_END = regex.compile(r"\r\n|[\r\x85\u2028]")
-_BREAK = regex.compile(r"\n[^\S\n]*+\n|[\f\u2029]|\n(?=[ \t]*+(?:[*•–-]|\d{1,2}[.)])[ \t])")
+_BREAK = regex.compile(r"(\n[^\S\n]*+\n|[\f\u2029]|\n(?=[ \t]*+(?:[*•–-]|\d{1,2}[.)])[ \t]))")
 _ITEM_NUMBER = regex.compile(r"\d{1,2}\. ")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\u3001-\u303f\uff01-\uff60]"
 _WRAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED})[^\S\n]*+\n[^\S\n]*+(?={_UNSPACED})")
@@ -20,14 +23,38 @@ _OPENING = regex.compile(r"""[“‘„«「『（(\[`]|(?<![^\s(—-])["'](?=\S
 _STRAIGHT_QUOTE = regex.compile(r"""["']""")
 
 
-def split_prose(text: str) -> Iterator[str]:
+class Piece(NamedTuple):
+    """A sentence of a document, with the columns of an episode that say how it stood there."""
+
+    text: str
+    lead: str = NEW_BLOCK
+    markup: str | None = None
+    headings: str | None = None
+
+
+def read_plain(text: str) -> Iterator[Piece]:
     """Yield the sentences of a text. A blank line or a list item ends one; any other line end is only a wrap."""
-    for block in _BREAK.split(_LINE_END.sub("\n", text.removeprefix("\ufeff"))):
-        for sentence in _split_paragraph(" ".join(_WRAP_IN_UNSPACED.sub("", block).split())):
-            if len(sentence) > limits.TEXT_CHARACTERS:
-                yield from textwrap.wrap(sentence, limits.TEXT_CHARACTERS)
-            elif any(map(str.isalnum, sentence)):
-                yield sentence.strip()
+    parts = ["", *_BREAK.split(_LINE_END.sub("\n", text.removeprefix("\ufeff")))]
+    for gap, block in zip(parts[::2], parts[1::2], strict=True):
+        for _, piece in locate_sentences(" ".join(unwrap(block).split()), gap if gap == "\n" else NEW_BLOCK):
+            yield piece
+
+
+def unwrap(text: str) -> str:
+    """Join the lines of scripts that put no space between words."""
+    return _WRAP_IN_UNSPACED.sub("", text)
+
+
+def locate_sentences(paragraph: str, lead: str = NEW_BLOCK) -> Iterator[tuple[int, Piece]]:
+    """Yield the sentences of a paragraph on one line, each with its offset."""
+    end = 0
+    for whole in _split_paragraph(paragraph):
+        too_long = len(whole) > limits.TEXT_CHARACTERS
+        for sentence in textwrap.wrap(whole, limits.TEXT_CHARACTERS) if too_long else [whole.strip()]:
+            if any(map(str.isalnum, sentence)):
+                start = paragraph.find(sentence, end)
+                yield start, Piece(sentence, " " * (start > end) if end else lead)
+                end = start + len(sentence)
 
 
 def _split_paragraph(paragraph: str) -> Iterator[str]:

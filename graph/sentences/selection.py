@@ -15,7 +15,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 Tag = tuple[Hashable, ...]
-"""Something that a sentence has and a filter can ask for: its source, its speaker, or one entry of its metadata."""
+"""Something that a sentence has and a filter can ask for: its source, speaker or key, or one entry of its metadata."""
 
 
 class Selection(NamedTuple):
@@ -24,10 +24,11 @@ class Selection(NamedTuple):
     """A sentence must have one tag of each list."""
     since: int | None
     until: int | None
+    include_superseded: bool = False
 
     @property
     def is_empty(self) -> bool:
-        return self == (None, [], None, None)
+        return self[:4] == (None, [], None, None)
 
 
 def microseconds(time: datetime) -> int:
@@ -39,6 +40,8 @@ def tags_of(row: EpisodeRow) -> Iterator[Tag]:
         yield "source", row.source
     if row.speaker:
         yield "speaker", row.speaker
+    if row.key:
+        yield "key", row.key
     if row.metadata:
         for key, value in json.loads(row.metadata).items():
             yield "metadata", key, comparable(value)
@@ -52,7 +55,8 @@ def read_filter(where: SentenceFilter | None) -> Selection:
         raise BadInputError(f"where must be a SentenceFilter, not {type(where).__name__}.")
     source = check_optional("where.source", where.source, limits.SOURCE_CHARACTERS)
     speaker = check_optional("where.speaker", where.speaker)
-    tags: list[list[Tag]] = [[tag] for tag in (("source", source), ("speaker", speaker)) if tag[1]]
+    named = ("source", source), ("speaker", speaker), ("key", check_optional("where.key", where.key))
+    tags: list[list[Tag]] = [[tag] for tag in named if tag[1]]
     if where.metadata is not None:
         for key, value in check_object("where.metadata", where.metadata).items():
             tags.append([("metadata", key, comparable(value))])
@@ -63,4 +67,5 @@ def read_filter(where: SentenceFilter | None) -> Selection:
         None if time is None else microseconds(check_time(f"where.{name}", time))
         for name, time in (("since", where.since), ("until", where.until))
     )
-    return Selection(None if where.ids is None else check_ids("where.ids", where.ids), tags, since, until)
+    ids = None if where.ids is None else check_ids("where.ids", where.ids)
+    return Selection(ids, tags, since, until, bool(where.include_superseded))

@@ -17,6 +17,20 @@ class EpisodeRow(NamedTuple):
     time: str | None
     stored_at: str
     metadata: str | None
+    key: str | None = None
+    superseded: bool = False
+    current: str | None = None
+    """The key again, until it is superseded: an index of these finds a fact however long its history is."""
+    lead: str | None = None
+    """What came between the sentence before and this one in a document: white space, headings, a list's marker."""
+    markup: str | None = None
+    """Its Markdown, if that differs from the text."""
+    headings: str | None = None
+    """The headings above it, a line each, outermost first."""
+
+    @property
+    def heading(self) -> str | None:
+        return self.headings and self.headings.rpartition("\n")[2]
 
 
 class PlaceRow(NamedTuple):
@@ -71,7 +85,7 @@ class HoldsRow(NamedTuple):
     position: int
 
 
-EPISODE = Label("Episode", EpisodeRow, indexed=["id", "source"])
+EPISODE = Label("Episode", EpisodeRow, indexed=["id", "source", "current"])
 PLACE = EPISODE.narrowed(PlaceRow)
 WORD = Label("Word", WordRow, indexed=["name"])
 CELL = Label("Cell", CellRow, indexed=["word"])

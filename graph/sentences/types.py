@@ -1,9 +1,10 @@
 """Sentences, as callers give and get them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum
 from typing import Any
 
 from ...dynamics.answering import Contribution, Ranking
@@ -11,6 +12,13 @@ from .. import limits
 from ..errors import TooLargeError
 from ..validation import check_object, check_optional, check_text, check_time, to_json
 from .tables import EpisodeRow
+
+
+class TextFormat(Enum):
+    """How a document is written."""
+
+    PLAIN = "plain"
+    MARKDOWN = "markdown"
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,8 @@ class SentenceInput:
     speaker: str | None = None
     time: datetime | None = None
     metadata: Mapping[str, Any] | None = None
+    key: str | None = None
+    """Names a fact, such as "home". A later sentence with the same key supersedes this one, for good."""
 
     def to_row(self, stored_at: str) -> EpisodeRow:
         """Check every field. The row has no serial or place yet, and an empty id if none was given."""
@@ -32,6 +42,8 @@ class SentenceInput:
             id=check_optional("id", self.id) or "",
             place=0,
             stored_at=stored_at,
+            key=check_optional("key", self.key),
+            current=self.key,
             **dict(stored_field(name, getattr(self, name)) for name in _REVISABLE),
         )
 
@@ -69,14 +81,37 @@ class Sentence:
     time: datetime | None
     stored_at: datetime
     metadata: dict[str, Any] | None
+    key: str | None
+    superseded: bool
+    heading: str | None
+    """The nearest heading above it in a Markdown document."""
 
     @classmethod
     def from_row(cls, memory: str, row: EpisodeRow) -> "Sentence":
         time = datetime.fromisoformat(row.time) if row.time else None
         metadata = json.loads(row.metadata) if row.metadata else None
+        stored = datetime.fromisoformat(row.stored_at)
         return cls(
-            row.id, memory, row.name, row.source, row.speaker, time, datetime.fromisoformat(row.stored_at), metadata
+            row.id,
+            memory,
+            row.name,
+            row.source,
+            row.speaker,
+            time,
+            stored,
+            metadata,
+            row.key,
+            row.superseded,
+            row.heading,
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A document or conversation."""
+
+    name: str
+    sentence_count: int
 
 
 @dataclass(frozen=True)
@@ -93,6 +128,9 @@ class SentenceFilter:
     """Top-level keys, and the value that each must have."""
     metadata_in: Mapping[str, Sequence[Any]] | None = None
     """Top-level keys, and a list of the values that each may have."""
+    key: str | None = None
+    include_superseded: bool | None = None
+    """Let superseded sentences answer too. They are listed and forgotten like others either way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +141,11 @@ class Match:
     score: float
     _ranking: Ranking = field(repr=False, compare=False)
     _rank: int = field(repr=False, compare=False)
+    _read_passage: Callable[[Sentence, int, int], str] = field(repr=False, compare=False)
+
+    def passage(self, before: int = 1, after: int = 2) -> str:
+        """Return the sentence among its neighbours that pass the same filter, formatted as it was stored."""
+        return self._read_passage(self.sentence, before, after)
 
     @property
     def because(self) -> list[Contribution]:

@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 
 from ...dynamics.answering import Episode, EpisodeIndex
-from ..catalog import Catalog, Mask
+from ..catalog import Catalog, Mask, Page
 from .selection import Selection, Tag, microseconds, tags_of
 from .tables import EpisodeRow
+from .types import Source
 
 _BYTES_PER_ROW = 500
 _BYTES_PER_TAG = 300
@@ -24,6 +25,7 @@ class SentenceView(Catalog[EpisodeRow]):
         self.index = EpisodeIndex()
         self._times = array("q")
         self._tagged: dict[Tag, array[int]] = {}
+        self._superseded = array("i")
         self._row_bytes = 0
 
     @property
@@ -34,7 +36,9 @@ class SentenceView(Catalog[EpisodeRow]):
         parse, instant = cache(datetime.fromisoformat), cache(lambda time: microseconds(parse(time)))
         for slot, row in zip(self._enter(rows), rows, strict=True):
             self._times.append(instant(row.time or row.stored_at))
-            self._row_bytes += _BYTES_PER_ROW + len(row.name) + len(row.metadata or "")
+            self._row_bytes += _BYTES_PER_ROW + len(row.name) + len(row.metadata or "") + len(row.markup or "")
+            if row.superseded:
+                self._superseded.append(slot)
             for tag in tags_of(row):
                 if tag not in self._tagged:
                     self._tagged[tag] = array("i")
@@ -42,7 +46,9 @@ class SentenceView(Catalog[EpisodeRow]):
         if rows:
             self.index.add(
                 [
-                    Episode(row.name, row.place, row.source, row.speaker, parse(row.time) if row.time else None)
+                    Episode(
+                        row.name, row.place, row.source, row.speaker, parse(row.time) if row.time else None, _above(row)
+                    )
                     for row in rows
                 ]
             )
@@ -64,3 +70,30 @@ class SentenceView(Catalog[EpisodeRow]):
         if selection.until is not None:
             mask &= np.array(self._times) < selection.until
         return mask
+
+    def answering(self, selection: Selection) -> Mask | None:
+        """Return a mask of the sentences that may answer under a filter, or None if all may."""
+        if selection.include_superseded or not self._superseded:
+            return None if selection.is_empty else self.select(selection)
+        return self.select(selection) & ~self._mask(self._superseded)
+
+    def sources(self, first: int, after: str | None) -> Page[Source]:
+        """List the sources in the order of their first sentences."""
+        sizes = self.index.sources.sizes()
+        page = self.page(self._mask(list(sizes)), first, after)
+        return Page([Source(str(row.source), sizes[self._slots[row.id]]) for row in page.items], page.total, page.next)
+
+    def passage(self, sentence_id: str, before: int, after: int, selection: Selection) -> str | None:
+        """Return a sentence among the neighbours that may answer, or None if it is gone."""
+        if (slot := self._slots.get(sentence_id)) is None:
+            return None
+        rows = map(self.at, self.index.sources.stretch(slot, before, after, self.answering(selection)))
+        parts = [part for row in rows for part in ("\n" if row.lead is None else row.lead, row.markup or row.name)]
+        return "".join([parts[0].lstrip(), *parts[1:]])
+
+
+def _above(row: EpisodeRow) -> str:
+    """Return the headings that count for a sentence. The one that it stands right under counts twice."""
+    if row.headings is None:
+        return ""
+    return f"{row.headings} {row.heading}" if "# " in (row.lead or "") else row.headings

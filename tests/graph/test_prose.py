@@ -7,7 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulsemem.graph.limits import TEXT_CHARACTERS
-from pulsemem.graph.sentences.prose import split_prose
+from pulsemem.graph.sentences.prose import read_plain
+
+
+def split_prose(text):
+    return [piece.text for piece in read_plain(text)]
 
 
 @pytest.mark.parametrize(

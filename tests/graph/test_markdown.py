@@ -1,0 +1,101 @@
+"""Splitting Markdown into sentences."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pulsemem.graph import TooLargeError
+from pulsemem.graph.sentences.markdown import read_markdown
+
+ARTICLE = """\
+# Printers
+
+## Paper *jams*
+
+Switch it **off** first. Then see [the guide](https://example.com/a.b). Run `lp -d .` again \\*twice\\*.
+
+1. Open the tray. Pull gently.
+2. Close it.
+   - Listen for a click.
+
+```sh
+cancel -a. Then wait.
+
+lpstat
+```
+
+| Light | Meaning |
+| --- | --- |
+| Red. Blinking | Jam |
+
+> Never use force.
+
+## Coming soon
+
+## 墨水
+
+墨水在抽屉里。请小心。"""
+
+
+def texts(markdown):
+    return [piece.text for piece in read_markdown(markdown)]
+
+
+def test_prose_is_split_and_code_and_tables_stay_whole():
+    assert texts(ARTICLE) == [
+        *("Switch it off first.", "Then see the guide.", "Run `lp -d .` again *twice*."),
+        *("Open the tray.", "Pull gently.", "Close it.", "Listen for a click."),
+        "cancel -a. Then wait.\n\nlpstat",
+        "| Light | Meaning |\n| --- | --- |\n| Red. Blinking | Jam |",
+        *("Never use force.", "Coming soon", "墨水在抽屉里。", "请小心。"),
+    ]
+
+
+def test_a_sentence_knows_the_headings_above_it():
+    headings = [piece.headings for piece in read_markdown(ARTICLE)]
+    assert headings == ["Printers\nPaper jams"] * 10 + ["Printers"] + ["Printers\n墨水"] * 2
+
+
+def test_the_pieces_put_together_give_the_document():
+    assert "".join(piece.lead + (piece.markup or piece.text) for piece in read_markdown(ARTICLE)).lstrip() == ARTICLE
+
+
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        ("\ufeff---\r\ntitle: x\r\n---\r\nOne\r\nline.", ["One line."]),
+        ("小猫睡在\n窗台上。", ["小猫睡在窗台上。"]),
+        ("<details><summary>Fish &amp; chips</summary><!-- hidden --></details>", ["Fish & chips"]),
+        ("![A cat](cat.png) sleeps<br>here.", ["A cat sleeps here."]),
+        ("- Run:\n\n      make\n      make test", ["Run:", "make\nmake test"]),
+        ("# Alone", ["Alone"]),
+        ("#\n\n```\n```\n\n---", []),
+    ],
+)
+def test_other_constructs_keep_their_words(markdown, expected):
+    assert texts(markdown) == expected
+
+
+def test_a_block_too_long_for_a_sentence_is_cut_between_lines():
+    code = "\n".join(f"  line {number}" for number in range(4000))
+    parts = texts(f"```\n{code}\n```")
+    assert (len(parts), "\n".join(parts)) == (3, code)
+
+
+def test_nesting_that_the_parser_would_drop_is_refused():
+    with pytest.raises(TooLargeError, match="nests"):
+        texts("> " * 100 + "deep")
+
+
+MARKS = st.sampled_from(
+    ["\n", "\n\n", "\n# ", "\n### ", "\n- ", "\n  1. ", "\n> ", "**", "*", "`", ". ", " ", "\n---\n"]
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(MARKS, max_size=12))
+def test_no_word_is_lost(marks):
+    pieces = list(read_markdown("Start " + "".join(f"{mark}W{number}x" for number, mark in enumerate(marks))))
+    shown = "".join(piece.lead + (piece.markup or piece.text) for piece in pieces)
+    indexed = " ".join(f"{piece.text} {piece.headings}" for piece in pieces)
+    assert all(shown.count(f"W{number}x") == 1 and f"W{number}x" in indexed for number in range(len(marks)))

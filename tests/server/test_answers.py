@@ -1,0 +1,23 @@
+"""Documents, facts and shared memories through GraphQL."""
+
+PUBLISH = """mutation($m: String!, $text: String!) {
+  storeText(memory: $m, text: $text, format: MARKDOWN, replace: true, source: "faq") { text heading } }"""
+FACT = """mutation($m: String!, $text: String!) { storeSentence(memory: $m, text: $text, key: "home") { key } }"""
+
+
+def test_an_article_is_replaced_listed_and_quoted(api):
+    api(PUBLISH, text="# Refunds\n\nThere are none.")
+    stored = api(PUBLISH, text="# Refunds\n\nAsk *us*. It takes a week.")
+    assert stored == [{"text": text, "heading": "Refunds"} for text in ("Ask us.", "It takes a week.")]
+    listed = api("query($m: String!) { sources(memory: $m) { items { name sentenceCount } next } }")
+    assert listed == {"items": [{"name": "faq", "sentenceCount": 2}], "next": None}
+    answer = api('query($m: String!) { askQuestion(memory: $m, question: "week") { best { passage } } }')
+    assert answer["best"]["passage"] == "# Refunds\n\nAsk *us*. It takes a week."
+
+
+def test_a_superseded_fact_answers_only_when_asked_for(api):
+    assert [api(FACT, text=f"I live in {town}") for town in ("Leeds", "York")] == [{"key": "home"}] * 2
+    ask = """query($m: String!, $where: SentenceFilter) {
+      askQuestion(memory: $m, question: "Where do I live?", where: $where) { matches { sentence { superseded } } } }"""
+    for where, expected in ((None, [False]), ({"key": "home", "includeSuperseded": True}, [False, True])):
+        assert [match["sentence"]["superseded"] for match in api(ask, where=where)["matches"]] == expected
