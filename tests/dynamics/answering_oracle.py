@@ -25,7 +25,7 @@ def likeness(asked, stored):
 class Oracle:
     def __init__(self, episodes):
         self.episodes = sorted(episodes, key=lambda episode: episode.place)
-        self.terms = {episode: ANALYSER.terms(episode.text) for episode in self.episodes}
+        self.terms = {episode: ANALYSER.terms(f"{episode.text} {episode.heading}") for episode in self.episodes}
         self.text = {episode: [key for key, _, _ in terms] for episode, terms in self.terms.items()}
         self.labels = {episode: self.labels_of(episode) for episode in self.episodes}
         self.length = sum(map(len, self.text.values()))
