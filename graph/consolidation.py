@@ -45,13 +45,14 @@ class Consolidator:
         self._rest_until = 0.0
 
     def pending(self, head: Head, goal: Head | None = None, weaving: bool = True) -> int:
-        """Count the items to erase or weave: all of them, or only those that `goal` already had."""
+        """Count the items to erase, weave or enrich: all of them, or only those that `goal` already had."""
         total = 0
         for kind in self._kinds:
             tally, mark = (goal or head).tally(kind.name), head.mark(kind.name)
             total += max(tally.killed - mark.erased, 0)
-            if weaving and head.settings.weave:
-                total += max(tally.stored - mark.woven, 0)
+            if weaving:
+                woven = mark.woven if head.settings.weave else tally.stored
+                total += max(tally.stored - min(woven, kind.enriched(head)), 0)
         return total
 
     def backlog(self) -> list[str]:
@@ -90,6 +91,10 @@ class Consolidator:
             mark = head.mark(kind.name)
             due = weaving and head.settings.weave and mark.erased >= tally.killed and mark.woven < tally.stored
             if due and not (head := self._batch(head, kind, _weave)):
+                return
+        for kind in self._kinds:  # Last, so that a missing encoder holds up nothing else.
+            due = weaving and kind.enriched(head) < head.tally(kind.name).stored
+            if due and not (head := self._batch(head, kind, _enrich)):
                 return
         if not self._trim(memory) and memory.backlog and not self.pending(head):
             self._write(lambda tx: _clear_backlog(tx, memory))
@@ -182,6 +187,10 @@ def _weave(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> M
         return Mark(mark.woven, mark.erased, batch.counters)
     reached_end = len(rows) == len(found) < limit  # Serials past the last row were erased before their turn.
     return Mark(stored if reached_end else rows[-1][0], mark.erased, batch.counters)
+
+
+def _enrich(kind: Kind[Row, Any], _: Loom[Row], batch: Batch, head: Head) -> Mark:
+    return kind.enrich(batch, head)
 
 
 def _erase(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> Mark:

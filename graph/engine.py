@@ -23,9 +23,11 @@ _POLL_SECONDS = 0.02
 class Engine:
     """One store with its journal, its cache and its consolidation."""
 
-    def __init__(self, backend: Backend, kinds: Sequence[Kind[Any, Any]], memory_budget: int) -> None:
+    def __init__(self, backend: Backend, kinds: Sequence[Kind[Any, Any]], memory_budget: int, encoder: str) -> None:
         self.backend = backend
         self.kinds = kinds
+        self.encoder = encoder
+        """The name or folder of the encoder that a memory takes when its `meaning` is switched on."""
         self.cache = Cache(memory_budget)
         self.journal = Journal(backend)
         self.loader = Loader(backend, self.cache)

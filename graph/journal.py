@@ -127,6 +127,8 @@ class Journal:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._convoy = Convoy(self._commit)
+        self.first_settings = "{}"
+        """The settings that a new memory starts with."""
         self.forgot_in: set[str] = set()
         """The memories in which this journal has killed items."""
         self.retired: set[str] = set()
@@ -172,7 +174,7 @@ class Journal:
 
         def attempt(tx: Transaction) -> list[Any]:
             nonlocal sent, outcomes
-            memory = tx.lock(MEMORY, ROOT, name, default=new_memory(name))
+            memory = tx.lock(MEMORY, ROOT, name, default=new_memory(name)._replace(settings=self.first_settings))
             assert memory is not None
             if sent and any(each.operation == operation for each in tx.get(CHANGE, sent.key, [sent.revision + 1])):
                 tx.abandon()  # The commit that seemed to fail went through.

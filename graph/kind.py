@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from .edits import Edits
-from .ledger import Head, pack_ranges, unpack_ranges
+from .ledger import Head, Mark, pack_ranges, unpack_ranges
 from .settings import Settings
 from .stores.backend import Transaction
 from .stores.tables import Label, Row, Table
@@ -98,6 +98,14 @@ class Kind(ABC, Generic[Row, Loaded]):
     @abstractmethod
     def check(self, tx: Transaction, head: Head) -> Iterator[str]:
         """Yield each way in which the stored graph differs from a recount of the woven items."""
+
+    def enriched(self, head: Head) -> int:
+        """Return the serial up to which items lack nothing that consolidation adds to their own nodes."""
+        return head.tally(self.name).stored
+
+    def enrich(self, batch: Batch, head: Head) -> Mark:
+        """Plan one batch of such additions. Only a kind whose `enriched` can lag is asked to."""
+        raise NotImplementedError
 
     def bury(self, serials: Collection[int], killed_before: int) -> Iterator[TombstoneRow]:
         """Yield the tombstones of newly killed serials."""

@@ -15,6 +15,9 @@ CALL_ITEMS = 50_000
 CALL_CHARACTERS = 16_000_000
 """Everything that one call stores: several times the longest novel."""
 
+ALSO = 16
+"""Memories asked beside the first."""
+
 METADATA_CHARACTERS = 65_536
 JSON_DEPTH = 32
 RECORD_ATTRIBUTES = 4_096

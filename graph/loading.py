@@ -33,6 +33,7 @@ class Reading(NamedTuple, Generic[Loaded]):
     settings: Settings
     key: str | None = None
     revision: int = 0
+    head: Head | None = None
 
 
 class _Follower(Generic[Loaded]):
@@ -106,7 +107,7 @@ class Loader:
             with self._cache.use(head.key, kind.name, lambda: _Follower(kind)) as follower:
                 if follower.shows(head.memory) or self._follow(follower, head.memory):
                     assert follower.view is not None
-                    yield Reading(follower.view, head.settings, head.key, follower.revision)
+                    yield Reading(follower.view, head.settings, head.key, follower.revision, head)
                     return
             self._cache.drop(head.key)
         yield Reading(kind.new_view(), Settings())

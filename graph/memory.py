@@ -13,6 +13,7 @@ from .ledger import Head
 from .records.api import RecordApi
 from .records.kind import RECORDS
 from .sentences.api import SentenceApi
+from .sentences.encoder import load_encoder
 from .sentences.kind import SENTENCES
 from .settings import Settings
 
@@ -54,8 +55,10 @@ class Memory(SentenceApi, RecordApi):
 
     def configure(self, **changes: Any) -> MemoryInfo:
         """Change the named fields of `Settings`, creating the memory if need be."""
-        if unknown := changes.keys() - {field.name for field in fields(Settings)}:
+        if unknown := changes.keys() - {field.name for field in fields(Settings) if field.name != "encoder"}:
             raise BadInputError(f"There is no setting called {min(unknown)!r}.")
+        if "meaning" in changes:
+            changes["encoder"] = load_encoder(self._engine.encoder).identity if changes["meaning"] is True else None
 
         def plan(draft: Draft) -> None:
             stored = orjson.loads(draft.settings)

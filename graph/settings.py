@@ -18,8 +18,15 @@ class Settings:
     weave: bool = True
     """Whether consolidation builds the graph. Without it a memory keeps only its episodes and records."""
 
+    meaning: bool = False
+    """Whether questions also find sentences by their meaning. It needs the `meaning` extra."""
+
+    encoder: str | None = None
+    """While `meaning` is on: the encoder's name or folder, "@" and its fingerprint. It follows from `meaning`."""
+
     def __post_init__(self) -> None:
         if self.cells_per_column is not None:
             check_count("cellsPerColumn", self.cells_per_column, MOST_CELLS_PER_COLUMN)
-        if not isinstance(self.weave, bool):
-            raise BadInputError("weave must be true or false.")
+        for name in ("weave", "meaning"):
+            if not isinstance(getattr(self, name), bool):
+                raise BadInputError(f"{name} must be true or false.")

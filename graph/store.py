@@ -14,8 +14,10 @@ from .keys import API_KEY, EVERY_MEMORY, Keys
 from .ledger import FORMAT, FORMAT_VERSION, LEDGER, MEMORY, ROOT, FormatRow
 from .listing import MemoryPage, list_memories
 from .memory import KINDS, Memory
+from .sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .stores import open_backend
 from .stores.backend import Backend, Mode
+from .validation import to_json
 
 DEFAULT_MEMORY_BUDGET = 1 << 30
 
@@ -89,13 +91,23 @@ class Store:
 
 
 def connect(
-    location: str | os.PathLike[str], *, memory_budget: int = DEFAULT_MEMORY_BUDGET, create: bool = True
+    location: str | os.PathLike[str],
+    *,
+    memory_budget: int = DEFAULT_MEMORY_BUDGET,
+    create: bool = True,
+    meaning: bool = False,
+    encoder: str | os.PathLike[str] | None = None,
 ) -> Store:
     """Open a store: a SQLite file's path, or a `neo4j://` or `bolt://` URL. Nothing runs in the background.
 
     `memory_budget` is how many bytes of loaded memories to keep. Without `create`, a missing file is an error.
+    With `meaning`, new memories start with that setting. `encoder`, a folder or a name on Hugging Face, is what a
+    memory takes when it is switched on.
     """
     location = os.fspath(location)
+    encoder = os.fspath(encoder or DEFAULT_ENCODER)
+    encoder = os.path.abspath(encoder) if os.path.isdir(encoder) else encoder
+    first_settings = {"meaning": True, "encoder": load_encoder(encoder).identity} if meaning else {}
     backend = open_backend(location, create)
     try:
         _check_format(backend)
@@ -103,7 +115,9 @@ def connect(
     except BaseException:
         backend.close()
         raise
-    return Store(location, Engine(backend, KINDS, memory_budget))
+    engine = Engine(backend, KINDS, memory_budget, encoder)
+    engine.journal.first_settings = to_json(first_settings)
+    return Store(location, engine)
 
 
 def _check_format(backend: Backend) -> None:

@@ -57,8 +57,12 @@ class SentenceQuery:
         question: Annotated[str, about("The question, in plain words; nothing in it is query syntax.")],
         limit: First = 10,
         where: Where = UNSET,
+        also: Annotated[list[str] | None, about("More memories to ask, as if all were one.")] = UNSET,
+        per_source: Annotated[int | None, about("The most matches from one source.")] = UNSET,
     ) -> graph.Answer:
-        return info.context.memory(memory).ask(question, limit, _filter(where))
+        others = (info.context.memory(name).name for name in also or ())
+        options = given(also=others, per_source=per_source)
+        return info.context.memory(memory).ask(question, limit, _filter(where), **options)
 
 
 @strawberry.type

@@ -25,11 +25,15 @@ def serve(
         list[str] | None, typer.Option(metavar="URL", help="A web origin whose pages may call it (CORS).")
     ] = None,
     memory_budget: Annotated[int, typer.Option(min=1, metavar="MIB", help="How much to keep loaded.")] = 1024,
+    meaning: Annotated[bool, typer.Option("--meaning", help="New memories also answer by meaning.")] = False,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The encoder for meaning, instead of all-MiniLM-L6-v2.")
+    ] = None,
 ) -> None:
     """Serve GraphQL at /graphql, and consolidate in the background."""
     from .serve import run_server
 
-    run_server(store, host, port, allow_host or [], allow_origin or [], memory_budget << 20)
+    run_server(store, host, port, allow_host or [], allow_origin or [], memory_budget << 20, meaning, encoder)
 
 
 @app.command()

@@ -29,6 +29,8 @@ def run_server(
     allowed_hosts: Sequence[str],
     allowed_origins: Sequence[str],
     memory_budget: int,
+    meaning: bool,
+    encoder: str | None,
 ) -> None:
     """Serve a store until a signal says to stop, finish the requests in flight, and end the process."""
     hosts, origins, ipv6 = [host, *allowed_hosts], [check_origin(origin) for origin in allowed_origins], ":" in host
@@ -40,7 +42,7 @@ def run_server(
         raise UnavailableError(f"Cannot listen on port {port} of {host}: {error.strerror}.") from None
     for handler in logging.getLogger().handlers:
         handler.addFilter(_without_traceback)
-    with listener, connect(location, memory_budget=memory_budget) as store:
+    with listener, connect(location, memory_budget=memory_budget, meaning=meaning, encoder=encoder) as store:
         store.consolidate_in_background()
         config = uvicorn.Config(
             create_app(store, hosts, origins),

@@ -2,11 +2,13 @@
 
 import os
 import secrets
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from pulsemem.graph import connect
+from pulsemem.graph import UnavailableError, connect
+from pulsemem.graph.sentences.encoder import DEFAULT_ENCODER, load_encoder
 
 from .neo4j_provider import Neo4jUnavailable, provide_neo4j
 
@@ -65,3 +67,14 @@ def keys(store):
     """The store's API keys. It is open again afterwards."""
     yield store.keys
     store.keys.reset()
+
+
+@pytest.fixture(scope="session")
+def encoder_folder():
+    try:
+        load_encoder(DEFAULT_ENCODER)
+    except UnavailableError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No encoder: {error}")
+    from huggingface_hub import try_to_load_from_cache
+
+    return Path(try_to_load_from_cache(DEFAULT_ENCODER, "tokenizer.json")).parent

@@ -11,6 +11,7 @@ import numpy as np
 from .arrays import Floats, Integers, Mask, distinct
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
+from .meaning import Meaning
 from .sources import Sources
 from .terms import Kind
 from .traits import IS_QUESTION
@@ -26,6 +27,11 @@ ORDER_SHARE = 0.2
 SPEAKER_GAIN = 1.5
 WANTED_GAIN = 1.3
 QUESTION_GAIN = 0.9
+MEANING_GAIN = 1.5
+MEANING_FLOOR = 0.0
+MEANING_POWER = 1
+LEAST_NEARNESS = 0.2
+"""An episode that is nearer than this to the question matches, whatever its words."""
 
 # The second column is for what follows a question: that is its answer, and takes on its words in full.
 _NEIGHBOUR_SHARES = (1 + FATIGUE) * np.array([NEIGHBOUR_SHARES, (1.0, *NEIGHBOUR_SHARES[1:])]).T.copy()
@@ -56,6 +62,8 @@ class Charges(NamedTuple):
     """By topic cue: the response of its source."""
     in_order: Floats
     """By pair of successive topic cues: the charge for their closeness."""
+    meant: Floats | None
+    """Two rows: the charge from the episode's own meaning, and the greater of that and what its neighbours lend."""
     traits: Integers
     around: Integers
     """The slots of the episode and its neighbours."""
@@ -74,6 +82,7 @@ def collect(
     sources: Sources,
     statistics: Statistics,
     terms: int,
+    meaning: Meaning | None,
 ) -> Charges:
     """Work out the charges of one episode or more."""
     topic_end, text_end = stimulus.topic_end, stimulus.text_end
@@ -98,15 +107,32 @@ def collect(
     in_order = np.minimum(drives[1:topic_end], drives[:topic_end][:-1]) * closeness
     from_source = _source_responses(sources.of_slot[slots], wave, len(drives), sources, statistics)[:topic_end]
 
-    parts = np.concatenate((drives * sensed, drives[:topic_end] * from_source, in_order))
-    scores = np.add.accumulate(parts)[-1]
+    parts = [drives * sensed, drives[:topic_end] * from_source, in_order]
+    meant = None
+    if meaning:
+        meant = _meant(meaning.nearness[around], shares) * (MEANING_GAIN * meaning.trust * stimulus.ideal)
+        parts.append(meant[1:])
+    scores = np.add.accumulate(np.concatenate(parts))[-1]
     traits = table.traits[slots]
     for _, applies, gain in gains(stimulus, sensed, traits):
         scores *= np.where(applies, gain, 1.0)
     deciding = np.concatenate((sensed[:topic_end], sensed[text_end:])) if labelled else sensed[:topic_end]
     responds = np.maximum.reduce(deciding, initial=0) > 0
+    if meaning:
+        responds |= meaning.nearness[slots] > LEAST_NEARNESS
     return Charges(
-        scores, responds, repeats, first, table.heading_start[slots], own, sensed, from_source, in_order, traits, around
+        scores,
+        responds,
+        repeats,
+        first,
+        table.heading_start[slots],
+        own,
+        sensed,
+        from_source,
+        in_order,
+        meant,
+        traits,
+        around,
     )
 
 
@@ -119,6 +145,13 @@ def gains(stimulus: Stimulus, sensed: Floats, traits: Integers) -> list[tuple[st
     if stimulus.wanted:
         factors.append(("kind of answer", traits & stimulus.wanted, WANTED_GAIN))
     return factors
+
+
+def _meant(nearness: Floats, shares: Floats) -> Floats:
+    """Return two rows: each episode's response to the question's meaning, and that with its neighbours' help."""
+    responses = np.maximum(nearness.astype(np.float64) - MEANING_FLOOR, 0) ** MEANING_POWER
+    lent = np.maximum.reduce(responses[1:] * shares) / (1 + FATIGUE)
+    return np.array((responses[0], np.maximum(responses[0], lent)))
 
 
 def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, terms: int) -> tuple[Floats, Integers]:

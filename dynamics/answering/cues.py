@@ -1,14 +1,14 @@
 """Cues: how strongly each term of a question drives the episodes, and which stored terms it stimulates."""
 
 import math
+import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ..words import split_words
 from .arrays import Floats
-from .lexicon import Lexicon
 from .question import Question
 from .terms import Kind, Term
 
@@ -20,6 +20,17 @@ MOST_ALIKE = 4
 MOST_CUES = 128
 FULL_RESPONSE = 1.35
 """About what a cue held once collects from the episode and its source, per unit of drive."""
+
+
+class Vocabulary(Protocol):
+    """The terms of one memory, or of several pooled."""
+
+    numbers: dict[str, int]
+    fan_out: list[int]
+
+    def alike(self, key: str) -> list[tuple[int, float]]: ...
+
+    def traits_of(self, term: int) -> int: ...
 
 
 class Statistics(NamedTuple):
@@ -52,6 +63,8 @@ class Stimulus(NamedTuple):
     grammar_traits: int
     speaker_traits: int
     wanted: int
+    ideal: float
+    """The summed drive of the question's terms, unknown ones included."""
     full_charge: float
     """The scale of confidence: about what an episode that held the whole question would collect."""
     unknown_words: list[str]
@@ -62,7 +75,7 @@ def drive_of(fan_out: int, episodes: int) -> float:
     return math.log((episodes + 1) / (fan_out + 0.5)) ** 1.25
 
 
-def stimulate(question: Question, lexicon: Lexicon, episodes: int) -> Stimulus:
+def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulus:
     """Find what a question stimulates in a memory of so many episodes."""
     topic, missing = _cues(question.topic, lexicon, episodes)
     grammar = _held(_cues(question.grammar, lexicon, episodes)[0])
@@ -84,10 +97,19 @@ def stimulate(question: Question, lexicon: Lexicon, episodes: int) -> Stimulus:
     drives = np.array([cue.drive for cue in cues])
     full_charge = FULL_RESPONSE * ideal**0.75 * drive_of(0, episodes) ** 0.25
     traits = _traits(grammar, lexicon), _traits(labels, lexicon), question.wanted
-    return Stimulus(cues, drives, len(topic), len(topic) + len(grammar), *traits, full_charge, unknown)
+    return Stimulus(cues, drives, len(topic), len(topic) + len(grammar), *traits, ideal, full_charge, unknown)
 
 
-def _cues(terms: list[Term], lexicon: Lexicon, episodes: int) -> tuple[list[Cue], list[Cue]]:
+def without_speakers(question: str, stimulus: Stimulus) -> str:
+    """Leave out the capitalised names of speakers: people do not use their own names in what they say."""
+    for cue in stimulus.cues[stimulus.text_end :]:
+        if cue.kind == Kind.SPEAKER:
+            name = re.escape(cue.word.partition("'")[0].capitalize())
+            question = re.sub(rf"\b{name}(?:['’]s)?\b", "", question)
+    return question
+
+
+def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> tuple[list[Cue], list[Cue]]:
     """Return a cue for each term, and again those that no live episode holds."""
     cues: list[Cue] = []
     missing: list[Cue] = []
@@ -113,14 +135,14 @@ def _held(cues: list[Cue]) -> list[Cue]:
     return [held[index] for index in sorted(strongest)]
 
 
-def _traits(cues: list[Cue], lexicon: Lexicon) -> int:
+def _traits(cues: list[Cue], lexicon: Vocabulary) -> int:
     bits = 0
     for cue in cues:
-        bits |= lexicon.traits.item(cue.reaches[0][0])
+        bits |= lexicon.traits_of(cue.reaches[0][0])
     return bits
 
 
-def _reach_alike(topic: list[Cue], lexicon: Lexicon, episodes: int) -> None:
+def _reach_alike(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> None:
     """Extend each word's reach to the terms spelled most like it. A term serves only the first cue to reach it."""
     fan_out = lexicon.fan_out
     taken = {cue.reaches[0][0] for cue in topic if cue.reaches}
@@ -129,7 +151,7 @@ def _reach_alike(topic: list[Cue], lexicon: Lexicon, episodes: int) -> None:
             continue
         own_fan_out = fan_out[cue.reaches[0][0]] if cue.reaches else 0
         room = MOST_ALIKE
-        for term, likeness in lexicon.spellings.alike(cue.key):
+        for term, likeness in lexicon.alike(cue.key):
             if term in taken or not fan_out[term]:
                 continue
             share = ALIKE_SHARE * likeness

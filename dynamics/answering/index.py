@@ -1,5 +1,6 @@
 """The episodes of one memory, indexed for questions."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
 from typing import TypeVar
@@ -8,12 +9,14 @@ import numpy as np
 
 from .arrays import Mask, distinct
 from .charge import collect
-from .cues import Statistics, Stimulus, stimulate
+from .cues import Statistics, Stimulus, stimulate, without_speakers
 from .episodes import Episode, EpisodeTable
 from .labels import date_terms, speaker_terms
 from .lexicon import Lexicon
+from .meaning import Meaning
+from .pooling import PooledLexicon
 from .question import read_question
-from .ranking import Ranking, no_match, rank_matches
+from .ranking import Ranking, join_rankings, no_match, rank_matches
 from .shortlist import shortlist
 from .sources import Sources
 from .terms import Analyser, Term
@@ -86,33 +89,75 @@ class EpisodeIndex:
             self.table.kill(block)
             self.sources.remove(block)
 
-    def ask(self, question: str, limit: int, allowed: Mask | None = None) -> Ranking:
-        """Rank the episodes that respond to a question. `allowed`, a mask over the slots, changes no score."""
-        read = read_question(question, self._analyser, self._has_speakers, self._has_dates)
-        stimulus = stimulate(read, self.lexicon, self.table.live_count)
-        if limit < 1 or not stimulus.cues:
-            return no_match(stimulus)
-        statistics = self._statistics()
-        wave = spread(stimulus, self.lexicon, self.table, statistics.episodes, common_too=False)
-        ranking = self._rank(stimulus, wave, statistics, limit, allowed)
-        if wave.complete or len(ranking.slots) == limit:
-            return ranking
-        wave = spread(stimulus, self.lexicon, self.table, statistics.episodes, common_too=True)
-        return self._rank(stimulus, wave, statistics, limit, allowed)
+    def ask(
+        self,
+        question: str,
+        limit: int,
+        allowed: Mask | None = None,
+        *,
+        per_source: int | None = None,
+        beside: Sequence["EpisodeIndex"] = (),
+        understand: Callable[[str], Meaning | None] | None = None,
+    ) -> Ranking:
+        """Rank the episodes that respond to a question. `allowed`, a mask over the slots, changes no score.
 
-    def _statistics(self) -> Statistics:
-        # Episodes may have labels and no text at all.
-        episodes, length = self.table.live_count, max(self.table.live_length, 1)
-        return Statistics(episodes, length / episodes, length / max(self.sources.live_count, 1))
+        Scores are those of one index that also held the episodes of the indexes `beside`. `understand` is given the
+        question without its speakers' names.
+        """
+        indexes = (self, *beside)
+        speakers, dates = any(each._has_speakers for each in indexes), any(each._has_dates for each in indexes)
+        read = read_question(question, self._analyser, speakers, dates)
+        statistics = _statistics(indexes)
+        pool = PooledLexicon([each.lexicon for each in indexes], read) if beside else None
+        stimulus = stimulate(read, pool or self.lexicon, statistics.episodes)
+        if limit < 1 or not self.table.live_count:
+            return no_match(stimulus)
+        stimulus, pooled = pool.localise(stimulus, self.lexicon) if pool else (stimulus, {})
+        meaning = understand(without_speakers(question, stimulus)) if understand else None
+        if not stimulus.cues and not meaning:
+            return no_match(stimulus)
+
+        def rank(allowed: Mask | None) -> Ranking:
+            wave = spread(stimulus, self.lexicon, self.table, statistics.episodes, pooled, common_too=False)
+            ranking = self._rank(stimulus, wave, statistics, limit, allowed, meaning)
+            if wave.complete or (len(ranking.slots) == limit and len(wave.slots)):
+                return ranking
+            wave = spread(stimulus, self.lexicon, self.table, statistics.episodes, pooled, common_too=True)
+            return self._rank(stimulus, wave, statistics, limit, allowed, meaning)
+
+        return rank(allowed) if per_source is None else self._capped(rank, limit, allowed, per_source)
+
+    def _capped(self, rank: Callable[[Mask | None], Ranking], limit: int, allowed: Mask | None, most: int) -> Ranking:
+        """Take at most so many matches of a source. While that leaves too few, ask again without the full sources."""
+        source_of = self.sources.of_slot[: self.table.used]
+        taken: Counter[int] = Counter()
+        picks: list[tuple[Ranking, int]] = []
+        first = ranking = rank(allowed)
+        while True:
+            for position, source in enumerate(source_of[ranking.slots].tolist()):
+                if taken[source] < most and len(picks) < limit:
+                    taken[source] += 1
+                    picks.append((ranking, position))
+            if len(picks) == limit or len(ranking.slots) < limit:
+                return join_rankings(picks, first)
+            others = ~np.isin(source_of, [source for source, count in taken.items() if count == most])
+            others[ranking.slots] = False
+            ranking = rank(allowed := others if allowed is None else allowed & others)
 
     def _rank(
-        self, stimulus: Stimulus, wave: Wave, statistics: Statistics, limit: int, allowed: Mask | None
+        self,
+        stimulus: Stimulus,
+        wave: Wave,
+        statistics: Statistics,
+        limit: int,
+        allowed: Mask | None,
+        meaning: Meaning | None,
     ) -> Ranking:
         table, sources = self.table, self.sources
-        slots = shortlist(stimulus, wave, table, sources, statistics, limit, allowed)
+        slots = shortlist(stimulus, wave, table, sources, statistics, limit, allowed, meaning)
         if not len(slots):
             return no_match(stimulus)
-        charges = collect(slots, stimulus, wave, table, sources, statistics, len(self.lexicon.keys))
+        charges = collect(slots, stimulus, wave, table, sources, statistics, len(self.lexicon.keys), meaning)
         return rank_matches(stimulus, charges, table.place[slots], limit)
 
     def _label_terms(self, labels: tuple[str | None, date | None]) -> list[Term]:
@@ -120,3 +165,13 @@ class EpisodeIndex:
         self._has_speakers |= speaker is not None
         self._has_dates |= day is not None
         return speaker_terms(self._analyser.terms(speaker or "")) + (date_terms(day) if day else [])
+
+
+def _statistics(indexes: Sequence[EpisodeIndex]) -> Statistics:
+    episodes = length = sources = 0
+    for index in indexes:
+        episodes += index.table.live_count
+        length += index.table.live_length
+        sources += index.sources.live_count
+    length = max(length, 1)  # Episodes may have labels and no text at all.
+    return Statistics(episodes, length / max(episodes, 1), length / max(sources, 1))

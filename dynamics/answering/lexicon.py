@@ -20,14 +20,21 @@ class Lexicon:
         self.fan_out: list[int] = []
         """How many live episodes hold each term."""
         self.traits = np.zeros(0, np.int64)
-        self.spellings = Spellings(self.keys)
+        self._spellings = Spellings(self.keys)
         self._holders: list[array[int]] = []
         self._links = 0
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 270 * len(self.keys) + self.spellings.nbytes + 5 * self._links
+        return 270 * len(self.keys) + self._spellings.nbytes + 5 * self._links
+
+    def alike(self, key: str) -> list[tuple[int, float]]:
+        """Return the other terms that are spelled like a key, each with its likeness, most alike first."""
+        return self._spellings.alike(key)
+
+    def traits_of(self, term: int) -> int:
+        return self.traits.item(term)
 
     def encode(self, terms: list[Term]) -> bytes:
         """Return the numbers of terms as packed 32-bit integers, numbering those that are new."""
@@ -60,7 +67,7 @@ class Lexicon:
         self.traits = grown(self.traits, term + 1)
         self.traits[term] = traits_of(key, kind)
         if kind == Kind.WORD:
-            self.spellings.add(key, term)
+            self._spellings.add(key, term)
         return term
 
 

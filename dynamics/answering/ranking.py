@@ -13,6 +13,8 @@ from .cues import Cue, Stimulus
 from .terms import Kind
 from .traits import HAS_TIME
 
+WHOLE_QUESTION = "the question"
+
 
 class Contribution(NamedTuple):
     """The charge that one cue of the question gave a match by one route."""
@@ -52,6 +54,16 @@ def rank_matches(stimulus: Stimulus, charges: Charges, places: Integers, limit: 
     )
 
 
+def join_rankings(picks: list[tuple[Ranking, int]], first: Ranking) -> Ranking:
+    """Return a ranking of matches picked by rank from several of one question, of which `first` has the best."""
+    picks = sorted(picks, key=lambda pick: -pick[0].scores[pick[1]])
+    return first._replace(
+        slots=[ranking.slots[rank] for ranking, rank in picks],
+        scores=[ranking.scores[rank] for ranking, rank in picks],
+        because=lambda rank: picks[rank][0].because(picks[rank][1]),
+    )
+
+
 def _explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribution]:
     """Split one episode's score by cue and route."""
     cues = stimulus.cues
@@ -66,6 +78,10 @@ def _explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribu
             parts[_name(cue), route if alone else "source"] += cue.drive * charges.from_source[index, column]
     for index, charge in enumerate(charges.in_order[:, column]):
         parts[f"{_name(cues[index])} {_name(cues[index + 1])}", "order"] += charge
+
+    if charges.meant is not None:
+        own, sensed = charges.meant[:, column]
+        parts[WHOLE_QUESTION, "meaning"], parts[WHOLE_QUESTION, "neighbour's meaning"] = own, sensed - own
 
     for via, applies, gain in gains(stimulus, charges.sensed, charges.traits):
         if not applies[column]:

@@ -6,6 +6,7 @@ from .arrays import Floats, Integers, Mask, distinct, nth_largest
 from .charge import SPEAKER_GAIN, WANTED_GAIN, cell_size
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
+from .meaning import Meaning
 from .sources import Sources
 from .wave import Wave
 
@@ -22,6 +23,7 @@ def shortlist(
     statistics: Statistics,
     limit: int,
     allowed: Mask | None,
+    meaning: Meaning | None,
 ) -> Integers:
     """Return the allowed episodes that the wave charges most, called seeds, and the neighbours of the best."""
     count = max(LEAST_SEEDS, SEEDS_PER_MATCH * limit)
@@ -49,6 +51,12 @@ def shortlist(
             neighbours = sources.around(barred)[1:]
             barred = barred.compress((allowed.take(neighbours, mode="clip") & (neighbours >= 0)).any(axis=0))
         lenders = np.concatenate((seeds[: count // SEEDS_PER_MATCH], best(barred)))
+    if meaning:
+        nearest = meaning.nearest(count, table.place, allowed)
+        seeds, lenders = (
+            np.concatenate((seeds, nearest)),
+            np.concatenate((lenders, nearest[: count // SEEDS_PER_MATCH])),
+        )
     slots = distinct(np.concatenate((seeds, sources.around(lenders).ravel())))
     slots = slots[slots >= 0]
     return slots if allowed is None else slots[allowed[slots]]

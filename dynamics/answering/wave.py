@@ -1,5 +1,6 @@
 """The first wave: from the cues along their links to every episode that holds them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +29,15 @@ class Wave(NamedTuple):
     """Whether no term was left out for being common."""
 
 
-def spread(stimulus: Stimulus, lexicon: Lexicon, table: EpisodeTable, episodes: int, common_too: bool) -> Wave:
-    """Follow the topic and the labels to their episodes."""
+def spread(
+    stimulus: Stimulus,
+    lexicon: Lexicon,
+    table: EpisodeTable,
+    episodes: int,
+    pooled: Mapping[int, int],
+    common_too: bool,
+) -> Wave:
+    """Follow the topic and the labels to their episodes. Among several memories, `pooled` fan-outs say what is rare."""
     rare_up_to = max(FEW, RARE_SHARE * episodes)
     followed_up_to = episodes if common_too else max(FEW, COMMON_SHARE * episodes)
     rare: list[tuple[int, int, int, float]] = []
@@ -38,10 +46,11 @@ def spread(stimulus: Stimulus, lexicon: Lexicon, table: EpisodeTable, episodes: 
     for index in (*range(stimulus.topic_end), *range(stimulus.text_end, len(stimulus.cues))):
         for term, strength in stimulus.cues[index].reaches:
             fan_out = lexicon.fan_out[term]
-            if fan_out > followed_up_to:
+            overall = pooled[term] if pooled else fan_out
+            if overall > followed_up_to:
                 complete = False
             else:
-                (rare if fan_out <= rare_up_to else others).append((term, fan_out, index, strength))
+                (rare if overall <= rare_up_to else others).append((term, fan_out, index, strength))
     terms, counts, cues, strengths = zip(*rare, *others, strict=True) if rare or others else ((), (), (), ())
     slots = lexicon.holders(terms)
     if sum(counts) < len(slots):

@@ -1,6 +1,6 @@
 """The Python API for sentences."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from enum import Enum
 from functools import partial
@@ -13,13 +13,15 @@ from ..errors import BadInputError
 from ..items import forget_ids, forget_selected, revise_item, share_of_call
 from ..journal import Draft
 from ..validation import check_count, check_ids, check_list, check_name, check_text, naming
+from .asking import ask
 from .kind import SENTENCES
 from .markdown import read_markdown
 from .prose import read_plain
 from .revising import add_sentences, replace_source
-from .selection import Selection, read_filter
+from .selection import read_filter
 from .tables import EpisodeRow
-from .types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat, stored_field
+from .types import Answer, Sentence, SentenceFilter, SentenceInput, Source, TextFormat, stored_field
+from .vectors import Encode, write_encoded
 
 
 class Keep(Enum):
@@ -72,7 +74,7 @@ class SentenceApi(Handle):
         rows = [
             first._replace(name=name, lead=lead, markup=markup, headings=above) for name, lead, markup, above in pieces
         ]
-        return self._store(rows, replace_source if replace else add_sentences)
+        return self._store(rows, replace)
 
     def update_sentence(
         self,
@@ -89,12 +91,16 @@ class SentenceApi(Handle):
         given = {"text": text, "source": source, "speaker": speaker, "time": time, "metadata": metadata}
         changes = dict(stored_field(name, value) for name, value in given.items() if value is not Keep.KEEP)
 
-        def revise(row: EpisodeRow) -> EpisodeRow:
-            revised = row._replace(**changes)
-            return revised if revised.name == row.name else revised._replace(markup=None)
+        def plan(draft: Draft, encode: Encode) -> EpisodeRow:
+            def revise(row: EpisodeRow) -> EpisodeRow:
+                revised = row._replace(**changes)
+                if revised.name == row.name:
+                    return revised
+                return encode(draft, [revised._replace(markup=None, encoder=None, vector=None)])[0]
 
-        row = self._engine.journal.write(self.name, lambda draft: revise_item(draft, SENTENCES, id, revise))
-        return Sentence.from_row(self.name, row)
+            return revise_item(draft, SENTENCES, id, revise)
+
+        return Sentence.from_row(self.name, write_encoded(self._engine.journal, self.name, plan))
 
     def forget_sentences(self, ids: Sequence[str] | None = None, where: SentenceFilter | None = None) -> int:
         """Forget the sentences that have one of the ids and pass the filter. Return how many there were."""
@@ -134,31 +140,29 @@ class SentenceApi(Handle):
         with self._engine.loader.reading(self.name, SENTENCES) as seen:
             return seen.view.sources(first, after)
 
-    def ask(self, question: str, limit: int = 10, where: SentenceFilter | None = None) -> Answer:
-        """Return the stored sentences that answer a question, best first. A tie goes to the newer."""
+    def ask(
+        self,
+        question: str,
+        limit: int = 10,
+        where: SentenceFilter | None = None,
+        *,
+        also: Iterable[str] = (),
+        per_source: int | None = None,
+    ) -> Answer:
+        """Return the stored sentences that answer a question, best first. A tie goes to the newer.
+
+        `also` names more memories to ask as if all were one. `per_source` caps the matches of one source.
+        """
         check_text("question", question)
         check_count("limit", limit)
-        selection = read_filter(where)
-        with self._engine.loader.reading(self.name, SENTENCES) as seen:
-            ranking = seen.view.index.ask(question, limit, seen.view.answering(selection))
-            rows = [seen.view.at(slot) for slot in ranking.slots]
-        matches = [
-            Match(Sentence.from_row(self.name, row), score, ranking, rank, partial(self._passage, selection))
-            for rank, (row, score) in enumerate(zip(rows, ranking.scores, strict=True))
-        ]
-        return Answer(matches, ranking.confidence, ranking.unknown_words)
+        if per_source is not None:
+            check_count("perSource", per_source)
+        names = {self.name, *(check_name("A name in also", name) for name in check_list("also", also, limits.ALSO))}
+        return ask(self._engine, list(names), question, limit, read_filter(where), per_source)
 
-    def _passage(self, selection: Selection, sentence: Sentence, before: int, after: int) -> str:
-        check_count("before", before, least=0)
-        check_count("after", after, least=0)
-        with self._engine.loader.reading(sentence.memory, SENTENCES) as seen:
-            return seen.view.passage(sentence.id, before, after, selection) or sentence.text
-
-    def _store(
-        self, rows: list[EpisodeRow], add: Callable[[Draft, list[EpisodeRow]], list[EpisodeRow]] = add_sentences
-    ) -> list[Sentence]:
-        share = share_of_call("sentences", rows)
-        stored = self._engine.journal.write(self.name, lambda draft: add(draft, rows), share)
+    def _store(self, rows: list[EpisodeRow], replace: bool = False) -> list[Sentence]:
+        plan = partial(replace_source if replace else add_sentences, rows)
+        stored = write_encoded(self._engine.journal, self.name, plan, share_of_call("sentences", rows))
         return [Sentence.from_row(self.name, row) for row in stored]
 
 

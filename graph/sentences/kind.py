@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from ...dynamics.synapses import WINDOW
 from ...dynamics.words import split_words
-from ..kind import Kind
-from ..ledger import Head
+from ..kind import Batch, Kind
+from ..ledger import Head, Mark
 from ..stores.backend import Transaction
 from .loom import SentenceLoom
 from .recount import recount
 from .tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD, EpisodeRow
+from .vectors import encoded_up_to, fill_in
 from .view import SentenceView
 
 _ROWS_PER_WORD = 2 * WINDOW
@@ -24,6 +25,13 @@ class _Sentences(Kind[EpisodeRow, SentenceView]):
 
     def weight(self, row: EpisodeRow) -> int:
         return 1 + _ROWS_PER_WORD * len(split_words(row.name))
+
+    def enriched(self, head: Head) -> int:
+        identity = head.settings.encoder
+        return super().enriched(head) if identity is None else encoded_up_to(head.mark(self.name), identity)
+
+    def enrich(self, batch: Batch, head: Head) -> Mark:
+        return fill_in(batch, head.mark(self.name), str(head.settings.encoder), head.tally(self.name).stored)
 
     def check(self, tx: Transaction, head: Head) -> Iterator[str]:
         return recount(tx, head.key, head.mark(self.name))

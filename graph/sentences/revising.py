@@ -12,10 +12,14 @@ from ..journal import Draft
 from ..validation import comparable
 from .kind import SENTENCES
 from .tables import EpisodeRow
+from .vectors import Encode
+
+_INHERITED = ("id", "stored_at", "encoder", "vector")
 
 
-def add_sentences(draft: Draft, rows: Sequence[EpisodeRow]) -> list[EpisodeRow]:
+def add_sentences(rows: Sequence[EpisodeRow], draft: Draft, encode: Encode) -> list[EpisodeRow]:
     """Store sentences. Each new one that has a key supersedes the one that held the key before."""
+    rows = encode(draft, rows)
     keys = {row.key for row in rows if row.key}
     if not keys:
         return add_items(draft, SENTENCES, rows, _content)
@@ -38,7 +42,7 @@ def add_sentences(draft: Draft, rows: Sequence[EpisodeRow]) -> list[EpisodeRow]:
     return [history.get(row.id, row) for row in stored]
 
 
-def replace_source(draft: Draft, rows: Sequence[EpisodeRow]) -> list[EpisodeRow]:
+def replace_source(rows: Sequence[EpisodeRow], draft: Draft, encode: Encode) -> list[EpisodeRow]:
     """Make these sentences all that their source holds. One that it held already keeps its id.
 
     Places must rise through a source, so the sentences after an insertion are stored again, each one place on.
@@ -64,10 +68,11 @@ def replace_source(draft: Draft, rows: Sequence[EpisodeRow]) -> list[EpisodeRow]
             following = bisect_right(places, last_place)
             place = places[following] if following < len(places) else serial + 1
         serial += 1
-        kept = {"id": was.id, "stored_at": was.stored_at} if was else {"id": next(ids)}
+        kept = {name: getattr(was, name) for name in _INHERITED} if was else {"id": next(ids)}
         stored.append(row._replace(serial=serial, place=place, **kept))
+    added = encode(draft, [row for row in stored if row.serial > before])
     draft.kill(SENTENCES, {row.serial for row in held} - {row.serial for row in stored})
-    draft.add(SENTENCES, [row for row in stored if row.serial > before])
+    draft.add(SENTENCES, added)
     return stored
 
 

@@ -27,6 +27,9 @@ class EpisodeRow(NamedTuple):
     """Its Markdown, if that differs from the text."""
     headings: str | None = None
     """The headings above it, a line each, outermost first."""
+    encoder: str | None = None
+    """The fingerprint of the encoder that made the vector."""
+    vector: bytes | None = None
 
     @property
     def heading(self) -> str | None:

@@ -1,13 +1,15 @@
 """A memory's live sentences, loaded for asking, listing and filtering."""
 
 from array import array
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cache
 
 import numpy as np
 
-from ...dynamics.answering import Episode, EpisodeIndex
+from ...dynamics.answering import Episode, EpisodeIndex, Vectors
 from ..catalog import Catalog, Mask, Page
 from .selection import Selection, Tag, microseconds, tags_of
 from .tables import EpisodeRow
@@ -23,6 +25,10 @@ class SentenceView(Catalog[EpisodeRow]):
     def __init__(self) -> None:
         super().__init__()
         self.index = EpisodeIndex()
+        self.vectors: dict[str, Vectors] = {}
+        """By the fingerprint of their encoder."""
+        self._encoded = "", 0
+        """An encoder, and a serial up to which no live sentence lacks its vector."""
         self._times = array("q")
         self._tagged: dict[Tag, array[int]] = {}
         self._superseded = array("i")
@@ -30,11 +36,14 @@ class SentenceView(Catalog[EpisodeRow]):
 
     @property
     def nbytes(self) -> int:
-        return self._row_bytes + len(self._tagged) * _BYTES_PER_TAG + self.index.nbytes
+        vectors = sum([each.nbytes for each in self.vectors.values()])
+        return self._row_bytes + len(self._tagged) * _BYTES_PER_TAG + self.index.nbytes + vectors
 
     def add(self, rows: Sequence[EpisodeRow]) -> None:
         parse, instant = cache(datetime.fromisoformat), cache(lambda time: microseconds(parse(time)))
-        for slot, row in zip(self._enter(rows), rows, strict=True):
+        slots = self._enter([row._replace(vector=None) if row.vector else row for row in rows])
+        self.take_vectors(rows)
+        for slot, row in zip(slots, rows, strict=True):
             self._times.append(instant(row.time or row.stored_at))
             self._row_bytes += _BYTES_PER_ROW + len(row.name) + len(row.metadata or "") + len(row.markup or "")
             if row.superseded:
@@ -56,6 +65,27 @@ class SentenceView(Catalog[EpisodeRow]):
     def remove(self, serials: Collection[int]) -> None:
         if slots := self._strike(serials):
             self.index.remove(slots)
+
+    def take_vectors(self, rows: Sequence[EpisodeRow]) -> None:
+        """Keep the vectors of sentences that the view holds."""
+        by_encoder: defaultdict[str, dict[int, bytes]] = defaultdict(dict)
+        for row in rows:
+            if row.encoder and row.vector:
+                by_encoder[row.encoder][bisect_left(self._serials, row.serial)] = row.vector
+        for encoder, vectors in by_encoder.items():
+            width = len(next(iter(vectors.values())))
+            self.vectors.setdefault(encoder, Vectors(width)).put(list(vectors), list(vectors.values()))
+
+    def without_vectors(self, encoder: str, up_to: int) -> list[int]:
+        """Return the serials, up to one, that lack this encoder's vector. Let go of any other encoder's."""
+        if self._encoded == (encoder, up_to):
+            return []
+        self.vectors = {name: vectors for name, vectors in self.vectors.items() if name == encoder}
+        lacking = self.live() & (np.array(self._serials) <= up_to)
+        if self.vectors:
+            lacking &= self.vectors[encoder].missing(len(lacking))
+        self._encoded = ("", 0) if lacking.any() else (encoder, up_to)
+        return self.serials(lacking)
 
     def select(self, selection: Selection) -> Mask:
         """Return a mask of the live sentences that meet every condition."""

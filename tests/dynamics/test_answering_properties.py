@@ -109,3 +109,36 @@ def test_shortlists_of_a_large_memory_do_not_depend_on_history(seed):
         question = text()
         passes = (None, lambda episode: episode.place % 3 == 0, lambda episode: episode.source == "s7")[number % 3]
         assert history.ask(question, 10, passes) == fresh.ask(question, 10, passes)
+
+
+def pooled_scores(parts, question, limit):
+    """Ask each part beside the others."""
+    scores = {}
+    for part in parts:
+        ranking = part.index.ask(question, limit, beside=[other.index for other in parts if other is not part])
+        scores |= {part.stored[slot].place: score for slot, score in zip(ranking.slots, ranking.scores, strict=True)}
+    return scores
+
+
+@quick
+@given(st.lists(episodes, max_size=20, unique_by=lambda episode: episode.place), texts)
+def test_pooled_indexes_score_as_one(stored, question):
+    parts = [History([episode for episode in stored if episode.source == source]) for source in (None, "a", "b")]
+    assert pooled_scores(parts, question, 25) == dict(History(stored).ask(question, 25)[0])
+
+
+def test_a_term_is_common_by_its_pooled_count():
+    stored = [Episode(f"tea w{place % 50}", place, f"s{place // 9}") for place in range(1800)]
+    pooled = pooled_scores([History(stored[:900]), History(stored[900:])], "tea w7", 10)
+    assert dict(History(stored).ask("tea w7", 10)[0]).items() <= pooled.items()
+
+
+@quick
+@given(st.lists(episodes, max_size=20, unique_by=lambda episode: episode.place), texts, st.integers(1, 4))
+def test_a_cap_keeps_the_best_of_each_source(stored, question, limit):
+    index, taken, expected = History(stored).index, set(), []
+    for slot in index.ask(question, 25).slots:
+        if (source := stored[slot].source or slot) not in taken:
+            taken.add(source)
+            expected.append(slot)
+    assert index.ask(question, limit, per_source=1).slots == expected[:limit]

@@ -21,3 +21,19 @@ def test_a_superseded_fact_answers_only_when_asked_for(api):
       askQuestion(memory: $m, question: "Where do I live?", where: $where) { matches { sentence { superseded } } } }"""
     for where, expected in ((None, [False]), ({"key": "home", "includeSuperseded": True}, [False, True])):
         assert [match["sentence"]["superseded"] for match in api(ask, where=where)["matches"]] == expected
+
+
+def test_a_server_finds_rewordings_in_shared_memories_across_a_restart(serve, encoder_folder):
+    api = serve("--meaning", "--encoder", str(encoder_folder))
+    store = "mutation($m: String!, $text: String!) { storeText(memory: $m, text: $text, source: $m) { id } }"
+    api(store, text="I own a Toyota Corolla.")
+    api(store, m=f"{api.memory}-company", text="The canteen is shut. " * 40 + "Company cars are hybrids.")
+    consolidate = "mutation($m: String!) { consolidate(memory: $m) { pending settings { meaning } } }"
+    assert api(consolidate, m=f"{api.memory}-company") == {"pending": 0, "settings": {"meaning": True}}
+    ask = """query($m: String!, $also: [String!]) { askQuestion(memory: $m, also: $also, perSource: 1,
+      question: "What car do I drive?") { matches { score sentence { text } } } }"""
+    answer = api(ask, also=[f"{api.memory}-company"])
+    texts = [match["sentence"]["text"] for match in answer["matches"]]
+    assert sorted(texts) == ["Company cars are hybrids.", "I own a Toyota Corolla."]
+    api.process.terminate()
+    assert serve()(ask, also=[f"{api.memory}-company"]) == answer

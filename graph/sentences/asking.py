@@ -1,0 +1,74 @@
+"""Asking one memory, or several as if they were one."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from ...dynamics.answering import Meaning, trust_in
+from ..engine import Engine
+from ..loading import Reading
+from ..stores.backend import PAGE, Mode
+from ..validation import check_count
+from .kind import SENTENCES
+from .selection import Selection
+from .tables import EPISODE
+from .types import Answer, Match, Sentence
+from .vectors import encoded_up_to, encoder_of, fingerprint_of
+from .view import SentenceView
+
+
+def ask(
+    engine: Engine, names: Sequence[str], question: str, limit: int, selection: Selection, per_source: int | None
+) -> Answer:
+    """Rank each memory's sentences on the statistics of all, and merge the rankings."""
+    passage = partial(_passage, engine, selection)
+    answers = []
+    with ExitStack() as stack:
+        # Always in one order, since each view is lent to one thread at a time.
+        readings = {name: stack.enter_context(engine.loader.reading(name, SENTENCES)) for name in sorted(names)}
+        for name, seen in readings.items():
+            ranking = seen.view.index.ask(
+                question,
+                limit,
+                seen.view.answering(selection),
+                per_source=per_source,
+                beside=[other.view.index for other in readings.values() if other is not seen],
+                understand=_understanding(engine, seen),
+            )
+            matches = [
+                Match(Sentence.from_row(name, seen.view.at(slot)), score, ranking, rank, passage)
+                for rank, (slot, score) in enumerate(zip(ranking.slots, ranking.scores, strict=True))
+            ]
+            answers.append(Answer(matches, ranking.confidence, ranking.unknown_words))
+    if len(answers) == 1:
+        return answers[0]
+    matches = [match for answer in answers for match in answer.matches]
+    matches.sort(key=lambda match: (match.score, match.sentence.stored_at), reverse=True)
+    winner = next((answer for answer in answers if matches and answer.best is matches[0]), answers[0])
+    return Answer(matches[:limit], winner.confidence, winner.unknown_words)
+
+
+def _understanding(engine: Engine, seen: Reading[SentenceView]) -> Callable[[str], Meaning | None] | None:
+    """Return how a memory finds a question's meaning, if it does, having read the vectors that were filled in."""
+    if seen.head is None or (identity := seen.settings.encoder) is None:
+        return None
+    view, key, encoder, ours = seen.view, seen.head.key, encoder_of(identity), fingerprint_of(identity)
+    lacking = view.without_vectors(ours, encoded_up_to(seen.head.mark(SENTENCES.name), identity))
+    for start in range(0, len(lacking), PAGE):
+        serials = lacking[start : start + PAGE]
+        view.take_vectors(engine.backend.run(Mode.READ, lambda tx, serials=serials: tx.get(EPISODE, key, serials)))
+
+    def understand(question: str) -> Meaning | None:
+        trust = trust_in(encoder.familiarity(question))
+        if not trust or ours not in view.vectors:
+            return None
+        return Meaning(view.vectors[ours].nearness(encoder.encode(question), view.live()), trust)
+
+    return understand
+
+
+def _passage(engine: Engine, selection: Selection, sentence: Sentence, before: int, after: int) -> str:
+    check_count("before", before, least=0)
+    check_count("after", after, least=0)
+    with engine.loader.reading(sentence.memory, SENTENCES) as seen:
+        return seen.view.passage(sentence.id, before, after, selection) or sentence.text
