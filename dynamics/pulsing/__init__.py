@@ -1,0 +1,34 @@
+"""Pulsing recall on words, minicolumns and LTM cells (dissertation chapters 3 to 5)."""
+
+from .episodes import recall_episode
+from .expectations import Novelty, WeightedWord, associations, novelty, predict_next
+from .network import Axon, Cell, Network, Word, WordSynapse
+from .neuron import State
+from .recall import Pulse, Recall, recall_minicolumns, recall_words
+from .settings import DEFAULT, PAPER, Mechanisms, Permeability
+from .traces import Sample, Trace
+
+__all__ = [
+    "DEFAULT",
+    "PAPER",
+    "Axon",
+    "Cell",
+    "Mechanisms",
+    "Network",
+    "Novelty",
+    "Permeability",
+    "Pulse",
+    "Recall",
+    "Sample",
+    "State",
+    "Trace",
+    "WeightedWord",
+    "Word",
+    "WordSynapse",
+    "associations",
+    "novelty",
+    "predict_next",
+    "recall_episode",
+    "recall_minicolumns",
+    "recall_words",
+]
