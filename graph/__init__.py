@@ -1,6 +1,7 @@
 """Memories: the Python API that every interface calls. Start with `connect`."""
 
 from ..dynamics.classifying import AttributeKind
+from ..dynamics.pulsing import NeuronState, Novelty, Permeability, Pulse, Trace, WeightedWord
 from .access import Caller
 from .catalog import Page
 from .errors import (
@@ -16,9 +17,10 @@ from .errors import (
 from .keys import Key
 from .listing import MemoryPage
 from .memory import Memory, MemoryInfo
+from .recall.types import Network, Recall
 from .records.types import Attribute, Classification, Record, RecordInput, RecordMatch
 from .sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
-from .settings import Settings
+from .settings import Preset, Settings
 from .store import Store, connect
 
 __all__ = [
@@ -35,9 +37,16 @@ __all__ = [
     "Memory",
     "MemoryInfo",
     "MemoryPage",
+    "Network",
+    "NeuronState",
     "NotFoundError",
+    "Novelty",
     "Page",
+    "Permeability",
+    "Preset",
+    "Pulse",
     "PulsememError",
+    "Recall",
     "Record",
     "RecordInput",
     "RecordMatch",
@@ -49,7 +58,9 @@ __all__ = [
     "Store",
     "TextFormat",
     "TooLargeError",
+    "Trace",
     "UnauthenticatedError",
     "UnavailableError",
+    "WeightedWord",
     "connect",
 ]

@@ -43,6 +43,8 @@ class Consolidator:
         self._cache = cache
         self._kinds = kinds
         self._rest_until = 0.0
+        self.batch_items = backend.batch_size // _LIGHTEST_ITEM
+        """No batch takes more items than this."""
 
     def pending(self, head: Head, goal: Head | None = None, weaving: bool = True) -> int:
         """Count the items to erase, weave or enrich: all of them, or only those that `goal` already had."""
@@ -78,19 +80,30 @@ class Consolidator:
         """Give a memory one batch of each sort of work that it has, forgets first."""
         retrying(self._turn)(name, weaving)
 
-    def _turn(self, name: str, weaving: bool) -> None:
+    def advance(self, name: str, kind: Kind[Any, Any]) -> bool:
+        """Erase and weave one batch of one kind, and nothing else. Return False if another batch got there first."""
+        return retrying(lambda: (head := self._settled(name)) and self._advance(head, kind, True))() is not None
+
+    def _settled(self, name: str) -> Head | None:
         memory = settled_memory(self._backend, name)
         weave = self._backend.run(Mode.STEADY, lambda tx: tx.lock(WEAVE, ROOT, name))
-        if memory is None or weave is None or weave.key != memory.key:
+        return Head(memory, weave) if memory and weave and weave.key == memory.key else None
+
+    def _advance(self, head: Head, kind: Kind[Any, Any], weaving: bool) -> Head | None:
+        tally = head.tally(kind.name)
+        after = self._batch(head, kind, _erase) if head.mark(kind.name).erased < tally.killed else head
+        if after is None:
+            return None
+        mark = after.mark(kind.name)
+        due = weaving and head.settings.weave and mark.erased >= tally.killed and mark.woven < tally.stored
+        return self._batch(after, kind, _weave) if due else after
+
+    def _turn(self, name: str, weaving: bool) -> None:
+        if not (head := self._settled(name)):
             return
-        head = Head(memory, weave)
+        memory = head.memory
         for kind in self._kinds:
-            tally = head.tally(kind.name)
-            if head.mark(kind.name).erased < tally.killed and not (head := self._batch(head, kind, _erase)):
-                return
-            mark = head.mark(kind.name)
-            due = weaving and head.settings.weave and mark.erased >= tally.killed and mark.woven < tally.stored
-            if due and not (head := self._batch(head, kind, _weave)):
+            if not (head := self._advance(head, kind, weaving)):
                 return
         for kind in self._kinds:  # Last, so that a missing encoder holds up nothing else.
             due = weaving and kind.enriched(head) < head.tally(kind.name).stored

@@ -24,5 +24,11 @@ RECORD_ATTRIBUTES = 4_096
 RESULTS = 10_000
 """A page's size, or a ranking's length."""
 
+CUE_WORDS = 500
+"""A recall's cue, counted once for each repeat."""
+
+RECALLED_WORDS = 1_000
+TRACES = 50
+
 KEY_GRANTS = 256
 """The names and prefixes that one API key may read, and again those that it may write to."""

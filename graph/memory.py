@@ -1,6 +1,6 @@
 """One memory: everything that can be done with it."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 import orjson
@@ -10,6 +10,7 @@ from .engine import Engine, Progress
 from .errors import BadInputError, ConflictError, NotFoundError
 from .journal import Draft
 from .ledger import Head
+from .recall.api import RecallApi
 from .records.api import RecordApi
 from .records.kind import RECORDS
 from .sentences.api import SentenceApi
@@ -45,7 +46,7 @@ def describe(engine: Engine, head: Head) -> MemoryInfo:
     )
 
 
-class Memory(SentenceApi, RecordApi):
+class Memory(SentenceApi, RecallApi, RecordApi):
     """A named memory. It comes into being at its first write, and reads as empty until then."""
 
     def info(self) -> MemoryInfo | None:
@@ -65,8 +66,9 @@ class Memory(SentenceApi, RecordApi):
             before, after = Settings(**stored), Settings(**stored | changes)
             if after.cells_per_column != before.cells_per_column and draft.tally(SENTENCES).live:
                 raise ConflictError("cellsPerColumn cannot change once sentences are stored.")
-            defaults = asdict(Settings())
-            chosen = {name: value for name, value in asdict(after).items() if value != defaults[name]}
+            defaults = {field.name: field.default for field in fields(Settings)}
+            given = {name: getattr(after, name) for name, value in (stored | changes).items() if value is not None}
+            chosen = {name: value for name, value in sorted(given.items()) if value != defaults[name]}
             draft.configure(orjson.dumps(chosen).decode())
 
         self._engine.journal.write(self.name, plan)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from enum import Enum
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from . import limits
 from .errors import BadInputError, TooLargeError
 
 Item = TypeVar("Item")
+Member = TypeVar("Member", bound=Enum)
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -53,6 +55,14 @@ def check_count(what: str, value: object, most: int = limits.RESULTS, least: int
     if value > most:
         raise TooLargeError(f"{what} is {value:,}; the limit is {most:,}.")
     return value
+
+
+def check_member(what: str, value: object, options: type[Member]) -> Member:
+    """Return a member of an enum, given as itself or by its name in any case."""
+    member = options.__members__.get(value.upper()) if isinstance(value, str) else value
+    if not isinstance(member, options):
+        raise BadInputError(f"{what} must be one of {', '.join(options.__members__)}.")
+    return member
 
 
 def check_list(what: str, values: Iterable[Item], most: int = limits.CALL_ITEMS) -> list[Item]:

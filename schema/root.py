@@ -6,12 +6,13 @@ import strawberry
 from strawberry.schema.config import StrawberryConfig
 
 from .memories import MemoryMutation, MemoryQuery
+from .recall import RecallQuery
 from .records import RecordMutation, RecordQuery
 from .sentences import SentenceMutation, SentenceQuery
 
 
 @strawberry.type(description="Reads. Each sees every write acknowledged before it, through any server.")
-class Query(RecordQuery, SentenceQuery, MemoryQuery):
+class Query(RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
     pass
 
 

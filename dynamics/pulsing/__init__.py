@@ -3,7 +3,7 @@
 from .episodes import recall_episode
 from .expectations import Novelty, WeightedWord, associations, novelty, predict_next
 from .network import Axon, Cell, Network, Word, WordSynapse
-from .neuron import State
+from .neuron import NeuronState
 from .recall import Pulse, Recall, recall_minicolumns, recall_words
 from .settings import DEFAULT, PAPER, Mechanisms, Permeability
 from .traces import Sample, Trace
@@ -15,12 +15,12 @@ __all__ = [
     "Cell",
     "Mechanisms",
     "Network",
+    "NeuronState",
     "Novelty",
     "Permeability",
     "Pulse",
     "Recall",
     "Sample",
-    "State",
     "Trace",
     "WeightedWord",
     "Word",

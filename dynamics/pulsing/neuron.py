@@ -27,7 +27,7 @@ THRESHOLD_GROWTH = 0.02
 INHIBITORY_WEIGHT = 1.0
 
 
-class State(Enum):
+class NeuronState(Enum):
     """The six states of Figure 3-2."""
 
     RESTING = "resting"

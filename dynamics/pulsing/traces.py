@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .network import Ids, Label
-from .neuron import BEAT_MS, REFRACTION_MS, RELAXATION_MS, Floats, State, charging, refraction, relaxed
+from .neuron import BEAT_MS, REFRACTION_MS, RELAXATION_MS, Floats, NeuronState, charging, refraction, relaxed
 
 SAMPLE_MS = 5.0
 
@@ -16,7 +16,7 @@ class Sample(NamedTuple):
 
     at_ms: float
     activation: float
-    state: State
+    state: NeuronState
 
 
 class Trace(NamedTuple):
@@ -71,16 +71,16 @@ class History:
             start = (np.ceil(now / BEAT_MS).item() - 1) * BEAT_MS
             level = undriven(now)
             if now - pulsed_at <= BEAT_MS:
-                state = State.ABSOLUTE_REFRACTION
+                state = NeuronState.ABSOLUTE_REFRACTION
             elif start + BEAT_MS in beats:
                 level = undriven(start) + charging(beats[start + BEAT_MS][0] - undriven(start), now - start)
-                state = State.CHARGING
+                state = NeuronState.CHARGING
             elif now - pulsed_at < REFRACTION_MS:
-                state = State.RELATIVE_REFRACTION
+                state = NeuronState.RELATIVE_REFRACTION
             else:
-                state = State.RELAXING if level > 0 else State.RESTING
+                state = NeuronState.RELAXING if level > 0 else NeuronState.RESTING
             if now in pulses:
-                level, state, held, pulsed_at = max(level, 1.0), State.ACTIVATION, 0.0, now
+                level, state, held, pulsed_at = max(level, 1.0), NeuronState.ACTIVATION, 0.0, now
             elif now in beats:
                 held, held_since = beats[now][1], now
             samples.append(Sample(now, level, state))

@@ -6,7 +6,7 @@ from dataclasses import fields
 import numpy as np
 import pytest
 
-from pulsemem.dynamics.pulsing import DEFAULT, PAPER, Axon, Mechanisms, Permeability, State, Word, recall_words
+from pulsemem.dynamics.pulsing import DEFAULT, PAPER, Axon, Mechanisms, NeuronState, Permeability, Word, recall_words
 from pulsemem.dynamics.pulsing.network import Label, Layer
 from pulsemem.dynamics.pulsing.neuron import Fatigue, relaxed
 from pulsemem.dynamics.pulsing.simulation import Simulation
@@ -85,12 +85,12 @@ def test_traces_pass_through_all_six_states():
     assert list(traces)[:4] == recall.words == ["it", "is", "very", "lovely"]
     states = {0: "resting", 10: "charging", 40: "relaxing", 70: "charging", 80: "activation"}
     states |= {90: "absolute_refraction", 120: "relative_refraction", 140: "resting"}
-    assert {now: traces["is"][now].state for now in states} == {now: State(name) for now, name in states.items()}
+    assert {now: traces["is"][now].state for now in states} == {now: NeuronState(name) for now, name in states.items()}
     assert traces["is"][20].activation == pytest.approx(5 / 8)
     assert traces["is"][10].activation == pytest.approx(5 / 8 * np.sin(np.pi / 4))
     assert traces["is"][110].activation == pytest.approx(-0.5)
     assert traces["likes"][20].activation == pytest.approx(5 / 9)
-    assert all(trace.samples[-1].state is State.RESTING for trace in recall.traces)
+    assert all(trace.samples[-1].state is NeuronState.RESTING for trace in recall.traces)
 
 
 def test_tracing_changes_no_pulse_and_keeps_to_its_limit():
