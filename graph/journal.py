@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from . import limits
 from .convoy import Convoy
-from .errors import PulsememError, TransientError, UnavailableError
+from .errors import PulsememError, UnavailableError
 from .kind import Kind
 from .ledger import (
     CHANGE,
@@ -191,7 +191,7 @@ class Journal:
 
         try:
             return self._backend.run(Mode.WRITE, attempt)
-        except TransientError as error:
+        except UnavailableError as error:
             if sent is None:
                 raise
             advice = "The write may or may not have been stored; one that carries ids is safe to repeat."

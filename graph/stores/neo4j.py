@@ -1,8 +1,10 @@
 """The Neo4j store: real nodes and relationships, over Bolt."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import starmap
 from typing import Any, LiteralString, cast
 
@@ -12,6 +14,7 @@ from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jEr
 from ..errors import BadInputError, TransientError, UnavailableError
 from . import cypher
 from .backend import Backend, Mode, Transaction
+from .liveness import CONNECT_SECONDS, SILENCE_SECONDS, Liveness
 from .tables import Label, Link, Row, Table, scope_number
 
 _NO_LIMIT = 2**62
@@ -29,15 +32,19 @@ class Neo4jBackend(Backend):
         super().__init__()
         password = os.environ.get("NEO4J_PASSWORD")
         self._database = os.environ.get("NEO4J_DATABASE") or "neo4j"
+        open_driver = partial(
+            neo4j.GraphDatabase.driver,
+            url,
+            auth=(os.environ.get("NEO4J_USERNAME") or "neo4j", password) if password else None,
+            connection_timeout=2,
+            connection_acquisition_timeout=CONNECT_SECONDS,
+            max_connection_pool_size=-1,  # The threads that call it are bounded.
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+        self._liveness = Liveness(open_driver, self._database)
         try:
-            self._driver = neo4j.GraphDatabase.driver(
-                url,
-                auth=(os.environ.get("NEO4J_USERNAME") or "neo4j", password) if password else None,
-                connection_timeout=2,
-                connection_acquisition_timeout=5,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
+            self._driver = self._liveness.watched_driver()
         except (ConfigurationError, ValueError):
             # The driver's own message can repeat the URL, and a password in it.
             advice = "write it like neo4j://host:7687, with credentials in NEO4J_USERNAME and NEO4J_PASSWORD"
@@ -68,6 +75,8 @@ class Neo4jBackend(Backend):
 
     @contextmanager
     def _session(self) -> Iterator[neo4j.Session]:
+        self._liveness.demand_presence()
+        began = time.monotonic()
         # Reads go to a cluster's leader too: bookmarks would not cover a write made through another server.
         try:
             with self._driver.session(database=self._database, default_access_mode=neo4j.WRITE_ACCESS) as session:
@@ -83,6 +92,8 @@ class Neo4jBackend(Backend):
                 raise UnavailableError(f"Neo4j cannot use the database {self._database!r} ({error.code}).") from error
             raise
         except DriverError as error:
+            if time.monotonic() - began >= SILENCE_SECONDS:
+                self._liveness.suspect()
             raise TransientError("Neo4j cannot be reached.") from error
 
 
