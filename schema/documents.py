@@ -142,6 +142,8 @@ def _parse(query: str) -> graphql.DocumentNode:
         if error.description.startswith("Document contains more than"):
             advice = "send data as variables"
             raise TooLargeError(f"The query is past the limit of {limits.QUERY_TOKENS:,} tokens; {advice}.") from None
+        if "nested too deeply" in error.description:
+            raise _too_deep() from None
         raise InvalidQueryError([error]) from None
 
 
