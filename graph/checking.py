@@ -9,7 +9,7 @@ from typing import Any
 from .edits import Edits
 from .engine import Engine
 from .kind import Kind
-from .ledger import MEMORY, ROOT, WEAVE, Head, settled_memory
+from .ledger import MEMORY, ROOT, WEAVE, Head, MemoryRow, settled_memory
 from .stores.backend import PAGE, Mode, Transaction
 from .stores.tables import Label, Link, Row, Table
 
@@ -19,17 +19,40 @@ def check_memory(engine: Engine, name: str) -> list[str]:
 
     def check(tx: Transaction) -> list[str]:
         weave = tx.lock(WEAVE, ROOT, name)
-        # Read on another connection, so as not to keep the writers' lock. It is no older than the Weave node.
-        memory = settled_memory(engine.backend, name) if not engine.backend.single_writer else None
-        memory = memory or next(iter(tx.get(MEMORY, ROOT, [name])), None)
-        if memory is None:
-            return []
-        if weave is None or weave.key != memory.key:
-            return ["Weave: the memory's Weave node is missing."]
-        head = Head(memory, weave)
-        return [fault for kind in engine.kinds for fault in (*_check_items(tx, head, kind), *kind.check(tx, head))]
+        if weave is None:  # A first writer may now be waiting for this transaction, so nothing more is locked.
+            lost = tx.get(MEMORY, ROOT, [name]) and not tx.get(WEAVE, ROOT, [name])
+            return ["Weave: the memory's Weave node is missing."] if lost else []
 
-    return engine.backend.run(Mode.STEADY, check)
+        def settled() -> MemoryRow | None:
+            # Without a snapshot it is read on another connection, so as not to keep the writers' lock.
+            return tx.lock(MEMORY, ROOT, name) if backend.single_writer else settled_memory(backend, name)
+
+        memory = settled()
+        if memory is None or weave.key != memory.key:
+            return ["Memory: the node that owns this data is missing."]
+        head = Head(memory, weave)
+        faults = [fault for kind in engine.kinds for fault in (*_check_items(tx, head, kind), *kind.check(tx, head))]
+        if not memory.backlog and engine.consolidator.pending(head):
+            faults.append("Memory: it has items to consolidate, but is not marked so.")
+        beyond = [(kind, tx.scan(kind.items, head.key, head.tally(kind.name).stored, PAGE)) for kind in engine.kinds]
+        latest = Head(settled() or memory, weave)
+        for kind, rows in beyond:
+            if rows and rows[-1][0] > latest.tally(kind.name).stored:
+                faults.append(f"{kind.items.name}: {rows[-1][0]} is stored, but is past the journal's last serial.")
+        return faults
+
+    backend = engine.backend
+    return backend.run(Mode.STEADY, check)
+
+
+def orphaned(tx: Transaction) -> list[str]:
+    """Name the memories that have a Weave node but have lost their Memory node, so that no list shows them."""
+    names, after = [], ""
+    while weaves := tx.scan(WEAVE, ROOT, after, PAGE):
+        listed = {row.name for row in tx.get(MEMORY, ROOT, [row.name for row in weaves])}
+        names += (row.name for row in weaves if row.name not in listed)
+        after = weaves[-1].name
+    return names
 
 
 def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[str]:
@@ -37,13 +60,19 @@ def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[
     tally, mark = head.tally(kind.name), head.mark(kind.name)
     dead = kind.dead(tx, head.key, up_to=tally.killed)
     ids: Counter[str] = Counter()
-    stored = unerased = 0
+    stored = unerased = unreadable = 0
     for page in tx.pages(kind.items, head.key, last=tally.stored):
         stored += len(page)
         unerased += sum(row[0] in dead for row in page)
+        try:
+            kind.new_view().add([row for row in page if row[0] not in dead])
+        except (ValueError, TypeError, AttributeError):
+            unreadable = unreadable or page[0][0]
         if "id" in kind.items.indexed:
             ids.update(row.id for row in page if row[0] not in dead)
     name = kind.items.name
+    if unreadable:
+        yield f"{name}: one at or after {unreadable} cannot be loaded."
     if stored != tally.stored - mark.erased:
         yield f"{name}: {stored:,} are stored, but the journal counts {tally.stored - mark.erased:,}."
     if unerased != tally.killed - mark.erased:

@@ -24,11 +24,11 @@ _LIGHTEST_ITEM = 40
 
 
 class _Bench:
-    """A loom, and the number of batches after which what it has cached is true."""
+    """A loom, and the mark of its kind at which what it has cached is true."""
 
     def __init__(self) -> None:
         self.loom: Loom[Any] | None = None
-        self.batches = -1
+        self.mark: Mark | None = None
 
     @property
     def nbytes(self) -> int:
@@ -127,7 +127,7 @@ class Consolidator:
             return ours
 
         with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench:
-            loom = bench.loom if bench.loom and bench.batches == head.weave.batches else kind.new_loom()
+            loom = bench.loom if bench.loom and bench.mark == head.mark(kind.name) else kind.new_loom()
             bench.loom, edits = None, Edits()
             try:
                 with self._backend.transaction(Mode.READ) as tx:
@@ -141,7 +141,7 @@ class Consolidator:
                 return None
             if not self._write(commit):
                 return None
-            bench.loom, bench.batches = loom, after.weave.batches
+            bench.loom, bench.mark = loom, after.mark(kind.name)
             return after
 
     def _trim(self, memory: MemoryRow) -> bool:

@@ -8,6 +8,7 @@ from typing import Self
 
 from .access import Caller
 from .background import supervised_worker
+from .checking import orphaned
 from .engine import Engine
 from .errors import UnavailableError
 from .keys import API_KEY, EVERY_MEMORY, Keys
@@ -52,6 +53,10 @@ class Store:
         while rows := self.engine.backend.run(Mode.READ, lambda tx, after=after: tx.scan(MEMORY, ROOT, after, 1_000)):
             yield from (self.memory(row.name) for row in rows)
             after = rows[-1].name
+
+    def orphans(self) -> list[Memory]:
+        """Return the damaged memories that no list shows, for `check`."""
+        return [self.memory(name) for name in self.engine.backend.run(Mode.READ, orphaned)]
 
     def ping(self) -> None:
         """Raise `UnavailableError` unless the store answers."""

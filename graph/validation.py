@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from enum import Enum
 from itertools import islice
+from numbers import Integral
 from typing import Any, TypeVar
 
 from . import limits
@@ -16,6 +17,7 @@ from .errors import BadInputError, TooLargeError
 Item = TypeVar("Item")
 Member = TypeVar("Member", bound=Enum)
 
+_INTEGER_BITS = 4_096
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -50,11 +52,11 @@ def check_time(what: str, value: object) -> datetime:
 
 
 def check_count(what: str, value: object, most: int = limits.RESULTS, least: int = 1) -> int:
-    if not isinstance(value, int) or isinstance(value, bool) or value < least:
+    if not isinstance(value, Integral) or isinstance(value, bool) or (count := int(value)) < least:
         raise BadInputError(f"{what} must be a whole number of at least {least}.")
-    if value > most:
-        raise TooLargeError(f"{what} is {value:,}; the limit is {most:,}.")
-    return value
+    if count > most:
+        raise TooLargeError(f"{what} is {count:,}; the limit is {most:,}.")
+    return count
 
 
 def check_member(what: str, value: object, options: type[Member]) -> Member:
@@ -100,7 +102,10 @@ def _check_json(what: str, value: object, depth: int) -> None:
     elif isinstance(value, float):
         if not math.isfinite(value):
             raise BadInputError(f"{what} holds {value}, which is not a JSON number.")
-    elif value is not None and not isinstance(value, int):
+    elif isinstance(value, int):
+        if value.bit_length() > _INTEGER_BITS:
+            raise TooLargeError(f"{what} holds an integer of more than {_INTEGER_BITS:,} bits.")
+    elif value is not None:
         raise BadInputError(f"{what} holds a {type(value).__name__}, which is not JSON.")
 
 

@@ -55,7 +55,7 @@ def check(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -
 
     sound = True
     with connect(store, create=False) as opened:
-        memories = chosen_memories(opened, memory)
+        memories = chosen_memories(opened, memory) + ([] if memory else opened.orphans())
         for each in memories:
             faults, info = each.check(), each.info()
             sound &= not faults

@@ -17,6 +17,8 @@ def recount(tx: Transaction, key: str, mark: Mark) -> Iterator[str]:
     """Yield each difference between the stored graph and the one that the woven records give."""
     stored_attributes, stored_values = every(tx, ATTRIBUTE, key), every(tx, VALUE, key)
     known = {row.name: row for row in stored_attributes}
+    if any(row.number > mark.counters.get("lastNode", 0) for row in (*stored_attributes, *stored_values)):
+        yield "Attribute: some attributes or values are numbered past the memory's last."
     draining = mark.counters.get("draining")
 
     records: Counter[AttributeRow] = Counter()

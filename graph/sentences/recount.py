@@ -26,6 +26,8 @@ def recount(tx: Transaction, key: str, mark: Mark) -> Iterator[str]:
     words = {row.number: WordRow(row.number, row.name) for row in stored_words}
     if len({row.name for row in stored_words}) != len(words) or len(words) != mark.counters.get("words", 0):
         yield "Word: some are doubled, or the memory's count of them is wrong."
+    if max(words, default=0) > mark.counters.get("lastWord", 0):
+        yield "Word: some are numbered past the memory's last word."
 
     cells: list[list[int]] = []
     places: list[tuple[str, int, int]] = []

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pulsemem.graph import SentenceFilter, SentenceInput, connect
+from pulsemem.graph.ledger import MEMORY, ROOT
 from pulsemem.graph.sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
 from pulsemem.graph.stores.backend import Mode
 
@@ -154,6 +155,8 @@ DAMAGE = {
     "IN_COLUMN": lambda tx, key, first: tx.delete(key, {IN_COLUMN: [first(IN_COLUMN)]}),
     "NEXT": lambda tx, key, first: tx.create(NEXT, key, [NEXT.row(12, 1)]),
     "HOLDS": lambda tx, key, first: tx.update(EPISODE, key, [first(EPISODE)._replace(name="I have a dog.")]),
+    "Episode: one": lambda tx, key, first: tx.update(EPISODE, key, [first(EPISODE)._replace(time="noon")]),
+    "Episode: 13": lambda tx, key, first: tx.create(EPISODE, key, [first(EPISODE)._replace(serial=13)]),
     "Episode": lambda tx, key, first: tx.delete(key, {NEXT: [(11, 12)], EPISODE: [12]}),
 }
 
@@ -167,4 +170,27 @@ def test_check_finds_damage_to_each_part(store, memory, part):
     store.engine.backend.run(
         Mode.WRITE, lambda tx: DAMAGE[part](tx, key, lambda table: rows(store, memory.name, table)[0])
     )
-    assert any(fault.startswith(f"{part}:") for fault in memory.check())
+    assert any(fault.startswith(part) for fault in memory.check())
+
+
+def test_check_finds_a_memory_that_has_lost_its_node(store, memory):
+    memory.store_sentence("red fox")
+    node = store.engine.loader.head(memory.name).memory
+    store.engine.backend.run(Mode.WRITE, lambda tx: tx.delete(ROOT, {MEMORY: [memory.name]}))
+    (orphan,) = store.orphans()
+    assert (orphan.name, orphan.check()) == (memory.name, ["Memory: the node that owns this data is missing."])
+    store.engine.backend.run(Mode.WRITE, lambda tx: tx.create(MEMORY, ROOT, [node]))
+    assert memory.check() == []
+
+
+def test_check_neither_blocks_nor_faults_a_memory_that_is_deleted_and_made_again(other, memory):
+    def churn():
+        for _ in range(20):
+            memory.store_sentence("red fox")
+            memory.delete()
+
+    with ThreadPoolExecutor(1) as pool:
+        churning = pool.submit(churn)
+        while not churning.done():
+            assert other.memory(memory.name).check() == []
+        churning.result()
