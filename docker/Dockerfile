@@ -19,5 +19,5 @@ EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
     CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/readyz'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["pulsemem"]
-# All of the container's interfaces; where the port is published decides who can reach it.
+# All of the container's interfaces, so it starts only once the store has a key: run `keys create` first.
 CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]

@@ -1,4 +1,4 @@
-# pulsemem on Neo4j, with Neo4j Browser, all on loopback. Set NEO4J_PASSWORD first; see docs/setup.md.
+# pulsemem on Neo4j, with Neo4j Browser, all on loopback. Set NEO4J_PASSWORD and make a key first: docs/setup.md.
 name: pulsemem
 
 services:
@@ -20,6 +20,8 @@ services:
       neo4j:
         condition: service_healthy
     init: true
+    # It drains for up to 25 s.
+    stop_grace_period: 30s
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped

@@ -1,14 +1,16 @@
 """Running in front of an app: busy memories, stopping, metrics and logs."""
 
 import socket
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
 
-from pulsemem.graph import Memory
+from pulsemem.graph import Memory, connect
 from pulsemem.graph.ledger import MEMORY, ROOT
 from pulsemem.graph.stores.backend import Mode
 from pulsemem.server import workers
@@ -100,3 +102,15 @@ def test_broken_requests_leave_no_trace_in_the_log(capfd, serve):
     server.process.wait(30)
     log = capfd.readouterr().err
     assert ("Traceback" in log, "quokkas" in log.lower()) == (False, False)
+
+
+@pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+def test_a_backup_of_a_live_sqlite_store_holds_memories_and_keys(location, keys, memory, tmp_path):
+    memory.store_sentence("Quokkas guard the vault.")
+    secret = keys.create("app", read=["*"])
+    with closing(sqlite3.connect(location)) as live:
+        live.execute("VACUUM INTO ?", [str(tmp_path / "backup.db")])
+    with connect(tmp_path / "backup.db") as restored:
+        assert restored.caller(secret).memory(memory.name).ask("quokkas") == memory.ask("quokkas")
+        assert restored.memory(memory.name).consolidate().pending == 0
+        assert restored.memory(memory.name).check() == []
