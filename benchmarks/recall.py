@@ -1,229 +1,46 @@
-"""Recall quality, time and reads on a folder of books: python -m benchmarks.recall DATA_FOLDER [--plot FILE]
+"""Recall quality, time and reads on a folder of books: python -m benchmarks.recall DATA_FOLDER
 
-The 6-of-10 test (dissertation 5.4.1) stores the first ten words of N sentences, cues with each one's first six,
-and compares the ten words recalled. The network is held in memory, so times leave out the store.
+The 6-of-10 test (dissertation 5.4.1) stores the first ten words of N sentences from the folder's .txt files, cues with
+each one's first six, and compares the ten words recalled. Without --store it reports quality, on networks held in
+memory. With --store it weaves all the sentences into the memory "recall-benchmark" there, which takes minutes unless
+an earlier run has done so, and reports times and reads.
 """
 
 import argparse
-import random
-import re
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields, replace
-from functools import partial
 from pathlib import Path
-from statistics import fmean, median
 
-import sentencex
-from matplotlib.figure import Figure
-
-from pulsemem.dynamics.answering import Episode, EpisodeIndex
-from pulsemem.dynamics.pulsing import (
-    DEFAULT,
-    PAPER,
-    Mechanisms,
-    Permeability,
-    Recall,
-    recall_episode,
-    recall_minicolumns,
-    recall_words,
-)
 from pulsemem.dynamics.words import split_words
-from tests.dynamics.learned_network import LearnedNetwork
+from pulsemem.graph import connect
+from pulsemem.graph.sentences.prose import read_plain
 
-CUE, LENGTH = 6, 10
-SIZES = [*range(100, 1000, 100), *range(1000, 10_001, 1000)]
-COLUMNS = {"4 cells": 4, "8 cells": 8, "12 cells": 12, "growing": None}
-CAPACITY_DISTANCE, CAPACITY_RWP = 3, 0.3
-SHORTLIST = 10
-
-Sentences = list[list[str]]
-Recaller = Callable[[list[str]], list[str]]
-Score = tuple[float, float]
+from .recall_costs import report_store
+from .recall_quality import LENGTH, Sentences, report_mechanisms, report_quality
 
 
 def read_sentences(folder: Path) -> Sentences:
     """Return the first ten words of each sentence that has so many."""
     texts = (path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.txt")))
-    paragraphs = (" ".join(paragraph.split()) for text in texts for paragraph in re.split(r"\n\s*\n", text))
-    sentences = (split_words(found) for paragraph in paragraphs for found in sentencex.segment("en", paragraph))
+    sentences = (split_words(piece.text) for text in texts for piece in read_plain(text))
     return [words[:LENGTH] for words in sentences if len(words) >= LENGTH]
-
-
-def levenshtein(wanted: list[str], found: list[str]) -> int:
-    """Equation 5-3."""
-    row = list(range(len(found) + 1))
-    for done, word in enumerate(wanted, 1):
-        above, row = row, [done]
-        for column, other in enumerate(found):
-            row.append(min(above[column] + (word != other), above[column + 1] + 1, row[column] + 1))
-    return row[-1]
-
-
-def reciprocal_word_position(wanted: list[str], found: list[str]) -> float:
-    """Equation 5-4. A word that was recalled more than once counts where it is nearest."""
-    weights = (
-        max((1 / (abs(at - position) + 1) for at, other in enumerate(found) if other == word), default=0)
-        for position, word in enumerate(wanted)
-    )
-    return 1 - sum(weights) / max(len(wanted), len(found))
-
-
-def counting_model(sentences: Sentences, context: Callable[[list[str]], list[str]]) -> Recaller:
-    """Return a baseline that always takes the word that most often followed its context."""
-    following = defaultdict(Counter)
-    for words in sentences:
-        for position in range(2, LENGTH):
-            following[*context(words[:position])][words[position]] += 1
-
-    def recall(cue: list[str]) -> list[str]:
-        words = list(cue)
-        while len(words) < LENGTH and (counts := following.get(tuple(context(words)))):
-            words.append(max(counts, key=counts.__getitem__))
-        return words
-
-    return recall
-
-
-def pulsing(
-    recall: Callable[..., Recall], network: LearnedNetwork, mechanisms: Mechanisms, limit: int = LENGTH
-) -> Recaller:
-    return lambda cue: recall(network, cue, mechanisms, max_words=limit).words
-
-
-def recallers(sentences: Sentences) -> Iterable[tuple[str, Recaller]]:
-    for name, cells in COLUMNS.items():
-        network = LearnedNetwork(sentences, cells)
-        for preset, mechanisms in (("", DEFAULT), (", PAPER", PAPER)):
-            yield f"MINICOLUMNS, {name}{preset}", pulsing(recall_minicolumns, network, mechanisms)
-            if cells is None:
-                yield f"WORDS{preset}", pulsing(recall_words, network, mechanisms)
-    yield "Trigram model", counting_model(sentences, lambda words: words[-2:])
-    yield "Prefix table", counting_model(sentences, lambda words: words)
-
-
-def sample(sentences: Sentences, count: int) -> Sentences:
-    return random.Random(0).sample(sentences, min(count, len(sentences)))
-
-
-def score(recall: Recaller, sentences: Sentences) -> Score:
-    pairs = [(words, recall(words[:CUE])) for words in sentences]
-    return fmean(levenshtein(*pair) for pair in pairs), fmean(reciprocal_word_position(*pair) for pair in pairs)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|")
-    print(flush=True)
-
-
-def report_quality(sentences: Sentences, cues: int, plot: Path | None) -> None:
-    sizes = [*(size for size in SIZES if size < len(sentences)), len(sentences)]
-    curves: dict[str, list[Score]] = defaultdict(list)
-    for size in sizes:
-        asked = sample(sentences[:size], cues * (10 if size == len(sentences) else 1))
-        for name, recall in recallers(sentences[:size]):
-            curves[name].append(score(recall, asked))
-
-    def capacity(values: Sequence[float], limit: float) -> str:
-        held = next((index for index, value in enumerate(values) if value > limit), len(values))
-        return "all" if held == len(values) else f"{[0, *sizes][held] * LENGTH:,}"
-
-    rows = []
-    for name, curve in sorted(curves.items(), key=lambda item: "PAPER" in item[0]):
-        distances, positions = zip(*curve, strict=True)
-        means = fmean(distances[: len(SIZES)]), fmean(positions[: len(SIZES)])
-        rows.append(
-            [name, *means, *curve[-1], capacity(distances, CAPACITY_DISTANCE), capacity(positions, CAPACITY_RWP)]
-        )
-    at_all = [f"{measure} at {len(sentences):,}" for measure in ("Levenshtein", "RWP")]
-    print_table(["", "Mean Levenshtein", "Mean RWP", *at_all, "Capacity, Levenshtein", "Capacity, RWP"], rows)
-    if plot:
-        draw(sizes, curves, plot)
-
-
-def draw(sizes: list[int], curves: dict[str, list[Score]], path: Path) -> None:
-    figure = Figure(figsize=(11, 4.5), layout="constrained")
-    plots = figure.subplots(1, 2)
-    colours = {name: f"C{index}" for index, name in enumerate(name for name in curves if "PAPER" not in name)}
-    for measure, (label, limit) in enumerate((("Levenshtein distance", CAPACITY_DISTANCE), ("RWP", CAPACITY_RWP))):
-        for name, curve in curves.items():
-            style = {"color": colours[name.removesuffix(", PAPER")], "linestyle": "--" if "PAPER" in name else "-"}
-            plots[measure].plot([size * LENGTH for size in sizes], [at[measure] for at in curve], label=name, **style)
-        plots[measure].axhline(limit, color="grey", linestyle=":")
-        plots[measure].set(xscale="log", xlabel="Words stored", ylabel=label)
-    figure.legend(*plots[0].get_legend_handles_labels(), loc="outside right center")
-    figure.savefig(path, dpi=90)
-
-
-def report_mechanisms(network: LearnedNetwork, asked: Sentences) -> None:
-    variants = {"DEFAULT": DEFAULT}
-    for name in (field.name for field in fields(Mechanisms) if field.type is bool):
-        if name != "specific_associations":
-            on = getattr(DEFAULT, name)
-            variants[f"`{name}` {'off' if on else 'on'}"] = replace(DEFAULT, **{name: not on})
-    for formula in Permeability:
-        if formula is not DEFAULT.permeability:
-            variants[f"{formula.name} permeability"] = replace(DEFAULT, permeability=formula)
-    runs = (recall_words, LENGTH), (recall_minicolumns, LENGTH), (recall_minicolumns, 2 * LENGTH)
-    rows = [
-        [name, *(score(pulsing(recall, network, chosen, limit), asked)[0] for recall, limit in runs)]
-        for name, chosen in variants.items()
-    ]
-    print_table(["Levenshtein, all sentences", "WORDS", "MINICOLUMNS", "MINICOLUMNS, left to stop"], rows)
-
-
-def report_costs(network: LearnedNetwork, sentences: Sentences, asked: Sentences) -> None:
-    index = EpisodeIndex()
-    index.add([Episode(" ".join(words), place) for place, words in enumerate(sentences)])
-
-    def ask(cue: list[str]) -> list[int]:
-        return index.ask(" ".join(cue), SHORTLIST).slots
-
-    def warm_ms(call: Callable[[list[str]], object]) -> float:
-        times = []
-        for words in asked * 2:
-            start = time.process_time()
-            call(words[:CUE])
-            times.append(time.process_time() - start)
-        return 1000 * median(times[len(asked) :])
-
-    def cold(recall: Recaller) -> list[str]:
-        calls, rows = [], []
-        for words in asked[:100]:
-            network.restart()
-            recall(words[:CUE])
-            calls.append(network.calls)
-            rows.append(network.rows)
-        return [f"{median(calls):.0f}", f"{median(rows):,.0f}", f"{median(rows) / network.size:.2%}"]
-
-    on_network = partial(pulsing, network=network, mechanisms=DEFAULT)
-    question = warm_ms(ask)
-    rows: list[list[object]] = [["Question", question, "1.0", "", "", ""]]
-    for name, recall, reads in (
-        ("WORDS", on_network(recall_words), True),
-        ("MINICOLUMNS", on_network(recall_minicolumns), True),
-        ("EPISODES", lambda cue: recall_episode([sentences[slot] for slot in ask(cue)], cue)[1].words, False),
-    ):
-        warm = warm_ms(recall)
-        rows.append([name, warm, f"{warm / question:.1f}", *(cold(recall) if reads else [""] * 3)])
-    print_table(["Median", "Warm, CPU ms", "Questions", "Cold reads", "Rows read", "Of the graph"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cues", type=int, default=300, help="cues at each size; ten times as many at the full size")
-    parser.add_argument("--plot", type=Path, help="draw the quality curves to this image file")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--plot", type=Path, help="draw the quality curves to this image file")
+    only.add_argument("--store", help="a SQLite file or a neo4j:// URL")
     arguments = parser.parse_args()
     sentences = read_sentences(arguments.folder)
     if not sentences:
         parser.error(f"no .txt file in {arguments.folder} has a sentence of {LENGTH} words")
-    network = LearnedNetwork(sentences)
-    report_costs(network, sentences, sample(sentences, arguments.cues))
-    report_mechanisms(network, sample(sentences, 3 * arguments.cues))
-    report_quality(sentences, arguments.cues, arguments.plot)
+    if arguments.store:
+        with connect(arguments.store) as store:
+            report_store(store, sentences, arguments.cues)
+    else:
+        report_quality(sentences, arguments.cues, arguments.plot)
+        report_mechanisms(sentences, 3 * arguments.cues)
 
 
 if __name__ == "__main__":

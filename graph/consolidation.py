@@ -44,7 +44,7 @@ class Consolidator:
         self._kinds = kinds
         self._rest_until = 0.0
         self.batch_items = backend.batch_size // _LIGHTEST_ITEM
-        """No batch takes more items than this."""
+        """About the most items that one batch takes."""
 
     def pending(self, head: Head, goal: Head | None = None, weaving: bool = True) -> int:
         """Count the items to erase, weave or enrich: all of them, or only those that `goal` already had."""

@@ -1,16 +1,21 @@
 """Episodic recall: LTM cells compete for a cue, and the winner replays its episode (dissertation 4.3)."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from itertools import chain, repeat
 
 import numpy as np
 
+from ..answering.terms import Analyser
 from ..synapses import GAP_EFFICIENCY, WINDOW
 from .network import Label
 from .neuron import BEAT_MS, REFRACTION_MS, Fatigue, Floats, permeability, refraction, relaxed
 from .recall import Pulse, Recall
 from .settings import DEFAULT, Mechanisms
 from .traces import History
+
+_LIKENESS = 0.8
+"""The share of their letters that two spellings of one word have in common."""
 
 
 def compete(
@@ -74,11 +79,12 @@ def recall_episode(
     max_words: int = 50,
     traces: int = 0,
 ) -> tuple[int | None, Recall]:
-    """Return which of some shortlisted episodes is most active over the cue, and its replay.
+    """Return which of some shortlisted episodes, given best first, is most active over the cue, and its replay.
 
     A tie goes to the smaller cell, then to the one that holds a cue word sooner, then to the first. The replay
     starts once the cue's neurons have recovered. Traces show the winner's neurons.
     """
+    cue = _respelled(cue, episodes)
     totals = compete(episodes, cue, mechanisms).sum(axis=0).round(9)
     if not totals.any():
         return None, Recall([], [])
@@ -96,3 +102,18 @@ def recall_episode(
     for position, pulse in enumerate(pulses):
         history.pulsed(pulse.at_ms, position)
     return winner, Recall(pulses, history.traces(traces, lambda ids: [Label(words[at], None) for at in ids]))
+
+
+def _respelled(cue: Sequence[str], episodes: Sequence[Sequence[str]]) -> Sequence[str]:
+    """Hear a word that no episode holds as the first episode's word with the same stem, or nearly the same spelling."""
+    unheard = set(cue).difference(*episodes)
+    if not unheard or not episodes:
+        return cue
+    analyser, words = Analyser(), dict.fromkeys(episodes[0])
+
+    def stem(word: str) -> tuple[str, ...]:
+        return tuple(key for key, _, _ in analyser.terms(word))
+
+    by_stem = {stem(word): word for word in words}
+    heard = {word: by_stem.get(stem(word)) or "".join(get_close_matches(word, words, 1, _LIKENESS)) for word in unheard}
+    return [heard.get(word) or word for word in cue]

@@ -2,9 +2,9 @@
 
 import pytest
 
+from benchmarks.learned_network import LearnedNetwork
 from pulsemem.dynamics.pulsing import DEFAULT, PAPER, associations, novelty, predict_next
 
-from .learned_network import LearnedNetwork
 from .monkeys import SENTENCES
 
 MONKEYS = LearnedNetwork(SENTENCES)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.learned_network import LearnedNetwork
 from pulsemem.dynamics.pulsing import (
     DEFAULT,
     PAPER,
@@ -22,7 +23,6 @@ from pulsemem.dynamics.pulsing.episodes import compete
 from pulsemem.dynamics.words import split_words
 
 from .event_queue import FORMULAS
-from .learned_network import LearnedNetwork
 from .monkeys import SENTENCES
 
 MONKEYS = LearnedNetwork(SENTENCES)
@@ -91,6 +91,14 @@ def test_the_shorter_episode_leads_until_the_last_word_as_in_figure_4_3():
     assert not levels[:, 3].any()
     assert [recall_episode(episodes, cue)[0] for cue in ("ABCD", "ABC", "BAC", "Z", "")] == [0, 1, 2, None, None]
     assert recall_episode([], "A") == (None, ([], []))
+
+
+@pytest.mark.parametrize("cue", ["hens", "the hens", "the foxes running", "the fridey"])
+def test_a_word_that_no_episode_holds_is_heard_as_the_best_ones_nearest(cue):
+    episodes = [ERRANDS[2].split(), ["the", "end"]]
+    winner, recall = recall_episode(episodes, cue.split())
+    assert winner == 0
+    assert sum(pulse.cued for pulse in recall.pulses) == len(cue.split())
 
 
 def test_an_episode_is_replayed_after_the_cue_and_can_be_traced():
@@ -196,16 +204,12 @@ def zipf_sentences(count):
     return [chance.choices(names, weights, k=10) for _ in range(count)]
 
 
-def test_growing_columns_recall_what_the_word_graph_confuses_and_read_little():
+def test_growing_columns_recall_what_the_word_graph_confuses():
     sentences = zipf_sentences(3000)
     network, wrong = LearnedNetwork(sentences), {}
     for recall in (recall_words, recall_minicolumns):
         wrong[recall] = sum(recall(network, words[:6], max_words=10).words != words for words in sentences[::20])
     assert wrong[recall_minicolumns] <= 5 < 30 < wrong[recall_words]
-    for words in sentences[::300]:
-        network.restart()
-        recall_minicolumns(network, words[:6])
-        assert network.rows < network.size / 50
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

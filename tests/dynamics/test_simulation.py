@@ -6,13 +6,13 @@ from dataclasses import fields
 import numpy as np
 import pytest
 
+from benchmarks.learned_network import LearnedNetwork
 from pulsemem.dynamics.pulsing import DEFAULT, PAPER, Axon, Mechanisms, NeuronState, Permeability, Word, recall_words
 from pulsemem.dynamics.pulsing.network import Label, Layer
 from pulsemem.dynamics.pulsing.neuron import Fatigue, relaxed
 from pulsemem.dynamics.pulsing.simulation import Simulation
 
 from .event_queue import EventQueue
-from .learned_network import LearnedNetwork
 from .monkeys import SENTENCES
 
 

@@ -1,0 +1,65 @@
+"""A network learned from sentences in one go and held in memory, for experiments that need many of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache, partial
+
+from pulsemem.dynamics.placement import CELL_BITS, Links, Wiring
+from pulsemem.dynamics.pulsing import Axon, Cell, Word, WordSynapse
+from pulsemem.dynamics.synapses import Synapses, count_synapses
+
+
+class LearnedNetwork:
+    """Implements `Network` with the placement and the counts that consolidation would store."""
+
+    def __init__(
+        self, sentences: list[list[str]], cells_per_column: int | None = None, ids: dict[str, int] | None = None
+    ) -> None:
+        self.ids = ids or {name: id for id, name in enumerate(dict.fromkeys(n for names in sentences for n in names))}
+        self.spelled = [[self.ids[name] for name in names] for names in sentences]
+        self._wiring = Wiring(defaultdict(dict), {}, cells_per_column)
+        self.held = [self._wiring.place(words) for words in self.spelled]
+        counts = _counts(self.spelled)
+        self._words = {id: Word(id, name, *(count[id] for count in counts)) for name, id in self.ids.items()}
+        counts = _counts(self.held)
+        self._cells = {id: Cell(id, *(count[id] for count in counts)) for id in counts[0]}
+        self._word_axon = cache(partial(_axon, count_synapses(self.spelled)))
+        self._cell_axon = cache(partial(_axon, count_synapses(self.held)))
+        self._word_synapse = cache(self._find_synapse)
+
+    def words_named(self, names: Sequence[str]) -> list[Word | None]:
+        return [self._words[self.ids[name]] if name in self.ids else None for name in names]
+
+    def words(self, ids: Sequence[int]) -> list[Word]:
+        return [self._words[id] for id in ids]
+
+    def cells(self, ids: Sequence[int]) -> list[Cell]:
+        return [self._cells[id] for id in ids]
+
+    def column(self, word: int) -> list[Cell]:
+        return self.cells([word << CELL_BITS | index for index in self._wiring.columns[word]])
+
+    def word_axons(self, ids: Sequence[int]) -> list[Axon]:
+        return list(map(self._word_axon, ids))
+
+    def cell_axons(self, ids: Sequence[int]) -> list[Axon]:
+        return list(map(self._cell_axon, ids))
+
+    def word_synapses(self, pairs: Sequence[tuple[int, int]]) -> list[WordSynapse | None]:
+        return list(map(self._word_synapse, pairs))
+
+    def _find_synapse(self, pair: tuple[int, int]) -> WordSynapse | None:
+        axon = self._word_axon(pair[0])
+        found = axon.gaps[axon.targets == pair[1]].tolist()
+        return WordSynapse(found[0], Links(self._wiring.paths.get(pair, set()))) if found else None
+
+
+def _counts(sequences: list[list[int]]) -> list[Counter[int]]:
+    """Count each neuron's activations, starts and ends."""
+    activations = Counter(neuron for sequence in sequences for neuron in sequence)
+    return [activations, *(Counter(sequence[end] for sequence in sequences) for end in (0, -1))]
+
+
+def _axon(synapses: Synapses, source: int) -> Axon:
+    first, last = synapses.sources.searchsorted([source, source + 1])
+    return Axon(synapses.targets[first:last], synapses.gaps[first:last])

@@ -1,0 +1,118 @@
+"""Recall through a real store: its quality there, its cold and warm times, and how much of the graph it loads."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from statistics import median
+from typing import Any
+from unittest.mock import patch
+
+from pulsemem.graph import Memory, Network, Preset, Store
+from pulsemem.graph.sentences.tables import ASSOCIATES, CELL, PREDICTS, WORD
+from pulsemem.graph.stores.backend import Mode
+
+from .recall_quality import CUE, LENGTH, Sentences, print_table, sample, score
+
+MEMORY = "recall-benchmark"
+COLD_CUES = 30
+
+Call = Callable[[list[str]], object]
+
+
+def fill(store: Store, sentences: Sentences) -> Memory:
+    """Store and weave the sentences, unless an earlier run has."""
+    memory, texts = store.memory(MEMORY), [" ".join(words) for words in sentences]
+    held, after = [], None
+    while (page := memory.sentences(first=10_000, after=after)).items:
+        held += [sentence.text for sentence in page.items]
+        if not (after := page.next):
+            break
+    if held != texts:
+        memory.delete()
+        for start in range(0, len(texts), 10_000):
+            memory.store_sentences(texts[start : start + 10_000])
+    memory.configure(preset=Preset.DEFAULT)
+    memory.consolidate()
+    return memory
+
+
+def recaller(memory: Memory, network: Network) -> Callable[[list[str]], list[str]]:
+    return lambda cue: memory.recall(" ".join(cue), network, max_words=LENGTH).words
+
+
+def slips(asked: Sentences) -> dict[str, Sentences]:
+    """Return the cues as they are, and with one inner word wrong or missing."""
+    chance = random.Random(0)
+    cues: dict[str, Sentences] = {"stored": [], "a wrong word": [], "a missing word": []}
+    for words in asked:
+        at = chance.randrange(1, CUE - 1)
+        cues["stored"].append(words[:CUE])
+        cues["a wrong word"].append([*words[:at], chance.choice(chance.choice(asked)), *words[at + 1 : CUE]])
+        cues["a missing word"].append([*words[:at], *words[at + 1 : CUE]])
+    return cues
+
+
+def milliseconds(call: Call, cue: list[str]) -> float:
+    start = time.perf_counter()
+    call(cue)
+    return 1000 * (time.perf_counter() - start)
+
+
+@contextmanager
+def counting_reads(store: Store) -> Iterator[list[int]]:
+    """Note how many rows each read of the graph returns."""
+    reads: list[int] = []
+    with store.engine.backend.transaction(Mode.READ) as tx:
+        kind = type(tx)
+
+    def counted(read: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
+        def call(tx: Any, table: Any, *arguments: Any) -> list[Any]:
+            rows = read(tx, table, *arguments)
+            if table in (WORD, CELL, ASSOCIATES, PREDICTS):
+                reads.append(len(rows))
+            return rows
+
+        return call
+
+    with patch.multiple(kind, get=counted(kind.get), find=counted(kind.find)):
+        yield reads
+
+
+def report_store(store: Store, sentences: Sentences, count: int) -> None:
+    memory = fill(store, sentences)
+    key = store.engine.loader.head(MEMORY).key
+    size = store.engine.backend.run(
+        Mode.READ, lambda tx: sum(tx.count(table, key) for table in (WORD, CELL, ASSOCIATES, PREDICTS))
+    )
+    print(f"{type(store.engine.backend).__name__}: {len(sentences):,} sentences, {size:,} neurons and synapses\n")
+
+    def cold(recall: Call, cues: Sentences) -> list[str]:
+        runs = []
+        for cue in cues:
+            store.engine.cache.drop(key)
+            with counting_reads(store) as reads:
+                runs.append((milliseconds(recall, cue), len(reads), sum(reads)))
+        taken, calls, rows = map(median, zip(*runs, strict=True))
+        return [f"{taken:.1f}", f"{calls:.0f}", f"{rows:,.0f}", f"{rows / size:.2%}"]
+
+    def warm(recall: Call, cues: Sentences) -> list[str]:
+        """Time each cue as a question and as a recall in turn, so that both meet the same load."""
+        calls = recall, lambda cue: memory.ask(" ".join(cue))
+        runs = [[milliseconds(call, cue) for call in calls] for cue in cues * 2][len(cues) :]
+        taken, question = map(median, zip(*runs, strict=True))
+        return [f"{taken:.2f}", f"{question:.2f}", f"{taken / question:.1f}"]
+
+    cues, rows = slips(sample(sentences, count)), []
+    for preset in reversed(Preset):
+        memory.configure(preset=preset)
+        for network in Network:
+            recall = recaller(memory, network)
+            for name in cues if network is Network.MINICOLUMNS and preset is Preset.DEFAULT else ["stored"]:
+                # An episode's recall loads what a question does: all episodes, and no synapse.
+                loads = [""] * 4 if network is Network.EPISODES else cold(recall, cues[name][:COLD_CUES])
+                rows.append([preset.name, network.name, name, *warm(recall, cues[name]), *loads])
+    header = ["Preset", "Network", "Cue", "Warm ms", "Question ms", "Ratio", "Cold ms", "Reads", "Rows", "Of the graph"]
+    print_table(header, sorted(rows, key=lambda row: row[0]))
+    distance, position = score(recaller(memory, Network.MINICOLUMNS), sample(sentences, 10 * count))
+    print(f"MINICOLUMNS through this store: Levenshtein {distance:.3f}, RWP {position:.3f}\n", flush=True)
