@@ -37,10 +37,14 @@ class Caller:
         """Whether the key was good when it was last used. This asks nothing of the store."""
         return self._admitted is not None
 
+    def expects(self, name: str, writing: bool = False) -> bool:
+        """Whether the key had this grant when it was last used. This asks nothing of the store either."""
+        return self._admitted is not None and self._admitted[1].allows(name, writing)
+
     def memory(self, name: str = "default", writing: bool = False) -> Memory:
         """Return a handle on a memory. With `writing`, refuse now what the journal would refuse later."""
         memory = Memory(_GuardedEngine(self._engine, self), name)
-        if self._admitted is None or not self._admitted[1].allows(name, writing):
+        if not self.expects(name, writing):
             self.admit(name, writing)
         return memory
 

@@ -47,6 +47,7 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions too.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         work(connect(sys.argv[1], memory_budget=_MEMORY_BUDGET, create=False).engine.consolidator)

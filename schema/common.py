@@ -1,8 +1,7 @@
 """What every part of the schema uses: described fields and arguments, and the way to the Python API."""
 
-import dataclasses
-import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -10,23 +9,19 @@ import strawberry
 from graphql import GraphQLField
 from strawberry.types.field import StrawberryField
 
-from ..graph import Caller, Memory, TooLargeError
-from . import limits
+from ..graph import Caller, Memory
 
 Resolver = TypeVar("Resolver", bound=Callable[..., Any])
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Context:
     """What a request may reach."""
 
     store: Caller
     writing: bool
-    began: float = dataclasses.field(default_factory=time.monotonic)
 
     def memory(self, name: str) -> Memory:
-        if time.monotonic() - self.began > limits.SECONDS:
-            raise TooLargeError(f"The request is past the limit of {limits.SECONDS} seconds, so this was not started.")
         return self.store.memory(name, self.writing)
 
 

@@ -1,5 +1,6 @@
-"""Building a response: under a budget, and quickly where fields only read attributes."""
+"""Building a response: within the limits on size and time, and quickly where fields only read attributes."""
 
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -8,8 +9,9 @@ import graphql
 from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
+from ..graph import TooLargeError
 from . import limits
-from .common import strawberry_field
+from .common import strawberry_field, uses_memory
 
 Projection = Callable[[Any], Any]
 """Turns what a resolver returned into its part of the response."""
@@ -29,6 +31,7 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._values = self._characters = 0
+        self._deadline = time.monotonic() + limits.SECONDS
         self._projections: dict[tuple[int, int], tuple[Any, Projection | None]] = {}
 
     def complete_value(
@@ -46,6 +49,11 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
         self, parent_type: Any, source: Any, field_details_list: Any, path: Any, position_context: Any
     ) -> Any:
         self._spend(1, len(path.key))
+        if time.monotonic() > self._deadline:
+            field = self.schema.get_field(parent_type, field_details_list[0].node.name.value)
+            if field and uses_memory(field):
+                late = TooLargeError(f"The request is past the limit of {limits.SECONDS} s; this was not started.")
+                return self.handle_field_error(late, field.type, field_details_list, path)
         return super().execute_field(parent_type, source, field_details_list, path, position_context)
 
     def _spend(self, values: int, characters: int) -> None:

@@ -16,7 +16,7 @@ QUERY_ALIASES = 100
 QUERY_SELECTIONS = 2_000
 """Fields and fragments, with each fragment written out wherever it is used."""
 
-OPERATIONS = 1_000
+OPERATIONS = 2_000
 """Fields that use a memory, each counted once for every item of the lists around it."""
 
 ITEMS = 200_000

@@ -5,6 +5,7 @@ from typing import Any
 import graphql
 
 from ..graph import Caller, TooLargeError
+from ..graph.limits import ALSO
 from . import limits
 from .common import Context
 from .documents import SCHEMA, Document
@@ -30,12 +31,16 @@ class Request:
 
     def memories(self) -> set[str]:
         """Name the memories that it is about. This is for taking turns; access is checked where a memory is used."""
-        named = (
-            argument(step, "memory" if "memory" in step.definition.args else "name", self._variables)
-            for step in self._plan.steps
-            if step.is_operation and step.definition.args.keys() & {"memory", "name"}
-        )
-        return {name for name in named if isinstance(name, str)}
+        names = []
+        for step in self._plan.steps:
+            taken = step.definition.args
+            if not step.is_operation:
+                continue
+            if own := "memory" if "memory" in taken else "name" if "name" in taken else None:
+                names.append(argument(step, own, self._variables))
+            if "also" in taken and isinstance(also := argument(step, "also", self._variables), list):
+                names += also[:ALSO]
+        return {name for name in names if isinstance(name, str)}
 
     def run(self, caller: Caller) -> dict[str, Any]:
         """Return the response. This waits for the store, so keep it off the event loop."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphql import ListValueNode, VariableNode, value_from_ast_untyped
+from graphql import VariableNode, value_from_ast_untyped
 
 from ..graph import TooLargeError
 from ..graph.limits import CALL_ITEMS, RESULTS
@@ -37,8 +37,6 @@ def check_work(plan: Plan, variables: dict[str, Any]) -> None:
 def argument(step: Step, name: str, variables: dict[str, Any]) -> Any:
     """Return an argument as it was sent, or its default. It is not checked against its type yet."""
     node = step.arguments.get(name)
-    if isinstance(node, ListValueNode):
-        return list(node.values or ())
     if node is None or (isinstance(node, VariableNode) and node.name.value not in variables):
         return step.definition.args[name].default_value
     return value_from_ast_untyped(node, variables)

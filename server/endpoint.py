@@ -66,7 +66,9 @@ class Endpoint:
                 else:
                     request = await self._workers.run((), self._prepare, *sent)
                 label = request.label
-                reply = await self._workers.run(request.memories(), _run, request, caller)
+                # Only its own, so that a caller cannot use up the turns of a memory that is closed to it.
+                memories = [name for name in request.memories() if caller.expects(name)]
+                reply = await self._workers.run(memories, _run, request, caller)
         except Exception as error:
             reply = Reply.of_failure(error)
             if caller:

@@ -38,7 +38,9 @@ def test_a_queue_on_one_memory_holds_up_no_other(store, memory, monkeypatch):
         busy, quiet = Api(http, memory.name), Api(http, f"{memory.name}-quiet")
         busy(ASK)
         with store.engine.cache.use(key, "sentences", None):  # As a cold load holds it.
-            queued = [clients.submit(busy, ASK) for _ in range(20)]
+            beside = ASK.replace("memory: $m", 'memory: "user", also: [$m]')
+            queued = [clients.submit(busy, ASK) for _ in range(10)]
+            queued += [clients.submit(busy, beside.replace("user", f"user{number}")) for number in range(10)]
             eventually(lambda: metrics(quiet)["pulsemem_requests_in_flight",] == 20)
             quiet(STORE)
             assert quiet(ASK)["best"]
