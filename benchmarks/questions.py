@@ -87,21 +87,24 @@ def measure(ask: Ask, question: dict[str, Any]) -> list[float]:
     return [*recalls, reciprocal_rank, 1000 * seconds]
 
 
+def read_collections(folder: Path) -> list[tuple[str, dict[str, Any]]]:
+    """Return each collection in a folder, with the name of the set that it is pooled in."""
+    if not (paths := sorted(folder.glob("*.json"))):
+        raise SystemExit(f"{folder} holds no .json file.")
+    return [(re.sub(r"-\d+$", "", path.stem), json.loads(path.read_bytes())) for path in paths]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data_folder", type=Path)
-    paths = sorted(parser.parse_args().data_folder.glob("*.json"))
-    if not paths:
-        parser.error("the folder holds no .json file")
+    collections = read_collections(parser.parse_args().data_folder)
 
     results: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, connect(Path(folder) / "questions.db") as store:
-        for path in paths:
-            collection = json.loads(path.read_bytes())
-            group = re.sub(r"-\d+$", "", path.stem)
+        for number, (group, collection) in enumerate(collections):
             language = next((part for part in group.split("-") if len(part) == 2), "en")
             engines = {
-                "pulsemem": with_pulsemem(store.memory(path.stem), collection["sentences"]),
+                "pulsemem": with_pulsemem(store.memory(str(number)), collection["sentences"]),
                 "bm25s": with_bm25s(language, collection["sentences"]),
             }
             for engine, ask in engines.items():

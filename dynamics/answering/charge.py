@@ -11,7 +11,7 @@ import numpy as np
 from .arrays import Floats, Integers, Mask, distinct
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
-from .meaning import Meaning
+from .meaning import LEAST_NEARNESS, Meaning
 from .sources import Sources
 from .terms import Kind
 from .traits import IS_QUESTION
@@ -27,11 +27,6 @@ ORDER_SHARE = 0.2
 SPEAKER_GAIN = 1.5
 WANTED_GAIN = 1.3
 QUESTION_GAIN = 0.9
-MEANING_GAIN = 1.5
-MEANING_FLOOR = 0.0
-MEANING_POWER = 1
-LEAST_NEARNESS = 0.2
-"""An episode that is nearer than this to the question matches, whatever its words."""
 
 # The second column is for what follows a question: that is its answer, and takes on its words in full.
 _NEIGHBOUR_SHARES = (1 + FATIGUE) * np.array([NEIGHBOUR_SHARES, (1.0, *NEIGHBOUR_SHARES[1:])]).T.copy()
@@ -110,7 +105,7 @@ def collect(
     parts = [drives * sensed, drives[:topic_end] * from_source, in_order]
     meant = None
     if meaning:
-        meant = _meant(meaning.nearness[around], shares) * (MEANING_GAIN * meaning.trust * stimulus.ideal)
+        meant = _meant(meaning.nearness[around], shares) * (meaning.trust * stimulus.meaning_drive)
         parts.append(meant[1:])
     scores = np.add.accumulate(np.concatenate(parts))[-1]
     traits = table.traits[slots]
@@ -149,7 +144,7 @@ def gains(stimulus: Stimulus, sensed: Floats, traits: Integers) -> list[tuple[st
 
 def _meant(nearness: Floats, shares: Floats) -> Floats:
     """Return two rows: each episode's response to the question's meaning, and that with its neighbours' help."""
-    responses = np.maximum(nearness.astype(np.float64) - MEANING_FLOOR, 0) ** MEANING_POWER
+    responses = np.maximum(nearness.astype(np.float64), 0)
     lent = np.maximum.reduce(responses[1:] * shares) / (1 + FATIGUE)
     return np.array((responses[0], np.maximum(responses[0], lent)))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..words import split_words
 from .arrays import Floats
+from .meaning import meaning_drive
 from .question import Question
 from .terms import Kind, Term
 
@@ -63,8 +64,7 @@ class Stimulus(NamedTuple):
     grammar_traits: int
     speaker_traits: int
     wanted: int
-    ideal: float
-    """The summed drive of the question's terms, unknown ones included."""
+    meaning_drive: float
     full_charge: float
     """The scale of confidence: about what an episode that held the whole question would collect."""
     unknown_words: list[str]
@@ -95,9 +95,11 @@ def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulu
     topic = _held(topic)
     cues = topic + grammar + labels
     drives = np.array([cue.drive for cue in cues])
-    full_charge = FULL_RESPONSE * ideal**0.75 * drive_of(0, episodes) ** 0.25
+    unseen = drive_of(0, episodes)
+    full_charge = FULL_RESPONSE * ideal**0.75 * unseen**0.25
+    meant = meaning_drive(ideal, sum([cue.drive for cue in missing]), unseen)
     traits = _traits(grammar, lexicon), _traits(labels, lexicon), question.wanted
-    return Stimulus(cues, drives, len(topic), len(topic) + len(grammar), *traits, ideal, full_charge, unknown)
+    return Stimulus(cues, drives, len(topic), len(topic) + len(grammar), *traits, meant, full_charge, unknown)
 
 
 def without_speakers(question: str, stimulus: Stimulus) -> str:

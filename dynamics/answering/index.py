@@ -158,7 +158,7 @@ class EpisodeIndex:
         if not len(slots):
             return no_match(stimulus)
         charges = collect(slots, stimulus, wave, table, sources, statistics, len(self.lexicon.keys), meaning)
-        return rank_matches(stimulus, charges, table.place[slots], limit)
+        return rank_matches(stimulus, charges, table.place[slots], limit, meaning)
 
     def _label_terms(self, labels: tuple[str | None, date | None]) -> list[Term]:
         speaker, day = labels

@@ -50,4 +50,8 @@ ASKS_FOR_TIME = re.compile(
     r"|何时|什么时候|哪一?年|いつ"
 )
 ASKS_FOR_NUMBER = re.compile(r"\b(?:how (?:many|much|old)\b|wie ?viel|combien|cuánt[oa])|多少|いくつ|いくら")
+ASKS_IN_ENGLISH = re.compile(
+    r"\W*(?:wh(?:at|ich|o|ose|ere|en|y)|how|does|did|should|(?:am|are|can|do|have|was|will) (?:i|we|you))\b",
+    re.IGNORECASE,
+)
 QUESTION_MARKS = ("?", "？", "؟")

@@ -1,13 +1,21 @@
 """Meaning as one more receptor: how near each episode's vector is to the question's."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Floats, Integers, Mask, grown, nth_largest
+from .language import ASKS_IN_ENGLISH
 
 LEAST_FAMILIARITY, FULL_FAMILIARITY = 0.6, 0.8
+LEAST_NEARNESS, FULL_NEARNESS = 0.2, 0.6
+"""An episode nearer than the first matches whatever its words. The second is about that of a close rewording."""
+MEANING_GAIN = 12
+UNKNOWN_GAIN = 4
+SHORTEST_QUESTION = 3
+"""In unseen terms. A shorter one gives meaning no more drive, so that a rare name or code still finds its holder."""
 
 _BLOCK = 256
 """Vectors widened at once: few enough to stay in the processor's cache."""
@@ -31,8 +39,20 @@ class Meaning(NamedTuple):
         return slots[np.lexsort((places[slots], nearness[slots]))[: -count - 1 : -1]]
 
 
-def trust_in(familiarity: float) -> float:
+def meaning_drive(ideal: float, missing: float, unseen: float) -> float:
+    """Return the drive of a question's meaning. It grows as the question gets shorter, and as its words are missing."""
+    return (
+        MEANING_GAIN
+        * unseen**2
+        / max(ideal, SHORTEST_QUESTION * unseen)
+        * math.exp(UNKNOWN_GAIN * missing / (ideal or 1))
+    )
+
+
+def trust_in(question: str, familiarity: float) -> float:
     """Return how much meaning counts, given the share of a question's words that the encoder knows."""
+    if ASKS_IN_ENGLISH.match(question):
+        return 1
     return min(max((familiarity - LEAST_FAMILIARITY) / (FULL_FAMILIARITY - LEAST_FAMILIARITY), 0), 1)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from .arrays import Integers
 from .charge import Charges, gains
 from .cues import Cue, Stimulus
+from .meaning import FULL_NEARNESS, LEAST_NEARNESS, Meaning
 from .terms import Kind
 from .traits import HAS_TIME
 
@@ -40,7 +41,9 @@ def no_match(stimulus: Stimulus) -> Ranking:
     return Ranking([], [], 0.0, stimulus.unknown_words, [].__getitem__)
 
 
-def rank_matches(stimulus: Stimulus, charges: Charges, places: Integers, limit: int) -> Ranking:
+def rank_matches(
+    stimulus: Stimulus, charges: Charges, places: Integers, limit: int, meaning: Meaning | None
+) -> Ranking:
     """Rank the episodes that respond. A tie goes to the later place."""
     order = np.lexsort((places, charges.scores))[::-1]
     best = order[charges.responds[order]][:limit]
@@ -48,7 +51,7 @@ def rank_matches(stimulus: Stimulus, charges: Charges, places: Integers, limit: 
     return Ranking(
         charges.around[0][best].tolist(),
         scores,
-        math.tanh(scores[0] / stimulus.full_charge) if scores else 0.0,
+        _confidence(stimulus, charges, best.item(0), meaning) if scores else 0.0,
         stimulus.unknown_words,
         lambda rank: _explain(stimulus, charges, best.item(rank)),
     )
@@ -62,6 +65,16 @@ def join_rankings(picks: list[tuple[Ranking, int]], first: Ranking) -> Ranking:
         scores=[ranking.scores[rank] for ranking, rank in picks],
         because=lambda rank: picks[rank][0].because(picks[rank][1]),
     )
+
+
+def _confidence(stimulus: Stimulus, charges: Charges, column: int, meaning: Meaning | None) -> float:
+    """Compare a score with a full one. The nearness that unrelated sentences have does not count."""
+    score, full = charges.scores.item(column), stimulus.full_charge
+    if meaning and charges.meant is not None:
+        drive = meaning.trust * stimulus.meaning_drive
+        score = max(score - min(charges.meant.item(1, column), drive * LEAST_NEARNESS), 0)
+        full += drive * (FULL_NEARNESS - LEAST_NEARNESS)
+    return math.tanh(score / full)
 
 
 def _explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribution]:

@@ -59,7 +59,7 @@ def _understanding(engine: Engine, seen: Reading[SentenceView]) -> Callable[[str
         view.take_vectors(engine.backend.run(Mode.READ, lambda tx, serials=serials: tx.get(EPISODE, key, serials)))
 
     def understand(question: str) -> Meaning | None:
-        trust = trust_in(encoder.familiarity(question))
+        trust = trust_in(question, encoder.familiarity(question))
         if not trust or ours not in view.vectors:
             return None
         return Meaning(view.vectors[ours].nearness(encoder.encode(question), view.live()), trust)

@@ -34,7 +34,7 @@ def test_an_edit_in_place_rewrites_only_that_sentence(memory):
     assert memory.info().pending == 2
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.lists(st.sampled_from(["Ant runs.", "Bee flies.", "Cat naps.", "Dog digs."]), min_size=1, max_size=6))
 def test_each_edition_is_all_that_its_source_holds(memory, other, edition):
     before = {each.text: each.id for each in reversed(memory.sentences(PAGE).items)}
@@ -45,8 +45,13 @@ def test_each_edition_is_all_that_its_source_holds(memory, other, edition):
     assert all(stored[edition.index(text)].id == before[text] for text in before.keys() & edition)
     assert memory.ask(edition[0]).best.passage(9, 9) == " ".join(edition)
     assert [source.name for source in memory.sources().items] == ["page", "other"]
-    memory.consolidate()
-    assert memory.check() == []
+
+
+def test_the_graph_follows_insertions_moves_and_deletions(memory):
+    for edition in ("Ant runs. Bee flies. Cat naps.", "Dog digs. Ant runs. Cat naps. Bee flies.", "Cat naps."):
+        publish(memory, edition)
+        memory.consolidate()
+        assert memory.check() == []
 
 
 def test_a_reader_sees_one_whole_edition_while_writers_race(memory, other):

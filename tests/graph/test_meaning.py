@@ -97,6 +97,14 @@ def test_shared_memories_score_as_one(store, memory):
     assert summary(memory.ask(CAR, also=[company.name])) == summary(both.ask(CAR))
 
 
+def test_an_exact_code_beats_one_that_only_looks_like_it(memory):
+    memory.configure(meaning=True)
+    memory.store_sentences(
+        ["Error 4012", "Error 4120", "The pump stops and shows 4021 when its filter is blocked.", *FACTS]
+    )
+    assert "4021" in answers(memory, "What is 4021?")[0]
+
+
 def test_a_language_that_the_encoder_does_not_know_is_matched_by_words_alone(memory):
     memory.configure(meaning=True)
     memory.store_sentences(["Die Katze schläft auf dem Sofa.", "Morgen regnet es."])
