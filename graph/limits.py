@@ -15,6 +15,9 @@ CALL_ITEMS = 50_000
 CALL_CHARACTERS = 16_000_000
 """Everything that one call stores: several times the longest novel."""
 
+MARKDOWN_CHARACTERS = 4_000_000
+"""One Markdown document: about as much as holds the most sentences of one call."""
+
 ALSO = 16
 """Memories asked beside the first."""
 

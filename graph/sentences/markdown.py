@@ -6,7 +6,7 @@ import string
 import textwrap
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import itemgetter
 
 from markdown_it import MarkdownIt
@@ -15,6 +15,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from .. import limits
 from ..errors import TooLargeError
+from ..validation import check_text
 from .prose import NEW_BLOCK, Piece, locate_sentences, read_plain, unwrap
 
 _DEEPEST = 60
@@ -29,24 +30,36 @@ _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|</?[A-Za-
 
 def read_markdown(text: str) -> Iterator[Piece]:
     """Yield the sentences of a document. A code block or a table is one, and so is a heading with nothing under it."""
-    text = text.removeprefix("\ufeff")
+    text = check_text("Markdown text", text, limits.MARKDOWN_CHARACTERS).removeprefix("\ufeff")
     tokens = _PARSER.parse(text)
-    if any(token.level >= _DEEPEST - 1 for token in tokens):
-        raise TooLargeError(f"text nests lists or quotations deeper than {_DEEPEST // 2 - 1} levels.")
-    reader = _Reader(_LINE_END.split(text))
-    yield from reader.blocks(SyntaxTreeNode(tokens), "", "")
-    yield from reader.close_sections(1)
+    every = [each for token in tokens for each in (token, *(token.children or ()))]
+    if any(token.level >= _DEEPEST - 1 for token in every):
+        raise TooLargeError(f"text nests lists, quotations or emphasis deeper than {_DEEPEST // 2 - 1} levels.")
+    # A reference or an indent is written once and stored many times.
+    _check_size(sum(len(str(value)) for token in every for value in token.attrs.values()))
+    reader, size = _Reader(_LINE_END.split(text)), 0
+    for piece in chain(reader.blocks(SyntaxTreeNode(tokens), "", ""), reader.close_sections(1)):
+        _check_size(size := size + len(piece.markup or ""))
+        yield piece
+
+
+def _check_size(size: int) -> None:
+    if size > limits.CALL_CHARACTERS:
+        raise TooLargeError(
+            f"Written out, the text's markup is past the limit of {limits.CALL_CHARACTERS:,} characters."
+        )
 
 
 class _Inline:
     """A paragraph as plain text, and the marks that were taken out of it."""
 
     def __init__(self, node: SyntaxTreeNode) -> None:
-        self.plain = ""
+        self._parts: list[str] = []
+        self._length = 0
         self._marks: list[tuple[float, str]] = []
         """Each at its offset in the plain text; a closing mark is half a character earlier."""
         self._read(node)
-        self.plain = self.plain.rstrip()
+        self.plain = "".join(self._parts).rstrip()
 
     def markup(self, start: int, end: int) -> str:
         """Return a stretch of the plain text with its marks put back."""
@@ -86,11 +99,13 @@ class _Inline:
 
     def _write(self, text: str) -> None:
         text = re.sub(r"\s+", " ", text)
-        self.plain += text.lstrip() if self.plain[-1:] in ("", " ") else text
+        if text := text if self._parts and self._parts[-1][-1] != " " else text.lstrip():
+            self._parts.append(text)
+            self._length += len(text)
 
     def _mark(self, mark: str, closing: bool = False) -> None:
         earliest = self._marks[-1][0] if self._marks else 0
-        self._marks.append((max(len(self.plain) - closing / 2, earliest), mark))
+        self._marks.append((max(self._length - closing / 2, earliest), mark))
 
 
 class _Reader:

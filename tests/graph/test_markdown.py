@@ -82,9 +82,16 @@ def test_a_block_too_long_for_a_sentence_is_cut_between_lines():
     assert (len(parts), "\n".join(parts)) == (3, code)
 
 
-def test_nesting_that_the_parser_would_drop_is_refused():
-    with pytest.raises(TooLargeError, match="nests"):
-        texts("> " * 100 + "deep")
+def test_what_would_be_dropped_or_blown_up_is_refused():
+    refused = [
+        ("> " * 100 + "deep", "nests"),
+        ("*" * 3000 + "deep" + "*" * 3000, "nests"),
+        ("[a] " * 2000 + "\n\n[a]: /" + "x" * 9000, "Written out"),
+        ("word " * 900_000, "the limit is 4,000,000"),
+    ]
+    for markdown, cause in refused:
+        with pytest.raises(TooLargeError, match=cause):
+            texts(markdown)
 
 
 MARKS = st.sampled_from(
