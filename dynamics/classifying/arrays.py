@@ -1,6 +1,23 @@
 """Small array routines that the classifier shares."""
 
+from collections.abc import Iterator
+
 import numpy as np
+
+_FOLDS = 32
+
+
+def chunks(count: int, size: int) -> Iterator[slice]:
+    """Cut `count` rows into runs of at most `size`."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def scramble(bits: np.ndarray) -> np.ndarray:
+    """Hash 64-bit integers (the finaliser of SplitMix64)."""
+    bits = bits.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> 31)
 
 
 def with_room(array: np.ndarray, shape: tuple[int, ...], fill: object = 0) -> np.ndarray:
@@ -19,7 +36,10 @@ def with_room(array: np.ndarray, shape: tuple[int, ...], fill: object = 0) -> np
 def strongest(scores: np.ndarray, limit: int) -> np.ndarray:
     """Return the places of the highest scores, best first. Ties go to the later place."""
     if 0 < limit < len(scores):
-        places = np.flatnonzero(scores >= np.partition(scores, -limit)[-limit])
+        # Enough scores reach the limit-th highest of any subset, and the maxima of groups are a small, high one.
+        groups = len(scores) // _FOLDS
+        subset = scores[: groups * _FOLDS].reshape(_FOLDS, groups).max(axis=0) if groups > 2 * limit else scores
+        places = (scores >= np.partition(subset, -limit)[-limit]).nonzero()[0]
     else:
         places = np.arange(len(scores))
-    return places[np.argsort(scores[places], kind="stable")[::-1][: max(limit, 0)]]
+    return places[scores[places].argsort(kind="stable")[::-1][: max(limit, 0)]]

@@ -2,24 +2,47 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
+from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
-from .values import Record, Value
+from .values import Record, Scalar
 
-MISSING, FRACTION, WHOLE, BOOLEAN, STRING = FORMS = range(5)
+MISSING, FRACTION, WHOLE, BOOLEAN, STRING, ARRAY = FORMS = range(6)
 
 _LARGEST = 1e100
 """Larger numbers are compared as this one, so that their squares stay finite."""
+_LARGEST_ELEMENT = 1e15
 _LARGEST_EXACT = 2**53
 
 
-def _digest(content: bytes) -> float:
-    return float(int.from_bytes(blake2b(content, digest_size=6).digest()) + 2**52)
+def digest(content: bytes) -> float:
+    """Return a number that stands for some bytes, far from any that is likely to be stored."""
+    return float(int.from_bytes(sha256(content).digest()[:6]) + 2**52)
 
 
-_FALSE, _TRUE = _digest(b"\xfffalse"), _digest(b"\xfftrue")
+_FALSE, _TRUE = digest(b"\xfffalse"), digest(b"\xfftrue")
+
+
+def _compact(value: object) -> np.ndarray:
+    """Copy a vector or image into bytes if they can hold it, else into single precision."""
+    array = np.array(value, order="C")
+    if array.dtype == np.uint8:
+        return array
+    array = np.nan_to_num(array.astype(float)).clip(-_LARGEST_ELEMENT, _LARGEST_ELEMENT).astype(np.float32)
+    small = array.clip(0, 255).astype(np.uint8)
+    return small if np.array_equal(small, array) else array
+
+
+def is_true(numbers: np.ndarray) -> np.ndarray:
+    """Tell which cells hold true or 1."""
+    return (numbers == 1) | (numbers == _TRUE)
+
+
+def is_label(numbers: np.ndarray) -> np.ndarray:
+    """Tell which cells hold a boolean, 0 or 1."""
+    return is_true(numbers) | (numbers == 0) | (numbers == _FALSE)
 
 
 @dataclass(frozen=True)
@@ -48,8 +71,11 @@ class Cells:
                 if isinstance(value, bool):
                     forms[column], numbers[column] = BOOLEAN, _TRUE if value else _FALSE
                 elif isinstance(value, str):
-                    forms[column], numbers[column] = STRING, _digest(value.encode(errors="surrogatepass"))
+                    forms[column], numbers[column] = STRING, digest(value.encode(errors="surrogatepass"))
                     originals[name] = value
+                elif not isinstance(value, int | float):
+                    originals[name] = array = _compact(value)
+                    forms[column], numbers[column] = ARRAY, digest(array.tobytes())
                 elif -_LARGEST_EXACT <= value <= _LARGEST_EXACT:
                     forms[column], numbers[column] = FRACTION if isinstance(value, float) else WHOLE, value + 0.0
                 elif value == value:
@@ -69,7 +95,21 @@ class Cells:
         """Return the rows that have a value for an attribute."""
         return np.flatnonzero(self.forms[:, self.columns[name]])
 
-    def value(self, row: int, name: str) -> Value:
+    def column(self, name: str) -> np.ndarray:
+        return self.numbers[:, self.columns[name]]
+
+    def quantities(self, names: Sequence[str]) -> np.ndarray:
+        """Return the numbers of some attributes, with NaN for any value that is not a number."""
+        columns = [self.columns[name] for name in names]
+        forms = self.forms.take(columns, axis=1)
+        return np.where((forms == FRACTION) | (forms == WHOLE), self.numbers.take(columns, axis=1), np.nan)
+
+    def objects(self, name: str, form: int) -> dict[int, Any]:
+        """Return the strings or the arrays of an attribute, by row."""
+        rows = np.flatnonzero(self.forms[:, self.columns[name]] == form)
+        return {row: self.originals[row][name] for row in rows.tolist()}
+
+    def value(self, row: int, name: str) -> Scalar:
         """Return a value as it was given."""
         if name in (self.originals[row] or ()):
             return self.originals[row][name]

@@ -4,37 +4,104 @@ An object neuron pulses the faster the more charge its value neurons send it, so
 order of pulse rates with no simulation.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .arrays import strongest
-from .cells import Cells
+from .arrays import chunks, strongest
+from .cells import ARRAY, STRING, Cells
+from .kinds import usual_shape
+from .texts import Bag, Postings, Rarity, count_keys
 from .values import ALTERNATIVES, EVIDENCE, AttributeKind, Prediction, ScoredValue, Verdict
 
 
-def _receptor_charge(stored: np.ndarray, given: float, span: float) -> np.ndarray:
+class _CategorySense:
+    """Only an equal value sends charge."""
+
+    def __init__(self, stored: Cells, name: str) -> None:
+        self._name, self._keys = name, stored.column(name).copy()
+        self.nbytes = self._keys.nbytes
+
+    def charge(self, asked: Cells) -> np.ndarray | float:
+        return self._keys == asked.column(self._name)[0]
+
+
+class _NumberSense:
     """Equation 6-1 with q = 1. A missing value, or one further away than the range, sends nothing."""
-    distance = np.abs(stored - given)
-    if span > 0:
-        return np.fmax(1 - distance / span, 0)
-    return np.fmax(np.divide(np.abs(stored), np.abs(stored) + distance, np.ones(len(stored)), where=distance != 0), 0)
+
+    def __init__(self, stored: Cells, name: str) -> None:
+        self._name, self._numbers = name, stored.quantities([name])[:, 0]
+        self._range = np.fmax.reduce(self._numbers) - np.fmin.reduce(self._numbers)
+        self.nbytes = self._numbers.nbytes
+
+    def charge(self, asked: Cells) -> np.ndarray | float:
+        distance = np.abs(self._numbers - asked.quantities([self._name])[0, 0])
+        if self._range > 0:
+            return np.fmax(1 - np.minimum(distance, self._range) / self._range, 0)
+        size = np.abs(self._numbers)
+        return np.fmax(np.divide(size, size + distance, np.ones(len(size)), where=distance != 0), 0)
 
 
-def object_charges(stored: Cells, kinds: Mapping[str, AttributeKind], asked: Cells) -> Iterator[np.ndarray]:
-    """Yield, for each asked record, the mean charge that its values send to every stored one (equation 6-3)."""
-    columns = {name: np.ascontiguousarray(stored.numbers[:, stored.columns[name]]) for name in kinds}
-    spans = {name: np.nanmax(column) - np.nanmin(column) for name, column in columns.items()}
-    for row in range(len(asked)):
-        charge = np.zeros(len(stored))
-        given = [name for name in kinds if asked.forms[row, asked.columns[name]]]
-        for name in given:
-            number = asked.numbers[row, asked.columns[name]]
-            if kinds[name] is AttributeKind.NUMBER:
-                charge += _receptor_charge(columns[name], number, spans[name])
-            else:
-                charge += columns[name] == number
-        yield charge / max(len(given), 1)
+class _ArraySense:
+    """The mean of equation 6-1 over the elements, each first brought into its stored range."""
+
+    def __init__(self, stored: Cells, name: str) -> None:
+        arrays = stored.objects(name, ARRAY)
+        self._name, self._size = name, len(stored)
+        self._shape = usual_shape(list(arrays.values())) if arrays else ()
+        self._rows = [row for row, array in arrays.items() if array.shape == self._shape]
+        self._levels = np.array([arrays[row].ravel() for row in self._rows], ndmin=2).T.astype(np.float32, order="C")
+        self._low = self._levels.min(axis=1)
+        self._range = np.maximum(self._levels.max(axis=1) - self._low, np.float32(1e-20))
+        self._levels -= self._low[:, None]
+        self._levels /= self._range[:, None]
+        self._totals = self._levels.sum(axis=0, dtype=float)
+        self.nbytes = self._levels.nbytes
+
+    def charge(self, asked: Cells) -> np.ndarray | float:
+        array = asked.objects(self._name, ARRAY).get(0)
+        if array is None or array.shape != self._shape or not array.size:
+            return 0.0
+        levels = (array.ravel() - self._low).clip(0, self._range * (self._range > 1e-20)) / self._range
+        # |a - b| = a + b - 2 min(a, b), and the minimum is 0 wherever the asked element is at its lowest.
+        shared, lit = np.zeros(len(self._rows)), np.flatnonzero(levels)
+        for part in chunks(len(lit), max(1, 2**16 // len(self._rows))):
+            block = self._levels[lit[part]]
+            shared += block.clip(0, levels[lit[part], None], out=block).sum(axis=0)
+        charge = np.zeros(self._size)
+        charge[self._rows] = 1 - (self._totals + levels.sum(dtype=float) - 2 * shared) / len(levels)
+        return charge.round(6).clip(0, 1)
+
+
+class _TextSense:
+    """The cosine of two texts' keys. The dissertation has no text, so this is an extension."""
+
+    def __init__(self, stored: Cells, name: str) -> None:
+        texts = stored.objects(name, STRING)
+        counts = count_keys(texts.values(), name)
+        self._name, self._size, self._rows = name, len(stored), list(texts)
+        self._rarity, self._postings = Rarity(counts), Postings()
+        self._postings.add([self._unit(bag) for bag in counts])
+        self.nbytes = self._postings.nbytes
+
+    def _unit(self, counts: Bag) -> Bag:
+        keys, weights = self._rarity.weigh(counts)
+        return Bag(keys, weights / np.linalg.norm(weights))
+
+    def charge(self, asked: Cells) -> np.ndarray | float:
+        charge = np.zeros(self._size)
+        for counts in count_keys(asked.objects(self._name, STRING).values(), self._name):
+            charge[self._rows] = self._postings.products(self._unit(counts))
+        return charge.round(6).clip(0, 1)
+
+
+_SENSES = {
+    AttributeKind.CATEGORY: _CategorySense,
+    AttributeKind.NUMBER: _NumberSense,
+    AttributeKind.VECTOR: _ArraySense,
+    AttributeKind.IMAGE: _ArraySense,
+    AttributeKind.TEXT: _TextSense,
+}
 
 
 def most_charged(charge: np.ndarray, slots: np.ndarray, limit: int) -> list[tuple[int, float]]:
@@ -42,23 +109,43 @@ def most_charged(charge: np.ndarray, slots: np.ndarray, limit: int) -> list[tupl
     return [(int(slot), float(charge[slot])) for slot in slots[strongest(charge[slots], limit)]]
 
 
-def _winning_value(stored: Cells, name: str, winners: list[tuple[int, float]]) -> Prediction:
-    best: dict[float, ScoredValue] = {}
-    for slot, charge in winners:
-        best.setdefault(stored.numbers[slot, stored.columns[name]], ScoredValue(stored.value(slot, name), charge))
-    winner, *others = best.values()
-    return Prediction(name, winner.value, winner.score, others[:ALTERNATIVES])
+class LiteralNetwork:
+    """The network of a table as it is now. An attribute's sensory field is built when it is first stimulated."""
 
+    def __init__(self, stored: Cells, kinds: Mapping[str, AttributeKind]) -> None:
+        self._stored = stored
+        self._kinds = {name: kind for name, kind in kinds.items() if kind in _SENSES}
+        self._senses: dict[str, _CategorySense | _NumberSense | _ArraySense | _TextSense] = {}
 
-def classify_literally(
-    stored: Cells, kinds: Mapping[str, AttributeKind], asked: Cells, attributes: Sequence[str]
-) -> list[Verdict]:
-    """Give each attribute the value of the most charged record that holds it. Its charge is the confidence."""
-    holders = {name: stored.holders(name) for name in attributes}
-    verdicts = []
-    for charge in object_charges(stored, kinds, asked):
-        winners = {name: most_charged(charge, slots, EVIDENCE) for name, slots in holders.items()}
-        behind = np.unique([slot for matches in winners.values() for slot, _ in matches]).astype(np.intp)
-        predictions = [_winning_value(stored, name, winners[name]) for name in attributes]
-        verdicts.append(Verdict(predictions, most_charged(charge, behind, EVIDENCE)))
-    return verdicts
+    @property
+    def nbytes(self) -> int:
+        return sum(sense.nbytes for sense in self._senses.values())
+
+    def charges(self, asked: Cells) -> np.ndarray:
+        """Return the mean charge that one record's values send to every stored record (equation 6-3)."""
+        charge = np.zeros(len(self._stored))
+        given = [name for name in self._kinds if asked.forms[0, asked.columns[name]]]
+        for name in given:
+            if name not in self._senses:
+                self._senses[name] = _SENSES[self._kinds[name]](self._stored, name)
+            charge += self._senses[name].charge(asked)
+        return charge / max(len(given), 1)
+
+    def classify(self, asked: Cells, attributes: Sequence[str]) -> list[Verdict]:
+        """Give each attribute the value of the most charged record that holds it. Its charge is the confidence."""
+        holders = {name: self._stored.holders(name) for name in attributes}
+        verdicts = []
+        for row in chunks(len(asked), 1):
+            charge = self.charges(asked.take(row))
+            winners = {name: most_charged(charge, slots, EVIDENCE) for name, slots in holders.items()}
+            behind = np.unique([slot for matches in winners.values() for slot, _ in matches]).astype(np.intp)
+            predictions = [self._winning_value(name, winners[name]) for name in attributes]
+            verdicts.append(Verdict(predictions, most_charged(charge, behind, EVIDENCE)))
+        return verdicts
+
+    def _winning_value(self, name: str, winners: list[tuple[int, float]]) -> Prediction:
+        best: dict[float, ScoredValue] = {}
+        for slot, charge in winners:
+            best.setdefault(self._stored.column(name)[slot], ScoredValue(self._stored.value(slot, name), charge))
+        winner, *others = best.values()
+        return Prediction(name, winner.value, winner.score, others[:ALTERNATIVES])

@@ -1,14 +1,21 @@
 """The growable store of a table's cells, with running counts of what the live records hold."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from .arrays import with_room
-from .cells import BOOLEAN, FORMS, FRACTION, MISSING, STRING, WHOLE, Cells
+from .arrays import chunks, scramble, with_room
+from .cells import ARRAY, BOOLEAN, FORMS, FRACTION, MISSING, STRING, WHOLE, Cells, digest, is_label
+from .kinds import SAMPLE, infer_kind
 from .values import AttributeKind, Record, RecordError
 
-_FORM_NAMES = {FRACTION: "a number", WHOLE: "a number", BOOLEAN: "a boolean", STRING: "text"}
+_FORM_NAMES = {FRACTION: "a number", WHOLE: "a number", BOOLEAN: "a boolean", STRING: "text", ARRAY: "an array"}
+_OBJECT_BYTES = 150
+
+
+def _describe(shape: tuple[int, ...]) -> str:
+    return f"{'an image' if len(shape) == 2 else 'a vector'} of {' x '.join(map(str, shape))} numbers"
 
 
 class Storage:
@@ -17,11 +24,20 @@ class Storage:
     def __init__(self) -> None:
         self.columns: dict[str, int] = {}
         self.size = 0
+        self.removed = 0
         self._forms = np.zeros((0, 0), np.int8)
         self._numbers = np.zeros((0, 0))
         self._originals = np.zeros(0, object)
         self._live = np.zeros(0, bool)
+        self._digests = np.zeros(0, np.uint64)
+        self._salts = np.zeros(0, np.uint64)
         self._form_counts = np.zeros((0, len(FORMS)), np.int64)
+        self._label_counts = np.zeros(0, np.int64)
+        self._holder_checksums = np.zeros(0, np.int64)
+        self._shapes: defaultdict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
+        self._object_bytes = 0
+        self._kinds: dict[str, AttributeKind] = {}
+        self._kinds_state: tuple[int, bytes] | None = None
 
     @property
     def cells(self) -> Cells:
@@ -34,53 +50,95 @@ class Storage:
         return self._live[: self.size]
 
     @property
+    def digests(self) -> np.ndarray:
+        """A hash of each record's content."""
+        return self._digests[: self.size]
+
+    @property
     def nbytes(self) -> int:
-        strings = int(self._form_counts[:, STRING].sum())
-        return self._forms.nbytes + self._numbers.nbytes + self._originals.nbytes + 100 * strings
+        arrays = (self._forms, self._numbers, self._originals, self._digests)
+        return sum(array.nbytes for array in arrays) + self._object_bytes
 
     def add(self, records: Sequence[Record]) -> None:
-        names = dict.fromkeys([*self.columns, *(name for record in records for name in record)])
-        columns = {name: column for column, name in enumerate(names)}
-        added = Cells.of(records, columns)
-        rows, shape = slice(self.size, self.size + len(added)), (self.size + len(added), len(columns))
-        self._forms = with_room(self._forms, shape)
-        self._numbers = with_room(self._numbers, shape, np.nan)
-        self._originals = with_room(self._originals, shape[:1], None)
-        self._live = with_room(self._live, shape[:1])
-        self._form_counts = with_room(self._form_counts, shape[1:])
-        self._forms[rows, : len(columns)], self._numbers[rows, : len(columns)] = added.forms, added.numbers
-        self._originals[rows], self._live[rows] = added.originals, True
-        self.size, self.columns = rows.stop, columns
-        self._count(added, 1)
+        if names := {name for record in records for name in record} - self.columns.keys():
+            self._add_columns(sorted(names))
+        width, size = len(self.columns), self.size + len(records)
+        self._forms = with_room(self._forms, (size, width))
+        self._numbers = with_room(self._numbers, (size, width), np.nan)
+        self._originals = with_room(self._originals, (size,), None)
+        self._live, self._digests = with_room(self._live, (size,)), with_room(self._digests, (size,))
+        for part in chunks(len(records), 4096):
+            added = Cells.of(records[part], self.columns)
+            slots = np.arange(self.size, self.size + len(added))
+            self._forms[slots, :width], self._numbers[slots, :width] = added.forms, added.numbers
+            self._originals[slots], self._live[slots] = added.originals, True
+            hashes = scramble(added.numbers.view(np.uint64) ^ self._salts)
+            self._digests[slots] = hashes.sum(axis=1, where=added.forms != MISSING)
+            self.size += len(added)
+            self._count(added, slots, 1)
+
+    def _add_columns(self, names: list[str]) -> None:
+        # A new mapping, because snapshots keep the old one.
+        self.columns = {name: column for column, name in enumerate([*self.columns, *names])}
+        salts = scramble(np.array([digest(name.encode(errors="surrogatepass")) for name in names]))
+        self._salts = np.append(self._salts, salts)
+        self._form_counts = np.pad(self._form_counts, ((0, len(names)), (0, 0)))
+        self._label_counts = np.pad(self._label_counts, (0, len(names)))
+        self._holder_checksums = np.pad(self._holder_checksums, (0, len(names)))
 
     def remove(self, slots: Sequence[int]) -> None:
         rows = np.unique(np.asarray(slots, np.intp))
-        self._count(self.cells.take(rows), -1)
+        rows = rows[self.live[rows]]
+        self._count(self.cells.take(rows), rows, -1)
         self._forms[rows], self._numbers[rows], self._originals[rows], self._live[rows] = MISSING, np.nan, None, False
+        self.removed += len(rows)
 
-    def _count(self, cells: Cells, sign: int) -> None:
+    def _count(self, cells: Cells, slots: np.ndarray, sign: int) -> None:
         for form in FORMS[1:]:
-            self._form_counts[: len(self.columns), form] += sign * (cells.forms == form).sum(axis=0)
+            self._form_counts[:, form] += sign * (cells.forms == form).sum(axis=0)
+        self._label_counts += sign * is_label(cells.numbers).sum(axis=0)
+        self._holder_checksums += sign * (scramble(slots).view(np.int64) @ (cells.forms != MISSING))
+        for originals in filter(None, cells.originals):
+            for name, value in originals.items():
+                if isinstance(value, np.ndarray):
+                    self._shapes[name][value.shape] += sign
+                size = value.nbytes if isinstance(value, np.ndarray) else len(value) if isinstance(value, str) else 0
+                self._object_bytes += sign * (_OBJECT_BYTES + size)
 
     def kinds(self) -> dict[str, AttributeKind]:
-        """Return the kind of each attribute that a live record holds, in order of name."""
-        counts = {name: self._form_counts[column] for name, column in sorted(self.columns.items())}
-        return {
-            name: AttributeKind.CATEGORY if count[BOOLEAN] or count[STRING] else AttributeKind.NUMBER
-            for name, count in counts.items()
-            if count.any()
-        }
+        """Return the inferred kind of each attribute that a live record holds, in order of name."""
+        state = self.removed, np.minimum(self._form_counts, SAMPLE).tobytes()
+        if state != self._kinds_state:
+            cells, counts = self.cells, self._form_counts
+            held = [(name, counts[column]) for name, column in sorted(self.columns.items()) if counts[column].any()]
+            self._kinds, self._kinds_state = {name: infer_kind(cells, name, count) for name, count in held}, state
+        return self._kinds
 
-    def lay_out(self, records: Sequence[Record], ignored: Sequence[str] = ()) -> Cells:
-        """Lay out questions like the stored records, refusing a value of a form that its attribute never has."""
-        asked = Cells.of(
-            [{name: record[name] for name in record if name not in ignored} for record in records], self.columns
-        )
-        allowed = self._form_counts[: len(self.columns)] > 0
+    def holds(self, name: str, *forms: int) -> bool:
+        """Tell whether a live record holds a value of one of these forms."""
+        return bool(self._form_counts[self.columns[name], list(forms)].any())
+
+    def label_group(self, name: str) -> int | None:
+        """For an attribute that is always a boolean, 0 or 1, return a number shared by those on the same records."""
+        column = self.columns[name]
+        only_labels = self._label_counts[column] == self._form_counts[column].sum()
+        return int(self._holder_checksums[column]) if only_labels else None
+
+    def lay_out(self, records: Sequence[Record], ignored: Collection[str]) -> Cells:
+        """Lay out questions like the stored records, refusing a form or shape that its attribute never has."""
+        kept = [{name: value for name, value in record.items() if name not in ignored} for record in records]
+        asked = Cells.of(kept, self.columns)
+        allowed = self._form_counts > 0
         allowed[:, FRACTION] = allowed[:, WHOLE] = allowed[:, FRACTION] | allowed[:, WHOLE]
         allowed[~allowed.any(axis=1)] = allowed[:, MISSING] = True
         for row, column in np.argwhere(~allowed[np.arange(len(self.columns)), asked.forms]):
             stored = _FORM_NAMES[int(self._form_counts[column].argmax())]
             given = _FORM_NAMES[int(asked.forms[row, column])]
             raise RecordError(f"Attribute {list(self.columns)[column]!r} holds {stored}, but {given} was given.")
+        for name, counts in self._shapes.items():
+            shapes = +counts
+            for array in asked.objects(name, ARRAY).values() if shapes else ():
+                if array.shape not in shapes:
+                    stored, given = _describe(min(shapes)), _describe(array.shape)
+                    raise RecordError(f"Attribute {name!r} holds {stored}, but {given} was given.")
         return asked

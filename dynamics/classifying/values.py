@@ -1,10 +1,14 @@
 """What goes into a record table and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-Value = str | int | float | bool | None
+import numpy as np
+
+Scalar = str | int | float | bool | None
+Value = Scalar | Sequence[float] | Sequence[Sequence[float]] | np.ndarray
+"""A scalar, a vector or an image. None is a missing value."""
 Record = Mapping[str, Value]
 
 EVIDENCE = 10
@@ -22,11 +26,22 @@ class AttributeKind(StrEnum):
 
     NUMBER = "NUMBER"
     CATEGORY = "CATEGORY"
+    TEXT = "TEXT"
+    VECTOR = "VECTOR"
+    IMAGE = "IMAGE"
+    IGNORED = "IGNORED"
+
+
+class Preset(StrEnum):
+    """PAPER is the literal APNN. DEFAULT adds learned attention, lateral inhibition and calibrated confidence."""
+
+    DEFAULT = "DEFAULT"
+    PAPER = "PAPER"
 
 
 @dataclass(frozen=True)
 class ScoredValue:
-    value: Value
+    value: Scalar
     score: float
 
 
@@ -35,7 +50,7 @@ class Prediction:
     """One filled-in attribute. The alternatives are the runners-up, best first."""
 
     attribute: str
-    value: Value
+    value: Scalar
     confidence: float
     alternatives: list[ScoredValue]
 

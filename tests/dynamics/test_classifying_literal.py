@@ -1,10 +1,11 @@
 """The literal APNN, against examples and a plain reading of equations 6-1 and 6-3."""
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.classifying import AttributeKind, RecordError, RecordTable
+from pulsemem.dynamics.classifying import AttributeKind, Preset, RecordError, RecordTable
 
 FRUIT = [
     {"grams": 120, "colour": "yellow", "fruit": "banana"},
@@ -24,6 +25,7 @@ RECORDS = st.fixed_dictionaries(
 
 def table_of(records):
     table = RecordTable()
+    table.configure(Preset.PAPER, {})
     table.add(records)
     return table
 
@@ -106,3 +108,16 @@ def test_similarity_is_the_mean_receptor_charge_among_live_records(records, remo
     matches = table.similar(asked, 10)
     assert dict(matches) == pytest.approx({slot: plain_charge(live.values(), live[slot], asked) for slot in live})
     assert matches == sorted(matches, key=lambda match: match[::-1], reverse=True)
+
+
+def test_an_image_charges_like_its_pixels_as_separate_attributes():
+    images = np.random.default_rng(0).integers(0, 256, (12, 3, 4))
+    pixels = [{str(place): level for place, level in enumerate(image.ravel().tolist())} for image in images]
+    whole = table_of([{"image": image} for image in images]).similar({"image": images[3].tolist()}, 12)
+    assert dict(whole) == pytest.approx(dict(table_of(pixels).similar(pixels[3], 12)), abs=1e-5)
+
+
+def test_texts_are_similar_by_their_words():
+    table = table_of([{"text": "my card has not arrived"}, {"text": "the exchange rate is wrong"}])
+    assert table.similar({"text": "wrong exchange rates"}, 1)[0][0] == 1
+    assert table.similar({"text": "My card has not arrived!"}, 1) == [(0, 1.0)]

@@ -1,0 +1,223 @@
+"""Accuracy, speed and memory of classify beside scikit-learn, as Markdown tables."""
+
+import argparse
+import resource
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score, hamming_loss, root_mean_squared_error
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from pulsemem.dynamics.classifying import Preset, RecordTable
+
+Records = list[dict[str, Any]]
+
+TABLES = {"penguins": ("species", "body_mass_g"), "credit": ("Status", "Amount"), "scat": ("Species", "Mass")}
+# The best Hamming loss, macro-F1 and micro-F1 of the dissertation's Table 7-2, and its APNN's hours in Table 7-3.
+PUBLISHED = {
+    "emotions": (".186 / .472 / .481", 7.28),
+    "scene": (".075 / .694 / .683", 132.43),
+    "yeast": (".192 / .548 / .575", 32.65),
+}
+
+
+def new_memory(preset: Preset = Preset.DEFAULT) -> tuple[Callable[[Records], Any], Callable[[Records, list[str]], Any]]:
+    """Return the store and classify functions of an empty memory."""
+    table = RecordTable()
+    table.configure(preset, {})
+    return table.add, table.classify
+
+
+def predict(
+    stored: Records, asked: Records, attributes: list[str], preset: Preset = Preset.DEFAULT
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return predicted values and confidences, as (record, attribute)."""
+    store, classify = new_memory(preset)
+    store(stored)
+    predictions = [verdict.predictions for verdict in classify(asked, attributes)]
+    values = np.array([[prediction.value for prediction in row] for row in predictions])
+    return values, np.array([[prediction.confidence for prediction in row] for row in predictions])
+
+
+def timed(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return job(*arguments), time.perf_counter() - start
+
+
+def records_of(frame: pd.DataFrame) -> Records:
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def cross_predict(
+    frame: pd.DataFrame, attributes: list[str], folds: list, preset: Preset = Preset.DEFAULT
+) -> tuple[np.ndarray, ...]:
+    stored, asked = records_of(frame), records_of(frame.drop(columns=attributes))
+    parts = [
+        predict([stored[row] for row in train], [asked[row] for row in test], attributes, preset)
+        for train, test in folds
+    ]
+    order = np.concatenate([test for _, test in folds]).argsort()
+    return tuple(np.concatenate(column)[order] for column in zip(*parts, strict=True))
+
+
+def forest_predict(forest: Any, frame: pd.DataFrame, target: str | list[str], folds: list) -> np.ndarray:
+    inputs = pd.get_dummies(frame.drop(columns=target)).to_numpy(float)
+    return cross_val_predict(forest(random_state=0), inputs, frame[target].to_numpy(), cv=folds)
+
+
+def calibration_error(right: np.ndarray, confidences: np.ndarray) -> str:
+    """The expected calibration error over ten bins of equal width, in points."""
+    bins = np.minimum(confidences.ravel() * 10, 9).astype(int)
+    return f"{100 * np.abs(np.bincount(bins, right.ravel() - confidences.ravel())).sum() / right.size:.1f}"
+
+
+def tables(folder: Path) -> Iterator[list[str]]:
+    yield ["5-fold", "Accuracy", "Forest", "PAPER", "ECE", "Number", "RMSE", "Forest's RMSE", "ECE"]
+    for name, (label, number) in TABLES.items():
+        frame = pd.read_csv(folder / f"{name}.csv")
+        truth = frame[[label]].to_numpy()
+        folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(frame, frame[label]))
+        values, confidences = cross_predict(frame, [label], folds)
+        forest = forest_predict(RandomForestClassifier, frame, label, folds)[:, None]
+        literal = cross_predict(frame, [label], folds, Preset.PAPER)[0]
+        row = [name, *(f"{np.mean(answers == truth):.1%}" for answers in (values, forest, literal))]
+        row += [calibration_error(values == truth, confidences), number]
+        frame = frame.dropna(subset=number)
+        truth, folds = frame[[number]].to_numpy(), list(KFold(5, shuffle=True, random_state=0).split(frame))
+        values, confidences = cross_predict(frame, [number], folds)
+        forest = forest_predict(RandomForestRegressor, frame, number, folds)
+        row += [f"{root_mean_squared_error(truth, answers):.4g}" for answers in (values, forest)]
+        yield [*row, calibration_error(np.abs(values - truth) <= truth.std() / 4, confidences)]
+
+
+def label_scores(truth: np.ndarray, values: np.ndarray) -> str:
+    scores = [hamming_loss(truth, values), *(f1_score(truth, values, average=mean) for mean in ("macro", "micro"))]
+    return " / ".join(f"{score:.3f}"[1:] for score in scores)
+
+
+def labels(folder: Path) -> Iterator[list[str]]:
+    yield [
+        *("10-fold Hamming / macro-F1 / micro-F1", "DEFAULT", "Forest", "Best of Table 7-2", "ECE"),
+        *("Time", "Forest's time", "Table 7-3"),
+    ]
+    for name, (published, hours) in PUBLISHED.items():
+        frame = pd.read_csv(folder / f"{name}.csv.gz")
+        names = [column for column in frame if column.startswith("label_")]
+        truth, folds = frame[names].to_numpy(), list(KFold(10, shuffle=True, random_state=0).split(frame))
+        (values, confidences), seconds = timed(cross_predict, frame, names, folds)
+        forest, forest_seconds = timed(forest_predict, RandomForestClassifier, frame, names, folds)
+        yield [
+            *(name, label_scores(truth, values), label_scores(truth, forest), published),
+            *(calibration_error(values == truth, confidences), f"{seconds:.0f} s", f"{forest_seconds:.0f} s"),
+            f"{hours} h",
+        ]
+
+
+def compare(title: str, train: tuple, test: tuple, peer_name: str, peer: Callable[[], Any]) -> Iterator[list[str]]:
+    """Rows for one input attribute and one label, with a fixed test set."""
+    yield [title, "Accuracy", "ECE", "Time to learn and classify"]
+    stored = [{"input": value, "label": label} for value, label in zip(train[0], train[1].tolist(), strict=True)]
+    asked = [{"input": value} for value in test[0]]
+    for preset in Preset:
+        (values, confidences), seconds = timed(predict, stored, asked, ["label"], preset)
+        right = values[:, 0] == test[1]
+        error = calibration_error(right, confidences) if preset is Preset.DEFAULT else ""
+        yield [preset.value, f"{right.mean():.2%}", error, f"{seconds:.1f} s"]
+    values, seconds = timed(peer)
+    yield [peer_name, f"{np.mean(values == test[1]):.2%}", "", f"{seconds:.1f} s"]
+
+
+def text(folder: Path) -> Iterator[list[str]]:
+    parts = pd.read_csv(folder / "banking.csv.gz").groupby("split")
+    train, test = (tuple(parts.get_group(split)[["text", "label"]].to_numpy().T) for split in ("train", "test"))
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    svm = make_pipeline(make_union(words, letters), LinearSVC())
+    return compare("Banking77", train, test, "Linear SVM", lambda: svm.fit(*train).predict(test[0]))
+
+
+def images(folder: Path) -> Iterator[list[str]]:
+    arrays = np.load(folder / "mnist.npz")
+    train, test = ((arrays[f"x_{split}"], arrays[f"y_{split}"]) for split in ("train", "test"))
+
+    def nearest_neighbours() -> np.ndarray:
+        stored, asked = (pixels.reshape(len(pixels), -1) for pixels in (train[0], test[0]))
+        return KNeighborsClassifier(3).fit(stored, train[1]).predict(asked)
+
+    return compare("MNIST", train, test, "3-NN", nearest_neighbours)
+
+
+def synthetic(rows: int) -> tuple[np.ndarray, np.ndarray, Records]:
+    """Three classes and 30 numbers, of which 10 tell."""
+    inputs, classes = make_classification(rows, 30, n_informative=10, n_classes=3, random_state=0)
+    names = [f"x{column}" for column in range(30)]
+    records = [dict(zip(names, row.tolist(), strict=True)) for row in inputs]
+    for record, label in zip(records, classes.tolist(), strict=True):
+        record["label"] = label
+    return inputs, classes, records
+
+
+def updates(_: Path) -> Iterator[list[str]]:
+    yield [
+        *("Rows", "Store one, classify one", "Forest predicts one", "Calibration", "Forest's refit"),
+        *("Accuracy", "Forest"),
+    ]
+    for rows in (5_000, 50_000):
+        inputs, classes, records = synthetic(rows + 2_000)
+        store, classify = new_memory()
+        store(records[:rows])
+        first = timed(classify, records[-1:], ["label"])[1]
+        values = [verdict.predictions[0].value for verdict in classify(records[rows:], ["label"])]
+        forest, refit = timed(RandomForestClassifier(random_state=0).fit, inputs[:rows], classes[:rows])
+        steps = range(rows, rows + 200)
+        ours = [timed(store, [records[row]])[1] + timed(classify, [records[row + 1]], ["label"])[1] for row in steps]
+        theirs = [timed(forest.predict, inputs[[row + 1]])[1] for row in steps]
+        yield [
+            *(f"{rows:,}", f"{1000 * median(ours):.2f} ms", f"{1000 * median(theirs):.2f} ms"),
+            *(f"{first:.1f} s", f"{refit:.1f} s"),
+            *(f"{np.mean(values == classes[rows:]):.1%}", f"{forest.score(inputs[rows:], classes[rows:]):.1%}"),
+        ]
+
+
+def peak_memory(rows: int) -> list[str]:
+    records = synthetic(rows)[2]
+    seconds = timed(predict, records, records[:100], ["label"])[1]
+    return [f"{rows:,}", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB", f"{seconds:.1f} s"]
+
+
+def large(_: Path) -> Iterator[list[str]]:
+    yield ["Rows of 30 numbers", "Peak of the process, with its input", "Time to store and calibrate"]
+    for rows in (10_000, 100_000):
+        with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
+            yield fresh.submit(peak_memory, rows).result()
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in (tables, labels, text, images, updates, large)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the data sets that docs/classifying.md lists")
+    parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
+    arguments = parser.parse_args()
+    for name in arguments.sections:
+        rows = sections[name](arguments.folder)
+        header = next(rows)
+        print("\n| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
+        for row in rows:
+            print("| " + " | ".join(row) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Inferring how an attribute's values are best compared."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from .cells import ARRAY, BOOLEAN, STRING, Cells
+from .values import AttributeKind
+
+SAMPLE = 256
+"""An attribute's kind follows from the forms of all its values and from this many of the oldest."""
+
+_FEWEST_IDENTIFIERS = 20
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,5}|\p{L}\S*")
+_IDENTIFIER_NAME = regex.compile(r"(?i:(^|[\W_])(id|index|key|row|serial)$|^unnamed)|\p{Ll}I[dD]$")
+
+
+def usual_shape(arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
+    """Return the commonest shape, the earliest among equals."""
+    return Counter(array.shape for array in arrays).most_common(1)[0][0]
+
+
+def infer_kind(cells: Cells, name: str, form_counts: np.ndarray) -> AttributeKind:
+    """Strings are text if they have several words, or a few and seldom repeat. Mixed forms are categories."""
+    if not (form_counts[STRING] or form_counts[ARRAY]):
+        return AttributeKind.CATEGORY if form_counts[BOOLEAN] else AttributeKind.NUMBER
+    form = ARRAY if form_counts[ARRAY] else STRING
+    oldest = np.flatnonzero(cells.forms[:, cells.columns[name]] == form)[:SAMPLE]
+    values = [originals[name] for originals in cells.originals[oldest]]
+    if form == ARRAY:
+        return AttributeKind.IMAGE if len(usual_shape(values)) == 2 else AttributeKind.VECTOR
+    counts = Counter(values)
+    words = sum(count * len(_WORD.findall(value[:200])) for value, count in counts.items()) / len(values)
+    is_text = words >= 3 or (words >= 1.5 and 2 * len(counts) > len(values))
+    return AttributeKind.TEXT if is_text else AttributeKind.CATEGORY
+
+
+def is_identifier(cells: Cells, name: str, kind: AttributeKind) -> bool:
+    """Tell whether values only name their records: categories that never repeat, or such numbers named like `id`."""
+    named = _IDENTIFIER_NAME.search(name) is not None
+    if kind is not AttributeKind.CATEGORY and not (kind is AttributeKind.NUMBER and named):
+        return False
+    values = cells.column(name)[cells.holders(name)]
+    return len(values) >= (2 if named else _FEWEST_IDENTIFIERS) and len(np.unique(values)) > 0.95 * len(values)

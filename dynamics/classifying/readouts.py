@@ -1,0 +1,164 @@
+"""Readouts: what is learned for a category, for labels or for a number, and how scores become predictions."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from .basis import MOST_CLASSES, Plan, Task
+from .cells import WHOLE, Cells, is_true
+from .confidence import Contrast, default_curves, fit_contrast, fit_curve, label_chances
+from .values import ALTERNATIVES, Prediction, Scalar, ScoredValue
+
+DIGITS = 4
+"""Decimals of a confidence or similarity."""
+
+_THRESHOLDS = np.arange(0.3, 0.51, 0.025)
+_HAMMING_SLACK = 1.01
+_TOLERANCE = 0.25
+"""A predicted number counts as right within this many standard deviations of its attribute."""
+_BANDS = np.arange(-2, 3)
+_PRIOR_NEIGHBOURS = 16
+
+
+@dataclass(frozen=True)
+class Response:
+    """The network's response to a batch: scores, and each question's most active records as rows of matrices."""
+
+    scores: np.ndarray
+    stored: Cells
+    slots: np.ndarray
+    influences: np.ndarray
+    residuals: np.ndarray
+
+
+class Readout(Protocol):
+    def targets(self, cells: Cells) -> np.ndarray:
+        """Return the scores that records should get."""
+        ...
+
+    def calibrate(self, held_out: np.ndarray, targets: np.ndarray) -> None:
+        """Fit confidences to the scores that records got while left out."""
+        ...
+
+    def predict(self, response: Response) -> list[list[Prediction]]: ...
+
+
+class CategoryReadout:
+    """One score for each common class of the basis. Any other class gets the influence of its active records."""
+
+    def __init__(self, basis: Cells, name: str) -> None:
+        self._name = name
+        keys, rows, counts = np.unique(basis.column(name), return_index=True, return_counts=True)
+        common = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
+        self._keys, self._values = keys[common], [basis.value(row, name) for row in rows[common]]
+        self._contrast = Contrast()
+
+    def targets(self, cells: Cells) -> np.ndarray:
+        return (cells.column(self._name)[:, None] == self._keys).astype(float)
+
+    def calibrate(self, held_out: np.ndarray, targets: np.ndarray) -> None:
+        self._contrast = fit_contrast(held_out, targets)
+
+    def predict(self, response: Response) -> list[list[Prediction]]:
+        keys = response.stored.column(self._name)[response.slots]
+        unknown = ~(keys[..., None] == self._keys).any(axis=2)
+        predictions = []
+        for index, scores in enumerate(response.scores):
+            values = self._values
+            if unknown[index].any():
+                _, first, members = np.unique(keys[index, unknown[index]], return_index=True, return_inverse=True)
+                slots = response.slots[index, unknown[index]][first]
+                values = values + [response.stored.value(slot, self._name) for slot in slots]
+                scores = np.append(scores, np.bincount(members, response.influences[index, unknown[index]]))
+            chances = self._contrast.chances(scores).round(DIGITS).tolist()
+            ranked = (-scores.round(6)).argsort(kind="stable")[: ALTERNATIVES + 1].tolist()
+            best, *others = (ScoredValue(values[place], chances[place]) for place in ranked)
+            predictions.append([Prediction(self._name, best.value, best.score, others)])
+        return predictions
+
+
+class LabelReadout:
+    """A label fires above a common threshold. The likeliest always does if every record of the basis has one."""
+
+    def __init__(self, basis: Cells, names: tuple[str, ...]) -> None:
+        self._names = names
+        self._types: list[type] = [type(basis.value(0, name)) for name in names]
+        self._always_one = bool(self.targets(basis).any(axis=1).all())
+        self._curves, self._threshold = default_curves(len(names)), 0.5
+
+    def targets(self, cells: Cells) -> np.ndarray:
+        return is_true(cells.numbers.take([cells.columns[name] for name in self._names], axis=1)).astype(float)
+
+    def _fire(self, chances: np.ndarray, threshold: float) -> np.ndarray:
+        return (chances >= threshold) | (self._always_one & (chances == chances.max(axis=1, keepdims=True)))
+
+    def calibrate(self, held_out: np.ndarray, targets: np.ndarray) -> None:
+        self._curves = np.array([fit_curve(*label) for label in zip(held_out.T, targets.T, strict=True)])
+        chances = label_chances(held_out, self._curves)
+        losses = np.array([(self._fire(chances, threshold) != targets).sum() for threshold in _THRESHOLDS])
+        self._threshold = float(_THRESHOLDS[np.argmax(losses <= _HAMMING_SLACK * losses.min())])
+
+    def predict(self, response: Response) -> list[list[Prediction]]:
+        chances = label_chances(response.scores, self._curves).round(9)
+        fired = self._fire(chances, self._threshold)
+        confidences = np.where(fired, chances, 1 - chances).round(DIGITS)
+        return [
+            [
+                Prediction(name, kind(fires), confidence, [ScoredValue(kind(not fires), round(1 - confidence, DIGITS))])
+                for name, kind, fires, confidence in zip(self._names, self._types, *row, strict=True)
+            ]
+            for row in zip(fired.tolist(), confidences.tolist(), strict=True)
+        ]
+
+
+class NumberReadout:
+    """The confidence is the share of the active records that were themselves predicted within the tolerance.
+
+    The alternatives are the middles of the adjacent bands of the same width, scored in the same way.
+    """
+
+    def __init__(self, basis: Cells, name: str) -> None:
+        self._name = name
+        numbers = basis.column(name)
+        self._mean, self._deviation = numbers.mean(), numbers.std() or abs(numbers[0]) or 1.0
+        self._range = numbers.min(), numbers.max()
+        self._whole = bool((basis.forms[:, basis.columns[name]] == WHOLE).all()) and self._deviation > 5
+        self._usual = self._bands(self.targets(basis)[:, 0]) / (len(basis) + 1)
+
+    def targets(self, cells: Cells) -> np.ndarray:
+        return ((cells.column(self._name)[:, None] - self._mean) / self._deviation).clip(-1e30, 1e30)
+
+    @staticmethod
+    def _bands(errors: np.ndarray) -> np.ndarray:
+        return (np.rint(errors / (2 * _TOLERANCE))[..., None] == _BANDS).sum(axis=-2)
+
+    def calibrate(self, held_out: np.ndarray, targets: np.ndarray) -> None:
+        self._usual = self._bands((targets - held_out)[:, 0]) / (len(targets) + 1)
+
+    def _value(self, number: float) -> Scalar:
+        """Drop the digits that mean nothing beside the attribute's spread."""
+        return round(number) if self._whole else round(number, 5 - int(np.log10(self._deviation)))
+
+    def predict(self, response: Response) -> list[list[Prediction]]:
+        nearby = response.stored.column(self._name)[response.slots]
+        lows, highs = np.minimum(nearby.min(axis=1), self._range[0]), np.maximum(nearby.max(axis=1), self._range[1])
+        numbers = (self._mean + self._deviation * response.scores[:, 0]).clip(lows, highs)
+        counts = self._bands(response.residuals[..., 0]) + _PRIOR_NEIGHBOURS * self._usual
+        chances = (counts / (nearby.shape[1] + _PRIOR_NEIGHBOURS)).round(DIGITS)
+        predictions = []
+        for number, low, high, row in zip(numbers, lows, highs, chances.tolist(), strict=True):
+            middles = (number + 2 * _TOLERANCE * self._deviation * _BANDS).tolist()
+            bands = [ScoredValue(self._value(middle), chance) for middle, chance in zip(middles, row, strict=True)]
+            best = bands.pop(len(bands) // 2)
+            others = [band for band in bands if band.score and low <= band.value <= high]
+            others.sort(key=lambda band: -band.score)
+            predictions.append([Prediction(self._name, best.value, best.score, others)])
+        return predictions
+
+
+def make_readout(plan: Plan, basis: Cells) -> Readout:
+    names = plan.question.targets
+    if plan.task is Task.LABELS:
+        return LabelReadout(basis, names)
+    return NumberReadout(basis, names[0]) if plan.task is Task.NUMBER else CategoryReadout(basis, names[0])

@@ -1,0 +1,125 @@
+"""From records to codes: points in a space where distance means difference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import chunks
+from .cells import ARRAY, STRING, Cells
+from .fields import AbsenceField, ArrayField, CategoryField, Field, Group, NumberField
+from .kinds import is_identifier
+from .texts import EMPTY, Bag, Rarity, count_keys, join, mutual_products
+from .values import AttributeKind
+
+CODE_LENGTH = 512
+"""The usual length of a code. Codes are whole numbers, so single precision sums their products exactly,
+in any order: a distance does not depend on which other records were in the same batch."""
+
+_LARGEST_ENTRY = 16 * CODE_LENGTH
+_KEYS_PER_SHARE = 24
+_LARGEST_TEXT_SHARE = 4
+
+
+@dataclass(frozen=True)
+class Signals:
+    """Receptor activities, each group scaled to unit variance: a matrix, and a bag a row for each text attribute."""
+
+    dense: np.ndarray
+    texts: list[list[Bag]]
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Weighted, rounded signals, with their squared lengths. `bags` is empty if no attribute is text."""
+
+    dense: np.ndarray
+    bags: list[Bag]
+    norms: np.ndarray
+
+    def take(self, part: slice) -> "Codes":
+        return Codes(self.dense[part], self.bags[part], self.norms[part])
+
+    def mutual_distances(self) -> np.ndarray:
+        """Return the squared distances among a few codes."""
+        return distances_from(self.dense @ self.dense.T + (mutual_products(self.bags) if self.bags else 0))
+
+
+def distances_from(products: np.ndarray) -> np.ndarray:
+    """Turn the dot products among points, or a stack of such matrices, into squared distances."""
+    norms = products.diagonal(axis1=-2, axis2=-1)
+    return np.abs(norms[..., :, None] + norms[..., None, :] - 2 * products)
+
+
+def _varies(values: np.ndarray) -> bool:
+    return bool(np.fmax.reduce(values) > np.fmin.reduce(values))
+
+
+class Receptors:
+    """The sensory fields of all attributes that differ within a sample, scaled to that sample."""
+
+    def __init__(self, sample: Cells, kinds: Mapping[str, AttributeKind], declared: frozenset[str]) -> None:
+        kinds = {
+            name: kind for name, kind in kinds.items() if name in declared or not is_identifier(sample, name, kind)
+        }
+        sparse = [name for name in kinds if 0 < len(sample.holders(name)) < len(sample)]
+        self._fields: list[Field] = [AbsenceField(sparse)]
+        self._rarities: dict[str, Rarity] = {}
+        numbers, text_groups = [], []
+        for name, kind in kinds.items():
+            if not _varies(sample.column(name)):
+                continue
+            if kind is AttributeKind.NUMBER and _varies(sample.quantities([name])[:, 0]):
+                numbers.append(name)
+            elif kind is AttributeKind.CATEGORY:
+                self._fields.append(CategoryField(sample, name))
+            elif kind is AttributeKind.TEXT and (bags := count_keys(sample.objects(name, STRING).values(), name)):
+                self._rarities[name] = Rarity(bags)
+                share = np.clip(len(join(bags).keys) / len(bags) / _KEYS_PER_SHARE, 0.5, _LARGEST_TEXT_SHARE)
+                text_groups.append(Group(name, 0, float(share)))
+            elif kind in (AttributeKind.VECTOR, AttributeKind.IMAGE) and sample.objects(name, ARRAY):
+                self._fields.append(ArrayField(sample, name, kind is AttributeKind.IMAGE))
+        if numbers:
+            self._fields.append(NumberField(sample, numbers))
+        self.groups = [group for field in self._fields for group in field.groups] + text_groups
+        """Dense groups in the order of their receptors, then one group for each text."""
+        self.group_of = np.repeat(np.arange(len(self.groups)), [group.width for group in self.groups])
+        activities = self._activities(sample)
+        self._centre = np.nanmean(activities, axis=0, dtype=float).astype(np.float32)
+        variances = np.bincount(self.group_of, np.nanvar(activities, axis=0, dtype=float), len(self.groups))
+        variances = np.maximum(variances, [group.floor for group in self.groups])
+        self._scale = (np.where(variances > 1e-30, variances, np.inf) ** -0.5).astype(np.float32)[self.group_of]
+
+    def _activities(self, cells: Cells) -> np.ndarray:
+        activities = np.empty((len(cells), len(self.group_of)), np.float32)
+        for part in chunks(len(cells), 256):
+            rows = cells.take(part)
+            np.concatenate([field.sense(rows) for field in self._fields], axis=1, out=activities[part])
+        return activities
+
+    def sense(self, cells: Cells) -> Signals:
+        """A missing value leaves its receptors at their mean."""
+        dense = self._activities(cells)
+        dense -= self._centre
+        dense *= self._scale
+        dense[np.isnan(dense)] = 0
+        texts = []
+        for name, rarity in self._rarities.items():
+            strings = cells.objects(name, STRING)
+            bags = dict(zip(strings, map(rarity.weigh, count_keys(strings.values(), name)), strict=True))
+            texts.append([bags.get(row, EMPTY) for row in range(len(cells))])
+        return Signals(dense, texts)
+
+    def encode(self, signals: Signals, weights: np.ndarray) -> Codes:
+        """Weigh each group's squared distances. The weights sum to 1."""
+        gains = (CODE_LENGTH * np.sqrt(weights)).astype(np.float32)
+        dense = np.rint(signals.dense * gains[self.group_of]).clip(-_LARGEST_ENTRY, _LARGEST_ENTRY)
+        text_gains = gains[len(gains) - len(signals.texts) :]
+        bags = [
+            join([Bag(bag.keys, np.rint(bag.weights * gain)) for bag, gain in zip(row, text_gains, strict=True)])
+            for row in zip(*signals.texts, strict=True)
+        ]
+        norms = np.einsum("ij,ij->i", dense, dense)
+        if bags:
+            norms += np.array([bag.weights @ bag.weights for bag in bags])
+        return Codes(dense, bags, norms)

@@ -1,0 +1,52 @@
+"""Splitting a request into questions, each answered by one calibration, and joining the answers."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from .basis import Question
+from .cells import MISSING, Cells
+from .storage import Storage
+from .values import EVIDENCE, Verdict
+
+_HEAVY, _CRIPPLING = 0.1, 0.4
+
+
+def split_attributes(storage: Storage, attributes: Sequence[str], numbers: set[str]) -> list[Question]:
+    """Labels on the same records form one question, unless declared to be numbers. Any other attribute is its own."""
+    groups: defaultdict[int | str, list[str]] = defaultdict(list)
+    for name in sorted(set(attributes)):
+        group = None if name in numbers else storage.label_group(name)
+        groups[name if group is None else group].append(name)
+    return [Question(tuple(names), frozenset(attributes) - set(names)) for names in groups.values()]
+
+
+def split_records(question: Question, reliance: Mapping[str, float], asked: Cells) -> dict[Question, list[int]]:
+    """Send a record that lacks what a calibration relies on to one made without it.
+
+    That is any lacking attribute with a heavy share of attention, or all of them if the rest still add up to much.
+    """
+    names, shares = np.array(list(reliance), object), np.array(list(reliance.values()))
+    lacking = asked.forms.take([asked.columns[name] for name in reliance], axis=1) == MISSING
+    heavy = shares >= _HEAVY
+    lacking &= heavy | ((lacking * shares * ~heavy).sum(axis=1, keepdims=True) >= _CRIPPLING)
+    rows: defaultdict[Question, list[int]] = defaultdict(list)
+    for row, lacks in enumerate(lacking.any(axis=1).tolist()):
+        narrowed = Question(question.targets, question.left_out.union(names[lacking[row]])) if lacks else question
+        rows[narrowed].append(row)
+    return rows
+
+
+def join_verdicts(verdicts: Sequence[Verdict], attributes: Sequence[str]) -> Verdict:
+    """Put predictions in the order asked, and keep the most similar of all the evidence."""
+    if len(attributes) == 1:
+        return verdicts[0]
+    predictions = {prediction.attribute: prediction for verdict in verdicts for prediction in verdict.predictions}
+    matches = sorted(
+        ((similarity, slot) for verdict in verdicts for slot, similarity in verdict.evidence), reverse=True
+    )
+    evidence: dict[int, float] = {}
+    for similarity, slot in matches:
+        evidence.setdefault(slot, similarity)
+    return Verdict([predictions[name] for name in attributes], list(evidence.items())[:EVIDENCE])

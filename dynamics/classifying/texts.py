@@ -1,0 +1,119 @@
+"""Free text as sparse bags of hashed keys, and their dot products."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import Stemmer
+
+from ..words import split_words
+
+_MOST_WORDS = 512
+_STEMS, _PAIRS, _GRAMS = range(3)
+_SHARES = np.array([1, 0.5, 2]) / 3.5
+"""The part of a bag's squared length that goes to stems, pairs of stems and letter n-grams."""
+
+
+class Bag(NamedTuple):
+    keys: np.ndarray
+    weights: np.ndarray
+
+
+EMPTY = Bag(np.zeros(0, np.uint32), np.zeros(0, np.float32))
+
+
+def join(bags: Sequence[Bag]) -> Bag:
+    return Bag(*map(np.concatenate, zip(EMPTY, *bags, strict=True)))
+
+
+def _owners(bags: Sequence[Bag]) -> np.ndarray:
+    return np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag.keys) for bag in bags])
+
+
+def count_keys(texts: Iterable[str], attribute: str) -> list[Bag]:
+    """Count the stems, stem pairs and 3- and 4-grams of each text. A key's two low bits tell which it is."""
+    stemmer, salt = Stemmer.Stemmer("english", 0), crc32(attribute.encode(errors="surrogatepass"))
+
+    def key(text: str, sort: int) -> int:
+        return crc32(text.encode(), salt) & ~3 | sort
+
+    known: dict[str, tuple[str, list[int]]] = {}
+    bags = []
+    for text in texts:
+        words = split_words(text)[:_MOST_WORDS]
+        for word in words:
+            if word not in known:
+                stem, marked = stemmer.stemWord(word), f"<{word}>"
+                grams = [marked[start : start + size] for size in (3, 4) for start in range(len(marked) - size + 1)]
+                known[word] = stem, [key(stem, _STEMS), *(key(gram, _GRAMS) for gram in grams)]
+        keys = [key(f"{known[first][0]} {known[second][0]}", _PAIRS) for first, second in pairwise(words)]
+        for word in words:
+            keys += known[word][1]
+        bags.append(Bag(*np.unique(np.array(keys, np.uint32), return_counts=True)))
+    return bags
+
+
+class Rarity:
+    """Weighs keys by the root of their inverse document frequency in a sample. Unseen keys weigh most."""
+
+    def __init__(self, sample: Sequence[Bag]) -> None:
+        keys, holders = np.unique(join(sample).keys, return_counts=True)
+        self._keys = np.append(keys, np.uint32(2**32 - 1))
+        self._weights = np.sqrt(1 + np.log((1 + len(sample)) / (1 + np.append(holders, 0))))
+
+    def weigh(self, counts: Bag) -> Bag:
+        """Turn counts into a bag of at most unit length."""
+        places = self._keys.searchsorted(counts.keys)
+        weights = self._weights[np.where(self._keys[places] == counts.keys, places, -1)] * (1 + np.log(counts.weights))
+        sorts = counts.keys & 3
+        lengths = np.bincount(sorts, weights**2, len(_SHARES))
+        return Bag(counts.keys, (weights * np.sqrt(_SHARES[sorts] / lengths[sorts])).astype(np.float32))
+
+
+def mutual_products(bags: Sequence[Bag]) -> np.ndarray:
+    """Return the dot products among a few bags."""
+    keys, weights = join(bags)
+    owners = _owners(bags)
+    order = (keys.astype(np.uint64) << 32 | np.arange(len(keys), dtype=np.uint64)).view(np.int64)
+    order.sort()
+    repeats = np.diff(order >> 32) == 0
+    follows, precedes = np.append(False, repeats), np.append(repeats, False)
+    shared = (follows | precedes)[: len(keys)]
+    columns, entries = np.cumsum(precedes & ~follows)[: len(keys)][shared], order[shared] & 0xFFFFFFFF
+    dense = np.zeros((len(bags), columns.max(initial=0) + 1), np.float32)
+    dense[owners[entries], columns] = weights[entries]
+    products = dense @ dense.T
+    np.fill_diagonal(products, np.bincount(owners, weights**2, len(bags)))
+    return products
+
+
+class Postings:
+    """An inverted index of bags. Runs of similar length merge, so that adding one bag stays cheap."""
+
+    def __init__(self) -> None:
+        self._runs: list[tuple[np.ndarray, ...]] = []
+        self._size = 0
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for run in self._runs for array in run)
+
+    def add(self, bags: Sequence[Bag]) -> None:
+        run = (*join(bags), _owners(bags) + self._size)
+        while self._runs and len(self._runs[-1][0]) <= 2 * len(run[0]):
+            run = tuple(map(np.concatenate, zip(self._runs.pop(), run, strict=True)))
+        order = run[0].argsort(kind="stable")
+        self._runs.append(tuple(array[order] for array in run))
+        self._size += len(bags)
+
+    def products(self, bag: Bag) -> np.ndarray:
+        """Return the dot product of a bag with each one added."""
+        products = np.zeros(self._size)
+        for keys, weights, owners in self._runs if len(bag.keys) else ():
+            starts, stops = keys.searchsorted(bag.keys), keys.searchsorted(bag.keys, "right")
+            spans = list(map(slice, starts.tolist(), stops.tolist()))
+            terms = np.concatenate([weights[span] for span in spans]) * np.repeat(bag.weights, stops - starts)
+            products += np.bincount(np.concatenate([owners[span] for span in spans]), terms, self._size)
+        return products
