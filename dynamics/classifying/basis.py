@@ -7,7 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from .arrays import scramble
-from .cells import MISSING, Cells, is_true
+from .cells import Cells, is_true
 from .storage import Storage
 from .values import AttributeKind
 
@@ -34,6 +34,8 @@ class Question:
 
     targets: tuple[str, ...]
     left_out: frozenset[str]
+    needed: frozenset[str] = frozenset()
+    """If there are any, only records that hold one of these attributes are learned from."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,11 @@ def rung(count: int) -> int:
 def teachers(cells: Cells, question: Question, kind: AttributeKind) -> np.ndarray:
     """Return the rows that hold an answer to a question."""
     name = question.targets[0]
-    if kind is AttributeKind.NUMBER:
-        return np.flatnonzero(~np.isnan(cells.quantities([name])))
-    return cells.holders(name)
+    answers = cells.quantities([name])[:, 0] if kind is AttributeKind.NUMBER else cells.column(name)
+    rows = ~np.isnan(answers)
+    if question.needed:
+        rows &= ~cells.lacking(question.needed).all(axis=1)
+    return np.flatnonzero(rows)
 
 
 def _lottery(digests: np.ndarray) -> np.ndarray:
@@ -120,8 +124,7 @@ class Planner:
     def _traits(self, cells: Cells) -> np.ndarray:
         """Tell which inputs each row holds and which labels it carries."""
         labels = [cells.columns[name] for name in self._question.targets if self._task is Task.LABELS]
-        held = cells.forms.take([cells.columns[name] for name in self._inputs], axis=1) != MISSING
-        return np.hstack([held, is_true(cells.numbers.take(labels, axis=1))])
+        return np.hstack([~cells.lacking(self._inputs), is_true(cells.numbers.take(labels, axis=1))])
 
     def _draw(self, slots: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
         window = max([rung(len(slots)), *(rows[max(2 ** (len(rows).bit_length() - 2), 2) - 1] + 1 for rows in groups)])

@@ -1,6 +1,6 @@
 """Records as matrices, one row a record and one column an attribute."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -94,6 +94,10 @@ class Cells:
     def holders(self, name: str) -> np.ndarray:
         """Return the rows that have a value for an attribute."""
         return np.flatnonzero(self.forms[:, self.columns[name]])
+
+    def lacking(self, names: Iterable[str]) -> np.ndarray:
+        """Tell, as (row, attribute), where values are missing."""
+        return self.forms.take([self.columns[name] for name in names], axis=1) == MISSING
 
     def column(self, name: str) -> np.ndarray:
         return self.numbers[:, self.columns[name]]

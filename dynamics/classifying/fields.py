@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from .arrays import scramble
-from .cells import ARRAY, MISSING, Cells
+from .cells import ARRAY, Cells
 from .images import BRIGHTNESS, EDGES, sense_images
 from .kinds import usual_shape
 
@@ -116,4 +116,4 @@ class AbsenceField:
         self.groups = [Group(name, 1, 0.5, _SCALAR_FLOOR) for name in names]
 
     def sense(self, cells: Cells) -> np.ndarray:
-        return (cells.forms[:, [cells.columns[name] for name in self._names]] == MISSING).astype(np.float32)
+        return cells.lacking(self._names).astype(np.float32)

@@ -1,6 +1,7 @@
 """The default classifier for one question: a smooth estimate from the basis, corrected by the nearest records."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from .cells import Cells
 from .kernel import Kernel, choose_kernel, inhibit
 from .neighbours import Neighbours
 from .readouts import DIGITS, Response, make_readout
-from .receptors import Codes, Receptors, Signals
+from .receptors import CODE_LENGTH, Codes, Receptors, Signals
 from .storage import Storage
 from .texts import Postings
 from .values import EVIDENCE, Verdict
@@ -27,7 +28,10 @@ _CHUNK = 128
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A copy of the records that can answer a question. It shares nothing that changes with its table."""
+    """A plan and a copy of the live records. It shares nothing that changes with its table.
+
+    Plans are hashable, and equal plans of one table give equal calibrations.
+    """
 
     plan: Plan
     cells: Cells
@@ -35,9 +39,13 @@ class Snapshot:
     table_size: int
 
     @staticmethod
-    def of(storage: Storage, plan: Plan) -> "Snapshot":
-        slots = teachers(storage.cells, plan.question, plan.kind)
-        return Snapshot(plan, storage.cells.take(slots), slots, storage.size)
+    def take(storage: Storage, plans: Sequence[Plan]) -> list["Snapshot"]:
+        """Return a snapshot for each plan, over one copy."""
+        if not plans:
+            return []
+        slots = np.flatnonzero(storage.live)
+        cells = storage.cells.take(slots)
+        return [Snapshot(plan, cells, slots, storage.size) for plan in plans]
 
     def calibrate(self) -> "Calibration":
         """Do the slow work, on any thread. The result goes to `RecordTable.install`."""
@@ -50,14 +58,15 @@ class Calibration:
     def __init__(self, snapshot: Snapshot) -> None:
         self.plan = snapshot.plan
         self.seen, self._removed = snapshot.table_size, -1
-        rows = snapshot.slots.searchsorted(np.frombuffer(self.plan.basis, np.intp))
-        held_out_residuals = self._learn(snapshot.cells.take(rows))
+        basis = snapshot.slots.searchsorted(np.frombuffer(self.plan.basis, np.intp))
+        held_out_residuals = self._learn(snapshot.cells.take(basis))
         self._neighbours = Neighbours(self._basis)
         self._size = 0
         self._slots, self._in_basis = np.zeros(0, np.intp), np.zeros(0, bool)
         self._residuals = np.zeros((0, len(self._mean)), np.float32)
-        self._add(snapshot.cells, snapshot.slots, np.isin(np.arange(len(snapshot.slots)), rows))
-        self._residuals[rows] = held_out_residuals
+        rows = teachers(snapshot.cells, self.plan.question, self.plan.kind)
+        self._add(snapshot.cells, rows, snapshot.slots[rows], np.isin(rows, basis))
+        self._residuals[rows.searchsorted(basis)] = held_out_residuals
 
     def _learn(self, basis: Cells) -> np.ndarray:
         """Fit receptors, attention, kernel, strengths and confidence. Return the leave-one-out residuals."""
@@ -78,6 +87,11 @@ class Calibration:
         self._strengths, residuals = inhibit(activity, self._kernel.ridge, centred)
         if tunable:
             self._readout.calibrate(targets - residuals, targets)
+        elif signals.texts and self.plan.task is Task.CATEGORY:
+            # A few texts share so few words that class sizes would decide. Make an unrelated text favour no class.
+            unrelated = self._kernel.activity(self._basis.norms + np.float32(CODE_LENGTH**2))
+            self._mean = 1 / len(self._mean) - unrelated @ self._strengths
+        self.used = {group.attribute for group in self._receptors.groups}
         self.reliance: Counter[str] = Counter()
         """The share of attention on each attribute that nearly all of the basis holds."""
         for group, weight in zip(self._receptors.groups, self._weights.tolist(), strict=True):
@@ -120,28 +134,26 @@ class Calibration:
     def _estimate(self, codes: Codes) -> np.ndarray:
         return self._mean + self._basis_activity(codes).astype(float) @ self._strengths
 
-    def _add(self, cells: Cells, slots: np.ndarray, in_basis: np.ndarray) -> None:
+    def _add(self, cells: Cells, rows: np.ndarray, slots: np.ndarray, in_basis: np.ndarray) -> None:
         shape = (self._size + len(slots),)
         self._slots, self._in_basis = with_room(self._slots, shape), with_room(self._in_basis, shape)
         self._residuals = with_room(self._residuals, shape)
         self._slots[self._size : shape[0]], self._in_basis[self._size : shape[0]] = slots, in_basis
         self._neighbours.reserve(len(slots))
         for part in chunks(len(slots), _CHUNK):
-            rows = cells.take(part)
-            codes = self._encode(rows)
+            added = cells.take(rows[part])
+            codes = self._encode(added)
             self._neighbours.add(codes)
             if not in_basis[part].all():  # those of the basis get their leave-one-out residuals
-                self._residuals[self._size : self._size + len(rows)] = self._readout.targets(rows) - self._estimate(
-                    codes
-                )
-            self._size += len(rows)
+                self._residuals[self._size :][part] = self._readout.targets(added) - self._estimate(codes)
+        self._size = shape[0]
 
     def catch_up(self, storage: Storage) -> None:
         """Take in the changes since the last call. The plan must still be this one."""
         if storage.size > self.seen:
             added = storage.cells.take(slice(self.seen, None))
             rows = teachers(added, self.plan.question, self.plan.kind)
-            self._add(added.take(rows), self.seen + rows, np.zeros(len(rows), bool))
+            self._add(added, rows, self.seen + rows, np.zeros(len(rows), bool))
             self.seen = storage.size
         if storage.removed != self._removed:
             self._neighbours.keep_only(storage.live[self._slots[: self._size]])

@@ -1,12 +1,13 @@
 """Splitting a request into questions, each answered by one calibration, and joining the answers."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from .basis import Question
-from .cells import MISSING, Cells
+from .cells import Cells
+from .network import Calibration
 from .storage import Storage
 from .values import EVIDENCE, Verdict
 
@@ -22,19 +23,26 @@ def split_attributes(storage: Storage, attributes: Sequence[str], numbers: set[s
     return [Question(tuple(names), frozenset(attributes) - set(names)) for names in groups.values()]
 
 
-def split_records(question: Question, reliance: Mapping[str, float], asked: Cells) -> dict[Question, list[int]]:
+def split_records(calibration: Calibration, asked: Cells) -> dict[Question, list[int]]:
     """Send a record that lacks what a calibration relies on to one made without it.
 
-    That is any lacking attribute with a heavy share of attention, or all of them if the rest still add up to much.
+    That is any lacking attribute with a heavy share of attention, or all of them if the others hold much of the rest.
+    A record that gives only attributes that many lack is judged by the records that hold one of those.
     """
+    whole, reliance = calibration.plan.question, calibration.reliance
     names, shares = np.array(list(reliance), object), np.array(list(reliance.values()))
-    lacking = asked.forms.take([asked.columns[name] for name in reliance], axis=1) == MISSING
-    heavy = shares >= _HEAVY
-    lacking &= heavy | ((lacking * shares * ~heavy).sum(axis=1, keepdims=True) >= _CRIPPLING)
+    lacking, heavy = asked.lacking(reliance), shares >= _HEAVY
+    lost_heavy, lost_light = ((lacking * shares * part).sum(axis=1, keepdims=True) for part in (heavy, ~heavy))
+    dropped = lacking & (heavy | (lost_light >= _CRIPPLING * (1 - lost_heavy)))
+    others = frozenset(calibration.used - reliance.keys())
+    only_others = lacking.all(axis=1) & ~asked.lacking(others).all(axis=1)
     rows: defaultdict[Question, list[int]] = defaultdict(list)
-    for row, lacks in enumerate(lacking.any(axis=1).tolist()):
-        narrowed = Question(question.targets, question.left_out.union(names[lacking[row]])) if lacks else question
-        rows[narrowed].append(row)
+    for row, narrows in enumerate(dropped.any(axis=1).tolist()):
+        question = whole
+        if narrows:
+            needed = others if only_others[row] else frozenset[str]()
+            question = Question(whole.targets, whole.left_out.union(names[dropped[row]]), needed)
+        rows[question].append(row)
     return rows
 
 

@@ -1,7 +1,6 @@
 """The record table: what a memory keeps in RAM to compare and classify records."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -76,7 +75,7 @@ class RecordTable:
         answers: list[list[Verdict]] = [[] for _ in records]
         needed: set[Question] = set()
         for whole in self._questions(attributes) if records else ():
-            for question, rows in split_records(whole, self._calibrated(whole).reliance, asked).items():
+            for question, rows in split_records(self._calibrated(whole), asked).items():
                 verdicts = self._calibrated(question).classify(self._storage.cells, asked.take(np.array(rows)))
                 for row, verdict in zip(rows, verdicts, strict=True):
                     answers[row].append(verdict)
@@ -94,15 +93,9 @@ class RecordTable:
         asked, due = self._lay_out(records, attributes), []
         for whole in self._questions(attributes):
             calibration = self._current(whole)
-            questions = split_records(whole, calibration.reliance, asked) if calibration else [whole]
+            questions = split_records(calibration, asked) if calibration else [whole]
             due += [question for question in questions if not self._current(question)]
-        shared: dict[tuple[str, ...], Snapshot] = {}
-        snapshots = []
-        for question in due:
-            if question.targets not in shared:
-                shared[question.targets] = self._snapshot(question)
-            snapshots.append(replace(shared[question.targets], plan=self._plan(question)))
-        return snapshots
+        return Snapshot.take(self._storage, [self._plan(question) for question in due])
 
     def install(self, calibration: Calibration) -> None:
         """Keep a calibration made from this table's snapshot. It is used only while its plan is the current one."""
@@ -143,9 +136,6 @@ class RecordTable:
             planner = self._planners[question] = Planner(self._storage, question, kinds, declared)
         return planner.plan
 
-    def _snapshot(self, question: Question) -> Snapshot:
-        return Snapshot.of(self._storage, self._plan(question))
-
     def _current(self, question: Question) -> Calibration | None:
         calibration = self._calibrations.get(question)
         if calibration is None or self._storage.size - calibration.seen > _LONGEST_BACKLOG:
@@ -153,7 +143,7 @@ class RecordTable:
         return calibration if calibration.plan == self._plan(question) else None
 
     def _calibrated(self, question: Question) -> Calibration:
-        calibration = self._current(question) or self._snapshot(question).calibrate()
+        calibration = self._current(question) or Snapshot.take(self._storage, [self._plan(question)])[0].calibrate()
         calibration.catch_up(self._storage)
         self.install(calibration)
         return calibration

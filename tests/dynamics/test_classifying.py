@@ -102,7 +102,9 @@ def test_a_record_is_judged_on_what_it_gives():
     stored = points(120, side=lambda a, *_: "left" if a < 0 else "right", code=lambda a, *_: "L" if a < 0 else "R")
     answers = predictions(table_of(stored), [{"a": -0.5}, {"a": 0.5}, {}], "side")
     assert [answer.value for answer in answers[:2]] == ["left", "right"]
-    assert min(answers[0].confidence, answers[1].confidence) > 0.9 > 0.65 > answers[2].confidence
+    assert min(answers[0].confidence, answers[1].confidence) > 0.9
+    share = np.mean([record["side"] == answers[2].value for record in stored])
+    assert answers[2].confidence == pytest.approx(share, abs=0.03)
 
 
 def test_a_new_class_and_a_new_attribute_count_at_once():
