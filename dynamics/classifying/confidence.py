@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _OFFSETS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
-_STEEPNESS = np.geomspace(0.4, 8, 20)
+_STEEPNESS = np.geomspace(0.8, 16, 20)
 _MOST_SCORES = 2**16
 _LABEL_PRIOR = np.array([6.0, 0.0])
 _LABEL_PRECISION = np.array([0.01, 0.1])
@@ -15,8 +15,8 @@ _LABEL_PRECISION = np.array([0.01, 0.1])
 class Contrast:
     """A class's chance is proportional to (score + offset) ^ power: from the score itself to its softmax."""
 
-    offset: float = 0.03
-    power: float = 1.0
+    offset: float
+    power: float
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
         logs = self.power * np.log(np.maximum(scores, 0) + self.offset)
@@ -24,11 +24,15 @@ class Contrast:
         return odds / odds.sum(axis=-1, keepdims=True)
 
 
+def default_contrast(classes: int) -> Contrast:
+    return Contrast(0.2 / classes, 1.5)
+
+
 def fit_contrast(scores: np.ndarray, truth: np.ndarray) -> Contrast:
     """Maximise the likelihood of the true classes, allowing for one more mistake than was seen (as Platt does)."""
     rows = np.flatnonzero(truth.any(axis=1))[: _MOST_SCORES // truth.shape[1]]
     scores, truth = scores[rows], truth[rows] + 1 / (len(rows) * truth.shape[1])
-    contrasts = [Contrast(offset, float(steep * (offset + 0.5))) for offset in _OFFSETS for steep in _STEEPNESS * 2]
+    contrasts = [Contrast(offset, float(steep * (offset + 0.5))) for offset in _OFFSETS for steep in _STEEPNESS]
     return max(contrasts, key=lambda contrast: round((truth * np.log(contrast.chances(scores) + 1e-12)).sum(), 6))
 
 

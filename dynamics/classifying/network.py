@@ -76,8 +76,9 @@ class Calibration:
         self._mean = targets.mean(axis=0)
         centred = targets - self._mean
         # Leaving a record out says nothing while there are few, or while most are alone in their class.
-        alone = (targets.sum(axis=0) == 1).sum() if self.plan.task is Task.CATEGORY else 0
-        tunable = len(basis) >= _FEWEST_TO_TUNE and 2 * alone <= targets.shape[1] + (len(basis) - alone) // 2
+        sizes = np.unique(basis.column(self.plan.question.targets[0]), return_counts=True)[1]
+        alone = (sizes == 1).sum() if self.plan.task is Task.CATEGORY else 0
+        tunable = len(basis) >= _FEWEST_TO_TUNE and 2 * alone <= len(basis)
         self._tune(signals, centred, tunable)
         self._basis_postings = Postings()
         self._basis_postings.add(self._basis.bags)

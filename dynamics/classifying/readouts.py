@@ -7,7 +7,7 @@ import numpy as np
 
 from .basis import MOST_CLASSES, Plan, Task
 from .cells import WHOLE, Cells, is_true
-from .confidence import Contrast, default_curves, fit_contrast, fit_curve, label_chances
+from .confidence import default_contrast, default_curves, fit_contrast, fit_curve, label_chances
 from .values import ALTERNATIVES, Prediction, Scalar, ScoredValue
 
 DIGITS = 4
@@ -52,7 +52,7 @@ class CategoryReadout:
         keys, rows, counts = np.unique(basis.column(name), return_index=True, return_counts=True)
         common = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
         self._keys, self._values = keys[common], [basis.value(row, name) for row in rows[common]]
-        self._contrast = Contrast()
+        self._contrast = default_contrast(len(common))
 
     def targets(self, cells: Cells) -> np.ndarray:
         return (cells.column(self._name)[:, None] == self._keys).astype(float)

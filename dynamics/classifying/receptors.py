@@ -59,9 +59,8 @@ class Receptors:
     """The sensory fields of all attributes that differ within a sample, scaled to that sample."""
 
     def __init__(self, sample: Cells, kinds: Mapping[str, AttributeKind], declared: frozenset[str]) -> None:
-        kinds = {
-            name: kind for name, kind in kinds.items() if name in declared or not is_identifier(sample, name, kind)
-        }
+        identifiers = {name for name, kind in kinds.items() if is_identifier(sample, name, kind)} - declared
+        kinds = {name: kind for name, kind in kinds.items() if name not in identifiers} or kinds
         sparse = [name for name in kinds if 0 < len(sample.holders(name)) < len(sample)]
         self._fields: list[Field] = [AbsenceField(sparse)]
         self._rarities: dict[str, Rarity] = {}

@@ -59,6 +59,19 @@ def test_identifiers_and_constants_change_no_answer():
         assert verdict.predictions[0].confidence == pytest.approx(plain.confidence, abs=0.01)
 
 
+def test_an_identifier_is_used_when_there_is_nothing_else():
+    stored = [{"country": f"country{row}", "capital": f"city{row}"} for row in range(70)]
+    assert accuracy(table_of(stored), stored, "capital") == 1
+
+
+def test_hundreds_of_classes_are_learned_from_one_record_each():
+    faces = np.random.default_rng(0).normal(size=(300, 40))
+    table = table_of([{"face": face, "name": f"person{row}"} for row, face in enumerate(faces)])
+    answers = predictions(table, [{"face": face + 0.1} for face in faces[::30]], "name")
+    assert [answer.value for answer in answers] == [f"person{row}" for row in range(0, 300, 30)]
+    assert min(answer.confidence for answer in answers) > 0.5
+
+
 def test_confidence_matches_how_often_answers_are_right():
     random = np.random.default_rng(2)
     noisy = {"up": lambda a, *_: bool(a + random.normal(0, 0.6) > 0)}
