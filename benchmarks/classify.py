@@ -84,22 +84,28 @@ def calibration_error(right: np.ndarray, confidences: np.ndarray) -> str:
     return f"{100 * np.abs(np.bincount(bins, right.ravel() - confidences.ravel())).sum() / right.size:.1f}"
 
 
+def shuffles(frame: pd.DataFrame, target: str, splitter: Any, forest: Any) -> list[np.ndarray]:
+    """Return truth, values, confidences, the literal APNN's values and the forest's, over repeated 5-fold runs.
+
+    A small table is shuffled ten times: in one run of 110 rows, chance moves accuracy by several points.
+    """
+    frame, runs = frame.dropna(subset=target), []
+    for seed in range(10 if len(frame) < 1000 else 1):
+        folds = list(splitter(5, shuffle=True, random_state=seed).split(frame, frame[target]))
+        ours, literal = cross_predict(frame, [target], folds), cross_predict(frame, [target], folds, Preset.PAPER)[0]
+        runs.append([frame[target].to_numpy(), *ours, literal, forest_predict(forest, frame, target, folds)])
+    return [np.ravel(column) for column in zip(*runs, strict=True)]
+
+
 def tables(folder: Path) -> Iterator[list[str]]:
-    yield ["5-fold", "Accuracy", "Forest", "PAPER", "ECE", "Number", "RMSE", "Forest's RMSE", "ECE"]
+    yield ["5-fold", "Accuracy", "PAPER", "Forest", "ECE", "Number", "RMSE", "PAPER", "Forest", "ECE"]
     for name, (label, number) in TABLES.items():
         frame = pd.read_csv(folder / f"{name}.csv")
-        truth = frame[[label]].to_numpy()
-        folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(frame, frame[label]))
-        values, confidences = cross_predict(frame, [label], folds)
-        forest = forest_predict(RandomForestClassifier, frame, label, folds)[:, None]
-        literal = cross_predict(frame, [label], folds, Preset.PAPER)[0]
-        row = [name, *(f"{np.mean(answers == truth):.1%}" for answers in (values, forest, literal))]
+        truth, values, confidences, *others = shuffles(frame, label, StratifiedKFold, RandomForestClassifier)
+        row = [name, *(f"{np.mean(answers == truth):.1%}" for answers in (values, *others))]
         row += [calibration_error(values == truth, confidences), number]
-        frame = frame.dropna(subset=number)
-        truth, folds = frame[[number]].to_numpy(), list(KFold(5, shuffle=True, random_state=0).split(frame))
-        values, confidences = cross_predict(frame, [number], folds)
-        forest = forest_predict(RandomForestRegressor, frame, number, folds)
-        row += [f"{root_mean_squared_error(truth, answers):.4g}" for answers in (values, forest)]
+        truth, values, confidences, *others = shuffles(frame, number, KFold, RandomForestRegressor)
+        row += [f"{root_mean_squared_error(truth, answers):.4g}" for answers in (values, *others)]
         yield [*row, calibration_error(np.abs(values - truth) <= truth.std() / 4, confidences)]
 
 

@@ -72,7 +72,7 @@ class CategoryField:
         keys, counts = np.unique(sample.column(name)[sample.holders(name)], return_counts=True)
         self._keys = keys[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
         self._bits = np.arange(32 if len(keys) > _MOST_CATEGORIES else 4, dtype=np.uint64)
-        self.groups = [Group(name, len(self._keys) + len(self._bits), floor=_SCALAR_FLOOR)]
+        self.groups = [Group(name, len(self._keys) + len(self._bits), 0.5, _SCALAR_FLOOR)]
 
     def sense(self, cells: Cells) -> np.ndarray:
         keys = cells.column(self._name)[:, None]
@@ -113,7 +113,7 @@ class AbsenceField:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
-        self.groups = [Group(name, 1, 0.5, _SCALAR_FLOOR) for name in names]
+        self.groups = [Group(name, 1, 0.25, _SCALAR_FLOOR) for name in names]
 
     def sense(self, cells: Cells) -> np.ndarray:
         return cells.lacking(self._names).astype(np.float32)
