@@ -109,7 +109,7 @@ class Planner:
                 common = np.flatnonzero(sizes >= _FEWEST_OF_CLASS)
                 groups += [(np.flatnonzero(members == index), _FEWEST_OF_CLASS) for index in common]
         basis = self._draw(slots, [rows for rows, fewest in groups if len(rows) >= fewest])
-        held = storage.cells.forms[basis].any(axis=0)
+        held = np.count_nonzero(storage.cells.forms[basis], axis=0)
         inputs = tuple((name, kind) for name, kind in self._inputs.items() if held[storage.columns[name]])
         self.plan = Plan(question, self._task, self._kind, inputs, declared, basis.tobytes())
 

@@ -13,8 +13,8 @@ from .values import ALTERNATIVES, Prediction, Scalar, ScoredValue
 DIGITS = 4
 """Decimals of a confidence or similarity."""
 
-_THRESHOLDS = np.arange(0.3, 0.51, 0.025)
-_HAMMING_SLACK = 1.01
+_THRESHOLD = 0.45
+"""Just under even odds, a label is missed less often at next to no cost in Hamming loss."""
 _TOLERANCE = 0.25
 """A predicted number counts as right within this many standard deviations of its attribute."""
 _BANDS = np.arange(-2, 3)
@@ -85,23 +85,17 @@ class LabelReadout:
         self._names = names
         self._types: list[type] = [type(basis.value(0, name)) for name in names]
         self._always_one = bool(self.targets(basis).any(axis=1).all())
-        self._curves, self._threshold = default_curves(len(names)), 0.5
+        self._curves = default_curves(len(names))
 
     def targets(self, cells: Cells) -> np.ndarray:
         return is_true(cells.numbers.take([cells.columns[name] for name in self._names], axis=1)).astype(float)
 
-    def _fire(self, chances: np.ndarray, threshold: float) -> np.ndarray:
-        return (chances >= threshold) | (self._always_one & (chances == chances.max(axis=1, keepdims=True)))
-
     def calibrate(self, held_out: np.ndarray, targets: np.ndarray) -> None:
         self._curves = np.array([fit_curve(*label) for label in zip(held_out.T, targets.T, strict=True)])
-        chances = label_chances(held_out, self._curves)
-        losses = np.array([(self._fire(chances, threshold) != targets).sum() for threshold in _THRESHOLDS])
-        self._threshold = float(_THRESHOLDS[np.argmax(losses <= _HAMMING_SLACK * losses.min())])
 
     def predict(self, response: Response) -> list[list[Prediction]]:
         chances = label_chances(response.scores, self._curves).round(9)
-        fired = self._fire(chances, self._threshold)
+        fired = (chances >= _THRESHOLD) | (self._always_one & (chances == chances.max(axis=1, keepdims=True)))
         confidences = np.where(fired, chances, 1 - chances).round(DIGITS)
         return [
             [

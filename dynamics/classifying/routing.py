@@ -35,7 +35,7 @@ def split_records(calibration: Calibration, asked: Cells) -> dict[Question, list
     lost_heavy, lost_light = ((lacking * shares * part).sum(axis=1, keepdims=True) for part in (heavy, ~heavy))
     dropped = lacking & (heavy | (lost_light >= _CRIPPLING * (1 - lost_heavy)))
     others = frozenset(calibration.used - reliance.keys())
-    only_others = lacking.all(axis=1) & ~asked.lacking(others).all(axis=1)
+    only_others = np.logical_and(lacking.all(axis=1), ~asked.lacking(others).all(axis=1))
     rows: defaultdict[Question, list[int]] = defaultdict(list)
     for row, narrows in enumerate(dropped.any(axis=1).tolist()):
         question = whole
