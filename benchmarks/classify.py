@@ -21,7 +21,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from pulsemem.dynamics.classifying import Preset, RecordTable
+from pulsemem.dynamics.classifying import RecordTable
+from pulsemem.dynamics.preset import Preset
 
 Records = list[dict[str, Any]]
 

@@ -31,26 +31,33 @@ def new_ids() -> Iterator[str]:
 
 
 def add_items(
-    draft: Draft, kind: Kind[Any, Any], rows: Sequence[Entry], content: Callable[[Entry], Hashable]
+    draft: Draft,
+    kind: Kind[Any, Any],
+    rows: Sequence[Entry],
+    content: Callable[[Entry], Hashable],
+    outdated: Sequence[Any] = (),
 ) -> list[Entry]:
     """Give rows their serial, place and, where it is empty, id, and store them. Return what each is stored as.
 
     A row whose id is taken is not stored again if its content is the same, and is a conflict if it is not.
+    The `outdated` items are killed, and each leaves its place to the row that has its id.
     """
     given: Sequence[Any] = rows
-    taken = {row.id: row for row in draft.live(kind, "id", {row.id for row in given if row.id})}
+    places = {row.id: row.place for row in outdated}
+    taken = {row.id: row for row in draft.live(kind, "id", {row.id for row in given if row.id} - places.keys())}
     serial = draft.tally(kind).stored
     ids = new_ids()
     stored, added = [], []
     for row in given:
         if (kept := taken.get(row.id)) is None:
             serial += 1
-            kept = row._replace(serial=serial, place=serial, id=row.id or next(ids))
+            kept = row._replace(serial=serial, place=places.get(row.id, serial), id=row.id or next(ids))
             taken[kept.id] = kept
             added.append(kept)
         elif content(kept) != content(row):
             raise ConflictError(f"The id {row.id!r} is already used for other content.")
         stored.append(kept)
+    draft.kill(kind, [row.serial for row in outdated])
     draft.add(kind, added)
     return stored
 

@@ -61,6 +61,11 @@ class Draft:
         rows += [row for row in self._added.get(kind, ()) if getattr(row, column) in wanted]
         return [row for row in rows if row[0] not in dead]
 
+    def added_since(self, kind: Kind[Row, Any], serial: int) -> list[Row]:
+        """Return the items stored after a serial. Some may be dead."""
+        pages = self._tx.pages(kind.items, self.memory.key, serial, self._tallies.get(kind.name, Tally()).stored)
+        return [row for page in (*pages, self._added.get(kind, ())) for row in page]
+
     def killed_since(self, kind: Kind[Any, Any], revision: int) -> set[int] | None:
         """Return the serials killed after a revision, or None if the journal no longer reaches back to it."""
         changes = read_changes(self._tx, self.memory.key, revision, self.memory.revision)

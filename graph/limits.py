@@ -23,7 +23,16 @@ ALSO = 16
 
 METADATA_CHARACTERS = 65_536
 JSON_DEPTH = 32
-RECORD_ATTRIBUTES = 4_096
+
+ATTRIBUTES = 4_096
+"""In one record, and distinct ones in all of a memory's records."""
+
+CELLS = 100_000_000
+"""A memory's records times its distinct attributes. Loaded, each takes nine bytes, even if its value is missing."""
+
+ARRAY_NUMBERS = 1_048_576
+"""One vector or image."""
+
 RESULTS = 10_000
 """A page's size, or a ranking's length."""
 

@@ -1,24 +1,20 @@
 """A memory's settings."""
 
-from dataclasses import dataclass, fields
-from enum import Enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
+from ..dynamics.classifying import AttributeKind
+from ..dynamics.preset import Preset
 from ..dynamics.pulsing import DEFAULT, PAPER, Mechanisms, Permeability
+from . import limits
 from .errors import BadInputError
-from .validation import check_count, check_member
+from .validation import check_count, check_list, check_member, check_name
 
 MOST_CELLS_PER_COLUMN = 1_024
 
 
-_MECHANISMS = [field.name for field in fields(Mechanisms)]
-
-
-class Preset(Enum):
-    """PAPER selects the papers' own methods wherever the defaults improve on them."""
-
-    DEFAULT = "default"
-    PAPER = "paper"
+_MECHANISMS = [each.name for each in fields(Mechanisms)]
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,9 @@ class Settings:
     encoder: str | None = None
     """While `meaning` is on: the encoder's name or folder, "@" and its fingerprint. It follows from `meaning`."""
 
+    attributes: Mapping[str, AttributeKind] | None = field(default=None, hash=False)
+    """The declared kinds of records' attributes; the others are inferred. They are replaced whole."""
+
     # The fields of `Mechanisms`. One that is given as None follows the preset, and then holds the value in force.
     permeability: Permeability | None = None
     inhibition: bool | None = None
@@ -57,6 +56,8 @@ class Settings:
         preset = PAPER if self.preset is Preset.PAPER else DEFAULT
         settle({name: getattr(preset, name) for name in _MECHANISMS if getattr(self, name) is None})
         settle(permeability=check_member("permeability", self.permeability, Permeability))
+        if self.attributes is not None:
+            settle(attributes=_check_kinds(self.attributes) or None)
         if self.cells_per_column is not None:
             check_count("cellsPerColumn", self.cells_per_column, MOST_CELLS_PER_COLUMN)
         for name in ("weave", "meaning", *(name for name in _MECHANISMS if name != "permeability")):
@@ -67,3 +68,12 @@ class Settings:
     def mechanisms(self) -> Mechanisms:
         """What takes part in recall."""
         return Mechanisms(**{name: getattr(self, name) for name in _MECHANISMS})
+
+
+def _check_kinds(kinds: object) -> dict[str, AttributeKind]:
+    if not isinstance(kinds, Mapping):
+        raise BadInputError(f"attributes must map names to kinds, not be a {type(kinds).__name__}.")
+    names = [
+        check_name("A name in attributes", name) for name in check_list("attributes", iter(kinds), limits.ATTRIBUTES)
+    ]
+    return {name: check_member(f"The kind of {name!r}", kinds[name], AttributeKind) for name in sorted(names)}

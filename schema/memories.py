@@ -52,7 +52,10 @@ class MemoryMutation:
         name: MemoryName = "default",
         settings: Annotated[MemorySettings, about("The settings to change.")],
     ) -> graph.MemoryInfo:
-        return info.context.memory(name).configure(**given(**vars(settings)))
+        changes = given(**vars(settings))
+        if settings.attributes is not None and "attributes" in changes:
+            changes["attributes"] = {each.name: each.kind for each in settings.attributes}
+        return info.context.memory(name).configure(**changes)
 
     @blocking(Memory, "Returns once everything acknowledged so far is woven into the stored graph.")
     def consolidate(self, info: Info, memory: MemoryName = "default") -> graph.MemoryInfo:

@@ -7,10 +7,11 @@ from strawberry import UNSET
 from strawberry.scalars import JSON
 
 from .. import graph
-from .common import First, Info, MemoryName, about, blocking, field, given, optional
+from .common import NEXT_PAGE, After, First, Info, MemoryName, about, blocking, field, given, optional
 from .sentence_types import ID
 
 VALUES = "An object of attribute -> number, string, boolean or null (missing)."
+Where = Annotated[JSON | None, about("Only the records that have all these values; null is missing.")]
 
 strawberry.enum(graph.AttributeKind, description="How an attribute's values are compared.")
 
@@ -28,10 +29,23 @@ class Record:
     source: str | None = field("The table or file that it came from.")
 
 
+@strawberry.type(description="Part of a list of records.")
+class RecordPage:
+    items: list[Record] = field("The records on this page.")
+    total: int = field("How many records pass the filter, on all pages.")
+    next: str | None = field(NEXT_PAGE)
+
+
+@strawberry.input(description="The kind to use for an attribute, in place of the inferred one.")
+class AttributeInput:
+    name: str = field("Its name in the records.")
+    kind: graph.AttributeKind = field("How to compare its values.")
+
+
 @strawberry.type(description="An attribute that stored records hold.")
 class Attribute:
     name: str = field("Its name in the records.")
-    kind: graph.AttributeKind = field("Its kind, inferred from its values.")
+    kind: graph.AttributeKind = field("Its kind: declared in the settings, or else inferred from its values.")
 
 
 @strawberry.type(description="A stored record that is like a given one.")
@@ -65,6 +79,12 @@ class Classification:
 
 @strawberry.type
 class RecordQuery:
+    @blocking(RecordPage, "Records in the order stored.")
+    def records(
+        self, info: Info, memory: MemoryName = "default", where: Where = UNSET, first: First = 50, after: After = UNSET
+    ) -> graph.Page[graph.Record]:
+        return info.context.memory(memory).records(**given(where=where, first=first, after=after))
+
     @blocking(list[Classification], "Fill in attributes of each record from the stored ones.")
     def classify(
         self,
@@ -93,9 +113,23 @@ class RecordMutation:
         memory: MemoryName = "default",
         records: Annotated[list[RecordInput], about("The records.")],
         source: Annotated[str | None, about("The table or file that they come from.")] = UNSET,
+        replace: Annotated[
+            bool, about("Take the place of the source's records. The same records again change nothing.")
+        ] = False,
     ) -> list[graph.Record]:
         inputs = (graph.RecordInput(**given(**vars(record))) for record in records)
-        return info.context.memory(memory).store_records(inputs, **given(source=source))
+        return info.context.memory(memory).store_records(inputs, replace=replace, **given(source=source))
+
+    @blocking(Record, "Change a record, which keeps its id and its place.")
+    def update_record(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        id: Annotated[strawberry.ID, about("The record's id.")],
+        values: Annotated[JSON, about("The new values. Attributes left out keep theirs, and null clears one.")],
+    ) -> graph.Record:
+        return info.context.memory(memory).update_record(id, **given(values=values))
 
     @blocking(int, "Forget records, and return how many. Needs ids or a filter that is not empty.")
     def forget_records(
@@ -103,6 +137,6 @@ class RecordMutation:
         info: Info,
         memory: MemoryName = "default",
         ids: Annotated[list[strawberry.ID] | None, about("Only the records that have one of these ids.")] = UNSET,
-        where: Annotated[JSON | None, about("Only the records that have all these values; null is missing.")] = UNSET,
+        where: Where = UNSET,
     ) -> int:
         return info.context.memory(memory).forget_records(**given(ids=ids, where=where))

@@ -6,10 +6,12 @@ import strawberry
 
 from .. import graph
 from .common import field, optional
+from .records import Attribute, AttributeInput
 
 CELLS_PER_COLUMN = "The fixed size of a minicolumn; with null, columns grow with use."
 MEANING = "Whether questions also find sentences by their meaning. The server needs the `meaning` extra."
 WEAVE = "Whether consolidation builds the graph. Without it, a memory answers questions at a small part of the disk."
+ATTRIBUTES = "The declared kinds of records' attributes; the others are inferred."
 PRESET = "PAPER selects the papers' own methods wherever the defaults improve on them."
 
 PERMEABILITY = "How a synapse's counts become its weight."
@@ -37,6 +39,7 @@ class MemorySettings:
     cells_per_column: int | None = optional(f"{CELLS_PER_COLUMN} Changing it once sentences are stored is a CONFLICT.")
     weave: bool | None = optional(WEAVE)
     meaning: bool | None = optional(f"{MEANING} Stored sentences are encoded in the background, counted in `pending`.")
+    attributes: list[AttributeInput] | None = optional(f"{ATTRIBUTES} The list replaces all earlier declarations.")
     permeability: graph.Permeability | None = _mechanism(PERMEABILITY)
     inhibition: bool | None = _mechanism(INHIBITION)
     multiplication: bool | None = _mechanism(MULTIPLICATION)
@@ -65,3 +68,7 @@ class Settings:
     lateral_inhibition: bool = field(LATERAL_INHIBITION)
     sentence_ends: bool = field(SENTENCE_ENDS)
     specific_associations: bool = field(SPECIFIC_ASSOCIATIONS)
+
+    @field(ATTRIBUTES, graphql_type=list[Attribute])
+    def attributes(self: Any) -> list[graph.Attribute]:
+        return [graph.Attribute(*declared) for declared in (self.attributes or {}).items()]

@@ -1,14 +1,15 @@
 """Records: finding similar ones and filling in their attributes (dissertation chapters 6 and 7)."""
 
+from .basis import Plan
 from .network import Calibration, Snapshot
 from .table import RecordTable
-from .values import AttributeKind, Prediction, Preset, Record, RecordError, Scalar, ScoredValue, Value, Verdict
+from .values import AttributeKind, Prediction, Record, RecordError, Scalar, ScoredValue, Value, Verdict
 
 __all__ = [
     "AttributeKind",
     "Calibration",
+    "Plan",
     "Prediction",
-    "Preset",
     "Record",
     "RecordError",
     "RecordTable",

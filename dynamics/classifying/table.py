@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..preset import Preset
 from .basis import Plan, Planner, Question
 from .cells import ARRAY, FRACTION, WHOLE, Cells
 from .literal import LiteralNetwork, most_charged
 from .network import Calibration, Snapshot
 from .routing import join_verdicts, split_attributes, split_records
 from .storage import Storage
-from .values import AttributeKind, Prediction, Preset, Record, RecordError, Verdict
+from .values import AttributeKind, Prediction, Record, RecordError, Verdict
 
 _KEPT_QUESTIONS = 32
 _KEPT_BYTES = 2**28
@@ -43,7 +44,7 @@ class RecordTable:
     def configure(self, preset: Preset, kinds: Mapping[str, AttributeKind]) -> None:
         """Set the preset and all declared kinds. A value that does not fit its declared kind counts as missing."""
         if (preset, kinds) != (self._preset, self._declared):
-            self._preset, self._literal = Preset(preset), None
+            self._preset, self._literal = preset, None
             self._declared = {name: AttributeKind(kind) for name, kind in kinds.items()}
 
     def add(self, records: Sequence[Record]) -> None:

@@ -32,13 +32,6 @@ class AttributeKind(StrEnum):
     IGNORED = "IGNORED"
 
 
-class Preset(StrEnum):
-    """PAPER is the literal APNN. DEFAULT adds learned attention, lateral inhibition and calibrated confidence."""
-
-    DEFAULT = "DEFAULT"
-    PAPER = "PAPER"
-
-
 @dataclass(frozen=True)
 class ScoredValue:
     value: Scalar

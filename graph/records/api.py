@@ -1,31 +1,36 @@
 """The Python API for records."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import orjson
 
-from ...dynamics.classifying import RecordError
 from .. import limits
+from ..catalog import Page
 from ..engine import Handle
 from ..errors import BadInputError
-from ..items import add_items, forget_ids, forget_selected, share_of_call
-from ..validation import check_count, check_ids, check_list, check_name, check_optional, comparable, to_json
+from ..items import forget_ids, forget_selected, revise_item, share_of_call
+from ..validation import check_count, check_ids, check_list, check_name, check_optional, to_json
+from .asking import classify, lent
 from .kind import RECORDS
+from .revising import add_records
 from .tables import RecordRow
 from .types import Attribute, Classification, Record, RecordInput, RecordMatch, check_values
-from .view import RecordView
 
 
 class RecordApi(Handle):
     """Storing records, and filling in new ones from them."""
 
     def store_records(
-        self, records: Iterable[Mapping[str, Any] | RecordInput], source: str | None = None
+        self, records: Iterable[Mapping[str, Any] | RecordInput], source: str | None = None, *, replace: bool = False
     ) -> list[Record]:
-        """Store all of the records, or none. They count in `classify` as soon as this returns."""
+        """Store all of the records, or none. They count in `classify` as soon as this returns.
+
+        With `replace` they take the place of the source's records, and the same records again change nothing.
+        """
         source = check_optional("source", source, limits.SOURCE_CHARACTERS)
+        if replace and source is None:
+            raise BadInputError("replace needs a source, whose records these take the place of.")
         rows = []
         for position, given in enumerate(check_list("records", records)):
             what, record = f"records[{position}]", given if isinstance(given, RecordInput) else RecordInput(given)
@@ -34,8 +39,31 @@ class RecordApi(Handle):
                 raise BadInputError(f"{what} holds no value.")
             rows.append(RecordRow(0, check_optional(f"The id of {what}", record.id) or "", 0, source, to_json(values)))
         share = share_of_call("records", rows)
-        stored = self._engine.journal.write(self.name, lambda draft: add_items(draft, RECORDS, rows, _content), share)
+        stored = self._engine.journal.write(
+            self.name, lambda draft: add_records(draft, rows, source if replace else None), share
+        )
         return [Record.from_row(row) for row in stored]
+
+    def update_record(self, id: str, values: Mapping[str, Any]) -> Record:
+        """Change a record, which keeps its id and its place. Attributes left out keep their value."""
+        check_name("id", id)
+        changes = check_values("values", values)
+
+        def revise(row: RecordRow) -> RecordRow:
+            return row._replace(values=to_json(check_values("The record", orjson.loads(row.values) | changes)))
+
+        return Record.from_row(
+            self._engine.journal.write(self.name, lambda draft: revise_item(draft, RECORDS, id, revise))
+        )
+
+    def records(
+        self, where: Mapping[str, Any] | None = None, *, first: int = 50, after: str | None = None
+    ) -> Page[Record]:
+        """List the records that have all the values in `where`, in the order stored. None matches a missing value."""
+        values = {} if where is None else check_values("where", where)
+        with lent(self._engine, self.name) as view:
+            page = view.page(view.select(None, values), first, after)
+        return Page([Record.from_row(row) for row in page.items], page.total, page.next)
 
     def forget_records(self, ids: Sequence[str] | None = None, where: Mapping[str, Any] | None = None) -> int:
         """Forget the records that have one of the ids and all the values in `where`. Return how many there were."""
@@ -49,40 +77,21 @@ class RecordApi(Handle):
 
     def attributes(self) -> list[Attribute]:
         """List the attributes that stored records hold, by name."""
-        with self._records() as view:
+        with lent(self._engine, self.name) as view:
             return [Attribute(name, kind) for name, kind in sorted(view.table.kinds().items())]
 
     def similar_records(self, record: Mapping[str, Any], limit: int = 10) -> list[RecordMatch]:
         """Return the stored records most like this one."""
         values = check_values("record", record)
         check_count("limit", limit)
-        with self._records() as view:
+        with lent(self._engine, self.name) as view:
             found = [(view.at(slot), similarity) for slot, similarity in view.table.similar(values, limit)]
         return [RecordMatch(Record.from_row(row), similarity) for row, similarity in found]
 
     def classify(self, records: Iterable[Mapping[str, Any]], attributes: Sequence[str]) -> list[Classification]:
         """Fill in attributes of each record from the stored ones, ignoring values given for those attributes."""
         given = [check_values(f"records[{at}]", each) for at, each in enumerate(check_list("records", records))]
-        asked = [
-            check_name("An attribute", name) for name in check_list("attributes", attributes, limits.RECORD_ATTRIBUTES)
-        ]
+        asked = [check_name("An attribute", name) for name in check_list("attributes", attributes, limits.ATTRIBUTES)]
         if not asked:
             raise BadInputError("attributes is empty: name at least one to fill in.")
-        with self._records() as view:
-            return [
-                Classification(verdict.predictions, [(view.at(slot), weight) for slot, weight in verdict.evidence])
-                for verdict in view.table.classify(given, asked)
-            ]
-
-    @contextmanager
-    def _records(self) -> Iterator[RecordView]:
-        try:
-            with self._engine.loader.reading(self.name, RECORDS) as seen:
-                yield seen.view
-        except RecordError as error:
-            raise BadInputError(str(error)) from None
-
-
-def _content(row: RecordRow) -> Hashable:
-    """What must be the same for a write under a used id to be a repeat."""
-    return row.source, comparable(orjson.loads(row.values))
+        return classify(self._engine, self.name, given, asked)

@@ -70,8 +70,8 @@ def check_values(what: str, values: object) -> dict[str, Any]:
     """Return a record's values, or say which is wrong."""
     if not isinstance(values, Mapping):
         raise BadInputError(f"{what} must be an object of attributes and their values, not {type(values).__name__}.")
-    if len(values) > limits.RECORD_ATTRIBUTES:
-        raise TooLargeError(f"{what} has {len(values):,} attributes; the limit is {limits.RECORD_ATTRIBUTES:,}.")
+    if len(values) > limits.ATTRIBUTES:
+        raise TooLargeError(f"{what} has {len(values):,} attributes; the limit is {limits.ATTRIBUTES:,}.")
     for name, value in values.items():
         check_name(f"An attribute's name in {what}", name)
         if isinstance(value, str):
@@ -80,7 +80,7 @@ def check_values(what: str, values: object) -> dict[str, Any]:
             if not math.isfinite(value):
                 raise BadInputError(f"{name!r} in {what} is {value}; give null for a missing value.")
         elif isinstance(value, int):
-            if value not in _INTEGERS:
+            if int(value) not in _INTEGERS:
                 raise BadInputError(f"{name!r} in {what} does not fit 64 bits; give it as a string.")
         elif value is not None:
             raise BadInputError(f"{name!r} in {what} is a {type(value).__name__}, not a number, string or boolean.")

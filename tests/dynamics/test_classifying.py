@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from pulsemem.dynamics.classifying import AttributeKind, Preset, RecordError, RecordTable
+from pulsemem.dynamics.classifying import AttributeKind, RecordError, RecordTable
+from pulsemem.dynamics.preset import Preset
 
 TICKETS = [
     {"text": "I was charged twice for my order", "team": "billing"},

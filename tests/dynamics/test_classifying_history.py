@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.classifying import AttributeKind, Preset, RecordError, RecordTable, basis
+from pulsemem.dynamics.classifying import AttributeKind, RecordError, RecordTable, basis
+from pulsemem.dynamics.preset import Preset
 
 from .test_classifying import points, quadrant, table_of
 

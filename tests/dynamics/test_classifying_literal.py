@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.classifying import AttributeKind, Preset, RecordError, RecordTable
+from pulsemem.dynamics.classifying import AttributeKind, RecordError, RecordTable
+from pulsemem.dynamics.preset import Preset
 
 FRUIT = [
     {"grams": 120, "colour": "yellow", "fruit": "banana"},

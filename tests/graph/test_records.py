@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.graph import BadInputError, ConflictError, RecordInput
+from pulsemem.graph import BadInputError, ConflictError, NotFoundError, RecordInput
 from pulsemem.graph.records.tables import ATTRIBUTE, DEFINES, NEIGHBOUR, VALUE
 from pulsemem.graph.stores.backend import Mode
 
@@ -43,6 +43,36 @@ def test_an_id_makes_a_record_safe_to_repeat(memory):
     with pytest.raises(ConflictError):
         memory.store_records([{"b": 1}, RecordInput({"a": 2}, "r")])
     assert memory.info().record_count == 1
+
+
+def test_records_are_listed_in_order_and_corrected_in_place(memory):
+    stored = memory.store_records(FRUIT)
+    page = memory.records(first=2)
+    assert (page.items, page.total) == (stored[:2], 5)
+    corrected = memory.update_record(stored[2].id, {"fruit": "plum", "colour": None})
+    assert corrected.values == FRUIT[2] | {"fruit": "plum", "colour": None}
+    assert memory.records(after=page.next).items == [corrected, *stored[3:]]
+    assert memory.records({"fruit": "plum"}).items == [corrected]
+    with pytest.raises(NotFoundError):
+        memory.update_record("nobody", {"grams": 1})
+
+
+def test_a_source_is_replaced_whole_or_not_at_all(store, memory):
+    memory.store_records([RecordInput({"n": 0}, "elsewhere")])
+    edition = [RecordInput({"n": 1}, "named"), {"n": 2}, {"n": 2}, {"n": 3}]
+    first = memory.store_records(edition, "table", replace=True)
+    head = store.engine.loader.head(memory.name)
+    assert memory.store_records(edition, "table", replace=True) == first
+    with pytest.raises(ConflictError):
+        memory.store_records([RecordInput({"n": 0}, "elsewhere")], "table", replace=True)
+    with pytest.raises(BadInputError, match="source"):
+        memory.store_records(edition, replace=True)
+    assert store.engine.loader.head(memory.name) == head
+    second = memory.store_records([{"n": 4}, {"n": 2.0}, RecordInput({"n": 5}, "named")], "table", replace=True)
+    assert second[1] == first[1]
+    assert [record.values["n"] for record in memory.records().items] == [0, 5, 2, 4]
+    memory.store_records([], "table", replace=True)
+    assert (memory.consolidate().record_count, memory.check()) == (1, [])
 
 
 def test_bad_records_are_named(memory):

@@ -1,0 +1,59 @@
+"""Classifying without holding up other requests: the loaded memory is lent briefly, and calibrated in between."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ...dynamics.classifying import Record, RecordError
+from ..engine import Engine
+from ..errors import BadInputError
+from .kind import RECORDS
+from .types import Classification
+from .view import RecordView
+
+_ROUNDS = 4
+_FIRST_PART, _LARGEST_PART = 8, 1_024
+_PART_SECONDS = 0.05
+
+
+@contextmanager
+def lent(engine: Engine, name: str) -> Iterator[RecordView]:
+    """Lend a memory's records, under its present settings."""
+    try:
+        with engine.loader.reading(name, RECORDS) as seen:
+            seen.view.configure(seen.settings)
+            yield seen.view
+    except RecordError as error:
+        raise BadInputError(str(error)) from None
+
+
+def classify(engine: Engine, name: str, records: Sequence[Record], attributes: Sequence[str]) -> list[Classification]:
+    """Classify in parts, which grow for as long as they are quick."""
+    results: list[Classification] = []
+    size = _FIRST_PART
+    while True:
+        part, seconds = _classify_part(engine, name, records[len(results) : len(results) + size], attributes)
+        results += part
+        if len(results) == len(records):
+            return results
+        size = min(2 * size, _LARGEST_PART) if seconds < _PART_SECONDS else max(size * 3 // 4, 1)
+
+
+def _classify_part(
+    engine: Engine, name: str, records: Sequence[Record], attributes: Sequence[str]
+) -> tuple[list[Classification], float]:
+    for _ in range(_ROUNDS):
+        with lent(engine, name) as view:
+            began = time.monotonic()
+            if not (due := view.calibrations_due(records, attributes)):
+                return view.classify(records, attributes), time.monotonic() - began
+        for job in due:
+            job.finish()
+    # Writes outdate each calibration before it is done, so answer from a copy that they cannot reach.
+    with lent(engine, name) as view:
+        view.calibrations_due(records, attributes)
+        rows, settings = view.rows(), view.settings
+    copy = RecordView()
+    copy.configure(settings)
+    copy.add(rows)
+    return copy.classify(records, attributes), 0
