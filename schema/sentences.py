@@ -60,7 +60,7 @@ class SentenceQuery:
         also: Annotated[list[str] | None, about("More memories to ask, as if all were one.")] = UNSET,
         per_source: Annotated[int | None, about("The most matches from one source.")] = UNSET,
     ) -> graph.Answer:
-        others = (info.context.memory(name).name for name in also or ())
+        others = (info.context.memory(name).name for name in also) if also else UNSET
         options = given(also=others, per_source=per_source)
         return info.context.memory(memory).ask(question, limit, _filter(where), **options)
 

@@ -157,8 +157,8 @@ class SentenceApi(Handle):
         check_count("limit", limit)
         if per_source is not None:
             check_count("perSource", per_source)
-        names = {self.name, *(check_name("A name in also", name) for name in check_list("also", also, limits.ALSO))}
-        return ask(self._engine, list(names), question, limit, read_filter(where), per_source)
+        others = [check_name("A name in also", name) for name in check_list("also", also, limits.ALSO)] if also else ()
+        return ask(self._engine, {self.name, *others}, question, limit, read_filter(where), per_source)
 
     def _store(self, rows: list[EpisodeRow], replace: bool = False) -> list[Sentence]:
         plan = partial(replace_source if replace else add_sentences, rows)

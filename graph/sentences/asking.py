@@ -1,6 +1,6 @@
 """Asking one memory, or several as if they were one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
@@ -18,7 +18,7 @@ from .view import SentenceView
 
 
 def ask(
-    engine: Engine, names: Sequence[str], question: str, limit: int, selection: Selection, per_source: int | None
+    engine: Engine, names: set[str], question: str, limit: int, selection: Selection, per_source: int | None
 ) -> Answer:
     """Rank each memory's sentences on the statistics of all, and merge the rankings."""
     passage = partial(_passage, engine, selection)

@@ -69,7 +69,7 @@ def stored_field(name: str, value: Any) -> tuple[str, Any]:
     return name, check_text(name, value, limits.SOURCE_CHARACTERS if name == "source" else limits.NAME_CHARACTERS)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # An answer makes many of these, and a frozen one takes several times as long.
 class Sentence:
     """A stored sentence."""
 
@@ -133,7 +133,7 @@ class SentenceFilter:
     """Let superseded sentences answer too. They are listed and forgotten like others either way."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Match:
     """A sentence that responds to a question."""
 
