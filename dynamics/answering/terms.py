@@ -26,6 +26,7 @@ Term = tuple[str, str, str]
 # Latin, Greek and Cyrillic accents, and the optional vowel points of Hebrew and Arabic. Other marks are letters.
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+_ARABIC_ARTICLE = re.compile("^\u0627\u0644(?=...)")
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$|(?<=n)'(?=t$)")
 _UNSPACED_RUN = regex.compile(rf"({IDEOGRAPHS}+)|((?:{UNSPACED_LETTERS}\p{{M}}*)+)", regex.V1)
 
@@ -64,7 +65,7 @@ class Analyser:
 
 def _without_accents(word: str) -> str:
     # Staying decomposed spells Hangul in letters, so that a noun resembles itself with a particle attached.
-    return _ACCENT.sub("", unicodedata.normalize("NFD", word)).translate(_PLAIN_LETTERS)
+    return _ARABIC_ARTICLE.sub("", _ACCENT.sub("", unicodedata.normalize("NFD", word))).translate(_PLAIN_LETTERS)
 
 
 def _ideographs(run: str) -> list[Term]:

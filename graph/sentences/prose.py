@@ -15,12 +15,21 @@ _LONG_QUOTATION = 200
 """sentencex keeps a quotation or an aside whole. One that is longer than this is split all the same."""
 
 _LINE_END = regex.compile(r"\r\n|[\r\x85\u2028]")
-_BREAK = regex.compile(r"(\n[^\S\n]*+\n|[\f\u2029]|\n(?=[ \t]*+(?:[*•–-]|\d{1,2}[.)])[ \t]))")
-_ITEM_NUMBER = regex.compile(r"\d{1,2}\. ")
+_BLOCK_END = regex.compile(r"\n[^\S\n]*+\n|[\f\u2029]")
+_ITEM = regex.compile(r"(?:^|\n)(?=[ \t]*+(?:[*•–-]|\d{1,2}[.)])[ \t])")
+_UNFINISHED = regex.compile(r"[\w,]\s*$", regex.REVERSE)
+_WRAP_AFTER_HYPHEN = regex.compile(r"(?<=\p{L}-)[^\S\n]*+\n[^\S\n]*+(?=\p{L})")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\u3001-\u303f\uff01-\uff60]"
 _WRAP_IN_UNSPACED = regex.compile(rf"(?<={_UNSPACED})[^\S\n]*+\n[^\S\n]*+(?={_UNSPACED})")
 _OPENING = regex.compile(r"""[“‘„«「『（(\[`]|(?<![^\s(—-])["'](?=\S)""")
 _STRAIGHT_QUOTE = regex.compile(r"""["']""")
+
+# sentencex is given no language, so it cuts at full stops that end no sentence: after a list item's number, an
+# initial beyond Latin, or a German ordinal; and after an abbreviation, which shows in the small letter that follows.
+_NO_END = regex.compile(
+    r"(?:^\d{1,2}|\b[\p{Cyrillic}\p{Greek}]|\b(?i:[aiu]m|vom|zu[mr]|de[mnrs]|das) \d{1,2})\. $", regex.REVERSE
+)
+_SMALL_WORD = regex.compile(r"\p{Ll}+\b")
 
 
 class Piece(NamedTuple):
@@ -34,15 +43,18 @@ class Piece(NamedTuple):
 
 def read_plain(text: str) -> Iterator[Piece]:
     """Yield the sentences of a text. A blank line or a list item ends one; any other line end is only a wrap."""
-    parts = ["", *_BREAK.split(_LINE_END.sub("\n", text.removeprefix("\ufeff")))]
-    for gap, block in zip(parts[::2], parts[1::2], strict=True):
-        for _, piece in locate_sentences(" ".join(unwrap(block).split()), gap if gap == "\n" else NEW_BLOCK):
-            yield piece
+    for block in _BLOCK_END.split(_LINE_END.sub("\n", text.removeprefix("\ufeff"))):
+        items = _ITEM.split(block)
+        if len(items) == 2 and _UNFINISHED.match(items[0]):  # A lone dash or number that a wrap put first on a line.
+            items = [block]
+        for position, item in enumerate(filter(str.strip, items)):
+            for _, piece in locate_sentences(" ".join(unwrap(item).split()), "\n" if position else NEW_BLOCK):
+                yield piece
 
 
 def unwrap(text: str) -> str:
-    """Join the lines of scripts that put no space between words."""
-    return _WRAP_IN_UNSPACED.sub("", text)
+    """Join the lines that need no space between them: after a hyphen, and in scripts that put none between words."""
+    return _WRAP_IN_UNSPACED.sub("", _WRAP_AFTER_HYPHEN.sub("", text))
 
 
 def locate_sentences(paragraph: str, lead: str = NEW_BLOCK) -> Iterator[tuple[int, Piece]]:
@@ -58,10 +70,29 @@ def locate_sentences(paragraph: str, lead: str = NEW_BLOCK) -> Iterator[tuple[in
 
 
 def _split_paragraph(paragraph: str) -> Iterator[str]:
-    sentences = segment("en", paragraph)
-    if sentences and _ITEM_NUMBER.fullmatch(sentences[0]):
-        sentences[:2] = ["".join(sentences[:2])]
-    for sentence in sentences:
+    held = ""
+    for part in _segments(paragraph):
+        goes_on = _NO_END.match(held) or (held[:1].isupper() and held.endswith(". ") and _SMALL_WORD.match(part))
+        if not goes_on or len(held) > limits.TEXT_CHARACTERS:
+            yield held
+            held = ""
+        held += part
+    yield held
+
+
+def _windows(paragraph: str) -> Iterator[str]:
+    """Segment a paragraph a stretch at a time, since sentencex takes quadratic time on a long one."""
+    start = 0
+    while stretch := paragraph[start : start + limits.TEXT_CHARACTERS]:
+        sentences = segment("en", stretch) or [stretch]
+        if start + len(stretch) < len(paragraph):  # The last is unfinished.
+            sentences = sentences[:-1] or [stretch[: stretch.rfind(" ") + 1] or stretch]
+        yield from sentences
+        start += sum(map(len, sentences))
+
+
+def _segments(paragraph: str) -> Iterator[str]:
+    for sentence in _windows(paragraph):
         if len(sentence) <= _LONG_QUOTATION:
             yield sentence
             continue
@@ -70,4 +101,3 @@ def _split_paragraph(paragraph: str) -> Iterator[str]:
         for part in segment("en", _STRAIGHT_QUOTE.sub("”", _OPENING.sub("A", sentence))):
             yield sentence[start : start + len(part)]
             start += len(part)
-        yield sentence[start:]

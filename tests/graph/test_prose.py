@@ -22,6 +22,11 @@ def split_prose(text):
         ("\ufeffA TITLE\r\n \r\nThe text\rgoes on.\n\n* * *\n", ["A TITLE", "The text goes on."]),
         ("小猫睡在\n窗台上。它很可爱！你呢？", ["小猫睡在窗台上。", "它很可爱！", "你呢？"]),
         ("Buy:\n- milk\n- free-range\n  eggs", ["Buy:", "- milk", "- free-range eggs"]),
+        ("She turned\n18. Then she left, well-\nfed.", ["She turned 18.", "Then she left, well-fed."]),
+        ("It was\n- as she said - late.", ["It was - as she said - late."]),
+        ("Am 3. Oktober kam er bzw. sie. Das war gut.", ["Am 3. Oktober kam er bzw. sie.", "Das war gut."]),
+        ("Он жил там, т. е. далеко. А. С. Пушкин писал.", ["Он жил там, т. е. далеко.", "А. С. Пушкин писал."]),
+        ("no capitals. none here.", ["no capitals.", "none here."]),
         ("1. Open the lid.\n2. Press it.", ["1. Open the lid.", "2. Press it."]),
     ],
 )
@@ -37,6 +42,10 @@ def test_a_long_speech_is_split_inside_its_quotation_marks():
         f'{line}"',
         "Then he sat.",
     ]
+
+
+def test_a_paragraph_longer_than_any_sentence_is_split_like_a_short_one():
+    assert split_prose("The cat sat down. " * 2_000) == ["The cat sat down."] * 2_000
 
 
 def test_text_without_an_end_is_cut_to_the_limit():

@@ -174,6 +174,7 @@ def test_text_is_never_query_syntax_and_any_script_is_found(memory):
         "小猫在哪里": "小猫睡在窗台上",
         "बिल्ली कहाँ है": "बिल्ली खिड़की पर सोती है",
         "cafe\u0301": "Meet me at the CAFÉ",
+        "قطة": "نامت القِطَّة",
     }
     memory.store_sentences(pairs.values())
     memory.consolidate()
