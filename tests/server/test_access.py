@@ -102,6 +102,7 @@ def test_an_app_beyond_loopback_never_falls_open(store, keys, host):
         assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
 
 
+@pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 def test_keys_made_and_revoked_on_the_command_line_reach_a_running_server(serve, location, keys, memory):
     memory.store_sentence("A red fox.")
     server = serve()
