@@ -1,0 +1,66 @@
+"""How unusual a step is: bursts in regions of several time scales and resolutions, against the recent ones."""
+
+import numpy as np
+
+from .arrays import Flags, Floats
+from .channels import Channels
+from .ranges import columns_of
+from .receptors import VIEW_NAMES, Sensation
+from .region import Drive, Region, Tract
+from .settings import RegionSettings
+from .tape import Tape
+
+VIEWS = np.array([0, 1, 2, 3, 4])
+LAGS = np.array([[1, 4, 4, 8, 16]])
+"""A view's links come from its column this many values ago, when its mean shared none with the present one."""
+HALVINGS = np.array([2, 3, 4, 5])
+"""Each view has grids of about 4, 8, 16 and 32 columns."""
+RECORD_VIEWS = np.array([0, 4])
+RECORD_MARGIN = 0.01
+"""These views also count when they leave their range by more than this part of it."""
+COLUMN_WEIGHT, LINK_WEIGHT, RECORD_WEIGHT = 2, 1, 10
+RECENT = 60
+"""A surprise counts only as far as it tops those of this many values before it."""
+
+
+class Anomalies:
+    """Scores each channel of each step."""
+
+    def __init__(self, channels: Channels, bank: int) -> None:
+        self._channels = channels
+        settings = RegionSettings(columns=1, context=1, lifetime=10_000, permanence=None, capacity=1_024)
+        self.region = Region("anomaly", bank, settings, VIEW_NAMES)
+        channels.declare("surprises", (RECENT + 1,), 1.0)
+
+    def wire(self) -> None:
+        """Give each channel a lane for every view and resolution."""
+        lanes = range(len(self._channels))
+        sites = [self.region.site(channel, view) for channel in lanes for view in VIEWS.tolist() for _ in HALVINGS]
+        self.region.wire(sites, [Tract(lane, lane, order) for lane in range(len(sites)) for order in (0, 1)])
+
+    def score(self, sensed: Sensation, symbol_surprise: Floats, learn: Flags) -> Floats:
+        """Return the anomaly of each step and channel, from 0 to 1."""
+        symbolic = self._channels.symbolic
+        surprise = symbol_surprise
+        if not symbolic.all():
+            surprise = np.where(symbolic, symbol_surprise, self._surprise(sensed, learn))
+        tape = Tape(self._channels.state["surprises"], surprise, sensed.present)
+        recent = tape.values.ravel()
+        for shift in (1, 2, 4, 8, 16, RECENT - 32):
+            recent = np.maximum(recent[shift:], recent[:-shift])
+        recent = recent[tape.places - RECENT]
+        news = np.minimum(surprise, np.maximum(surprise - 1.3 * recent, 0) * 8) * sensed.present
+        return news / (news + 0.15)
+
+    def _surprise(self, sensed: Sensation, learn: Flags) -> Floats:
+        steps, count = sensed.present.shape
+        levels = sensed.levels[..., :1, None, None] - HALVINGS[:, None]
+        columns = columns_of(sensed.pairs(VIEWS, LAGS)[..., None, :], levels).reshape(steps, -1, 2)
+        by_channel = (sensed.present & ~self._channels.symbolic, sensed.earlier, sensed.clock)
+        lanes = len(VIEWS) * len(HALVINGS)
+        activity = self.region.activate(Drive(columns, *(array.repeat(lanes, axis=1) for array in by_channel)), learn)
+        self.debug = (~activity.predicted).reshape(steps, count, len(VIEWS), len(HALVINGS), 2), sensed.excess
+        bursts = (~activity.predicted).reshape(steps, count, -1) @ np.tile([COLUMN_WEIGHT, LINK_WEIGHT], lanes)
+        records = (sensed.excess[..., RECORD_VIEWS] > RECORD_MARGIN).sum(axis=-1)
+        most = (COLUMN_WEIGHT + LINK_WEIGHT) * lanes + RECORD_WEIGHT * len(RECORD_VIEWS)
+        return (bursts + RECORD_WEIGHT * records) / most

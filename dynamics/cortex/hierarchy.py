@@ -1,0 +1,99 @@
+"""Layers of regions, each of which hears only the columns that burst below it (thesis 5, "Model CLA")."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints
+from .channels import Channels
+from .ranges import columns_of
+from .receptors import Sensation
+from .region import Activity, Drive, Region, Tract
+from .settings import CortexSettings
+from .tape import Tape
+
+RATE_WINDOW = 200
+"""The burst rate is taken over this many values of each channel."""
+CONVERGED = 0.05
+"""Learning has converged when the burst rate differs by less than this from that of the window before."""
+
+
+class Response(NamedTuple):
+    """What the hierarchy made of a batch."""
+
+    first: Activity
+    """Of the first layer."""
+    surprise: Floats
+    """The part of a channel's column and own links there that was unknown."""
+    expected: Floats
+    outputs: list[Floats]
+    """The value at which each layer last burst, which it holds until the next; NaN before the first."""
+
+
+class Hierarchy:
+    """The regions that learn sequences."""
+
+    def __init__(self, channels: Channels, settings: CortexSettings, first_bank: int) -> None:
+        self._channels, self._settings = channels, settings.region
+        self.layers: list[Region] = []
+        for layer in range(settings.hierarchy.layers):
+            permanence = self._settings.permanence and min(self._settings.permanence << layer, 10**10)
+            slower = replace(self._settings, lifetime=self._settings.lifetime << layer, permanence=permanence)
+            self.layers.append(
+                Region(f"layer {layer + 1}", first_bank + layer, slower, ["value"], settings.hierarchy.width(layer))
+            )
+            channels.declare(f"output{layer + 1}", (self._settings.context + 1,), 0.0)
+            channels.declare(f"burstCount{layer + 1}", (), 0)
+            channels.declare(f"bursts{layer + 1}", (2 * RATE_WINDOW,), 0)
+
+    def wire(self) -> None:
+        """Give each channel its own contexts, and links from the other channels of its region."""
+        count = len(self._channels)
+        own = [Tract(lane, lane, order) for lane in range(count) for order in range(self._settings.context + 1)]
+        for region in self.layers:
+            groups = [range(start, min(start + region.width, count)) for start in range(0, count, region.width)]
+            across = [Tract(source, target, 1) for group in groups for source in group for target in group]
+            region.wire(map(region.site, range(count)), own + [tract for tract in across if tract[0] != tract[1]])
+
+    def columns(self, values: Floats, levels: Ints) -> Ints:
+        """Return the columns of values that go by step, by channel and along a third axis."""
+        return columns_of(
+            values, levels[..., None], np.where(self._channels.symbolic, 1, self._settings.columns)[:, None]
+        )
+
+    def respond(self, sensed: Sensation, learn: Flags, classes: Flags | None) -> Response:
+        """Pass a batch up through the layers."""
+        state, depth = self._channels.state, self._settings.context
+        tape, firing, earlier = sensed.tape, sensed.present, sensed.earlier
+        heard: list[tuple[Drive, Activity]] = []
+        outputs = []
+        for number, region in enumerate(self.layers, 1):
+            history = tape.history(firing, depth)
+            drive = Drive(self.columns(history, sensed.levels[..., 0]), firing, earlier, sensed.clock, history[..., 0])
+            activity = region.activate(drive, learn, None if heard else classes)
+            heard.append((drive, activity))
+            steps, tracts = (activity.predicted & (region.order > 0)).nonzero()
+            firing = firing.copy()
+            firing[steps, region.target[tracts]] = False
+            Tape(state[f"bursts{number}"], firing, sensed.present)
+            tape = Tape(state[f"output{number}"], history[..., 0], firing)
+            bursts = state[f"burstCount{number}"] + tape.arrived
+            state[f"burstCount{number}"], earlier = bursts[-1].copy(), bursts - firing
+            outputs.append(np.where(bursts > 0, tape.values.take(tape.places), np.nan))
+        drive, first = heard[0]
+        unknown = (first.fired & ~first.predicted)[:, : firing.shape[1] * (depth + 1)]
+        surprise = unknown.reshape(*firing.shape, depth + 1).sum(axis=-1) / (depth + 1)
+        return Response(first, surprise, self.layers[0].forecast(drive, first, learn), outputs)
+
+    def burst_rate(self, layer: int, windows_ago: int = 0) -> float:
+        """Return the part of the channels' latest values at which a layer, counted from 0, burst."""
+        state = self._channels.state
+        start = RATE_WINDOW * (1 - windows_ago)
+        values = np.clip(state["seen"] - RATE_WINDOW * windows_ago, 0, RATE_WINDOW).sum()
+        return float(state[f"bursts{layer + 1}"][:, start : start + RATE_WINDOW].sum() / max(values, 1))
+
+    def converged(self) -> bool:
+        """Say whether the first layer's burst rate has levelled out (thesis 5, "Convergence")."""
+        long_enough = self._channels.state["seen"].max(initial=0) >= 2 * RATE_WINDOW
+        return bool(long_enough) and abs(self.burst_rate(0) - self.burst_rate(0, 1)) < CONVERGED

@@ -1,0 +1,221 @@
+"""The region: columns of cells joined by Hebbian links, which burst when nothing predicted them (thesis 5).
+
+A column has one plain cell, and one more for each run of columns that has led up to it, made when first used.
+A link runs from a cell to the plain cell of the column that came next. Which cells are active thus follows
+from the latest inputs alone, so all steps of a batch and all channels are computed at once.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Flags, Floats, Ints, Runs
+from .channels import MAX_CHANNELS
+from .settings import RegionSettings
+from .traces import Traces, Visit
+
+_SCRAMBLE = (0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F)
+_BY_AGE = np.cumprod([1] + [0x27BB2EE687B0B0FD] * 8, dtype=np.int64)
+_VIEWS = 16
+
+
+class Tract(NamedTuple):
+    """All links from one lane's cells of one context length to a lane's columns. A lane has one active column."""
+
+    source: int
+    target: int
+    order: int
+    """The context length. With 0 there is no source: the trace says whether the column itself is known."""
+    delay: int = 1
+    """0 links columns that are active in the same step."""
+
+
+class Drive(NamedTuple):
+    """The input of a batch. Every array has a row for each step and a column for each lane."""
+
+    columns: Ints
+    """On a third axis: the lane's column now, then those before this step from the latest back."""
+    firing: Flags
+    earlier: Ints
+    """How many inputs the lane had before this step."""
+    clock: Ints
+    """How many values the lane's channel has taught. Links decay by it, so a gap costs nothing."""
+    values: Floats | None = None
+    """What the columns stand for, if links are to remember it."""
+
+
+class Activity(NamedTuple):
+    """What the links knew before each step was learned: a row for each step, a column for each tract."""
+
+    fired: Flags
+    predicted: Flags
+    permanent: Flags
+    expiry: Ints
+    """After the step."""
+    counts: Ints
+    """By class, on a third axis."""
+
+
+def plain_cells(sites: Ints | int, columns: Ints) -> Ints:
+    """Return the ids of columns' plain cells."""
+    mixed = (columns ^ (columns >> 29)) * _SCRAMBLE[0] + sites
+    mixed = (mixed ^ (mixed >> 31)) * _SCRAMBLE[1]
+    return mixed ^ (mixed >> 27) & ((1 << 37) - 1)
+
+
+def context_cells(plain: Ints, order: Ints) -> Ints:
+    """Return the ids of the cells for the first `order` plain cells on the last axis. Order 0 gives 0."""
+    ages = np.arange(plain.shape[-1])
+    return np.einsum("...a,...a->...", plain, _BY_AGE[ages] * (ages < order[..., None]))
+
+
+def link_keys(sources: Ints, targets: Ints) -> Ints:
+    """Return the keys of the links between cells."""
+    return sources * _SCRAMBLE[2] + targets
+
+
+def split_site(site: int) -> tuple[int, int, int]:
+    """Return the bank, the view and the channel that a site's columns belong to."""
+    place, channel = divmod(site, MAX_CHANNELS)
+    return *divmod(place, _VIEWS), channel
+
+
+class Region:
+    """A bank of regions that share their settings, computed together."""
+
+    def __init__(self, name: str, bank: int, settings: RegionSettings, views: Sequence[str], width: int = 1) -> None:
+        """`bank` keeps cell ids apart within a stream, `views` names what it hears of a channel, and
+        `width` channels share each region."""
+        self.name, self.bank, self.settings, self.views, self.width = name, bank, settings, views, width
+        self.links = Traces(settings)
+        self.cells = Traces(settings)
+        """The cells that forecast."""
+        self.wire([], [])
+
+    def site(self, channel: int, view: int = 0) -> int:
+        """Return the number under which one view of a channel has its columns."""
+        return (self.bank * _VIEWS + view) * MAX_CHANNELS + channel
+
+    def wire(self, sites: Iterable[int], tracts: Iterable[Tract]) -> None:
+        """Set the site of each lane, and which lanes link to which."""
+        self.sites = np.array(list(sites), np.int64)
+        self.source, self.target, self.order, self.delay = np.array(list(tracts), np.int64).reshape(-1, 4).T.copy()
+        self._ages = self.delay[:, None] + np.arange(self.settings.context)
+        self._own = ((self.source == self.target) & (self.order > 0)).nonzero()[0]
+
+    def activate(self, drive: Drive, learn: Flags, classes: Flags | None = None) -> Activity:
+        """Judge each step and then, where `learn` says so, learn it and count it under its row of `classes`."""
+        plain = plain_cells(self.sites[:, None], drive.columns)
+        sources = context_cells(plain[:, self.source[:, None], self._ages], self.order)
+        fired = drive.firing[:, self.target] & (drive.earlier[:, self.source] >= self.order)
+        steps, tracts = fired.nonzero()
+        visit = self.links.visit(
+            link_keys(sources, plain[:, self.target, 0])[fired],
+            drive.clock[:, self.target][fired],
+            learn[steps],
+            lambda events: self._describe(drive, steps[events], tracts[events]),
+        )
+        steps, tracts = steps[visit.runs.order], tracts[visit.runs.order]
+
+        def by_step(events: NDArray) -> NDArray:
+            table = np.zeros((fired.size, *events.shape[1:]), events.dtype)
+            table[places] = events
+            return table.reshape(*fired.shape, *events.shape[1:])
+
+        places = steps * fired.shape[1] + tracts
+        if drive.values is not None:
+            self._remember(visit, drive.values[steps, self.target[tracts]])
+        counts = np.zeros((*fired.shape, 0), np.int64)
+        if classes is not None:
+            counts = by_step(self._count(visit, classes[steps]))
+        return Activity(fired, by_step(visit.alive), by_step(visit.permanent), by_step(visit.expiry), counts)
+
+    def forecast(self, drive: Drive, activity: Activity, learn: Flags) -> Floats:
+        """Return the value each lane expects after each step, or NaN.
+
+        Every cell backs its strongest link. Of the active cells, the one whose link holds the largest share
+        of its strength is heard, and a cell used only once has half a share.
+        """
+        assert drive.values is not None
+        own, depth = self._own, self.settings.context
+        lanes, orders = self.source[own], self.order[own]
+        plain = plain_cells(self.sites[:, None], drive.columns)
+        latest = np.where(drive.firing[..., None], plain[..., :-1], plain[..., 1:])
+        # Two events a step and tract: the earlier cell learns what followed it, then the current one is asked.
+        shape = (len(plain), 2, len(own))
+        keys = context_cells(np.stack([plain[:, lanes, 1:], latest[:, lanes]], axis=1), orders)
+        used = np.zeros(shape, np.bool_)
+        used[:, 0] = activity.fired[:, own] & learn[:, None]
+        clock = drive.clock[:, lanes].repeat(2, axis=0).reshape(shape)
+
+        def describe(events: Ints) -> Ints:
+            steps, asked, tracts = np.unravel_index(events, shape)
+            ends = self._describe(drive, steps, own[tracts], older=1 - (asked & drive.firing[steps, lanes[tracts]]))
+            ends[:, 1] = ends[:, 4]
+            return ends
+
+        cells = self.cells
+        visit = cells.visit(keys.ravel(), clock.ravel(), used.ravel(), describe)
+        runs, slots = visit.runs, visit.slots
+        offered = (activity.expiry[:, None, own] * used).ravel()[runs.order]
+        lead = np.maximum(runs.running_max(offered), runs.spread(cells.lead[slots]))
+        leader = runs.running_max(np.where(visit.used & (offered == lead), np.arange(len(lead)), -1))
+        values = drive.values[:, lanes].repeat(2, axis=0).ravel()[runs.order]
+        value = np.where(leader < 0, runs.spread(cells.value[slots]), values[leader])
+        cells.lead[slots], cells.value[slots] = lead[runs.lasts], value[runs.lasts]
+
+        now = clock.ravel()[runs.order]
+        share = np.maximum(lead - now, 0) / (visit.expiry - now + self.settings.lifetime)
+        share = runs.restore(np.where(visit.alive, share, -1)).reshape(shape)[:, 1]
+        share[(drive.earlier + drive.firing)[:, lanes] < orders] = -1
+        share = share.reshape(-1, depth)
+        heard = np.arange(len(share)) * depth + (depth - 1 - share[:, ::-1].argmax(axis=1))
+        value = runs.restore(value).reshape(shape)[:, 1].ravel()[heard]
+        return np.where(share.ravel()[heard] < 0, np.nan, value).reshape(drive.firing.shape)
+
+    def living(self, traces: Traces, clocks: Ints) -> tuple[Ints, Ints]:
+        """Return the slots that still matter and their strengths, given each channel's clock."""
+        slots = traces.slots
+        strengths = np.maximum(traces.expiry[slots] - clocks[traces.ends[slots, 0] % MAX_CHANNELS], 0)
+        alive = traces.permanent[slots] | (strengths > 0)
+        return slots[alive], strengths[alive]
+
+    def sleep(self, clocks: Ints) -> None:
+        """Destroy the links that have run out and, where a site is over capacity, its weakest (thesis table 8)."""
+        for traces in (self.links, self.cells):
+            slots, strengths = self.living(traces, clocks)
+            if np.bincount(traces.ends[slots, 0]).max(initial=0) > self.settings.capacity:
+                slots = slots[np.lexsort((traces.keys[slots], -strengths, ~traces.permanent[slots]))]
+                sites = Runs(traces.ends[slots, 0])
+                slots = slots[sites.order][sites.sum_before(np.ones_like(slots)) < self.settings.capacity]
+            traces.keep(slots)
+
+    def _describe(self, drive: Drive, steps: Ints, tracts: Ints, older: Ints | None = None) -> Ints:
+        source, target, order = self.source[tracts], self.target[tracts], self.order[tracts]
+        ages = np.arange(self.settings.context)
+        start = self.delay[tracts] if older is None else older
+        context = drive.columns[steps[:, None], source[:, None], start[:, None] + ages] * (ages < order[:, None])
+        return np.column_stack(
+            [self.sites[target], drive.columns[steps, target, 0], self.sites[source], order, context]
+        )
+
+    def _remember(self, visit: Visit, values: Floats) -> None:
+        latest = visit.runs.running_max(np.where(visit.used, np.arange(len(values)), -1))[visit.runs.lasts]
+        self.links.value[visit.slots[latest >= 0]] = values[latest[latest >= 0]]
+
+    def _count(self, visit: Visit, classes: Flags) -> Ints:
+        """Return each event's class counts from before it, and add its own."""
+        runs, links = visit.runs, self.links
+        links.widen(classes.shape[1])
+        taught = classes & visit.used[:, None]
+        earlier = runs.sum_before(taught)
+        counts = earlier + runs.spread(links.counts[visit.slots])
+        if not visit.alive.all():
+            # A link that ran out starts counting afresh, whether or not a sleep has removed it since.
+            lapse = runs.running_max(np.where(visit.alive, -1, np.arange(len(counts))))
+            lapsed = (lapse >= 0).nonzero()[0]
+            counts[lapsed] = earlier[lapsed] - earlier[lapse[lapsed]]
+        links.counts[visit.slots] = (counts + taught)[runs.lasts]
+        return counts

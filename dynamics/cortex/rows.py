@@ -1,0 +1,211 @@
+"""A cortex's whole state as flat rows of numbers, text and lists of them, shaped to be stored as a graph."""
+
+from collections import defaultdict
+from dataclasses import asdict, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Ints
+from .channels import Kind, symbol_code
+from .cortex import Cortex
+from .patterns import named_slots, usual_label
+from .ranges import split_column
+from .region import Region, context_cells, link_keys, plain_cells, split_site
+from .settings import Classifier, CortexSettings, HierarchySettings, RegionSettings
+from .traces import Traces
+
+Row = dict[str, Any]
+
+
+class CortexRows(NamedTuple):
+    """Ids are signed 64-bit integers, unique within their list and the same in every export of a stream.
+
+    No value is null, NaN or infinite, a list holds one type, and the order of rows does not matter.
+    """
+
+    stream: Row
+    channels: list[Row]
+    regions: list[Row]
+    cells: list[Row]
+    """`region` is a region's id."""
+    name_cells: list[Row]
+    """`source` and `target` are the ids of the two cells it stands for."""
+    links: list[Row]
+    """From the cell `source` to the cell `target`; at most one for each pair."""
+
+
+def export_rows(cortex: Cortex) -> CortexRows:
+    """Return all that later outputs depend on."""
+    settings, inputs = cortex.settings, cortex.inputs
+    stream = {
+        "steps": cortex.steps,
+        "learnedSteps": cortex.learned_steps,
+        "labels": cortex.labels,
+        "evidence": cortex.states.evidence.tolist(),
+        "symbols": sorted(cortex.symbols_in_use().values()),
+        "threshold": float(settings.threshold),
+        "classifier": str(settings.classifier),
+        **asdict(settings.region),
+        **asdict(settings.hierarchy),
+        "permanence": settings.region.permanence or 0,
+    }
+    channels = [
+        {"id": place, "name": name, "kind": str(kind)}
+        | {field: array[place].ravel().tolist() for field, array in inputs.state.items()}
+        for place, (name, kind) in enumerate(inputs.kinds.items())
+    ]
+    rows = CortexRows(stream, channels, [], [], [], [])
+    for region in cortex.regions:
+        _Export(cortex, region, rows).run()
+    return rows
+
+
+def import_rows(rows: CortexRows) -> Cortex:
+    """Return the cortex that was exported as these rows. Properties it does not know are ignored."""
+    stream = {**rows.stream, "permanence": rows.stream["permanence"] or None}
+    region, hierarchy = (
+        {field.name: stream[field.name] for field in fields(kind)} for kind in (RegionSettings, HierarchySettings)
+    )
+    classifier = Classifier(stream["classifier"])
+    cortex = Cortex(
+        CortexSettings(stream["threshold"], RegionSettings(**region), HierarchySettings(**hierarchy), classifier)
+    )
+    cortex.steps, cortex.learned_steps = stream["steps"], stream["learnedSteps"]
+    channels = sorted(rows.channels, key=lambda row: row["id"])
+    cortex.grow({row["name"]: Kind(row["kind"]) for row in channels}, list(stream["labels"]))
+    cortex.states.evidence = np.array(stream["evidence"], np.float64)
+    cortex.inputs.symbols = {symbol_code(symbol): symbol for symbol in stream["symbols"]}
+    for field, array in cortex.inputs.state.items():
+        array[:] = np.array([row[field] for row in channels], array.dtype).reshape(array.shape)
+
+    cells = {cell["id"]: cell for cell in rows.cells}
+    links, forecasts = defaultdict(list), defaultdict(list)
+    for cell in rows.cells:
+        bank = split_site(cell["site"])[0]
+        if "strength" in cell:
+            links[bank].append((cell, cell, {"site": cell["site"], "columns": []}))
+        if "use" in cell:
+            trace = {
+                "strength": cell["use"],
+                "permanent": cell["lasting"],
+                "value": cell["expects"],
+                "lead": cell["lead"],
+            }
+            forecasts[bank].append((trace, cell, cell))
+    for link in rows.links:
+        target = cells[link["target"]]
+        links[split_site(target["site"])[0]].append((link, target, cells[link["source"]]))
+    for region in cortex.regions:
+        _fill(cortex, region.links, links[region.bank], keyed_by_source=False)
+        _fill(cortex, region.cells, forecasts[region.bank], keyed_by_source=True)
+    return cortex
+
+
+def _cell_ids(ends: Ints) -> tuple[Ints, Ints]:
+    """Return the source and the target cell of traces."""
+    return context_cells(plain_cells(ends[:, 2:3], ends[:, 4:]), ends[:, 3]), plain_cells(ends[:, 0], ends[:, 1])
+
+
+def _fill(cortex: Cortex, traces: Traces, found: list[tuple[Row, Row, Row]], keyed_by_source: bool) -> None:
+    """Put back traces, each given as its own row, its target cell and its source cell."""
+    if not found:
+        return
+    padding = [0] * traces.settings.context
+    ends = np.array(
+        [
+            [
+                target["site"],
+                target["columns"][0],
+                source["site"],
+                len(source["columns"]),
+                *(source["columns"] + padding)[: len(padding)],
+            ]
+            for _, target, source in found
+        ]
+    )
+    sources, targets = _cell_ids(ends)
+    slots = traces.add(sources if keyed_by_source else link_keys(sources, targets), ends)
+    clocks = cortex.inputs.state["clock"][[split_site(site)[2] for site in ends[:, 0].tolist()]]
+    traces.expiry[slots] = clocks + [row["strength"] for row, _, _ in found]
+    traces.widen(max(len(row.get("counts", ())) for row, _, _ in found))
+    for field in ("permanent", "value", "lead"):
+        getattr(traces, field)[slots] = [row.get(field, 0) for row, _, _ in found]
+    for slot, (row, _, _) in zip(slots.tolist(), found, strict=True):
+        if "counts" in row:
+            traces.counts[slot, : len(row["counts"])] = row["counts"]
+
+
+class _Export:
+    """Adds the rows of one bank of regions."""
+
+    def __init__(self, cortex: Cortex, region: Region, rows: CortexRows) -> None:
+        self._inputs, self._region, self._rows = cortex.inputs, region, rows
+        self._channels = cortex.channels
+        self._symbols = {symbol_code(symbol): symbol for symbol in rows.stream["symbols"]}
+        self._cells: dict[int, Row] = {}
+        self._regions: set[int] = set()
+
+    def run(self) -> None:
+        region, clocks = self._region, self._inputs.state["clock"]
+        for source, target, ends, row in self._traces(region.links):
+            cell = self._cell(target, ends[0], ends[1:2])
+            if ends[3]:
+                self._cell(source, ends[2], ends[4 : 4 + ends[3]])
+                self._rows.links.append({"source": source, "target": target} | row)
+            else:
+                cell |= row
+        for source, _, ends, row in self._traces(region.cells):
+            self._cell(source, ends[2], ends[4 : 4 + ends[3]]).update(
+                use=row["strength"], lasting=row["permanent"], expects=row.get("value", 0.0), lead=row["lead"]
+            )
+        self._rows.cells.extend(self._cells.values())
+        named = named_slots(region, clocks)[0]
+        for slot, source, target in zip(named, *_cell_ids(region.links.ends[named]), strict=True):
+            first, second = self._cells[source], self._cells[target]
+            row = {"id": int(region.links.keys[slot]), "name": f"{first['name']} → {second['name']}"}
+            row |= {"region": second["region"], "source": first["id"], "target": second["id"]}
+            label = usual_label(region, slot, self._inputs)
+            self._rows.name_cells.append(row if label is None else row | {"label": label})
+
+    def _traces(self, traces: Traces) -> list[tuple[int, int, list[int], Row]]:
+        slots, strengths = self._region.living(traces, self._inputs.state["clock"])
+        rows: list[Row] = [
+            {"strength": strength, "permanent": permanent}
+            for strength, permanent in zip(strengths.tolist(), (traces.permanent[slots] * 1).tolist(), strict=True)
+        ]
+        for field in ("value", "lead", "counts"):
+            values = getattr(traces, field)[slots]
+            places = (values.any(axis=1) if values.ndim > 1 else values).nonzero()[0]
+            for place, value in zip(places.tolist(), values[places].tolist(), strict=True):
+                rows[place][field] = value
+        ends = traces.ends[slots]
+        return list(zip(*(ids.tolist() for ids in _cell_ids(ends)), ends.tolist(), rows, strict=True))
+
+    def _cell(self, cell_id: int, site: int, columns: list[int]) -> Row:
+        """Return a cell's row, made on first use. Its columns run from its own back through its context."""
+        if cell_id not in self._cells:
+            channel = split_site(site)[2]
+            name = " ".join(self._caption(channel, column) for column in reversed(columns))
+            region = self._region_of(site)
+            self._cells[cell_id] = {"id": cell_id, "name": name, "region": region, "site": site, "columns": columns}
+        return self._cells[cell_id]
+
+    def _caption(self, channel: int, column: int) -> str:
+        index, level = split_column(column)
+        if not self._inputs.symbolic[channel]:
+            return f"{index * 2.0**level / self._region.settings.columns:.4g}"
+        code = index * 2.0**level
+        return self._symbols.get(code, f"{code:.0f}")
+
+    def _region_of(self, site: int) -> int:
+        region = self._region
+        _, view, channel = split_site(site)
+        first = channel - channel % region.width
+        region_id = region.site(first, view)
+        if region_id not in self._regions:
+            self._regions.add(region_id)
+            channels = self._channels[first : first + region.width]
+            name = f"{region.name}: {region.views[view]} of {', '.join(channels)}"
+            self._rows.regions.append({"id": region_id, "name": name, "purpose": region.name, "channels": channels})
+        return region_id

@@ -1,0 +1,139 @@
+"""Which class a step belongs to, by counting classes on links, on name cells or on the hierarchy's outputs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints
+from .channels import Channels
+from .hierarchy import Hierarchy, Response
+from .ranges import columns_of
+from .receptors import VIEW_NAMES, Sensation
+from .region import Drive, Region, Tract
+from .settings import Classifier, CortexSettings, RegionSettings
+
+VIEWS = np.array([0, 2, 3, 4, 6])
+HALVINGS = np.array([3, 4])
+"""Each view has grids of about 8 and 16 columns."""
+LAG = 4
+PRIOR = 2
+"""A link's class counts start from this many, spread evenly."""
+FLOOR = 0.3
+"""Keeps one link that has never seen a class from ruling it out."""
+TRUST_POWER = 1.5
+"""A tract's vote weighs its odds of having been right, to this power."""
+KEEP, DOUBT = 0.97, 1.0
+"""Evidence fades by KEEP a step, and no class falls more than DOUBT behind the best, so a change shows soon."""
+
+_LASTING = RegionSettings(columns=1, context=1, lifetime=10**6, permanence=None, capacity=2_048)
+_UNIT = 2**16
+"""Votes are whole numbers of this part of 1, so that the order in which they are added cannot matter."""
+
+
+class States:
+    """Learns labels, and gathers evidence for them from step to step."""
+
+    def __init__(self, channels: Channels, settings: CortexSettings, hierarchy: Hierarchy, first_bank: int) -> None:
+        self._channels, self._classifier, self._hierarchy = channels, settings.classifier, hierarchy
+        self._links = Region("state", first_bank, _LASTING, VIEW_NAMES)
+        self._totals = Region("state total", first_bank + 1, _LASTING, VIEW_NAMES)
+        """One column for each whole grid: how often each class was taught while that grid was in use."""
+        self._outputs = Region(
+            "output",
+            first_bank + 2,
+            replace(_LASTING, columns=settings.region.columns),
+            [layer.name for layer in hierarchy.layers],
+        )
+        self.regions = [self._links, self._totals, self._outputs]
+        self.evidence: Floats = np.zeros(0)
+        channels.declare("votesRight", (len(VIEWS) * len(HALVINGS) * 2,), 0)
+        channels.declare("votesCast", (), 0)
+
+    def wire(self) -> None:
+        """Link each lane from its own past, and from the same lane of the channel before."""
+        count, lanes = len(self._channels), len(VIEWS) * len(HALVINGS)
+        tracts = []
+        for lane in range(count * lanes):
+            tracts += [Tract(lane, lane, 1), Tract((lane - lanes) % (count * lanes), lane, int(count > 1), delay=0)]
+        for region in (self._links, self._totals):
+            sites = [region.site(channel, view) for channel in range(count) for view in VIEWS for _ in HALVINGS]
+            region.wire(sites, tracts)
+        layers = range(len(self._hierarchy.layers))
+        sites = [self._outputs.site(channel, layer) for channel in range(count) for layer in layers]
+        self._outputs.wire(sites, [Tract(lane, lane, 0) for lane in range(len(sites))])
+        self.evidence = np.pad(
+            self.evidence,
+            (0, len(self._channels.labels) - len(self.evidence)),
+            constant_values=-DOUBT if self._classifier is Classifier.LINKS else 0,
+        )
+
+    def judge(self, sensed: Sensation, response: Response, classes: Flags) -> tuple[Ints, Floats]:
+        """Return each step's class, or -1 with no evidence, and its confidence; then learn its row of `classes`."""
+        if self._classifier is Classifier.LINKS:
+            support = self._by_links(sensed, classes)
+        elif self._classifier is Classifier.NAMES:
+            support = self._by_names(response)
+        else:
+            support = self._by_outputs(sensed, response, classes)
+        best, total = support.max(axis=1), support.cumsum(axis=1)[:, -1]
+        return np.where(best > 0, support.argmax(axis=1), -1), best / np.maximum(total, 1e-300)
+
+    def _by_outputs(self, sensed: Sensation, response: Response, classes: Flags) -> Floats:
+        """Thesis 5, "Hierarchical classification": add up the class counts of all held outputs."""
+        outputs = np.stack(response.outputs, axis=-1)
+        held = ~np.isnan(outputs).reshape(len(outputs), -1)
+        columns = self._hierarchy.columns(np.nan_to_num(outputs), sensed.levels[..., 0]).reshape(*held.shape, 1)
+        clock = sensed.clock.repeat(outputs.shape[-1], axis=1)
+        drive = Drive(columns.repeat(2, axis=-1), held, clock, clock)
+        return self._outputs.activate(drive, classes.any(axis=1), classes).counts.sum(axis=1).astype(np.float64)
+
+    def _by_names(self, response: Response) -> Floats:
+        """Thesis 5, "Supervised learning name cell CLA": active name cells vote, and their activity halves."""
+        named = response.first.permanent & (self._hierarchy.layers[0].order == 1)
+        counts = response.first.counts * named[..., None]
+        support = (counts * _UNIT // np.maximum(counts.sum(axis=-1, keepdims=True), 1)).sum(axis=1) / _UNIT
+        for step in support:
+            step += np.where(self.evidence < 0.2, 0, self.evidence / 2)
+            self.evidence = step.copy()
+        return support
+
+    def _by_links(self, sensed: Sensation, classes: Flags) -> Floats:
+        votes, known = self._votes(sensed, classes)
+        evidence = self.evidence
+        for step, vote in enumerate(votes):
+            vote += evidence * KEEP
+            votes[step] = evidence = np.maximum(vote - vote.max(), -DOUBT)
+        self.evidence = evidence
+        return np.exp(4 * votes) * known[:, None]
+
+    def _votes(self, sensed: Sensation, classes: Flags) -> tuple[Floats, Flags]:
+        """Return the links' weighted vote for each class, and whether anything had been taught before the step."""
+        state, symbolic = self._channels.state, self._channels.symbolic[:, None]
+        steps, count = sensed.present.shape
+        lanes, choices = len(VIEWS) * len(HALVINGS), classes.shape[1]
+        pairs = sensed.pairs(np.where(symbolic, 0, VIEWS), np.where(symbolic, 1, LAG))[..., None, :]
+        levels = sensed.levels[..., VIEWS, None, None] - HALVINGS[:, None]
+        # Symbols have one view and one resolution, which vote for all.
+        voices = np.where(symbolic, lanes * (np.arange(lanes) == 0), 1)
+        firing = (sensed.present[..., None] & (voices > 0)).reshape(steps, -1)
+        timing = firing, sensed.earlier.repeat(lanes, axis=1), sensed.clock.repeat(lanes, axis=1)
+        taught = classes.any(axis=1)
+        links, totals = (
+            region.activate(Drive(columns_of(values, levels).reshape(steps, -1, 2), *timing), taught, classes)
+            for region, values in ((self._links, pairs), (self._totals, np.zeros_like(pairs)))
+        )
+        rates = links.counts * _UNIT**2 // np.maximum(totals.counts, 1)
+        uses = links.counts.sum(axis=-1, keepdims=True)
+        chances = (rates / np.maximum(rates.sum(axis=-1, keepdims=True), 1) * uses * choices + PRIOR) / (uses + PRIOR)
+
+        right = np.take_along_axis(classes, rates.argmax(axis=-1), axis=1) & (uses[..., 0] > 0)
+        right = right.reshape(steps, count, -1)
+        cast = sensed.present & taught[:, None]
+        rights, casts = state["votesRight"] + right.cumsum(axis=0), state["votesCast"] + cast.cumsum(axis=0)
+        state["votesRight"], state["votesCast"] = rights[-1].copy(), casts[-1].copy()
+        rights, casts = rights - right, casts - cast
+        odds = (rights + 1) / (1.001 * casts[..., None] - rights + choices)
+        trust = (odds**TRUST_POWER * voices.repeat(2, axis=1) * 1024 + 1).astype(np.int64).reshape(steps, -1)
+        trust *= links.fired
+        votes = np.einsum("stc,st->sc", (np.log(FLOOR + chances) * _UNIT).astype(np.int64), trust)
+        return votes / (np.maximum(trust.sum(axis=1, keepdims=True), 1) * _UNIT), casts.any(axis=1)
