@@ -1,0 +1,315 @@
+"""The motivated agent's associative memory (dissertation 2.4): pains, and the goals that relieve them.
+
+A goal is an action on a concept. The state is a fold over two kinds of event, outcomes and reports.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from heapq import heappop, heappush, nsmallest
+from numbers import Real
+from typing import Any, NamedTuple
+
+UNTRIED = 0.1
+"""Where every weight starts. The dissertation draws it at random; a constant keeps answers repeatable."""
+RATE = 0.3
+"""How far one outcome moves a weight towards 1, after relief, or towards 0."""
+USEFUL = 0.25
+"""A goal of this weight has shown that it works. One clear relief is enough, and two failures then undo it."""
+COMFORT = 0.5
+"""A resource runs short below this part of the most that was ever reported, unless it has a desired amount."""
+DISTANCE = 0.9
+"""An abstract pain is this much weaker for each step between it and a primitive one, so basic needs come first."""
+MAX_NAME = 200
+MAX_GOALS = 100_000
+MAX_REPORTED = 10_000
+"""Pains, and resources."""
+
+Row = dict[str, Any]
+
+
+class GoalInputError(ValueError):
+    """An event or a question that the memory refuses. Nothing has changed."""
+
+
+class Outcome(NamedTuple):
+    """An action on a concept was tried against a pain. `relief` is the fall in that pain, whose scale is 0 to 1."""
+
+    pain: str
+    action: str
+    concept: str
+    relief: float
+
+
+class ResourceReport(NamedTuple):
+    """How much of a concept is at hand. `desired` and `pain`, the name of its shortage, last until given again."""
+
+    concept: str
+    amount: float
+    desired: float | None = None
+    pain: str | None = None
+
+
+class PainReport(NamedTuple):
+    """How strongly a primitive pain, such as hunger, is felt, from 0 to 1."""
+
+    pain: str
+    level: float
+
+
+Event = Outcome | ResourceReport | PainReport
+
+
+class Goal(NamedTuple):
+    """What to do about a pain, and how well it has worked, from 0 to 1."""
+
+    pain: str
+    action: str
+    concept: str
+    weight: float
+
+
+class Pain(NamedTuple):
+    """A need. An abstract one has the `resource` that it is a shortage of, and the goal that it `serves`."""
+
+    name: str
+    level: float
+    resource: str | None = None
+    serves: Goal | None = None
+
+
+class Saccade(NamedTuple):
+    """A shift of attention to a PAIN, an ACTION or a CONCEPT, from the node named `origin`."""
+
+    kind: str
+    name: str
+    origin: str
+    strength: float
+
+
+class MotivationRows(NamedTuple):
+    """The state as flat rows. Nodes are keyed by `name`, links by the names of their ends."""
+
+    pains: list[Row]
+    actions: list[Row]
+    concepts: list[Row]
+    pain_actions: list[Row]
+    """The dissertation's wPA, as `weight`. The lists `concepts` and `weights` are the goals that it is part of."""
+    action_concepts: list[Row]
+    """Its wAC."""
+
+
+def _moved(weight: float, relief: float) -> float:
+    """Any relief strengthens, and more of it more; a pain left as it was weakens, and one made worse more."""
+    return weight + RATE * (1 + min(abs(relief), 1)) * ((relief > 0) - weight)
+
+
+def _check_name(name: object, what: str) -> None:
+    if not isinstance(name, str) or not name.strip() or len(name) > MAX_NAME or not name.isprintable():
+        raise GoalInputError(f"{what} must be printable text of 1 to {MAX_NAME} characters")
+
+
+def _check_number(number: object, what: str, least: float, most: float = 1e300) -> None:
+    if isinstance(number, bool) or not isinstance(number, Real) or not least <= number <= most:  # pyright: ignore[reportOperatorIssue]
+        raise GoalInputError(f"{what} must be a number from {least:g} to {most:g}")
+
+
+class Motivation:
+    """Pain, action and concept nodes with weighted links. Answers depend on the events alone.
+
+    >>> memory = Motivation()
+    >>> memory.apply(Outcome("hunger", "eat", "food", relief=1))
+    >>> memory.apply(ResourceReport("food", amount=0, desired=5))
+    >>> [pain.name for pain in memory.pains() if pain.level]
+    ['low food']
+    """
+
+    def __init__(self) -> None:
+        self._goals: dict[str, dict[tuple[str, str], float]] = {}
+        self._pain_actions: dict[tuple[str, str], float] = {}
+        self._action_concepts: dict[tuple[str, str], float] = {}
+        self._levels: dict[str, float] = {}
+        self._resources: dict[str, Row] = {}
+        self._goal_count = 0
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory held."""
+        return 600 * (self._goal_count + len(self._levels) + len(self._resources))
+
+    def check(self, event: Event) -> None:
+        """Raise the GoalInputError that `apply` would, changing nothing."""
+        for field, value in event._asdict().items():
+            if field in ("pain", "action", "concept") and (value is not None or field not in event._field_defaults):
+                _check_name(value, field)
+        if isinstance(event, Outcome):
+            _check_number(event.relief, "relief", -1e300)
+            full = self._goal_count >= MAX_GOALS and event[1:3] not in self._goals.get(event.pain, ())
+        elif isinstance(event, PainReport):
+            _check_number(event.level, "level", 0, 1)
+            full = len(self._levels) >= MAX_REPORTED and event.pain not in self._levels
+        else:
+            _check_number(event.amount, "amount", 0)
+            if event.desired is not None:
+                _check_number(event.desired, "desired", 0)
+            full = len(self._resources) >= MAX_REPORTED and event.concept not in self._resources
+        if full:
+            raise GoalInputError(f"a memory holds {MAX_GOALS} goals, {MAX_REPORTED} pains and as many resources")
+
+    def apply(self, event: Event) -> None:
+        """Learn from one event."""
+        self.check(event)
+        if isinstance(event, Outcome):
+            pain, action, concept, relief = event
+            goals = self._goals.setdefault(pain, {})
+            self._goal_count += (action, concept) not in goals
+            for weights, key in (
+                (goals, (action, concept)),
+                (self._pain_actions, (pain, action)),
+                (self._action_concepts, (action, concept)),
+            ):
+                weights[key] = _moved(weights.get(key, UNTRIED), float(relief))
+        elif isinstance(event, PainReport):
+            self._levels[event.pain] = float(event.level)
+        else:
+            resource = self._resources.setdefault(event.concept, {"most": 0.0, "pain": f"low {event.concept}"})
+            resource.update(amount=float(event.amount), most=max(resource["most"], float(event.amount)))
+            if event.desired is not None:
+                resource["desired"] = float(event.desired)
+            if event.pain is not None:
+                resource["pain"] = event.pain
+
+    def goal(self, pain: str, action: str, concept: str) -> Goal:
+        """Return a goal with its weight. One not yet tried against this pain is judged by wPA and wAC."""
+        weight = self._goals.get(pain, {}).get((action, concept))
+        if weight is None:
+            links = (
+                self._pain_actions.get((pain, action), UNTRIED),
+                self._action_concepts.get((action, concept), UNTRIED),
+            )
+            # A guess stays above a goal that failed at its first try, and below one that is known to work.
+            weight = UNTRIED + (math.sqrt(links[0] * links[1]) - UNTRIED) * (USEFUL - UNTRIED)
+        return Goal(pain, action, concept, weight)
+
+    def suggest(self, pain: str, available: Collection[str] | None = None, limit: int = 5) -> list[Goal]:
+        """Rank what to do about a pain with the `available` concepts, or with any not reported as used up.
+
+        Besides the goals tried against the pain, an action that has relieved it is proposed on any available concept.
+        """
+        _check_number(limit, "limit", 0, MAX_GOALS)
+        tried = self._goals.get(pain, {})
+        helpful = {action for (action, _), weight in tried.items() if weight >= USEFUL}
+        if available is None:
+            pairs = {
+                *tried,
+                *(pair for pair, weight in self._action_concepts.items() if pair[0] in helpful and weight >= USEFUL),
+            }
+            pairs = {pair for pair in pairs if self._resources.get(pair[1], {}).get("amount") != 0}
+        else:
+            at_hand = set(available)
+            pairs = {pair for pair in tried if pair[1] in at_hand}
+            pairs |= {(action, concept) for action in helpful for concept in at_hand}
+        return nsmallest(limit, (self.goal(pain, *pair) for pair in pairs), key=_best_first)
+
+    def pains(self) -> list[Pain]:
+        """List the pains, strongest first.
+
+        A useful goal uses up its concept. So if that is a reported resource, its shortage is an abstract pain,
+        whose own useful goals can raise more. Every chain starts at a primitive pain. A resource that is used up
+        hurts at least as much as the pain it serves, and comes before it.
+        """
+        shortages = {resource["pain"] for resource in self._resources.values()}
+        primitive = sorted({*self._levels, *(self._goals.keys() - shortages)})
+        found = {name: Pain(name, self._levels.get(name, 0.0)) for name in primitive}
+        reached, queue = set(), [(name, DISTANCE) for name in primitive]
+        for name, urgency in queue:
+            for goal in sorted(self._useful(name), key=_best_first):
+                if goal.concept in self._resources and goal.concept not in reached:
+                    reached.add(goal.concept)
+                    resource = self._resources[goal.concept]
+                    desired = resource.get("desired", COMFORT * resource["most"] or math.ulp(0))
+                    lack = 1 - resource["amount"] / desired if resource["amount"] < desired else 0.0
+                    pain = Pain(resource["pain"], max(urgency, found[name].level) * lack, goal.concept, goal)
+                    if pain.name not in found:
+                        queue.append((pain.name, urgency * DISTANCE))
+                    found[pain.name] = max(found.get(pain.name, pain), pain, key=lambda felt: felt.level)
+        urgencies = dict(queue)
+        return sorted(found.values(), key=lambda pain: (-pain.level, pain.level and urgencies[pain.name], pain.name))
+
+    def saccades(self, concept: str, limit: int = 10) -> list[Saccade]:
+        """Let attention wander from a concept, always to the strongest association not yet visited (table 2-2).
+
+        It passes along useful goals, and between a resource and the pain of its shortage.
+        """
+        _check_number(limit, "limit", 0, MAX_GOALS)
+        neighbours = defaultdict(list)
+        for first, second, weight in self._associations():
+            neighbours[first].append((second, weight))
+            neighbours[second].append((first, weight))
+        walk: list[Saccade] = []
+        frontier, visited = [(-1.0, ("CONCEPT", concept), concept)], set()
+        while frontier and len(walk) <= limit:
+            weakness, node, origin = heappop(frontier)
+            if node not in visited:
+                visited.add(node)
+                walk.append(Saccade(*node, origin, -weakness))
+                for neighbour, weight in neighbours[node]:
+                    heappush(frontier, (weakness * weight, neighbour, node[1]))
+        return walk[1:]
+
+    def export_rows(self) -> MotivationRows:
+        """Return the whole state."""
+        goals = defaultdict(list)
+        for pain, weights in self._goals.items():
+            for (action, concept), weight in sorted(weights.items()):
+                goals[pain, action].append((concept, weight))
+        levels = {name: {"level": level} for name, level in self._levels.items()}
+        concepts = {*self._resources, *(concept for _, concept in self._action_concepts)}
+        return MotivationRows(
+            [{"name": name, **levels.get(name, {})} for name in sorted({*self._goals, *levels})],
+            [{"name": name} for name in sorted({action for action, _ in self._action_concepts})],
+            [{"name": name, **self._resources.get(name, {})} for name in sorted(concepts)],
+            [
+                {"pain": pain, "action": action, "weight": weight}
+                | dict(zip(("concepts", "weights"), map(list, zip(*goals[pain, action], strict=True)), strict=True))
+                for (pain, action), weight in sorted(self._pain_actions.items())
+            ],
+            [
+                {"action": action, "concept": concept, "weight": weight}
+                for (action, concept), weight in sorted(self._action_concepts.items())
+            ],
+        )
+
+    @classmethod
+    def import_rows(cls, rows: MotivationRows) -> "Motivation":
+        """Return the memory that was exported as these rows, in any order."""
+        memory = cls()
+        memory._levels = {row["name"]: row["level"] for row in rows.pains if "level" in row}
+        memory._resources = {
+            row["name"]: {field: row[field] for field in ("amount", "most", "desired", "pain") if field in row}
+            for row in rows.concepts
+            if "amount" in row
+        }
+        memory._action_concepts = {(row["action"], row["concept"]): row["weight"] for row in rows.action_concepts}
+        for row in rows.pain_actions:
+            memory._pain_actions[row["pain"], row["action"]] = row["weight"]
+            goals = zip(row["concepts"], row["weights"], strict=True)
+            memory._goals.setdefault(row["pain"], {}).update({(row["action"], name): weight for name, weight in goals})
+            memory._goal_count += len(row["concepts"])
+        return memory
+
+    def _useful(self, pain: str) -> Iterator[Goal]:
+        return (Goal(pain, *pair, weight) for pair, weight in self._goals.get(pain, {}).items() if weight >= USEFUL)
+
+    def _associations(self) -> Iterator[tuple[tuple[str, str], tuple[str, str], float]]:
+        for pain in self._goals:
+            for goal in self._useful(pain):
+                yield ("PAIN", pain), ("ACTION", goal.action), goal.weight
+                yield ("ACTION", goal.action), ("CONCEPT", goal.concept), goal.weight
+        for felt in self.pains():
+            if felt.resource is not None:
+                yield ("PAIN", felt.name), ("CONCEPT", felt.resource), DISTANCE / 2
+
+
+def _best_first(goal: Goal) -> tuple[float, str, str]:
+    return -goal.weight, goal.action, goal.concept
