@@ -1,11 +1,13 @@
 """How unusual a step is: bursts in regions of several time scales and resolutions, against the recent ones."""
 
+import math
+
 import numpy as np
 
 from .arrays import Flags, Floats
 from .channels import Channels
 from .ranges import columns_of
-from .receptors import VIEW_NAMES, Sensation
+from .receptors import ACTIVITY, VIEW_NAMES, Sensation
 from .region import Drive, Region, Tract
 from .settings import RegionSettings
 from .tape import Tape
@@ -19,8 +21,12 @@ RECORD_VIEWS = np.array([0, 4])
 RECORD_MARGIN = 0.01
 """These views also count when they leave their range by more than this part of it."""
 COLUMN_WEIGHT, LINK_WEIGHT, RECORD_WEIGHT = 2, 1, 10
-RECENT = 60
-"""A surprise counts only as far as it tops those of this many values before it."""
+ACTIVITY_MARGIN, ACTIVITY_GAIN, ACTIVITY_LIMIT = 0.1, 4, 0.4
+"""Activity well outside its range adds to the surprise: a stuck sensor stays in known columns, on known links."""
+RECENT, CONTRAST, STEEPNESS = 60, 1.5, 20
+"""A surprise counts once it is CONTRAST times the greatest of the RECENT values before it, and soon in full."""
+HALF_ANOMALY, PER_CHANNEL = 0.14, 0.36
+"""The surprise that scores 0.5 on a lone channel, and the part by which it rises with the log of their number."""
 
 
 class Anomalies:
@@ -30,12 +36,13 @@ class Anomalies:
         self._channels = channels
         settings = RegionSettings(columns=1, context=1, lifetime=10_000, permanence=None, capacity=1_024)
         self.region = Region("anomaly", bank, settings, VIEW_NAMES)
+        channels.declare("level", (1,), 0)
         channels.declare("surprises", (RECENT + 1,), 1.0)
 
     def wire(self) -> None:
         """Give each channel a lane for every view and resolution."""
         lanes = range(len(self._channels))
-        sites = [self.region.site(channel, view) for channel in lanes for view in VIEWS.tolist() for _ in HALVINGS]
+        sites = [self.region.site(channel, view) for channel in lanes for _ in HALVINGS for view in VIEWS.tolist()]
         self.region.wire(sites, [Tract(lane, lane, order) for lane in range(len(sites)) for order in (0, 1)])
 
     def score(self, sensed: Sensation, symbol_surprise: Floats, learn: Flags) -> Floats:
@@ -49,18 +56,21 @@ class Anomalies:
         for shift in (1, 2, 4, 8, 16, RECENT - 32):
             recent = np.maximum(recent[shift:], recent[:-shift])
         recent = recent[tape.places - RECENT]
-        news = np.minimum(surprise, np.maximum(surprise - 1.3 * recent, 0) * 8) * sensed.present
-        return news / (news + 0.15)
+        news = np.minimum(surprise, np.maximum(surprise - CONTRAST * recent, 0) * STEEPNESS) * sensed.present
+        return news / (news + HALF_ANOMALY * (1 + PER_CHANNEL * math.log(len(symbolic))))
 
     def _surprise(self, sensed: Sensation, learn: Flags) -> Floats:
         steps, count = sensed.present.shape
-        levels = sensed.levels[..., :1, None, None] - HALVINGS[:, None]
-        columns = columns_of(sensed.pairs(VIEWS, LAGS)[..., None, :], levels).reshape(steps, -1, 2)
+        levels = sensed.levels[..., :1, None] - HALVINGS[:, None]
+        columns = columns_of(sensed.pairs(VIEWS, LAGS).reshape(steps, count, 1, -1), levels).reshape(steps, -1, 2)
         by_channel = (sensed.present & ~self._channels.symbolic, sensed.earlier, sensed.clock)
         lanes = len(VIEWS) * len(HALVINGS)
         activity = self.region.activate(Drive(columns, *(array.repeat(lanes, axis=1) for array in by_channel)), learn)
-        self.debug = (~activity.predicted).reshape(steps, count, len(VIEWS), len(HALVINGS), 2), sensed.excess
         bursts = (~activity.predicted).reshape(steps, count, -1) @ np.tile([COLUMN_WEIGHT, LINK_WEIGHT], lanes)
+        # When the range has moved on to another grid, it is the grid that is new and not the signal.
+        tape = Tape(self._channels.state["level"], sensed.levels[..., 0], sensed.present)
+        bursts *= tape.values.take(tape.places - 1) == sensed.levels[..., 0]
         records = (sensed.excess[..., RECORD_VIEWS] > RECORD_MARGIN).sum(axis=-1)
         most = (COLUMN_WEIGHT + LINK_WEIGHT) * lanes + RECORD_WEIGHT * len(RECORD_VIEWS)
-        return (bursts + RECORD_WEIGHT * records) / most
+        restless = np.maximum(sensed.excess[..., ACTIVITY] - ACTIVITY_MARGIN, 0) * ACTIVITY_GAIN
+        return (bursts + RECORD_WEIGHT * records) / most + np.minimum(restless, ACTIVITY_LIMIT)

@@ -1,12 +1,12 @@
 """A stream's channels and classes: checking steps, and turning them into arrays."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,14 @@ _KINDS = {float: Kind.NUMBER, int: Kind.NUMBER, str: Kind.TEXT, bool: Kind.BOOLE
 @lru_cache(maxsize=4096)
 def symbol_code(symbol: str) -> float:
     """Return the whole number that stands for a symbol. It is a hash, so no list of symbols has to be kept."""
-    return float(int.from_bytes(blake2b(symbol.encode(), digest_size=6).digest()) >> 2)
+    return float(int.from_bytes(blake2b(symbol.encode(), digest_size=6).digest()) >> 4)
+
+
+def encode_value(value: Value) -> float:
+    """Return the number that stands for a checked value."""
+    if isinstance(value, str):
+        return symbol_code(value)
+    return math.nan if value is None else float(max(-LARGEST, min(value, LARGEST)))
 
 
 def _check_text(text: object, what: str) -> None:
@@ -146,18 +153,16 @@ class Channels:
 
     def encode(self, steps: Sequence[Step]) -> tuple[Floats, Ints]:
         """Return checked steps as a table of numbers with NaN for none, and their classes with -1 for none."""
-        rows: list[list] = [list(map(step[0].get, self.kinds)) for step in steps]
-        for place, kind in enumerate(self.kinds.values()):
+        table = np.empty((len(steps), len(self.kinds)))
+        for place, (channel, kind) in enumerate(self.kinds.items()):
+            values: list[Any] = [step[0].get(channel) for step in steps]
             if kind is Kind.TEXT:
-                for row in rows:
-                    if (symbol := row[place]) is not None:
-                        row[place] = code = symbol_code(symbol)
-                        self.symbols[code] = str(symbol)
-        try:
-            table = np.array(rows, np.float64)
-        except OverflowError:
-            table = np.array([[value and max(-LARGEST, min(value, LARGEST)) for value in row] for row in rows], float)
-        classes = np.array([self.labels.get(step[1], -1) for step in steps])  # pyright: ignore[reportCallIssue, reportArgumentType]
+                self.symbols |= {symbol_code(symbol): str(symbol) for symbol in values if symbol is not None}
+            try:
+                table[:, place] = list(map(encode_value, values)) if kind is Kind.TEXT else values
+            except OverflowError:
+                table[:, place] = list(map(encode_value, values))
+        classes = np.array([-1 if label is None else self.labels.get(label, -1) for _, label in steps])
         return np.maximum(np.minimum(table, LARGEST), -LARGEST), classes
 
     def decode(self, kind: Kind, number: float) -> Value:
@@ -166,11 +171,12 @@ class Channels:
             return self.symbols[number]
         return number if kind is Kind.NUMBER else bool(number)
 
-    def decode_rows(self, table: Floats) -> Iterator[dict[str, Value]]:
+    def decode_rows(self, table: Floats) -> list[dict[str, Value]]:
         """Return each row of a table as channels and values, leaving out NaN."""
-        for row in table.tolist():
-            yield {
-                channel: number if kind is Kind.NUMBER else self.decode(kind, number)
-                for (channel, kind), number in zip(self.kinds.items(), row, strict=True)
-                if number == number
-            }
+        rows: list[dict[str, Value]] = [{} for _ in range(len(table))]
+        for (channel, kind), numbers in zip(self.kinds.items(), table.T.tolist(), strict=True):
+            numeric = kind is Kind.NUMBER
+            for row, number in zip(rows, numbers, strict=True):
+                if number == number:
+                    row[channel] = number if numeric else self.decode(kind, number)
+        return rows

@@ -9,7 +9,7 @@ import numpy as np
 
 from .anomalies import Anomalies
 from .arrays import Floats
-from .channels import LARGEST, Channels, Kind, Step, Value, check_value, symbol_code
+from .channels import Channels, Kind, Step, Value, check_value, encode_value
 from .hierarchy import Hierarchy
 from .patterns import NameCell, name_cells, play
 from .receptors import Receptors
@@ -158,10 +158,7 @@ class Cortex:
         for value in cue:
             check_value(channel, value, kind)
         place = self.channels.index(channel)
-        codes = [
-            symbol_code(value) if isinstance(value, str) else max(-LARGEST, min(value or 0, LARGEST))
-            for value in cue[-self.settings.region.context :]
-        ]
+        codes = [encode_value(value) for value in cue[-self.settings.region.context :]]
         columns = self._hierarchy.columns(np.array(codes, np.float64), self._receptors.levels())[place].tolist()
         played = play(self._hierarchy.layers[0], place, columns, self.inputs.state["clock"])
         return [self.inputs.decode(kind, number) for number in islice(played, limit)]

@@ -25,7 +25,7 @@ class Response(NamedTuple):
     first: Activity
     """Of the first layer."""
     surprise: Floats
-    """The part of a channel's column and own links there that was unknown."""
+    """Of each symbolic channel, from 0 to 1."""
     expected: Floats
     outputs: list[Floats]
     """The value at which each layer last burst, which it holds until the next; NaN before the first."""
@@ -36,6 +36,7 @@ class Hierarchy:
 
     def __init__(self, channels: Channels, settings: CortexSettings, first_bank: int) -> None:
         self._channels, self._settings = channels, settings.region
+        channels.declare("certainty", (1,), 0.0)
         self.layers: list[Region] = []
         for layer in range(settings.hierarchy.layers):
             permanence = self._settings.permanence and min(self._settings.permanence << layer, 10**10)
@@ -82,9 +83,17 @@ class Hierarchy:
             state[f"burstCount{number}"], earlier = bursts[-1].copy(), bursts - firing
             outputs.append(np.where(bursts > 0, tape.values.take(tape.places), np.nan))
         drive, first = heard[0]
-        unknown = (first.fired & ~first.predicted)[:, : firing.shape[1] * (depth + 1)]
-        surprise = unknown.reshape(*firing.shape, depth + 1).sum(axis=-1) / (depth + 1)
-        return Response(first, surprise, self.layers[0].forecast(drive, first, learn), outputs)
+        expected, certainty = self.layers[0].forecast(drive, first, learn)
+        return Response(first, self._surprise(first, certainty, sensed.present), expected, outputs)
+
+    def _surprise(self, first: Activity, certainty: Floats, present: Flags) -> Floats:
+        """A new symbol is a full surprise. A known one surprises by its new links, if another was firmly expected."""
+        if not self._channels.symbolic.any():
+            return np.zeros(present.shape)
+        orders = self._settings.context + 1
+        unknown = (first.fired & ~first.predicted)[:, : present.shape[1] * orders].reshape(*present.shape, orders)
+        tape = Tape(self._channels.state["certainty"], certainty * self._channels.symbolic, present)
+        return np.where(unknown[..., 0], 1, unknown.mean(axis=-1) * tape.values.take(tape.places - present) ** 2)
 
     def burst_rate(self, layer: int, windows_ago: int = 0) -> float:
         """Return the part of the channels' latest values at which a layer, counted from 0, burst."""

@@ -88,7 +88,7 @@ def columns_of(values: Floats, levels: Ints, divisions: Ints | int = 1) -> Ints:
     The level is part of a column's number. So a change of range rewrites nothing: it moves to another grid,
     and what the old one learned is there if the range comes back.
     """
-    index = np.rint(np.ldexp(values * divisions, -levels.astype(np.int32)))
+    index = np.rint(values * (np.ldexp(1.0, -levels.astype(np.int32)) * divisions))
     return np.maximum(np.minimum(index, _FARTHEST), -_FARTHEST).astype(np.int64) * _LEVELS + (levels + _LEVELS // 2)
 
 

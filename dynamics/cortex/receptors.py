@@ -12,6 +12,7 @@ from .tape import Tape
 SPANS = np.array([1, 2, 4, 8, 16, 32, 16])
 """The first views are means over this many values. The last is activity: the root of the mean absolute change."""
 VIEW_NAMES = ("value", "mean 2", "mean 4", "mean 8", "mean 16", "mean 32", "activity")
+ACTIVITY = len(SPANS) - 1
 LONGEST_LAG = 16
 
 

@@ -60,7 +60,7 @@ class Activity(NamedTuple):
 
 def plain_cells(sites: Ints | int, columns: Ints) -> Ints:
     """Return the ids of columns' plain cells."""
-    mixed = (columns ^ (columns >> 29)) * _SCRAMBLE[0] + sites
+    mixed = (columns ^ (columns >> 29)) * _SCRAMBLE[0] + (sites + 1)
     mixed = (mixed ^ (mixed >> 31)) * _SCRAMBLE[1]
     return mixed ^ (mixed >> 27) & ((1 << 37) - 1)
 
@@ -102,38 +102,37 @@ class Region:
         """Set the site of each lane, and which lanes link to which."""
         self.sites = np.array(list(sites), np.int64)
         self.source, self.target, self.order, self.delay = np.array(list(tracts), np.int64).reshape(-1, 4).T.copy()
-        self._ages = self.delay[:, None] + np.arange(self.settings.context)
+        self._contexts = (self.source * (self.settings.context + 1) + self.delay)[:, None] + np.arange(self.settings.context)
         self._own = ((self.source == self.target) & (self.order > 0)).nonzero()[0]
 
     def activate(self, drive: Drive, learn: Flags, classes: Flags | None = None) -> Activity:
         """Judge each step and then, where `learn` says so, learn it and count it under its row of `classes`."""
         plain = plain_cells(self.sites[:, None], drive.columns)
-        sources = context_cells(plain[:, self.source[:, None], self._ages], self.order)
-        fired = drive.firing[:, self.target] & (drive.earlier[:, self.source] >= self.order)
-        steps, tracts = fired.nonzero()
+        sources = context_cells(plain.reshape(len(plain), -1).take(self._contexts, axis=1), self.order)
+        fired = drive.firing.take(self.target, axis=1) & (drive.earlier.take(self.source, axis=1) >= self.order)
+        places = fired.ravel().nonzero()[0]
         visit = self.links.visit(
-            link_keys(sources, plain[:, self.target, 0])[fired],
-            drive.clock[:, self.target][fired],
-            learn[steps],
-            lambda events: self._describe(drive, steps[events], tracts[events]),
+            link_keys(sources, plain[..., 0].take(self.target, axis=1)).take(places),
+            drive.clock.take(self.target, axis=1).take(places),
+            learn.repeat(len(self.target)).take(places),
+            lambda events: self._describe(drive, *np.divmod(places[events], len(self.target))),
         )
-        steps, tracts = steps[visit.runs.order], tracts[visit.runs.order]
+        places = places[visit.runs.order]
 
         def by_step(events: NDArray) -> NDArray:
             table = np.zeros((fired.size, *events.shape[1:]), events.dtype)
             table[places] = events
             return table.reshape(*fired.shape, *events.shape[1:])
 
-        places = steps * fired.shape[1] + tracts
         if drive.values is not None:
-            self._remember(visit, drive.values[steps, self.target[tracts]])
+            self._remember(visit, drive.values.take(self.target, axis=1).take(places))
         counts = np.zeros((*fired.shape, 0), np.int64)
         if classes is not None:
-            counts = by_step(self._count(visit, classes[steps]))
+            counts = by_step(self._count(visit, classes[places // len(self.target)]))
         return Activity(fired, by_step(visit.alive), by_step(visit.permanent), by_step(visit.expiry), counts)
 
-    def forecast(self, drive: Drive, activity: Activity, learn: Flags) -> Floats:
-        """Return the value each lane expects after each step, or NaN.
+    def forecast(self, drive: Drive, activity: Activity, learn: Flags) -> tuple[Floats, Floats]:
+        """Return the value each lane expects after each step, or NaN, and how certain it is, from 0 to 1.
 
         Every cell backs its strongest link. Of the active cells, the one whose link holds the largest share
         of its strength is heard, and a cell used only once has half a share.
@@ -167,13 +166,15 @@ class Region:
         cells.lead[slots], cells.value[slots] = lead[runs.lasts], value[runs.lasts]
 
         now = clock.ravel()[runs.order]
-        share = np.maximum(lead - now, 0) / (visit.expiry - now + self.settings.lifetime)
-        share = runs.restore(np.where(visit.alive, share, -1)).reshape(shape)[:, 1]
-        share[(drive.earlier + drive.firing)[:, lanes] < orders] = -1
+        one_use = self.settings.lifetime
+        found = np.column_stack([np.where(visit.alive, np.maximum(lead - now, 0), -1), visit.expiry - now, value])
+        backed, total, value = runs.restore(found).reshape(*shape, 3)[:, 1].transpose(2, 0, 1)
+        share = np.where((drive.earlier + drive.firing)[:, lanes] < orders, -1, backed / (total + one_use))
         share = share.reshape(-1, depth)
         heard = np.arange(len(share)) * depth + (depth - 1 - share[:, ::-1].argmax(axis=1))
-        value = runs.restore(value).reshape(shape)[:, 1].ravel()[heard]
-        return np.where(share.ravel()[heard] < 0, np.nan, value).reshape(drive.firing.shape)
+        heard = heard.reshape(drive.firing.shape)
+        certainty = np.maximum(backed.take(heard) - one_use, 0) / (total.take(heard) + one_use)
+        return np.where(share.take(heard) < 0, np.nan, value.take(heard)), certainty * (share.take(heard) > 0)
 
     def living(self, traces: Traces, clocks: Ints) -> tuple[Ints, Ints]:
         """Return the slots that still matter and their strengths, given each channel's clock."""

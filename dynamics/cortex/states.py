@@ -8,25 +8,25 @@ from .arrays import Flags, Floats, Ints
 from .channels import Channels
 from .hierarchy import Hierarchy, Response
 from .ranges import columns_of
-from .receptors import VIEW_NAMES, Sensation
+from .receptors import ACTIVITY, VIEW_NAMES, Sensation
 from .region import Drive, Region, Tract
 from .settings import Classifier, CortexSettings, RegionSettings
 
-VIEWS = np.array([0, 2, 3, 4, 6])
-HALVINGS = np.array([3, 4])
-"""Each view has grids of about 8 and 16 columns."""
+VIEWS = np.array([0, 2, 3, 4, ACTIVITY])
+HALVINGS = np.array([4, 5])
+"""Each view has grids of about 16 and 32 columns."""
 LAG = 4
-PRIOR = 2
+GROWTH, SHRINKAGE = 1, 2
+"""A grid stays until its range has doubled, or halved, more often than this."""
+PRIOR = 0.5
 """A link's class counts start from this many, spread evenly."""
-FLOOR = 0.3
+FLOOR = 0.03
 """Keeps one link that has never seen a class from ruling it out."""
-TRUST_POWER = 1.5
-"""A tract's vote weighs its odds of having been right, to this power."""
-KEEP, DOUBT = 0.97, 1.0
-"""Evidence fades by KEEP a step, and no class falls more than DOUBT behind the best, so a change shows soon."""
+DOUBT = 1.0
+"""Evidence adds up, but no class falls more than this behind the best, so a change of state shows soon."""
 
 _LASTING = RegionSettings(columns=1, context=1, lifetime=10**6, permanence=None, capacity=2_048)
-_UNIT = 2**16
+_UNIT = 2**12
 """Votes are whole numbers of this part of 1, so that the order in which they are added cannot matter."""
 
 
@@ -47,6 +47,7 @@ class States:
         self.regions = [self._links, self._totals, self._outputs]
         self.evidence: Floats = np.zeros(0)
         channels.declare("votesRight", (len(VIEWS) * len(HALVINGS) * 2,), 0)
+        channels.declare("stateLevels", (len(VIEWS),), 0)
         channels.declare("votesCast", (), 0)
 
     def wire(self) -> None:
@@ -101,10 +102,24 @@ class States:
         votes, known = self._votes(sensed, classes)
         evidence = self.evidence
         for step, vote in enumerate(votes):
-            vote += evidence * KEEP
+            vote += evidence
             votes[step] = evidence = np.maximum(vote - vote.max(), -DOUBT)
         self.evidence = evidence
         return np.exp(4 * votes) * known[:, None]
+
+    def _settle(self, levels: Ints, taught: Flags) -> Ints:
+        """Keep each grid until a taught step finds its range far off: a new grid has no counts."""
+        held = self._channels.state["stateLevels"]
+        settled = np.empty_like(levels)
+        start = 0
+        while True:
+            settled[start:] = held
+            astray = ((levels[start:] - held > GROWTH) | (held - levels[start:] > SHRINKAGE)) & taught[start:, None, None]
+            if not astray.any():
+                return settled
+            first = int(astray.any(axis=(1, 2)).argmax())
+            start += first
+            held[astray[first]] = levels[start][astray[first]]
 
     def _votes(self, sensed: Sensation, classes: Flags) -> tuple[Floats, Flags]:
         """Return the links' weighted vote for each class, and whether anything had been taught before the step."""
@@ -112,7 +127,7 @@ class States:
         steps, count = sensed.present.shape
         lanes, choices = len(VIEWS) * len(HALVINGS), classes.shape[1]
         pairs = sensed.pairs(np.where(symbolic, 0, VIEWS), np.where(symbolic, 1, LAG))[..., None, :]
-        levels = sensed.levels[..., VIEWS, None, None] - HALVINGS[:, None]
+        levels = self._settle(sensed.levels[..., VIEWS], classes.any(axis=1))[..., None, None] - HALVINGS[:, None]
         # Symbols have one view and one resolution, which vote for all.
         voices = np.where(symbolic, lanes * (np.arange(lanes) == 0), 1)
         firing = (sensed.present[..., None] & (voices > 0)).reshape(steps, -1)
@@ -122,7 +137,7 @@ class States:
             region.activate(Drive(columns_of(values, levels).reshape(steps, -1, 2), *timing), taught, classes)
             for region, values in ((self._links, pairs), (self._totals, np.zeros_like(pairs)))
         )
-        rates = links.counts * _UNIT**2 // np.maximum(totals.counts, 1)
+        rates = (links.counts / np.maximum(totals.counts, 1) * _UNIT**3).astype(np.int64)
         uses = links.counts.sum(axis=-1, keepdims=True)
         chances = (rates / np.maximum(rates.sum(axis=-1, keepdims=True), 1) * uses * choices + PRIOR) / (uses + PRIOR)
 
@@ -132,8 +147,9 @@ class States:
         rights, casts = state["votesRight"] + right.cumsum(axis=0), state["votesCast"] + cast.cumsum(axis=0)
         state["votesRight"], state["votesCast"] = rights[-1].copy(), casts[-1].copy()
         rights, casts = rights - right, casts - cast
+        # A tract is trusted by the square of its odds of having been right.
         odds = (rights + 1) / (1.001 * casts[..., None] - rights + choices)
-        trust = (odds**TRUST_POWER * voices.repeat(2, axis=1) * 1024 + 1).astype(np.int64).reshape(steps, -1)
+        trust = (odds**2 * voices.repeat(2, axis=1) * 1024 + 1).astype(np.int64).reshape(steps, -1)
         trust *= links.fired
         votes = np.einsum("stc,st->sc", (np.log(FLOOR + chances) * _UNIT).astype(np.int64), trust)
         return votes / (np.maximum(trust.sum(axis=1, keepdims=True), 1) * _UNIT), casts.any(axis=1)

@@ -1,0 +1,140 @@
+"""Streams on public data and simulated faults: `python benchmarks/streams.py DATA [nab|faults|states|speed]...`.
+
+DATA holds `nab/` (CSV files of the Numenta Anomaly Benchmark, with `windows.json` mapping each to its anomaly
+windows as first and last rows) and `states/` (CSV files of numeric channels and a `label` column).
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from river.anomaly import HalfSpaceTrees
+from sklearn.ensemble import RandomForestClassifier
+from streams_signals import FAULTS, accuracy, as_steps, plant, print_table
+
+from pulsemem.dynamics.cortex import Cortex, Step, export_rows, import_rows
+
+
+def nab_points(alarms: np.ndarray, windows: list[list[int]]) -> tuple[float, int, int]:
+    """Return one file's raw score by NAB's standard profile, its windows detected and its false alarms."""
+    rows = np.flatnonzero(alarms)
+    rows = rows[rows >= min(int(0.15 * len(alarms)), 750)]
+    costs, points, detected = np.full(len(rows), 0.11), 0.0, 0
+    for first, last in windows:
+        width = last - first + 1
+        inside, distance = (rows >= first) & (rows <= last), (rows - last) / (width - 1)
+        costs[rows > last] = 0.11 * np.where(distance <= 3, np.tanh(2.5 * distance), 1)[rows > last]
+        costs[inside] = 0
+        points += np.tanh(2.5 * (last - rows[inside][0] + 1) / width) / np.tanh(2.5) if inside.any() else -1
+        detected += bool(inside.any())
+    return points - costs.sum(), detected, int(np.count_nonzero(costs))
+
+
+def nab(data: Path) -> None:
+    """Score the default alarm. The grids sit on powers of two, so other units show how much of it is luck."""
+    windows = json.loads((data / "nab/windows.json").read_text())
+    tables = {name: pd.read_csv(data / "nab" / name)[["value"]].to_numpy(float) for name in windows}
+    count, rows = sum(map(len, windows.values())), []
+    for unit in (1, 1.15, 1.32, 1.52, 1.74):
+        alarms = {name: [seen.alarm for seen in Cortex().observe(as_steps(tables[name] * unit))] for name in windows}
+        points, detected, false = np.sum([nab_points(np.array(alarms[name]), windows[name]) for name in windows], 0)
+        rows.append([f"× {unit}", f"{50 * (points + count) / count:.1f}", f"{detected:.0f} of {count}", f"{false:.0f}"])
+    print_table(["NAB values", "Score", "Windows detected", "False alarms"], rows)
+
+
+def faults(_: Path, trials: int = 8, start: int = 2_500, warm_up: int = 500) -> None:
+    """Put each kind of fault in one channel, alone and among 39 healthy ones."""
+    rows = []
+    for channels in (1, 40):
+        detected, named, false = dict.fromkeys(FAULTS, 0), 0, 0
+        for seed in range(trials):
+            healthy = Cortex()
+            false += sum(
+                seen.alarm for seen in healthy.observe(as_steps(plant(seed, channels, start + 60)[:start]))[warm_up:]
+            )
+            checkpoint = export_rows(healthy)
+            for fault in FAULTS:
+                steps = as_steps(plant(seed, channels, start + 60, fault, start)[start:])
+                alarms = [seen for seen in import_rows(checkpoint).observe(steps) if seen.alarm]
+                detected[fault] += bool(alarms)
+                named += bool(alarms) and alarms[0].causes[0][0] == "c0"
+        found = [f"{count} of {trials}" for count in detected.values()]
+        rate = 1000 * false / (trials * (start - warm_up))
+        rows.append([channels, *found, f"{named} of {sum(detected.values())}", f"{rate:.2f}"])
+    print_table(["Channels", *map(str.title, FAULTS), "Channel named first", "False alarms in 1,000 steps"], rows)
+
+
+def states(data: Path) -> None:
+    """Teach the first 70% of each file and label the rest, beside a random forest on windows of 16 steps."""
+    rows = []
+    for path in sorted((data / "states").glob("*.csv")):
+        frame = pd.read_csv(path)
+        labels, taught = frame.pop("label").astype(str).tolist(), int(0.7 * len(frame))
+        windows = frame.rolling(16, min_periods=1)
+        features = np.hstack([frame, windows.mean(), windows.std(ddof=0)])
+        forest = RandomForestClassifier(random_state=0).fit(features[:taught], labels[:taught])
+        ours = accuracy(Cortex(), frame.to_numpy(float), labels, taught)
+        rows.append([path.stem, f"{ours:.1f}", f"{100 * forest.score(features[taught:], labels[taught:]):.1f}"])
+    print_table(["States, % right", "pulsemem", "Random forest"], rows)
+
+
+def _per_second(work: Callable[..., object], count: int, *arguments: object) -> float:
+    """Return the best of three runs."""
+    seconds = []
+    for _ in range(3):
+        started = time.perf_counter()
+        work(*arguments)
+        seconds.append(time.perf_counter() - started)
+    return count / min(seconds)
+
+
+def _run_cortex(steps: list[Step], batch: int) -> Cortex:
+    cortex = Cortex()
+    for start in range(0, len(steps), batch):
+        cortex.observe(steps[start : start + batch])
+    return cortex
+
+
+def _run_trees(steps: list[Step]) -> None:
+    trees = HalfSpaceTrees(seed=0)
+    for values, _ in steps:
+        trees.score_one(values)
+        trees.learn_one(values)
+
+
+def speed(_: Path) -> None:
+    """Time judging and learning. HalfSpaceTrees needs values from 0 to 1, and gets them scaled beforehand."""
+    rows, sizes = [], []
+    for channels, length, batch in (
+        (1, 50_000, 1000),
+        (1, 20_000, 100),
+        (1, 2_000, 1),
+        (40, 5_000, 1000),
+        (40, 500, 1),
+    ):
+        table = plant(0, channels, length)
+        steps = as_steps((table - table.min(axis=0)) / np.ptp(table, axis=0))
+        ours, theirs = _per_second(_run_cortex, length, steps, batch), _per_second(_run_trees, length, steps)
+        rows.append([channels, batch, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}"])
+        if batch == 1000:
+            cortex = _run_cortex(steps, batch)
+            checkpoint = export_rows(cortex)
+            count = sum(map(len, checkpoint[1:]))
+            rates = _per_second(export_rows, count, cortex), _per_second(import_rows, count, checkpoint)
+            sizes.append([channels, length, f"{cortex.nbytes / 1e6:.1f}", *(f"{n:,.0f}" for n in (count, *rates))])
+    print_table(["Channels", "Batch", "pulsemem, steps/s", "HalfSpaceTrees, steps/s", "Ratio"], rows)
+    print_table(["Channels", "Steps", "Memory, MB", "Rows", "Export, rows/s", "Import, rows/s"], sizes)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (nab, faults, states, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=parts)
+    options = parser.parse_args()
+    for name in options.parts:
+        parts[name](options.data)
