@@ -8,6 +8,7 @@ import argparse
 import json
 import time
 from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ def nab(data: Path) -> None:
     print_table(["NAB values", "Score", "Windows detected", "False alarms"], rows)
 
 
-def faults(_: Path, trials: int = 8, start: int = 2_500, warm_up: int = 500) -> None:
+def faults(_: Path, trials: int = 4, start: int = 2_500, warm_up: int = 500) -> None:
     """Put each kind of fault in one channel, alone and among 39 healthy ones."""
     rows = []
     for channels in (1, 40):
@@ -56,10 +57,9 @@ def faults(_: Path, trials: int = 8, start: int = 2_500, warm_up: int = 500) -> 
             false += sum(
                 seen.alarm for seen in healthy.observe(as_steps(plant(seed, channels, start + 60)[:start]))[warm_up:]
             )
-            checkpoint = export_rows(healthy)
             for fault in FAULTS:
                 steps = as_steps(plant(seed, channels, start + 60, fault, start)[start:])
-                alarms = [seen for seen in import_rows(checkpoint).observe(steps) if seen.alarm]
+                alarms = [seen for seen in deepcopy(healthy).observe(steps) if seen.alarm]
                 detected[fault] += bool(alarms)
                 named += bool(alarms) and alarms[0].causes[0][0] == "c0"
         found = [f"{count} of {trials}" for count in detected.values()]

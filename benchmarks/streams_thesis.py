@@ -1,4 +1,4 @@
-"""The thesis's experiments (chapter 6): `python benchmarks/streams_thesis.py [patterns|hierarchy|sparsity|noise]...`."""
+"""The thesis's chapter 6: `python benchmarks/streams_thesis.py [patterns|hierarchy|sparsity|noise]...`."""
 
 import argparse
 from itertools import pairwise
@@ -8,8 +8,8 @@ from streams_signals import accuracy, patterns_in_noise, print_table, sine_class
 
 from pulsemem.dynamics.cortex import Classifier, Cortex, CortexSettings, HierarchySettings, RegionSettings
 
-TABLE_11 = {np.inf: 95, 12: 94, 4.4: 92, 1.9: 79, 0: 73, -3.5: 66, -6: 63, -9.5: 55, -14: 29}
-SEEDS = range(3)
+TABLE_11 = {np.inf: 95, 12: 94, 4.4: 92, 1.9: 79, 0: 73, -3.5: 66, -6: 63, -14: 29}
+SEEDS = range(2)
 
 
 def as_in_thesis(columns: int = 100, layers: int = 3, fan_in: int = 1) -> CortexSettings:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Flags, Floats
 from .channels import Channels
@@ -63,9 +64,10 @@ class Anomalies:
         steps, count = sensed.present.shape
         levels = sensed.levels[..., :1, None] - HALVINGS[:, None]
         columns = columns_of(sensed.pairs(VIEWS, LAGS).reshape(steps, count, 1, -1), levels).reshape(steps, -1, 2)
-        by_channel = (sensed.present & ~self._channels.symbolic, sensed.earlier, sensed.clock)
+        by_channel: list[NDArray] = [sensed.present & ~self._channels.symbolic, sensed.earlier, sensed.clock]
         lanes = len(VIEWS) * len(HALVINGS)
-        activity = self.region.activate(Drive(columns, *(array.repeat(lanes, axis=1) for array in by_channel)), learn)
+        firing, earlier, clock = (np.repeat(array, lanes, axis=1) for array in by_channel)
+        activity = self.region.activate(Drive(columns, firing, earlier, clock), learn)
         bursts = (~activity.predicted).reshape(steps, count, -1) @ np.tile([COLUMN_WEIGHT, LINK_WEIGHT], lanes)
         # When the range has moved on to another grid, it is the grid that is new and not the signal.
         tape = Tape(self._channels.state["level"], sensed.levels[..., 0], sensed.present)

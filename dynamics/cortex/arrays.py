@@ -37,10 +37,15 @@ class Runs:
         """Return for each event the greatest value so far in its group, its own included."""
         if self._alone:
             return values
-        # Complex numbers compare by their real part first, so each group starts afresh.
+        # Each group is lifted above all before it, so it starts afresh.
+        height = int(values.max()) - int(values.min()) + 1
+        if height * len(self.keys) < 2**62:
+            lift = self.spread(np.arange(len(self.keys)) * height)
+            return np.maximum.accumulate(values + lift) - lift
+        # Complex numbers compare by their real part first, which cannot overflow.
         ranked = np.empty(len(values), np.complex128)
         ranked.real, ranked.imag = self.spread(self.firsts), values
-        return np.maximum.accumulate(ranked).imag.astype(np.int64)
+        return np.imag(np.maximum.accumulate(ranked)).astype(np.int64)
 
     def restore(self, values: NDArray) -> NDArray:
         """Put events back in the order they were given."""

@@ -20,7 +20,7 @@ SLEEP_INTERVAL = 2_048
 """The regions sleep after every so many steps."""
 MAX_PLAYBACK = 10_000
 
-_CHUNK = 2_048
+_CHUNK = 1_024
 """Steps times channels computed at once: enough to share out NumPy's overhead, few enough to stay in cache."""
 
 
@@ -186,7 +186,7 @@ class Cortex:
 
     def _causes(self, scores: Floats) -> list[Sequence[tuple[str, float]]]:
         causes: list[Sequence[tuple[str, float]]] = [()] * len(scores)
-        for step in scores.any(axis=1).nonzero()[0].tolist():
+        for step in np.flatnonzero(scores.any(axis=1)).tolist():
             scored = [cause for cause in zip(self.inputs.kinds, scores[step].tolist(), strict=True) if cause[1]]
             causes[step] = tuple(sorted(scored, key=lambda cause: -cause[1]))
         return causes

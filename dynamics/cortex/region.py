@@ -102,7 +102,9 @@ class Region:
         """Set the site of each lane, and which lanes link to which."""
         self.sites = np.array(list(sites), np.int64)
         self.source, self.target, self.order, self.delay = np.array(list(tracts), np.int64).reshape(-1, 4).T.copy()
-        self._contexts = (self.source * (self.settings.context + 1) + self.delay)[:, None] + np.arange(self.settings.context)
+        self._contexts = (self.source * (self.settings.context + 1) + self.delay)[:, None] + np.arange(
+            self.settings.context
+        )
         self._own = ((self.source == self.target) & (self.order > 0)).nonzero()[0]
 
     def activate(self, drive: Drive, learn: Flags, classes: Flags | None = None) -> Activity:

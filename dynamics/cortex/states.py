@@ -8,16 +8,16 @@ from .arrays import Flags, Floats, Ints
 from .channels import Channels
 from .hierarchy import Hierarchy, Response
 from .ranges import columns_of
-from .receptors import ACTIVITY, VIEW_NAMES, Sensation
+from .receptors import VIEW_NAMES, Sensation
 from .region import Drive, Region, Tract
 from .settings import Classifier, CortexSettings, RegionSettings
 
-VIEWS = np.array([0, 2, 3, 4, ACTIVITY])
-HALVINGS = np.array([4, 5])
-"""Each view has grids of about 16 and 32 columns."""
+VIEWS = np.array([0, 2, 3, 4])
+HALVINGS = np.array([3, 4, 5])
+"""Each view has grids of about 8, 16 and 32 columns."""
 LAG = 4
-GROWTH, SHRINKAGE = 1, 2
-"""A grid stays until its range has doubled, or halved, more often than this."""
+SETTLING, TOLERANCE = 512, 2
+"""After SETTLING labelled values, a grid stays until its range has doubled or halved more than TOLERANCE times."""
 PRIOR = 0.5
 """A link's class counts start from this many, spread evenly."""
 FLOOR = 0.03
@@ -25,7 +25,7 @@ FLOOR = 0.03
 DOUBT = 1.0
 """Evidence adds up, but no class falls more than this behind the best, so a change of state shows soon."""
 
-_LASTING = RegionSettings(columns=1, context=1, lifetime=10**6, permanence=None, capacity=2_048)
+_LASTING = RegionSettings(columns=1, context=1, lifetime=10**6, permanence=None, capacity=8_192)
 _UNIT = 2**12
 """Votes are whole numbers of this part of 1, so that the order in which they are added cannot matter."""
 
@@ -86,7 +86,7 @@ class States:
         columns = self._hierarchy.columns(np.nan_to_num(outputs), sensed.levels[..., 0]).reshape(*held.shape, 1)
         clock = sensed.clock.repeat(outputs.shape[-1], axis=1)
         drive = Drive(columns.repeat(2, axis=-1), held, clock, clock)
-        return self._outputs.activate(drive, classes.any(axis=1), classes).counts.sum(axis=1).astype(np.float64)
+        return self._outputs.activate(drive, classes.max(axis=1), classes).counts.sum(axis=1).astype(np.float64)
 
     def _by_names(self, response: Response) -> Floats:
         """Thesis 5, "Supervised learning name cell CLA": active name cells vote, and their activity halves."""
@@ -107,14 +107,15 @@ class States:
         self.evidence = evidence
         return np.exp(4 * votes) * known[:, None]
 
-    def _settle(self, levels: Ints, taught: Flags) -> Ints:
+    def _settle(self, levels: Ints, taught: Flags, casts: Ints) -> Ints:
         """Keep each grid until a taught step finds its range far off: a new grid has no counts."""
         held = self._channels.state["stateLevels"]
+        tolerance = np.where(casts > SETTLING, TOLERANCE, 0)[..., None]
         settled = np.empty_like(levels)
         start = 0
         while True:
             settled[start:] = held
-            astray = ((levels[start:] - held > GROWTH) | (held - levels[start:] > SHRINKAGE)) & taught[start:, None, None]
+            astray = (np.abs(levels[start:] - held) > tolerance[start:]) & taught[start:, :, None]
             if not astray.any():
                 return settled
             first = int(astray.any(axis=(1, 2)).argmax())
@@ -126,13 +127,15 @@ class States:
         state, symbolic = self._channels.state, self._channels.symbolic[:, None]
         steps, count = sensed.present.shape
         lanes, choices = len(VIEWS) * len(HALVINGS), classes.shape[1]
+        taught = classes.max(axis=1)
+        cast = sensed.present & taught[:, None]
+        casts = state["votesCast"] + cast.cumsum(axis=0)
         pairs = sensed.pairs(np.where(symbolic, 0, VIEWS), np.where(symbolic, 1, LAG))[..., None, :]
-        levels = self._settle(sensed.levels[..., VIEWS], classes.any(axis=1))[..., None, None] - HALVINGS[:, None]
+        levels = self._settle(sensed.levels[..., VIEWS], cast, casts)[..., None, None] - HALVINGS[:, None]
         # Symbols have one view and one resolution, which vote for all.
         voices = np.where(symbolic, lanes * (np.arange(lanes) == 0), 1)
         firing = (sensed.present[..., None] & (voices > 0)).reshape(steps, -1)
         timing = firing, sensed.earlier.repeat(lanes, axis=1), sensed.clock.repeat(lanes, axis=1)
-        taught = classes.any(axis=1)
         links, totals = (
             region.activate(Drive(columns_of(values, levels).reshape(steps, -1, 2), *timing), taught, classes)
             for region, values in ((self._links, pairs), (self._totals, np.zeros_like(pairs)))
@@ -143,8 +146,7 @@ class States:
 
         right = np.take_along_axis(classes, rates.argmax(axis=-1), axis=1) & (uses[..., 0] > 0)
         right = right.reshape(steps, count, -1)
-        cast = sensed.present & taught[:, None]
-        rights, casts = state["votesRight"] + right.cumsum(axis=0), state["votesCast"] + cast.cumsum(axis=0)
+        rights = state["votesRight"] + right.cumsum(axis=0)
         state["votesRight"], state["votesCast"] = rights[-1].copy(), casts[-1].copy()
         rights, casts = rights - right, casts - cast
         # A tract is trusted by the square of its odds of having been right.
@@ -152,4 +154,4 @@ class States:
         trust = (odds**2 * voices.repeat(2, axis=1) * 1024 + 1).astype(np.int64).reshape(steps, -1)
         trust *= links.fired
         votes = np.einsum("stc,st->sc", (np.log(FLOOR + chances) * _UNIT).astype(np.int64), trust)
-        return votes / (np.maximum(trust.sum(axis=1, keepdims=True), 1) * _UNIT), casts.any(axis=1)
+        return votes / (np.maximum(trust.sum(axis=1, keepdims=True), 1) * _UNIT), casts.max(axis=1) > 0

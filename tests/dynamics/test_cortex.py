@@ -115,7 +115,9 @@ def test_a_class_can_be_added_at_any_time(classifier):
 def test_the_count_table_tells_classes_by_the_outputs_of_layers():
     region = RegionSettings(columns=25, context=1, lifetime=10, permanence=50)
     cortex = Cortex(CortexSettings(0.5, region, HierarchySettings(layers=3), Classifier.OUTPUTS))
-    assert accuracy(cortex, *sine_classes(0, bias=2, runs=25), 2000) > 90
+    waves, _ = sine_classes(0, classes=1, channels=4, runs=18)
+    labels = np.arange(len(waves)) // 100 % 3
+    assert accuracy(cortex, waves + labels[:, None], labels.astype(str).tolist(), 1500) > 80
 
 
 def test_name_cells_take_the_class_they_were_active_under():

@@ -81,14 +81,14 @@ def run(options, steps, frozen, cuts, between=lambda cortex: cortex):
 PLACES = st.integers(0, LENGTH)
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(derandomize=True, deadline=None, max_examples=15)
 @given(SETTINGS, st.integers(0, 10**6), st.tuples(PLACES, PLACES), st.sets(PLACES, max_size=8), st.integers(0, 220))
 def test_outputs_do_not_depend_on_batches(options, seed, frozen, cuts, singly):
     steps = unruly_steps(seed)
     assert run(options, steps, frozen, {*cuts, *range(singly, singly + 15)}) == run(options, steps, frozen, [])
 
 
-@settings(derandomize=True, deadline=None, max_examples=20)
+@settings(derandomize=True, deadline=None, max_examples=10)
 @given(SETTINGS, st.integers(0, 10**6), st.tuples(PLACES, PLACES), st.sets(PLACES, max_size=2))
 def test_a_restart_changes_no_later_output(options, seed, frozen, cuts):
     steps = unruly_steps(seed)

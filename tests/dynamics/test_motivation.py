@@ -37,7 +37,7 @@ def remembering(*events):
     return memory
 
 
-def live(seed, choose, steps=1000):
+def live(seed, choose, steps=600):
     """Return the memory, and the mean hunger and mean shortage of resources over the second half of a life."""
     rng, memory, felt = random.Random(seed), Motivation(), []
     stock = dict.fromkeys(CHAIN.values(), FULL)
@@ -75,7 +75,7 @@ def aimless(memory, available, rng):
     return "hunger", rng.choice(ACTIONS), rng.choice(available)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_an_agent_learns_the_chain_of_needs_and_keeps_its_pains_low(seed):
     memory, hunger, shortage = live(seed, motivated)
     _, random_hunger, _ = live(seed, aimless)

@@ -45,3 +45,8 @@ def test_running_totals_keep_to_their_group(events):
     so_far = [values[: place + 1][keys[: place + 1] == key] for place, key in enumerate(keys)]
     assert runs.restore(runs.sum_before(values[runs.order])).tolist() == [sum(group[:-1]) for group in so_far]
     assert runs.restore(runs.running_max(values[runs.order])).tolist() == [max(group) for group in so_far]
+
+
+def test_a_running_maximum_does_not_overflow_with_many_groups_of_large_values():
+    keys, values = np.arange(3000).repeat(2), np.tile([2**52, 0], 3000)
+    assert (Runs(keys).running_max(values) == 2**52).all()
