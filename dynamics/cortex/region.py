@@ -60,7 +60,7 @@ class Activity(NamedTuple):
 
 def plain_cells(sites: Ints | int, columns: Ints) -> Ints:
     """Return the ids of columns' plain cells."""
-    mixed = (columns ^ (columns >> 29)) * _SCRAMBLE[0] + (sites + 1)
+    mixed = columns * _SCRAMBLE[0] + (sites + 1)
     mixed = (mixed ^ (mixed >> 31)) * _SCRAMBLE[1]
     return mixed ^ (mixed >> 27) & ((1 << 37) - 1)
 
