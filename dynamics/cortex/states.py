@@ -42,7 +42,7 @@ class States:
             "output",
             first_bank + 2,
             replace(_LASTING, columns=settings.region.columns),
-            [layer.name for layer in hierarchy.layers],
+            [*(layer.name for layer in hierarchy.layers), "total"],
         )
         self.regions = [self._links, self._totals, self._outputs]
         self.evidence: Floats = np.zeros(0)
@@ -59,7 +59,7 @@ class States:
         for region in (self._links, self._totals):
             sites = [region.site(channel, view) for channel in range(count) for view in VIEWS for _ in HALVINGS]
             region.wire(sites, tracts)
-        layers = range(len(self._hierarchy.layers))
+        layers = range(len(self._outputs.views))
         sites = [self._outputs.site(channel, layer) for channel in range(count) for layer in layers]
         self._outputs.wire(sites, [Tract(lane, lane, 0) for lane in range(len(sites))])
         self.evidence = np.pad(
@@ -80,13 +80,17 @@ class States:
         return np.where(best > 0, support.argmax(axis=1), -1), best / np.maximum(total, 1e-300)
 
     def _by_outputs(self, sensed: Sensation, response: Response, classes: Flags) -> Floats:
-        """Thesis 5, "Hierarchical classification": add up the class counts of all held outputs."""
-        outputs = np.stack(response.outputs, axis=-1)
+        """Thesis 5, "Hierarchical classification": add up the class counts of all held outputs.
+
+        One more output never changes. Its counts are each class's total, which the sums are divided by.
+        """
+        outputs = np.stack([*response.outputs, np.zeros(sensed.present.shape)], axis=-1)
         held = ~np.isnan(outputs).reshape(len(outputs), -1)
         columns = self._hierarchy.columns(np.nan_to_num(outputs), sensed.levels[..., 0]).reshape(*held.shape, 1)
         clock = sensed.clock.repeat(outputs.shape[-1], axis=1)
         drive = Drive(columns.repeat(2, axis=-1), held, clock, clock)
-        return self._outputs.activate(drive, classes.max(axis=1), classes).counts.sum(axis=1).astype(np.float64)
+        counts = self._outputs.activate(drive, classes.max(axis=1), classes).counts.reshape(*outputs.shape, -1)
+        return counts[:, :, :-1].sum(axis=(1, 2)) / np.maximum(counts[:, :, -1].sum(axis=1), 1)
 
     def _by_names(self, response: Response) -> Floats:
         """Thesis 5, "Supervised learning name cell CLA": active name cells vote, and their activity halves."""
