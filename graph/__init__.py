@@ -1,6 +1,7 @@
 """Memories: the Python API that every interface calls. Start with `connect`."""
 
 from ..dynamics.classifying import AttributeKind
+from ..dynamics.cortex import Classifier, NameCell
 from ..dynamics.pulsing import NeuronState, Novelty, Permeability, Pulse, Trace, WeightedWord
 from .access import Caller
 from .catalog import Page
@@ -22,6 +23,8 @@ from .records.types import Attribute, Classification, Record, RecordInput, Recor
 from .sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
 from .settings import Preset, Settings
 from .store import Store, connect
+from .streams.settings import StreamSettings
+from .streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
 
 __all__ = [
     "Answer",
@@ -29,18 +32,24 @@ __all__ = [
     "AttributeKind",
     "BadInputError",
     "Caller",
+    "ChannelScore",
     "Classification",
+    "Classifier",
     "ConflictError",
+    "Convergence",
     "ForbiddenError",
     "Key",
     "Match",
     "Memory",
     "MemoryInfo",
     "MemoryPage",
+    "NameCell",
     "Network",
     "NeuronState",
     "NotFoundError",
     "Novelty",
+    "Observation",
+    "ObservationPage",
     "Page",
     "Permeability",
     "Preset",
@@ -55,7 +64,11 @@ __all__ = [
     "SentenceInput",
     "Settings",
     "Source",
+    "StepInput",
     "Store",
+    "Stream",
+    "StreamPage",
+    "StreamSettings",
     "TextFormat",
     "TooLargeError",
     "Trace",

@@ -67,9 +67,9 @@ class Cache:
                     self.evictions += self._evict(lambda other: other != key, self.budget)
 
     def drop(self, key: str) -> None:
-        """Let go of a memory that is gone."""
+        """Let go of a memory that is gone, and of the parts that are held under keys which begin with its own."""
         with self._lock:
-            self._evict(lambda other: other == key, 0)
+            self._evict(lambda other: other.startswith(key), 0)
 
     def _evict(self, chosen: Callable[[str], bool], down_to: int) -> int:
         evicted = []

@@ -8,7 +8,7 @@ from typing import Any
 
 from .edits import Edits
 from .engine import Engine
-from .kind import Kind
+from .kind import FoldedKind, Kind
 from .ledger import MEMORY, ROOT, WEAVE, Head, MemoryRow, settled_memory
 from .stores.backend import PAGE, Mode, Transaction
 from .stores.tables import Label, Link, Row, Table
@@ -58,6 +58,11 @@ def orphaned(tx: Transaction) -> list[str]:
 def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[str]:
     """Compare the items and tombstones with the journal's tallies."""
     tally, mark = head.tally(kind.name), head.mark(kind.name)
+    if isinstance(kind, FoldedKind):
+        serials = [row[0] for page in tx.pages(kind.items, head.key, last=tally.stored) for row in page]
+        if serials != list(due := range(kind.trimmed(mark.woven) + 1, tally.stored + 1)):
+            yield f"{kind.items.name}: the {len(serials):,} stored are not the {len(due):,} that the journal counts."
+        return
     dead = kind.dead(tx, head.key, up_to=tally.killed)
     ids: Counter[str] = Counter()
     stored = unerased = unreadable = 0
@@ -83,7 +88,11 @@ def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[
 
 def every(tx: Transaction, label: Label[Row], key: str) -> list[Row]:
     """Read all of a memory's nodes of a label."""
-    return [row for page in tx.pages(label, key) for row in page]
+    rows, after = [], label.columns[label.key]()  # 0 or "", which is before every key.
+    while page := tx.scan(label, key, after, PAGE):
+        rows += page
+        after = page[-1][0]
+    return rows
 
 
 def compare(table: Table[Row], stored: Iterable[Row], expected: Iterable[Row]) -> Iterator[str]:

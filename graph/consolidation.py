@@ -8,7 +8,7 @@ from typing import Any
 from .cache import Cache
 from .edits import Edits
 from .errors import TransientError
-from .kind import Batch, Kind, Loom
+from .kind import Batch, FoldedKind, Kind, Loom
 from .ledger import CHANGE, MEMORY, RETIRED, ROOT, WEAVE, Head, Mark, MemoryRow, settled_memory, unpack_ranges
 from .stores.backend import Backend, Mode, Transaction, retrying
 from .stores.tables import Row
@@ -52,7 +52,9 @@ class Consolidator:
         for kind in self._kinds:
             tally, mark = (goal or head).tally(kind.name), head.mark(kind.name)
             total += max(tally.killed - mark.erased, 0)
-            if weaving:
+            if isinstance(kind, FoldedKind):
+                total += max(tally.stored - mark.woven, 0)
+            elif weaving:
                 woven = mark.woven if head.settings.weave else tally.stored
                 total += max(tally.stored - min(woven, kind.enriched(head)), 0)
         return total
@@ -95,7 +97,8 @@ class Consolidator:
         if after is None:
             return None
         mark = after.mark(kind.name)
-        due = weaving and head.settings.weave and mark.erased >= tally.killed and mark.woven < tally.stored
+        wanted = isinstance(kind, FoldedKind) or (weaving and head.settings.weave)
+        due = wanted and mark.erased >= tally.killed and mark.woven < tally.stored
         return self._batch(after, kind, _weave) if due else after
 
     def _turn(self, name: str, weaving: bool) -> None:
@@ -199,7 +202,10 @@ def _weave(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> M
     if not loom.weave(batch, rows):
         return Mark(mark.woven, mark.erased, batch.counters)
     reached_end = len(rows) == len(found) < limit  # Serials past the last row were erased before their turn.
-    return Mark(stored if reached_end else rows[-1][0], mark.erased, batch.counters)
+    woven = stored if reached_end else rows[-1][0]
+    if isinstance(kind, FoldedKind):
+        batch.edits.deleted[kind.items] += range(kind.trimmed(mark.woven) + 1, kind.trimmed(woven) + 1)
+    return Mark(woven, mark.erased, batch.counters)
 
 
 def _enrich(kind: Kind[Row, Any], _: Loom[Row], batch: Batch, head: Head) -> Mark:

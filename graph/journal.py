@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from . import limits
 from .convoy import Convoy
+from .edits import Edits
 from .errors import PulsememError, UnavailableError
 from .kind import Kind
 from .ledger import (
@@ -28,7 +29,7 @@ from .ledger import (
     write_tallies,
 )
 from .stores.backend import Backend, Mode, Transaction
-from .stores.tables import Row
+from .stores.tables import Label, Row
 
 Result = TypeVar("Result")
 
@@ -45,6 +46,9 @@ class Draft:
         self._added: dict[Kind[Any, Any], list[Any]] = {}
         self._killed: dict[Kind[Any, Any], set[int]] = {}
         self._amended: dict[Kind[Any, Any], list[Any]] = {}
+        self._stored: dict[tuple[Label[Any], Any], Any] = {}
+        self._drafted: dict[tuple[Label[Any], Any], Any] = {}
+        """Nodes that are not items, by label and key. None stands for one that is absent."""
 
     def tally(self, kind: Kind[Any, Any]) -> Tally:
         stored, killed = self._tallies.get(kind.name, Tally())
@@ -88,6 +92,33 @@ class Draft:
         """Overwrite items that this draft kills. No view will read them again, so no Change tells of it."""
         self._amended.setdefault(kind, []).extend(rows)
 
+    def node(self, label: Label[Row], key: Any) -> Row | None:
+        """Return a node that writers keep beside a kind's items."""
+        if (label, key) not in self._stored:
+            self._stored[label, key] = next(iter(self._tx.get(label, self.memory.key, [key])), None)
+        return self._drafted.get((label, key), self._stored[label, key])
+
+    def nodes(self, label: Label[Row], column: str, value: Any) -> list[Row]:
+        """Return such nodes by an indexed column. They must be of a label that is only ever created."""
+        drafted = (row for (owner, _), row in self._drafted.items() if owner is label and getattr(row, column) == value)
+        return [*self._tx.find(label, self.memory.key, column, [value]), *drafted]
+
+    def count(self, label: Label[Any]) -> int:
+        """Count such nodes."""
+        before, after = (len(rows) for rows in self._versions(label))
+        return self._tx.count(label, self.memory.key) + after - before
+
+    def put(self, label: Label[Row], key: Any, row: Row | None) -> None:
+        """Store such a node, or with None remove it, along with an item. One that `node` has not read must be new."""
+        self._stored.setdefault((label, key), None)
+        self._drafted[label, key] = row
+
+    def _versions(self, label: Label[Row]) -> tuple[list[Row], list[Row]]:
+        """Return a label's changed nodes as they are stored, and as they are drafted."""
+        changed = [key for key in self._drafted if key[0] is label]
+        before, after = ([rows[key] for key in changed if rows[key]] for rows in (self._stored, self._drafted))
+        return before, after
+
     def configure(self, settings: str) -> None:
         self.settings, self.configured = settings, True
 
@@ -114,11 +145,15 @@ class Draft:
             tx.create(WEAVE, ROOT, [WeaveRow(memory.name, memory.key)])
         after = MemoryRow(memory.name, memory.key, changes[-1].revision, self.settings, write_tallies(tallies), 1)
         tx.update(MEMORY, ROOT, [after])
+        edits = Edits()
+        for label in {label for label, _ in self._drafted}:
+            edits.replace(label, *self._versions(label))
+        edits.apply(tx, memory.key)
         return True
 
     @property
     def has_kills(self) -> bool:
-        return bool(self._killed)
+        return bool(self._killed) or None in self._drafted.values()
 
 
 class _Write(NamedTuple):

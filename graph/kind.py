@@ -63,9 +63,9 @@ class Loom(ABC, Generic[Row]):
     def weave(self, batch: Batch, rows: Sequence[Row]) -> bool:
         """Plan the adding of items. Return False if the batch went on work that must come first instead."""
 
-    @abstractmethod
     def unweave(self, batch: Batch, rows: Sequence[Row]) -> None:
-        """Plan the subtracting of items that were woven."""
+        """Plan the subtracting of items that were woven. A loom whose items are never killed is not asked to."""
+        raise NotImplementedError
 
 
 class TombstoneRow(NamedTuple):
@@ -122,6 +122,26 @@ class Kind(ABC, Generic[Row, Loaded]):
     def dead_near(self, tx: Transaction, key: str, serials: Iterable[int]) -> set[int]:
         """Return the serials that have a tombstone in the same buckets as the given ones."""
         return _serials(tx.find(self.tombstones, key, "bucket", list({serial // _BUCKET for serial in serials})))
+
+
+class FoldedKind(Kind[Row, Any]):
+    """Items are events that are never killed, and the graph is their fold.
+
+    The graph is then primary data: it is woven whatever `weave` says, and woven items are trimmed.
+    """
+
+    kept: int
+    """How many of the latest woven items stay."""
+
+    def new_view(self) -> Any:
+        raise NotImplementedError("Its state is loaded from the graph, and not from the items.")
+
+    def weight(self, row: Row) -> int:
+        return 1
+
+    def trimmed(self, woven: int) -> int:
+        """Return the last serial that is gone once these are woven."""
+        return max(woven - self.kept, 0)
 
 
 def _serials(tombstones: Iterable[TombstoneRow]) -> set[int]:

@@ -44,3 +44,13 @@ TRACES = 50
 
 KEY_GRANTS = 256
 """The names and prefixes that one API key may read, and again those that it may write to."""
+
+STREAMS = 10_000
+"""In one memory. The limits on a stream's channels and labels are the cortex's own."""
+
+CALL_STREAM_VALUES = 2_000_000
+"""A call's steps times its stream's channels."""
+
+KEPT_STEPS = 1_000_000
+KEPT_ALARM_STEPS = 1_000_000_000
+"""The longest retentions of a stream."""

@@ -17,8 +17,10 @@ from .sentences.api import SentenceApi
 from .sentences.encoder import load_encoder
 from .sentences.kind import SENTENCES
 from .settings import Settings
+from .streams.api import StreamApi
+from .streams.kind import STREAMS
 
-KINDS = (SENTENCES, RECORDS)
+KINDS = (SENTENCES, RECORDS, STREAMS)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def describe(engine: Engine, head: Head) -> MemoryInfo:
     )
 
 
-class Memory(SentenceApi, RecallApi, RecordApi):
+class Memory(SentenceApi, RecallApi, RecordApi, StreamApi):
     """A named memory. It comes into being at its first write, and reads as empty until then."""
 
     def info(self) -> MemoryInfo | None:

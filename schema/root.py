@@ -9,15 +9,16 @@ from .memories import MemoryMutation, MemoryQuery
 from .recall import RecallQuery
 from .records import RecordMutation, RecordQuery
 from .sentences import SentenceMutation, SentenceQuery
+from .streams import BigInt, StreamMutation, StreamQuery
 
 
 @strawberry.type(description="Reads. Each sees every write acknowledged before it, through any server.")
-class Query(RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
+class Query(StreamQuery, RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
     pass
 
 
 @strawberry.type(description="Writes. Each is durable once it is acknowledged; one that is refused changes nothing.")
-class Mutation(RecordMutation, SentenceMutation, MemoryMutation):
+class Mutation(StreamMutation, RecordMutation, SentenceMutation, MemoryMutation):
     pass
 
 
@@ -28,8 +29,10 @@ _DATE_TIME = strawberry.scalar(
     parse_value=datetime.fromisoformat,
 )
 
+_BIG_INT = strawberry.scalar(name="BigInt", description="A whole JSON number; Int stops at 32 bits.", serialize=int)
+
 schema = strawberry.Schema(
     Query,
     Mutation,
-    config=StrawberryConfig(scalar_map={datetime: _DATE_TIME}),
+    config=StrawberryConfig(scalar_map={datetime: _DATE_TIME, BigInt: _BIG_INT}),
 )

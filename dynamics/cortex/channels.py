@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
-from .settings import StreamInputError
+from .settings import StreamInputError, StreamLimitError
 
 MAX_CHANNELS = 1_024
 MAX_LABELS = 256
@@ -68,7 +68,7 @@ def _check_text(text: object, what: str) -> None:
     if not isinstance(text, str):
         raise StreamInputError(f"{what} must be text, not {type(text).__name__}")
     if len(text) > MAX_TEXT:
-        raise StreamInputError(f"{what} is longer than {MAX_TEXT} characters")
+        raise StreamLimitError(f"{what} is longer than {MAX_TEXT} characters")
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -134,14 +134,14 @@ class Channels:
                 kind = check_value(channel, value, kinds.get(channel))
                 if channel not in kinds:
                     if len(kinds) == MAX_CHANNELS:
-                        raise StreamInputError(f"channel {channel!r} is past a stream's {MAX_CHANNELS} channels")
+                        raise StreamLimitError(f"channel {channel!r} is past a stream's {MAX_CHANNELS} channels")
                     kinds[channel] = starts.setdefault(place, ({}, []))[0][channel] = kind
                     numeric |= {channel} if kind is Kind.NUMBER else set()
             if label is not None:
                 _check_text(label, "a label")
                 if learn and label not in labels:
                     if len(labels) == MAX_LABELS:
-                        raise StreamInputError(f"label {label!r} is past a stream's {MAX_LABELS} labels")
+                        raise StreamLimitError(f"label {label!r} is past a stream's {MAX_LABELS} labels")
                     labels.add(label)
                     starts.setdefault(place, ({}, []))[1].append(label)
         stops = [*list(starts)[1:], len(steps)]

@@ -11,6 +11,10 @@ class StreamInputError(ValueError):
     """A step or a setting that a stream refuses. Nothing has changed."""
 
 
+class StreamLimitError(StreamInputError):
+    """Steps that are past one of a stream's limits."""
+
+
 def _require(settings: object, **bounds: tuple[int, int]) -> None:
     for name, (least, most) in bounds.items():
         value = getattr(settings, name)

@@ -1,0 +1,1 @@
+"""Streams: steps are journalled, replayed through a cortex, and folded into checkpoints."""

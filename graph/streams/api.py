@@ -1,0 +1,174 @@
+"""The Python API for streams."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from ...dynamics.cortex import Cortex, NameCell, StreamInputError, Value
+from ..engine import Handle
+from ..errors import BadInputError, ConflictError
+from ..sentences.selection import microseconds
+from ..stores.backend import Mode, Transaction
+from ..validation import check_count, check_list, check_name, check_optional, check_time
+from . import writing
+from .history import Entry, instant, observation
+from .tables import ALARMS, END, HISTORY, STREAM, StreamRow
+from .types import Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
+from .view import StreamView
+
+_NAME = "The stream's name"
+
+
+class StreamApi(Handle):
+    """Feeding streams, and reading what they have learned."""
+
+    def observe(
+        self, stream: str, steps: Iterable[Mapping[str, Value] | StepInput], learn: bool = True, id: str | None = None
+    ) -> list[Observation]:
+        """Feed steps to a stream, in order and all or nothing. Each is judged before it is learned.
+
+        Without `learn` only the context moves on. A recent batch's `id` returns its observations again.
+        """
+        check_name(_NAME, stream)
+        batch_id, batch = check_optional("id", id), writing.Steps(steps, learn)
+        if not batch.count:
+            return []
+        engine, head = self._engine, self._engine.loader.head(self.name)
+        with ExitStack() as stack:
+            # The view is held from before the commit, so no other thread takes it past these steps.
+            view = stack.enter_context(self._view(head.key if head else self.name, stream))
+            if head and view.stale:
+                engine.backend.run(Mode.READ, view.follow)
+            written = engine.journal.write(
+                self.name, lambda draft: writing.feed_steps(draft, stream, batch, batch_id), batch.share
+            )
+            if written.key != view.key:
+                view = stack.enter_context(self._view(written.key, stream))
+            entries = self._entries(view, written)
+        if len(entries) != batch.count:
+            steps_taken = f"steps {written.steps[0]:,} to {written.steps[-1]:,}"
+            raise ConflictError(f"The batch is stored as {steps_taken}, but their observations are no longer kept.")
+        return list(map(observation, entries))
+
+    def configure_stream(self, name: str, **changes: Any) -> Stream:
+        """Change the named fields of `StreamSettings`, creating the stream if need be."""
+        check_name(_NAME, name)
+        row = self._engine.journal.write(self.name, lambda draft: writing.configure(draft, name, changes))
+        return Stream.from_row(self.name, row)
+
+    def sleep_stream(self, name: str) -> Stream:
+        """Remove a stream's spent links now. The next consolidation also stores its checkpoint."""
+        check_name(_NAME, name)
+        return Stream.from_row(self.name, self._engine.journal.write(self.name, lambda d: writing.sleep(d, name)))
+
+    def delete_stream(self, name: str) -> bool:
+        """Delete a stream and its history. Return whether it existed."""
+        check_name(_NAME, name)
+        key = self._engine.journal.write(self.name, lambda draft: writing.delete(draft, name))
+        if key is not None:
+            with self._view(key, name) as view:
+                view.clear()
+        return key is not None
+
+    def stream(self, name: str) -> Stream | None:
+        """Describe a stream, or return None if it does not exist."""
+        check_name(_NAME, name)
+        head = self._engine.loader.head(self.name)
+        rows = self._engine.backend.run(Mode.READ, lambda tx: tx.get(STREAM, head.key, [name])) if head else []
+        return Stream.from_row(self.name, rows[0]) if rows else None
+
+    def streams(self, first: int = 50, after: str | None = None) -> StreamPage:
+        """List streams by name."""
+        start, most = check_optional("after", after) or "", check_count("first", first) + 1
+        head = self._engine.loader.head(self.name)
+        rows = self._engine.backend.run(Mode.READ, lambda tx: tx.scan(STREAM, head.key, start, most)) if head else []
+        items = [Stream.from_row(self.name, row) for row in rows[:first]]
+        return StreamPage(items, items[-1].name if len(rows) > first else None)
+
+    def history(
+        self,
+        stream: str,
+        *,
+        alarms_only: bool = False,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        newest_first: bool = False,
+        first: int = 500,
+        after: str | None = None,
+    ) -> ObservationPage:
+        """List a stream's recent steps, or its alarms, in [since, until) by their time or else when they came."""
+        check_count("first", first)
+        start = -END if since is None else microseconds(check_time("since", since))
+        stop = END if until is None else microseconds(check_time("until", until))
+        if after is not None and not (isinstance(after, str) and after.isdecimal() and len(after) < 19):
+            raise BadInputError("after is not a cursor; pass the `next` of the page before.")
+
+        with self._followed(stream) as (view, row):
+            steps = range(row.first_alarm if alarms_only else row.first_shown, row.steps)
+            if after is not None and newest_first:
+                steps = range(steps.start, min(steps.stop, int(after)))
+            elif after is not None:
+                steps = range(max(steps.start, int(after) + 1), steps.stop)
+
+            def read(tx: Transaction) -> list[Entry]:
+                label = ALARMS if alarms_only else HISTORY
+                found = view.entries(tx, label, steps, lambda early, late: early < stop and late >= start, newest_first)
+                return list(islice((entry for entry in found if start <= instant(entry) < stop), first + 1))
+
+            entries = self._engine.backend.run(Mode.READ, read)
+        items = list(map(observation, entries[:first]))
+        return ObservationPage(items, str(items[-1].step) if len(entries) > first else None)
+
+    def convergence(self, stream: str) -> Convergence:
+        """Return a stream's burst rates, and whether they have levelled out."""
+        with self._cortex(stream) as cortex:
+            return Convergence(cortex.burst_rates, cortex.converged)
+
+    def name_cells(self, stream: str, limit: int = 100) -> list[NameCell]:
+        """List a stream's permanent links from one column to the next, by layer and strongest first."""
+        check_count("limit", limit)
+        with self._cortex(stream) as cortex:
+            return cortex.name_cells()[:limit]
+
+    def playback(self, stream: str, channel: str, cue: Sequence[Value], limit: int = 50) -> list[Value]:
+        """Return the values that follow a cue in a channel's learned patterns. This changes nothing."""
+        check_name("channel", channel)
+        values, most = check_list("cue", cue), check_count("limit", limit)
+        with self._cortex(stream) as cortex:
+            try:
+                return cortex.playback(channel, values, most)
+            except StreamInputError as error:
+                raise BadInputError(f"Cannot play back: {error}.") from None
+
+    def _view(self, key: str, stream: str) -> AbstractContextManager[StreamView]:
+        """Each stream has a key of its own in the cache, so a memory's idle streams can be let go."""
+        return self._engine.cache.use(f"{key}/{stream}", "stream", lambda: StreamView(key, stream))
+
+    @contextmanager
+    def _followed(self, stream: str) -> Iterator[tuple[StreamView, StreamRow]]:
+        check_name(_NAME, stream)
+        if head := self._engine.loader.head(self.name):
+            with self._view(head.key, stream) as view:
+                if row := self._engine.backend.run(Mode.READ, view.follow):
+                    yield view, row
+                    return
+        raise writing.no_stream(stream)
+
+    @contextmanager
+    def _cortex(self, stream: str) -> Iterator[Cortex]:
+        with self._followed(stream) as (view, _):
+            assert view.replay is not None
+            yield view.replay.cortex
+
+    def _entries(self, view: StreamView, written: writing.Written) -> list[Entry]:
+        """Return what was made of a committed batch, after whatever other servers fed the stream before it."""
+        stream, feeds = written.stream, written.feeds
+        if not (feeds and view.precedes(stream, feeds)):
+            row = self._engine.backend.run(Mode.READ, lambda tx: view.follow(tx, stream.position - len(feeds)))
+            if row is None or row.stream != stream.stream:
+                return []
+        if feeds and view.precedes(stream, feeds):
+            return view.apply(stream, feeds)
+        return self._engine.backend.run(Mode.READ, lambda tx: list(view.entries(tx, HISTORY, written.steps)))
