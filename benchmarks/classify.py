@@ -5,9 +5,11 @@ import resource
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -21,11 +23,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from pulsemem.dynamics.classifying import RecordTable
-from pulsemem.dynamics.preset import Preset
+from pulsemem.graph import Memory, Preset, connect
 
 Records = list[dict[str, Any]]
 
+PER_CALL = 10_000
 TABLES = {"penguins": ("species", "body_mass_g"), "credit": ("Status", "Amount"), "scat": ("Species", "Mass")}
 # The best Hamming loss, macro-F1 and micro-F1 of the dissertation's Table 7-2, and its APNN's hours in Table 7-3.
 PUBLISHED = {
@@ -35,20 +37,26 @@ PUBLISHED = {
 }
 
 
-def new_memory(preset: Preset = Preset.DEFAULT) -> tuple[Callable[[Records], Any], Callable[[Records, list[str]], Any]]:
-    """Return the store and classify functions of an empty memory."""
-    table = RecordTable()
-    table.configure(preset, {})
-    return table.add, table.classify
+@contextmanager
+def new_memory(preset: Preset = Preset.DEFAULT) -> Iterator[Memory]:
+    """An empty memory in a SQLite file of its own."""
+    with TemporaryDirectory() as folder, connect(Path(folder) / "benchmark.db") as store:
+        store.memory().configure(preset=preset)
+        yield store.memory()
+
+
+def store_all(memory: Memory, records: Records) -> None:
+    for start in range(0, len(records), PER_CALL):
+        memory.store_records(records[start : start + PER_CALL])
 
 
 def predict(
     stored: Records, asked: Records, attributes: list[str], preset: Preset = Preset.DEFAULT
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return predicted values and confidences, as (record, attribute)."""
-    store, classify = new_memory(preset)
-    store(stored)
-    predictions = [verdict.predictions for verdict in classify(asked, attributes)]
+    with new_memory(preset) as memory:
+        store_all(memory, stored)
+        predictions = [result.predictions for result in memory.classify(asked, attributes)]
     values = np.array([[prediction.value for prediction in row] for row in predictions])
     return values, np.array([[prediction.confidence for prediction in row] for row in predictions])
 
@@ -142,7 +150,7 @@ def compare(title: str, train: tuple, test: tuple, peer_name: str, peer: Callabl
         (values, confidences), seconds = timed(predict, stored, asked, ["label"], preset)
         right = values[:, 0] == test[1]
         error = calibration_error(right, confidences) if preset is Preset.DEFAULT else ""
-        yield [preset.value, f"{right.mean():.2%}", error, f"{seconds:.1f} s"]
+        yield [preset.name, f"{right.mean():.2%}", error, f"{seconds:.1f} s"]
     values, seconds = timed(peer)
     yield [peer_name, f"{np.mean(values == test[1]):.2%}", "", f"{seconds:.1f} s"]
 
@@ -184,13 +192,17 @@ def updates(_: Path) -> Iterator[list[str]]:
     ]
     for rows in (5_000, 50_000):
         inputs, classes, records = synthetic(rows + 2_000)
-        store, classify = new_memory()
-        store(records[:rows])
-        first = timed(classify, records[-1:], ["label"])[1]
-        values = [verdict.predictions[0].value for verdict in classify(records[rows:], ["label"])]
-        forest, refit = timed(RandomForestClassifier(random_state=0).fit, inputs[:rows], classes[:rows])
         steps = range(rows, rows + 200)
-        ours = [timed(store, [records[row]])[1] + timed(classify, [records[row + 1]], ["label"])[1] for row in steps]
+        with new_memory() as memory:
+            store_all(memory, records[:rows])
+            first = timed(memory.classify, records[-1:], ["label"])[1]
+            values = [result.predictions[0].value for result in memory.classify(records[rows:], ["label"])]
+            ours = [
+                timed(memory.store_records, [records[row]])[1]
+                + timed(memory.classify, [records[row + 1]], ["label"])[1]
+                for row in steps
+            ]
+        forest, refit = timed(RandomForestClassifier(random_state=0).fit, inputs[:rows], classes[:rows])
         theirs = [timed(forest.predict, inputs[[row + 1]])[1] for row in steps]
         yield [
             *(f"{rows:,}", f"{1000 * median(ours):.2f} ms", f"{1000 * median(theirs):.2f} ms"),

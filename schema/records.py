@@ -10,7 +10,10 @@ from .. import graph
 from .common import NEXT_PAGE, After, First, Info, MemoryName, about, blocking, field, given, optional
 from .sentence_types import ID
 
-VALUES = "An object of attribute -> number, string, boolean or null (missing)."
+VALUES = (
+    "An object of attribute -> number, string, boolean, null (missing), a list of numbers (a vector) "
+    "or a list of equally long lists of numbers (an image)."
+)
 Where = Annotated[JSON | None, about("Only the records that have all these values; null is missing.")]
 
 strawberry.enum(graph.AttributeKind, description="How an attribute's values are compared.")

@@ -1,6 +1,7 @@
 """Records: finding similar ones and filling in their attributes (dissertation chapters 6 and 7)."""
 
 from .basis import Plan
+from .forms import Census, check_added, count_forms
 from .network import Calibration, Snapshot
 from .table import RecordTable
 from .values import AttributeKind, Prediction, Record, RecordError, Scalar, ScoredValue, Value, Verdict
@@ -8,6 +9,7 @@ from .values import AttributeKind, Prediction, Record, RecordError, Scalar, Scor
 __all__ = [
     "AttributeKind",
     "Calibration",
+    "Census",
     "Plan",
     "Prediction",
     "Record",
@@ -18,4 +20,6 @@ __all__ = [
     "Snapshot",
     "Value",
     "Verdict",
+    "check_added",
+    "count_forms",
 ]

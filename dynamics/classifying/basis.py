@@ -58,7 +58,7 @@ def rung(count: int) -> int:
     return reached
 
 
-def teachers(cells: Cells, question: Question, kind: AttributeKind) -> np.ndarray:
+def teachers(cells: Cells, question: Question, kind: AttributeKind | None) -> np.ndarray:
     """Return the rows that hold an answer to a question."""
     name = question.targets[0]
     answers = cells.quantities([name])[:, 0] if kind is AttributeKind.NUMBER else cells.column(name)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .values import Record, Scalar
+from .forms import is_blank
+from .values import Record, Scalar, Value
 
-MISSING, FRACTION, WHOLE, BOOLEAN, STRING, ARRAY = FORMS = range(6)
+MISSING, FRACTION, WHOLE, BOOLEAN, STRING, BLANK, ARRAY = FORMS = range(7)
 
 _LARGEST = 1e100
 """Larger numbers are compared as this one, so that their squares stay finite."""
@@ -71,8 +72,8 @@ class Cells:
                 if isinstance(value, bool):
                     forms[column], numbers[column] = BOOLEAN, _TRUE if value else _FALSE
                 elif isinstance(value, str):
-                    forms[column], numbers[column] = STRING, digest(value.encode(errors="surrogatepass"))
-                    originals[name] = value
+                    forms[column], originals[name] = BLANK if is_blank(value) else STRING, value
+                    numbers[column] = digest(value.encode(errors="surrogatepass"))
                 elif not isinstance(value, int | float):
                     originals[name] = array = _compact(value)
                     forms[column], numbers[column] = ARRAY, digest(array.tobytes())
@@ -98,6 +99,22 @@ class Cells:
     def lacking(self, names: Iterable[str]) -> np.ndarray:
         """Tell, as (row, attribute), where values are missing."""
         return self.forms.take([self.columns[name] for name in names], axis=1) == MISSING
+
+    def holding(self, name: str, value: Value) -> np.ndarray:
+        """Tell which rows hold a value; None is a missing one. Arrays are compared in single precision."""
+        if name not in self.columns:
+            return np.full(len(self), value is None)
+        forms, wanted = self.forms[:, self.columns[name]], Cells.of([{name: value}], {name: 0})
+        form, number = wanted.forms[0, 0], wanted.numbers[0, 0]
+        if form == MISSING:
+            return forms == MISSING
+        is_number = form in (FRACTION, WHOLE)
+        equal = np.isin(forms, (FRACTION, WHOLE) if is_number else form) & (self.column(name) == number)
+        if isinstance(value, str) or (
+            is_number and abs(number) >= _LARGEST_EXACT
+        ):  # Other values may share the number.
+            equal[equal] = [(originals or {}).get(name, number) == value for originals in self.originals[equal]]
+        return equal
 
     def column(self, name: str) -> np.ndarray:
         return self.numbers[:, self.columns[name]]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from .cells import ARRAY, BOOLEAN, STRING, Cells
+from .cells import ARRAY, BOOLEAN, FRACTION, STRING, WHOLE, Cells
 from .values import AttributeKind
 
 SAMPLE = 256
@@ -23,9 +23,13 @@ def usual_shape(arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
 
 
 def infer_kind(cells: Cells, name: str, form_counts: np.ndarray) -> AttributeKind:
-    """Strings are text if they have several words, or a few and seldom repeat. Mixed forms are categories."""
+    """Strings are text if they have several words, or a few and seldom repeat. Mixed forms are categories.
+
+    Blanks such as "NA" have no say.
+    """
     if not (form_counts[STRING] or form_counts[ARRAY]):
-        return AttributeKind.CATEGORY if form_counts[BOOLEAN] else AttributeKind.NUMBER
+        is_number = (form_counts[FRACTION] or form_counts[WHOLE]) and not form_counts[BOOLEAN]
+        return AttributeKind.NUMBER if is_number else AttributeKind.CATEGORY
     form = ARRAY if form_counts[ARRAY] else STRING
     oldest = np.flatnonzero(cells.forms[:, cells.columns[name]] == form)[:SAMPLE]
     values = [originals[name] for originals in cells.originals[oldest]]

@@ -1,7 +1,7 @@
 """The associative pulsing neural network (APNN) of dissertation section 6.3, in closed form.
 
-An object neuron pulses the faster the more charge its value neurons send it, so ranking by charge gives the
-order of pulse rates with no simulation.
+An object neuron pulses the faster the more charge its value neurons send it, so ranking by charge comes close
+to the order of pulse rates with no simulation.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from .arrays import chunks, strongest
+from .basis import Question, teachers
 from .cells import ARRAY, STRING, Cells
 from .kinds import usual_shape
 from .texts import Bag, Postings, Rarity, count_keys
@@ -133,7 +134,9 @@ class LiteralNetwork:
 
     def classify(self, asked: Cells, attributes: Sequence[str]) -> list[Verdict]:
         """Give each attribute the value of the most charged record that holds it. Its charge is the confidence."""
-        holders = {name: self._stored.holders(name) for name in attributes}
+        holders = {
+            name: teachers(self._stored, Question((name,), frozenset()), self._kinds.get(name)) for name in attributes
+        }
         verdicts = []
         for row in chunks(len(asked), 1):
             charge = self.charges(asked.take(row))

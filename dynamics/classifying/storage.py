@@ -1,21 +1,24 @@
 """The growable store of a table's cells, with running counts of what the live records hold."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from . import forms
 from .arrays import chunks, scramble, with_room
-from .cells import ARRAY, BOOLEAN, FORMS, FRACTION, MISSING, STRING, WHOLE, Cells, digest, is_label
+from .cells import ARRAY, BLANK, BOOLEAN, FORMS, FRACTION, MISSING, STRING, WHOLE, Cells, digest, is_label
 from .kinds import SAMPLE, infer_kind
-from .values import AttributeKind, Record, RecordError
+from .values import AttributeKind, Record
 
-_FORM_NAMES = {FRACTION: "a number", WHOLE: "a number", BOOLEAN: "a boolean", STRING: "text", ARRAY: "an array"}
+_FORM_NAMES = {
+    FRACTION: forms.NUMBER,
+    WHOLE: forms.NUMBER,
+    BOOLEAN: forms.BOOLEAN,
+    STRING: forms.TEXT,
+    BLANK: forms.BLANK,
+}
 _OBJECT_BYTES = 150
-
-
-def _describe(shape: tuple[int, ...]) -> str:
-    return f"{'an image' if len(shape) == 2 else 'a vector'} of {' x '.join(map(str, shape))} numbers"
 
 
 class Storage:
@@ -36,6 +39,7 @@ class Storage:
         self._holder_checksums = np.zeros(0, np.int64)
         self._shapes: defaultdict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
         self._object_bytes = 0
+        self._census: forms.Census | None = None
         self._kinds: dict[str, AttributeKind] = {}
         self._kinds_state: tuple[int, bytes] | None = None
 
@@ -60,7 +64,10 @@ class Storage:
         return sum(array.nbytes for array in arrays) + self._object_bytes
 
     def add(self, records: Sequence[Record]) -> None:
-        if names := {name for record in records for name in record} - self.columns.keys():
+        if (
+            names := {name for record in records for name, value in record.items() if value is not None}
+            - self.columns.keys()
+        ):
             self._add_columns(sorted(names))
         width, size = len(self.columns), self.size + len(records)
         self._forms = with_room(self._forms, (size, width))
@@ -94,6 +101,7 @@ class Storage:
         self.removed += len(rows)
 
     def _count(self, cells: Cells, slots: np.ndarray, sign: int) -> None:
+        self._census = None
         for form in FORMS[1:]:
             self._form_counts[:, form] += sign * (cells.forms == form).sum(axis=0)
         self._label_counts += sign * is_label(cells.numbers).sum(axis=0)
@@ -124,21 +132,15 @@ class Storage:
         only_labels = self._label_counts[column] == self._form_counts[column].sum()
         return int(self._holder_checksums[column]) if only_labels else None
 
-    def lay_out(self, records: Sequence[Record], ignored: Collection[str]) -> Cells:
-        """Lay out questions like the stored records, refusing a form or shape that its attribute never has."""
-        kept = [{name: value for name, value in record.items() if name not in ignored} for record in records]
-        asked = Cells.of(kept, self.columns)
-        allowed = self._form_counts > 0
-        allowed[:, FRACTION] = allowed[:, WHOLE] = allowed[:, FRACTION] | allowed[:, WHOLE]
-        allowed[~allowed.any(axis=1)] = allowed[:, MISSING] = True
-        for row, column in np.argwhere(~allowed[np.arange(len(self.columns)), asked.forms]):
-            stored = _FORM_NAMES[int(self._form_counts[column].argmax())]
-            given = _FORM_NAMES[int(asked.forms[row, column])]
-            raise RecordError(f"Attribute {list(self.columns)[column]!r} holds {stored}, but {given} was given.")
-        for name, counts in self._shapes.items():
-            shapes = +counts
-            for array in asked.objects(name, ARRAY).values() if shapes else ():
-                if array.shape not in shapes:
-                    stored, given = _describe(min(shapes)), _describe(array.shape)
-                    raise RecordError(f"Attribute {name!r} holds {stored}, but {given} was given.")
-        return asked
+    def census(self) -> forms.Census:
+        """Count the forms that the live records hold. The result is never changed afterwards."""
+        if self._census is None:
+            census = forms.Census()
+            for name, counts in zip(self.columns, self._form_counts.tolist(), strict=True):
+                for form, described in _FORM_NAMES.items():
+                    if counts[form]:
+                        census[name, described] += counts[form]
+                for shape, count in (+self._shapes[name]).items() if counts[ARRAY] else ():
+                    census[name, forms.array_form(shape)] = count
+            self._census = census
+        return self._census

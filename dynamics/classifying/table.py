@@ -7,11 +7,12 @@ import numpy as np
 from ..preset import Preset
 from .basis import Plan, Planner, Question
 from .cells import ARRAY, FRACTION, WHOLE, Cells
+from .forms import Census, check_asked, count_forms, is_blank
 from .literal import LiteralNetwork, most_charged
 from .network import Calibration, Snapshot
 from .routing import join_verdicts, split_attributes, split_records
 from .storage import Storage
-from .values import AttributeKind, Prediction, Record, RecordError, Verdict
+from .values import AttributeKind, Prediction, Record, RecordError, Value, Verdict
 
 _KEPT_QUESTIONS = 32
 _KEPT_BYTES = 2**28
@@ -61,9 +62,25 @@ class RecordTable:
         """Return the declared or else the inferred kind of each attribute that a live record holds."""
         return {name: self._declared.get(name, kind) for name, kind in self._storage.kinds().items()}
 
+    def census(self) -> Census:
+        """Count the forms of each attribute's values."""
+        return self._storage.census()
+
+    @property
+    def spent_attributes(self) -> int:
+        """How many attributes still take up room though no live record holds them."""
+        return len(self._storage.columns) - len(self._storage.kinds())
+
+    def holding(self, name: str, value: Value) -> np.ndarray:
+        """Tell which slots hold a value; None is a missing one. Arrays are compared in single precision."""
+        return self._storage.cells.holding(name, value)
+
     def similar(self, record: Record, limit: int) -> list[tuple[int, float]]:
         """Return the (slot, similarity from 0 to 1) of the most similar records, best first, ties to the newer."""
-        charge = self._literal_network().charges(self._lay_out([record], ()))
+        asked = None if self._is_empty() else self._lay_out([record], ())
+        if asked is None or not asked.forms.any():
+            return []
+        charge = self._literal_network().charges(asked)
         return most_charged(charge, np.flatnonzero(self._storage.live), limit)
 
     def classify(self, records: Sequence[Record], attributes: Sequence[str]) -> list[Verdict]:
@@ -121,7 +138,24 @@ class RecordTable:
             if self._declared.get(name) is AttributeKind.NUMBER and not storage.holds(name, FRACTION, WHOLE):
                 raise RecordError(f"Attribute {name!r} is declared a number, but no stored record holds one for it.")
         ignored = {name for name, kind in self._declared.items() if kind is AttributeKind.IGNORED}
-        return storage.lay_out(records, ignored.union(attributes))
+        given = [self._usable(record, ignored.union(attributes)) for record in records]
+        check_asked(storage.census(), count_forms(given), self._declared)
+        return Cells.of(given, storage.columns)
+
+    def _usable(self, record: Record, ignored: set[str]) -> Record:
+        """Return the values to judge a record by. One that names only unknown attributes has been mistyped."""
+        kinds = self._storage.kinds()
+        names = [name for name in record if name not in ignored]
+        if kinds.keys().isdisjoint(names) and any(record[name] is not None for name in names):
+            listed = ", ".join(map(repr, names[:5]))
+            raise RecordError(f"No stored record holds any of the attributes given: {listed}.")
+        return {
+            name: value
+            for name, value in record.items()
+            if name in kinds
+            and name not in ignored
+            and not (isinstance(value, str) and kinds[name] is AttributeKind.NUMBER and is_blank(value))
+        }
 
     def _questions(self, attributes: Sequence[str]) -> list[Question]:
         numbers = {name for name, kind in self._declared.items() if kind is AttributeKind.NUMBER}

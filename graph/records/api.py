@@ -1,21 +1,22 @@
 """The Python API for records."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
-
-import orjson
 
 from .. import limits
 from ..catalog import Page
 from ..engine import Handle
 from ..errors import BadInputError
-from ..items import forget_ids, forget_selected, revise_item, share_of_call
-from ..validation import check_count, check_ids, check_list, check_name, check_optional, to_json
+from ..items import forget_ids, forget_selected, share_of_call
+from ..validation import check_count, check_ids, check_list, check_name, check_optional, naming
+from .admitting import Admission
 from .asking import classify, lent
 from .kind import RECORDS
-from .revising import add_records
+from .revising import add_records, change_record
 from .tables import RecordRow
-from .types import Attribute, Classification, Record, RecordInput, RecordMatch, check_values
+from .types import Attribute, Classification, Record, RecordInput, RecordMatch
+from .values import check_values, pack
 
 
 class RecordApi(Handle):
@@ -31,30 +32,22 @@ class RecordApi(Handle):
         source = check_optional("source", source, limits.SOURCE_CHARACTERS)
         if replace and source is None:
             raise BadInputError("replace needs a source, whose records these take the place of.")
-        rows = []
+        rows, checked = [], []
         for position, given in enumerate(check_list("records", records)):
             what, record = f"records[{position}]", given if isinstance(given, RecordInput) else RecordInput(given)
-            values = check_values(what, record.values)
-            if all(value is None for value in values.values()):
-                raise BadInputError(f"{what} holds no value.")
-            rows.append(RecordRow(0, check_optional(f"The id of {what}", record.id) or "", 0, source, to_json(values)))
-        share = share_of_call("records", rows)
-        stored = self._engine.journal.write(
-            self.name, lambda draft: add_records(draft, rows, source if replace else None), share
-        )
-        return [Record.from_row(row) for row in stored]
+            checked.append(values := check_values(what, record.values))
+            with naming(what):
+                rows.append(RecordRow(0, check_optional("id", record.id) or "", 0, source, *pack(values)))
+        share, admission = share_of_call("records", rows), Admission(self._engine, self.name, checked)
+        plan = partial(add_records, rows=rows, admission=admission, replaced=source if replace else None)
+        return list(map(Record, self._engine.journal.write(self.name, plan, share)))
 
     def update_record(self, id: str, values: Mapping[str, Any]) -> Record:
         """Change a record, which keeps its id and its place. Attributes left out keep their value."""
         check_name("id", id)
         changes = check_values("values", values)
-
-        def revise(row: RecordRow) -> RecordRow:
-            return row._replace(values=to_json(check_values("The record", orjson.loads(row.values) | changes)))
-
-        return Record.from_row(
-            self._engine.journal.write(self.name, lambda draft: revise_item(draft, RECORDS, id, revise))
-        )
+        admission = Admission(self._engine, self.name, [changes])
+        return Record(self._engine.journal.write(self.name, lambda draft: change_record(draft, id, changes, admission)))
 
     def records(
         self, where: Mapping[str, Any] | None = None, *, first: int = 50, after: str | None = None
@@ -63,7 +56,7 @@ class RecordApi(Handle):
         values = {} if where is None else check_values("where", where)
         with lent(self._engine, self.name) as view:
             page = view.page(view.select(None, values), first, after)
-        return Page([Record.from_row(row) for row in page.items], page.total, page.next)
+        return Page([Record(row) for row in page.items], page.total, page.next)
 
     def forget_records(self, ids: Sequence[str] | None = None, where: Mapping[str, Any] | None = None) -> int:
         """Forget the records that have one of the ids and all the values in `where`. Return how many there were."""
@@ -86,7 +79,7 @@ class RecordApi(Handle):
         check_count("limit", limit)
         with lent(self._engine, self.name) as view:
             found = [(view.at(slot), similarity) for slot, similarity in view.table.similar(values, limit)]
-        return [RecordMatch(Record.from_row(row), similarity) for row, similarity in found]
+        return [RecordMatch(Record(row), similarity) for row, similarity in found]
 
     def classify(self, records: Iterable[Mapping[str, Any]], attributes: Sequence[str]) -> list[Classification]:
         """Fill in attributes of each record from the stored ones, ignoring values given for those attributes."""

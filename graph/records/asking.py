@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ...dynamics.classifying import Record, RecordError
+from ...dynamics.classifying import Record
 from ..engine import Engine
-from ..errors import BadInputError
+from .admitting import refusing
 from .kind import RECORDS
 from .types import Classification
 from .view import RecordView
@@ -19,12 +19,9 @@ _PART_SECONDS = 0.05
 @contextmanager
 def lent(engine: Engine, name: str) -> Iterator[RecordView]:
     """Lend a memory's records, under its present settings."""
-    try:
-        with engine.loader.reading(name, RECORDS) as seen:
-            seen.view.configure(seen.settings)
-            yield seen.view
-    except RecordError as error:
-        raise BadInputError(str(error)) from None
+    with refusing(), engine.loader.reading(name, RECORDS) as seen:
+        seen.view.configure(seen.settings)
+        yield seen.view
 
 
 def classify(engine: Engine, name: str, records: Sequence[Record], attributes: Sequence[str]) -> list[Classification]:

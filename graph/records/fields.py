@@ -13,6 +13,9 @@ from .tables import RecordRow, ValueRow
 Field = dict[str, list[int]]
 """An attribute's values by their names, each with the serials of the records that hold it."""
 
+ARRAYS = ""
+"""Stands for all of a field's vectors and images, which count for their attribute but get no Value nodes."""
+
 
 def fields_of(rows: Iterable[RecordRow]) -> dict[str, Field]:
     """Sort records' values by attribute. A missing value is none, and 2.0 is the same value as 2."""
@@ -21,7 +24,7 @@ def fields_of(rows: Iterable[RecordRow]) -> dict[str, Field]:
         for attribute, value in orjson.loads(row.values).items():
             if value is not None:
                 name = to_json(int(value) if isinstance(value, float) and value.is_integer() else value)
-                fields[attribute].setdefault(name, []).append(row.serial)
+                fields[attribute].setdefault(ARRAYS if isinstance(value, dict) else name, []).append(row.serial)
     return fields
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..kind import Batch, Loom
 from ..stores.tables import PairRow
-from .fields import Field, fields_of, neighbour_links, value_links
+from .fields import ARRAYS, Field, fields_of, neighbour_links, value_links
 from .tables import (
     ATTRIBUTE,
     DEFINES,
@@ -75,6 +75,8 @@ def _count(
             continue
         before += held.values()
         for value, serials in field.items():
+            if value == ARRAYS:
+                continue
             row = held.get(value) or ValueRow(next_number(), value, attribute.number)
             held[value] = row._replace(records=row.records + sign * len(serials))
             defines += (PairRow(row.number, serial) for serial in serials)

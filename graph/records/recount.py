@@ -7,7 +7,7 @@ from ..checking import compare, compare_links, every, in_parts
 from ..ledger import Mark
 from ..stores.backend import Transaction
 from ..stores.tables import PairRow
-from .fields import fields_of, neighbour_links, value_links
+from .fields import ARRAYS, fields_of, neighbour_links, value_links
 from .tables import ATTRIBUTE, DEFINES, HAS_VALUE, MOST_VALUES, NEIGHBOUR, RECORD, VALUE, AttributeRow, ValueRow
 
 _RECORDS_PER_READ = 1_000
@@ -30,7 +30,8 @@ def recount(tx: Transaction, key: str, mark: Mark) -> Iterator[str]:
             records[attribute] += sum(map(len, field.values()))
             if not attribute.wide or attribute.number == draining:
                 for value, serials in field.items():
-                    holders[attribute.number, value] += serials
+                    if value != ARRAYS:
+                        holders[attribute.number, value] += serials
     yield from compare(ATTRIBUTE, stored_attributes, [row._replace(records=count) for row, count in records.items()])
 
     numbers = {(row.attribute, row.name): row.number for row in stored_values}

@@ -4,18 +4,18 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
 from operator import attrgetter
 
-import orjson
-
-from ..items import add_items
+from ..items import add_items, revise_item, share_of_call
 from ..journal import Draft
-from ..validation import comparable
+from .admitting import Admission
 from .kind import RECORDS
 from .tables import RecordRow
+from .values import Values, check_values, comparable, pack, unpack
 
 
-def add_records(draft: Draft, rows: Sequence[RecordRow], replaced: str | None) -> list[RecordRow]:
+def add_records(draft: Draft, rows: Sequence[RecordRow], admission: Admission, replaced: str | None) -> list[RecordRow]:
     """Store records, as all that a source holds if one is `replaced`. One that it held already stays as it is."""
     held = [] if replaced is None else sorted(draft.live(RECORDS, "source", [replaced]), key=attrgetter("place"))
+    admission.check(draft, map(unpack, held), len(rows) - len(held))
     if not held:
         return add_items(draft, RECORDS, rows, _content)
     named = {row.id for row in rows}
@@ -34,6 +34,18 @@ def add_records(draft: Draft, rows: Sequence[RecordRow], replaced: str | None) -
     return add_items(draft, RECORDS, rows, _content, outdated)
 
 
+def change_record(draft: Draft, record_id: str, changes: Values, admission: Admission) -> RecordRow:
+    def revise(row: RecordRow) -> RecordRow:
+        before = unpack(row)
+        admission.check(draft, [{name: before.get(name) for name in changes}])
+        values, arrays = pack(check_values("The record", before | changes))
+        revised = row._replace(values=values, arrays=arrays)
+        share_of_call("record's values", [revised])
+        return revised
+
+    return revise_item(draft, RECORDS, record_id, revise)
+
+
 def _content(row: RecordRow) -> Hashable:
     """What must be the same for a write to be a repeat."""
-    return row.source, comparable(orjson.loads(row.values))
+    return row.source, frozenset((name, comparable(value)) for name, value in unpack(row).items())

@@ -16,6 +16,8 @@ class RecordRow(NamedTuple):
     place: int
     source: str | None
     values: str
+    arrays: bytes | None = None
+    """The numbers of its vectors and images, one after another. In `values` each is its `shape` and NumPy `type`."""
 
 
 class AttributeRow(NamedTuple):

@@ -1,40 +1,41 @@
 """Records, as callers give and get them."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-import orjson
+import numpy as np
 
 from ...dynamics.classifying import AttributeKind, Prediction
-from .. import limits
-from ..errors import BadInputError, TooLargeError
-from ..validation import check_count, check_name, check_text
+from ..validation import check_count
 from .tables import RecordRow
-
-_INTEGERS = range(-(2**63), 2**64)
+from .values import unpack
 
 
 @dataclass(frozen=True)
 class RecordInput:
-    """A record to store: attribute -> number, string, boolean or None. With an `id`, storing it is safe to repeat."""
+    """A record to store: attribute -> number, string, boolean, None, vector or image. With `id`, safe to repeat."""
 
     values: Mapping[str, Any]
     id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+def _values_of(record: "Record") -> dict[str, Any]:
+    values = unpack(vars(record)["_row"])
+    return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in values.items()}
+
+
+@dataclass(frozen=True, init=False)
 class Record:
-    """A stored record."""
+    """A stored record. Its values are unpacked when first read, with vectors and images as lists."""
 
     id: str
-    values: dict[str, Any]
+    values: dict[str, Any] = cached_property(_values_of)  # pyright: ignore[reportAssignmentType]  # noqa: RUF009
     source: str | None
 
-    @classmethod
-    def from_row(cls, row: RecordRow) -> "Record":
-        return cls(row.id, orjson.loads(row.values), row.source)
+    def __init__(self, row: RecordRow) -> None:
+        vars(self).update(id=row.id, source=row.source, _row=row)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,25 +64,4 @@ class Classification:
     def evidence(self, limit: int = 3) -> list[RecordMatch]:
         """Return the stored records behind the predictions, most similar first. Ten are kept."""
         rows = self._evidence[: check_count("limit", limit)]
-        return [RecordMatch(Record.from_row(row), similarity) for row, similarity in rows]
-
-
-def check_values(what: str, values: object) -> dict[str, Any]:
-    """Return a record's values, or say which is wrong."""
-    if not isinstance(values, Mapping):
-        raise BadInputError(f"{what} must be an object of attributes and their values, not {type(values).__name__}.")
-    if len(values) > limits.ATTRIBUTES:
-        raise TooLargeError(f"{what} has {len(values):,} attributes; the limit is {limits.ATTRIBUTES:,}.")
-    for name, value in values.items():
-        check_name(f"An attribute's name in {what}", name)
-        if isinstance(value, str):
-            check_text(f"{name!r} in {what}", value, blank=True)
-        elif isinstance(value, float):
-            if not math.isfinite(value):
-                raise BadInputError(f"{name!r} in {what} is {value}; give null for a missing value.")
-        elif isinstance(value, int):
-            if int(value) not in _INTEGERS:
-                raise BadInputError(f"{name!r} in {what} does not fit 64 bits; give it as a string.")
-        elif value is not None:
-            raise BadInputError(f"{name!r} in {what} is a {type(value).__name__}, not a number, string or boolean.")
-    return dict(values)
+        return [RecordMatch(Record(row), similarity) for row, similarity in rows]

@@ -1,20 +1,21 @@
 """A memory's live records, loaded for classifying and filtering."""
 
 import threading
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
-import orjson
 
 from ...dynamics.classifying import Calibration, Plan, Record, RecordTable, Snapshot
+from ...dynamics.classifying.arrays import chunks
 from ..catalog import Catalog, Mask
 from ..settings import Settings
-from ..validation import comparable
 from .tables import RecordRow
 from .types import Classification
+from .values import Values, comparable, unpack
 
 _BYTES_PER_ROW = 400
+_ROWS_AT_ONCE = 4_096
+_TOLERATED_ATTRIBUTES = 256
 
 
 class Job:
@@ -44,10 +45,19 @@ class RecordView(Catalog[RecordRow]):
     def nbytes(self) -> int:
         return self._row_bytes + self.table.nbytes
 
+    @property
+    def wasteful(self) -> bool:
+        return super().wasteful or self.table.spent_attributes > _TOLERATED_ATTRIBUTES
+
+    @property
+    def last_serial(self) -> int:
+        return self._serials[-1] if self._serials else 0
+
     def add(self, rows: Sequence[RecordRow]) -> None:
-        if self._enter(rows):
-            self.table.add([orjson.loads(row.values) for row in rows])
-            self._row_bytes += sum(_BYTES_PER_ROW + len(row.values) for row in rows)
+        self._enter(rows)
+        for part in chunks(len(rows), _ROWS_AT_ONCE):
+            self.table.add(list(map(unpack, rows[part])))
+        self._row_bytes += sum(_BYTES_PER_ROW + len(row.values) + len(row.arrays or b"") for row in rows)
 
     def remove(self, serials: Collection[int]) -> None:
         if slots := self._strike(serials):
@@ -75,11 +85,12 @@ class RecordView(Catalog[RecordRow]):
             for verdict in self.table.classify(records, attributes)
         ]
 
-    def select(self, ids: Sequence[str] | None, where: Mapping[str, Any]) -> Mask:
+    def select(self, ids: Sequence[str] | None, where: Values) -> Mask:
         """Return a mask of the live records that have one of the ids and every value asked for; None is missing."""
         mask = self.live(ids)
-        wanted = [(name, comparable(value)) for name, value in where.items()]
-        for slot in np.flatnonzero(mask).tolist() if wanted else ():
-            values = orjson.loads(self.at(slot).values)
-            mask[slot] = all(comparable(values.get(name)) == value for name, value in wanted)
+        for name, value in where.items():
+            mask &= self.table.holding(name, value)
+            if isinstance(value, np.ndarray):
+                slots, wanted = np.flatnonzero(mask).tolist(), comparable(value)
+                mask[slots] = [comparable(unpack(self.at(slot))[name]) == wanted for slot in slots]
         return mask

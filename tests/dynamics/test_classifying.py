@@ -177,7 +177,7 @@ def test_an_ignored_attribute_is_not_used_but_can_be_asked_for():
     [
         ({"photo": np.eye(3)}, "note", "'photo' holds an image of 2 x 2 numbers, but an image of 3 x 3"),
         ({"photo": [1, 2, 3, 4]}, "note", "'photo' holds an image of 2 x 2 numbers, but a vector of 4"),
-        ({"photo": 1}, "note", "'photo' holds an array, but a number"),
+        ({"photo": 1}, "note", "'photo' holds an image of 2 x 2 numbers, but a number"),
         ({"note": 3}, "grade", "'note' holds text, but a number"),
         ({}, "photo", "'photo' holds vectors or images"),
         ({}, "word", "'word' is declared a number"),

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from pulsemem.dynamics.classifying import AttributeKind, RecordError, RecordTable
@@ -89,6 +89,7 @@ def test_kinds_follow_the_live_records():
     ("record", "attribute", "message"),
     [
         ({}, "price", "No stored record holds the attribute 'price'"),
+        ({"gramz": 3, "fruit": "apple"}, "fruit", "any of the attributes given: 'gramz'"),
         ({"grams": "many"}, "fruit", "'grams' holds a number, but text"),
         ({"colour": 3}, "fruit", "'colour' holds text, but a number"),
     ],
@@ -106,6 +107,8 @@ def test_similarity_is_the_mean_receptor_charge_among_live_records(records, remo
         table.add([record])
     table.remove([slot for slot in removed if slot < len(records)])
     live = {slot: record for slot, record in enumerate(records) if slot not in removed}
+    held = {name for record in live.values() for name, value in record.items() if value is not None}
+    assume(any(asked.get(name) is not None for name in held))
     matches = table.similar(asked, 10)
     assert dict(matches) == pytest.approx({slot: plain_charge(live.values(), live[slot], asked) for slot in live})
     assert matches == sorted(matches, key=lambda match: match[::-1], reverse=True)

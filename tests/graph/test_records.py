@@ -126,6 +126,7 @@ VALUES = st.dictionaries(st.sampled_from("abc"), st.sampled_from([1, 2, 2.5, -4,
 @given(st.lists(VALUES, min_size=2, max_size=10), st.integers(1, 9))
 def test_forgetting_records_subtracts_exactly(store, name, records, cut):
     memory = store.memory(f"{name}-{secrets.token_hex(4)}")
+    memory.configure(attributes=dict.fromkeys("abc", "CATEGORY"))
     ids = [record.id for record in memory.store_records(records)]
     for part in (ids[:cut], ids[cut:]):
         memory.consolidate()
