@@ -1,0 +1,49 @@
+"""The scikit-learn estimators."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits, load_iris
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import KFold, cross_val_score
+
+from pulsemem.graph.estimator import PulsememClassifier, PulsememRegressor
+
+IRIS = load_iris(as_frame=True)
+FOLDS = KFold(3, shuffle=True, random_state=0)
+
+
+def test_a_frame_with_missing_values_and_categories_is_cross_validated():
+    frame = IRIS.data.mask(np.random.default_rng(0).random(IRIS.data.shape) < 0.03)
+    frame["bed"] = pd.array(["north", "south", None] * 50, "string")
+    assert cross_val_score(PulsememClassifier(), frame, IRIS.target_names[IRIS.target], cv=FOLDS).mean() > 0.9
+
+
+def test_a_number_is_cross_validated_from_a_matrix():
+    matrix = IRIS.data.to_numpy()
+    assert cross_val_score(PulsememRegressor(), matrix[:, :3], matrix[:, 3], cv=FOLDS).mean() > 0.9
+
+
+def test_chances_sum_to_one_and_survive_pickling():
+    digits = load_digits()
+    fitted = PulsememClassifier().fit(digits.images[:100], digits.target[:100])
+    chances = pickle.loads(pickle.dumps(fitted)).predict_proba(digits.images[100:130])
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert (chances.argmax(axis=1) == fitted.predict(digits.images[100:130])).all()
+    assert fitted.score(digits.images[100:130], digits.target[100:130]) > 0.8
+
+
+def test_texts_get_several_labels():
+    texts = ["my card was lost", "the fee is too high", "a fee for my lost card", "hello there to you"]
+    labels = [[1, 0], [0, 1], [1, 1], [0, 0]]
+    fitted = PulsememClassifier().fit(texts, labels)
+    assert fitted.predict(texts).tolist() == fitted.predict_proba(texts).round().tolist() == labels
+
+
+def test_misuse_is_named():
+    with pytest.raises(NotFittedError):
+        PulsememClassifier().predict([[1]])
+    with pytest.raises(ValueError, match="expecting 2 features"):
+        PulsememClassifier("PAPER").fit([[1, 2], [3, 4]], [0, 1]).predict([[1]])
