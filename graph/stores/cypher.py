@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from .tables import Label, Link, Table
+from .tables import Label, Link, Table, property_name
 
 DELETE_LINKS = "UNWIND $rows AS id MATCH ()-[n]->() WHERE elementId(n) = id DELETE n"
 DELETE_NODES = "UNWIND $rows AS id MATCH (n) WHERE elementId(n) = id DETACH DELETE n"
@@ -111,8 +111,7 @@ def sweep(label: Label[Any]) -> tuple[str, str]:
 
 
 def _property(column: str) -> str:
-    first, *rest = column.split("_")
-    return f"`{first}{''.join(word.title() for word in rest)}`"
+    return f"`{property_name(column)}`"
 
 
 def _values(table: Table[Any], *ends: str) -> str:

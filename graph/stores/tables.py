@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from types import NoneType, UnionType
 from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
@@ -65,6 +65,13 @@ class PairRow(NamedTuple):
 
     source: int
     target: int
+
+
+@cache
+def property_name(column: str) -> str:
+    """Return a column's name as a node or link shows it: `stored_at` is `storedAt`."""
+    first, *rest = column.split("_")
+    return first + "".join(word.title() for word in rest)
 
 
 def scope_number(scope: str) -> int:
