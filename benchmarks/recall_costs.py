@@ -16,6 +16,7 @@ from .recall_quality import CUE, LENGTH, Sentences, print_table, sample, score
 
 MEMORY = "recall-benchmark"
 COLD_CUES = 30
+GRAPH = {table.name: table for table in (WORD, CELL, ASSOCIATES, PREDICTS)}
 
 Call = Callable[[list[str]], object]
 
@@ -69,7 +70,7 @@ def counting_reads(store: Store) -> Iterator[list[int]]:
     def counted(read: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
         def call(tx: Any, table: Any, *arguments: Any) -> list[Any]:
             rows = read(tx, table, *arguments)
-            if table in (WORD, CELL, ASSOCIATES, PREDICTS):
+            if table.name in GRAPH:
                 reads.append(len(rows))
             return rows
 
@@ -82,9 +83,7 @@ def counting_reads(store: Store) -> Iterator[list[int]]:
 def report_store(store: Store, sentences: Sentences, count: int) -> None:
     memory = fill(store, sentences)
     key = store.engine.loader.head(MEMORY).key
-    size = store.engine.backend.run(
-        Mode.READ, lambda tx: sum(tx.count(table, key) for table in (WORD, CELL, ASSOCIATES, PREDICTS))
-    )
+    size = store.engine.backend.run(Mode.READ, lambda tx: sum(tx.count(table, key) for table in GRAPH.values()))
     print(f"{type(store.engine.backend).__name__}: {len(sentences):,} sentences, {size:,} neurons and synapses\n")
 
     def cold(recall: Call, cues: Sentences) -> list[str]:

@@ -1,6 +1,7 @@
 """The part of a memory's graph that has fired so far, and the network that reads the rest from the store."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ...dynamics.placement import CELL_BITS, Links
@@ -19,6 +20,17 @@ _BYTES_PER_LINKED_CELL = 170
 
 _MOST_FOLLOWED = 200
 """After more new sentences than this, too little of a subgraph is left to be worth picking out."""
+
+
+class _SynapseRow(NamedTuple):
+    """As much of a synapse as an axon needs."""
+
+    source: int
+    target: int
+    gaps: list[int]
+
+
+_WORD_SYNAPSES, _CELL_SYNAPSES = (replace(link, row=_SynapseRow) for link in (ASSOCIATES, PREDICTS))
 
 
 class Version(NamedTuple):
@@ -113,10 +125,10 @@ class StoredNetwork:
         return self._take(self._subgraph.columns, [word], self._read_column)[0]
 
     def word_axons(self, ids: Sequence[int]) -> Sequence[Axon]:
-        return self._take(self._subgraph.word_axons, ids, lambda tx, ids: self._read_axons(tx, ASSOCIATES, ids))
+        return self._take(self._subgraph.word_axons, ids, lambda tx, ids: self._read_axons(tx, _WORD_SYNAPSES, ids))
 
     def cell_axons(self, ids: Sequence[int]) -> Sequence[Axon]:
-        return self._take(self._subgraph.cell_axons, ids, lambda tx, ids: self._read_axons(tx, PREDICTS, ids))
+        return self._take(self._subgraph.cell_axons, ids, lambda tx, ids: self._read_axons(tx, _CELL_SYNAPSES, ids))
 
     def word_synapses(self, pairs: Sequence[counting.Pair]) -> Sequence[WordSynapse | None]:
         return self._take(self._subgraph.synapses, pairs, self._read_synapses)
@@ -151,7 +163,7 @@ class StoredNetwork:
         return {word: list(map(_cell, tx.find(CELL, self._key, "word", [word]))) for word in words}
 
     def _read_axons(self, tx: Transaction, link: Link[Any], ids: list[int]) -> dict[int, Axon]:
-        leaving: dict[int, list[Any]] = {source: [] for source in ids}
+        leaving: dict[int, list[_SynapseRow]] = {source: [] for source in ids}
         for row in tx.find(link, self._key, "source", ids):
             leaving[row.source].append(row)
         return {

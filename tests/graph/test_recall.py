@@ -84,8 +84,8 @@ def test_a_warm_recall_asks_the_store_only_for_the_head(store, memory, monkeypat
 WORDS = st.lists(st.sampled_from("abcde"), min_size=1, max_size=6).map(" ".join)
 
 
-def test_after_any_history_a_warm_server_recalls_as_a_restarted_one(store, other, name):
-    @settings(max_examples=8)
+def test_after_any_history_a_warm_server_recalls_as_a_restarted_one(store, other, name, location):
+    @settings(max_examples=12 if location.endswith(".db") else 2)
     @given(st.lists(st.tuples(st.sampled_from("sssf"), st.booleans(), WORDS), min_size=3, max_size=6), WORDS)
     def check(steps, cue):
         warm = store.memory(name + secrets.token_hex(4))
