@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 from unittest.mock import patch
 
@@ -96,13 +96,14 @@ def report_store(store: Store, sentences: Sentences, count: int) -> None:
         return [f"{taken:.1f}", f"{calls:.0f}", f"{rows:,.0f}", f"{rows / size:.2%}"]
 
     def warm(recall: Call, cues: Sentences) -> list[str]:
-        """Time each cue as a question and as a recall in turn, so that both meet the same load."""
+        """Time each cue as a recall and as a question in turn. The best of three leaves out other load."""
         calls = recall, lambda cue: memory.ask(" ".join(cue))
-        runs = [[milliseconds(call, cue) for call in calls] for cue in cues * 2][len(cues) :]
+        runs = [[min(milliseconds(call, cue) for _ in range(3)) for call in calls] for cue in cues]
         taken, question = map(median, zip(*runs, strict=True))
         return [f"{taken:.2f}", f"{question:.2f}", f"{taken / question:.1f}"]
 
-    cues, rows = slips(sample(sentences, count)), []
+    asked = sample(sentences, count)
+    cues, rows = slips(asked), []
     for preset in reversed(Preset):
         memory.configure(preset=preset)
         for network in Network:
@@ -110,8 +111,15 @@ def report_store(store: Store, sentences: Sentences, count: int) -> None:
             for name in cues if network is Network.MINICOLUMNS and preset is Preset.DEFAULT else ["stored"]:
                 # An episode's recall loads what a question does: all episodes, and no synapse.
                 loads = [""] * 4 if network is Network.EPISODES else cold(recall, cues[name][:COLD_CUES])
-                rows.append([preset.name, network.name, name, *warm(recall, cues[name]), *loads])
-    header = ["Preset", "Network", "Cue", "Warm ms", "Question ms", "Ratio", "Cold ms", "Reads", "Rows", "Of the graph"]
-    print_table(header, sorted(rows, key=lambda row: row[0]))
+                recalled = [recall(cue) for cue in cues[name]]
+                right = fmean(
+                    " ".join(words[CUE:]) in " ".join(end) for words, end in zip(asked, recalled, strict=True)
+                )
+                rows.append([preset.name, network.name, name, f"{right:.0%}", *warm(recall, cues[name]), *loads])
+    times = ["Warm ms", "Question ms", "Ratio", "Cold ms"]
+    print_table(
+        ["Preset", "Network", "Cue", "Right", *times, "Reads", "Rows", "Of the graph"],
+        sorted(rows, key=lambda row: row[0]),
+    )
     distance, position = score(recaller(memory, Network.MINICOLUMNS), sample(sentences, 10 * count))
     print(f"MINICOLUMNS through this store: Levenshtein {distance:.3f}, RWP {position:.3f}\n", flush=True)

@@ -8,11 +8,8 @@ from ..placement import CELL_BITS, INDEX_MASK, Links
 from ..synapses import WINDOW
 from .network import Axon, Network, WordSynapse
 
-EXACT_READINGS = 64
-"""At most this many cell paths are followed through a cue that may be stored as it is."""
-
-LOOSE_READINGS = 24
-"""At most this many start at each burst in a cue that is not, and twice as many are followed."""
+READINGS = 64
+"""At most this many cell paths start at a burst. As many are followed through a cue, or twice as many past slips."""
 
 SLIP_COST = 2
 """The cost of a wrong, missing or extra word. Two in a row cost more than a burst."""
@@ -50,7 +47,8 @@ _START = Reading(0, (), (), 0)
 def read_cue(network: Network, words: Sequence[int | None]) -> list[Reading]:
     """Return the best readings of a cue that begins and ends with known words; None is an unknown word.
 
-    Each ends on a cell. Those that open a sentence come first, then those that can go on, then the most used.
+    Each ends on a cell. Those that end on the cue's last word come first, then those that open a sentence, then those
+    that can go on, then the most used.
     """
     reader = _Reader(network, words)
     readings = reader.exact() or reader.loose()
@@ -59,9 +57,10 @@ def read_cue(network: Network, words: Sequence[int | None]) -> list[Reading]:
     ids = list({cell for reading in readings for cell in reading.beats if cell is not None})
     cells = dict(zip(ids, network.cells(ids), strict=True))
 
-    def preference(reading: Reading) -> tuple[bool, bool, int]:
+    def preference(reading: Reading) -> tuple[bool, bool, bool, int]:
         run = [cells[cell] for cell in reading.beats[-reading.run :] if cell is not None]
-        return not run[0].starts, run[-1].ends == run[-1].activations, -min(cell.activations for cell in run)
+        unheard, ended = run[-1].id >> CELL_BITS != words[-1], run[-1].ends == run[-1].activations
+        return unheard, not run[0].starts, ended, -min(cell.activations for cell in run)
 
     return sorted(readings, key=preference)
 
@@ -83,7 +82,7 @@ class _Reader:
         leads = self._leads(0, len(self._words))
         if len(leads) < len(self._words):
             return []
-        readings = [_START.then(0, cell) for cell in self._burst(0, leads, EXACT_READINGS)]
+        readings = [_START.then(0, cell) for cell in self._burst(0, leads)]
         for word, links, onward in zip(self._words[1:], self._links, leads[1:], strict=True):
             assert word is not None
             self._load([reading.beats[-2] for reading in readings if reading.run > 1])
@@ -92,7 +91,7 @@ class _Reader:
                 for reading in readings
                 for index in sorted(onward.intersection(links.targets[(reading.beats[-1] or 0) & INDEX_MASK]))
                 if self._agreeing(reading, cell := word << CELL_BITS | index, 1) == reading.run
-            ][:EXACT_READINGS]
+            ][:READINGS]
         return readings
 
     def loose(self) -> list[Reading]:
@@ -109,11 +108,11 @@ class _Reader:
             if word is not None and all(reading.cost >= best.cost + SLIP_COST for reading in found):
                 leads = self._leads(position, WINDOW + 1)
                 if len(leads) > 1 or (last and not found):
-                    found += [best.then(cost, cell, run=1) for cell in self._burst(position, leads, LOOSE_READINGS)]
+                    found += [best.then(cost, cell, run=1) for cell in self._burst(position, leads)]
             distinct: dict[tuple[int | None, ...], Reading] = {}
             for reading in sorted(found, key=lambda reading: (reading.cost, -reading.run)):
                 distinct.setdefault(reading.beats[-min(reading.run, WINDOW) :], reading)
-            readings = list(distinct.values())[: 2 * LOOSE_READINGS] or [best.then(cost, None, run=0)]
+            readings = list(distinct.values())[: 2 * READINGS] or [best.then(cost, None, run=0)]
         return [reading for reading in readings if reading.cost == readings[0].cost]
 
     def _steps(self, reading: Reading, word: int | None) -> Iterator[Reading]:
@@ -156,14 +155,14 @@ class _Reader:
             leads[step] &= _linked(steps[step].sources, leads[step + 1])
         return leads
 
-    def _burst(self, position: int, leads: list[set[int]], limit: int) -> list[int]:
+    def _burst(self, position: int, leads: list[set[int]]) -> list[int]:
         """Return the cells of a bursting column that lead furthest into the cue, or else its most used."""
         word = self._words[position]
         assert word is not None
         if leads[0]:
-            return [word << CELL_BITS | index for index in sorted(leads[0])[:limit]]
+            return [word << CELL_BITS | index for index in sorted(leads[0])[:READINGS]]
         column = sorted(self._network.column(word), key=lambda cell: (-cell.starts, -cell.activations, cell.id))
-        return [cell.id for cell in column[:limit]]
+        return [cell.id for cell in column[:READINGS]]
 
     def _load(self, cells: list[int | None]) -> None:
         missing = [cell for cell in dict.fromkeys(cells) if cell is not None and cell not in self._axons]

@@ -186,6 +186,11 @@ def test_minicolumns_pick_up_a_cue_anywhere_despite_slips_and_stop_at_the_end(cu
     assert [pulse.word for pulse in recall.pulses if not pulse.cued] == rest.split()
 
 
+def test_a_last_word_that_fits_after_a_missing_one_is_not_taken_for_an_extra_word():
+    network = learn("he told us the dreadful news", *["he told us goodbye"] * 2)
+    assert text(recall_minicolumns(network, ["he", "told", "us", "dreadful"])) == "he told us dreadful news"
+
+
 def test_pulses_name_their_cells_and_times_and_an_unknown_word_fires_nothing():
     network = learn("b z", "a b c d e")
     assert recall_minicolumns(network, ["what", "a", "b", "what", "d", "what"]).pulses == [
