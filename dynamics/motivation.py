@@ -20,10 +20,13 @@ COMFORT = 0.5
 """A resource runs short below this part of the most that was ever reported, unless it has a desired amount."""
 DISTANCE = 0.9
 """An abstract pain is this much weaker for each step between it and a primitive one, so basic needs come first."""
-MAX_NAME = 200
+MAX_NAME, MAX_PAIN_NAME = 200, 256
+"""A pain's name is longer, so that any concept's shortage has one."""
 MAX_GOALS = 100_000
 MAX_REPORTED = 10_000
 """Pains, and resources."""
+
+_RANGES = {"relief": (-1e300, 1e300), "level": (0, 1), "amount": (0, 1e300), "desired": (0, 1e300)}
 
 Row = dict[str, Any]
 
@@ -104,14 +107,22 @@ def _moved(weight: float, relief: float) -> float:
     return weight + RATE * (1 + min(abs(relief), 1)) * ((relief > 0) - weight)
 
 
-def _check_name(name: object, what: str) -> None:
-    if not isinstance(name, str) or not name.strip() or len(name) > MAX_NAME or not name.isprintable():
-        raise GoalInputError(f"{what} must be printable text of 1 to {MAX_NAME} characters")
-
-
-def _check_number(number: object, what: str, least: float, most: float = 1e300) -> None:
+def _check_number(number: object, what: str, least: float, most: float) -> None:
     if isinstance(number, bool) or not isinstance(number, Real) or not least <= number <= most:  # pyright: ignore[reportOperatorIssue]
         raise GoalInputError(f"{what} must be a number from {least:g} to {most:g}")
+
+
+def check_event(event: Event) -> None:
+    """Raise the GoalInputError that `Motivation.apply` would."""
+    for field, value in event._asdict().items():
+        if value is None and field in event._field_defaults:
+            continue
+        if field in _RANGES:
+            _check_number(value, field, *_RANGES[field])
+            continue
+        longest = MAX_PAIN_NAME if field == "pain" else MAX_NAME
+        if not isinstance(value, str) or not value.strip() or len(value) > longest:
+            raise GoalInputError(f"{field} must be text of 1 to {longest} characters")
 
 
 class Motivation:
@@ -137,28 +148,22 @@ class Motivation:
         """Roughly the memory held."""
         return 600 * (self._goal_count + len(self._levels) + len(self._resources))
 
-    def check(self, event: Event) -> None:
-        """Raise the GoalInputError that `apply` would, changing nothing."""
-        for field, value in event._asdict().items():
-            if field in ("pain", "action", "concept") and (value is not None or field not in event._field_defaults):
-                _check_name(value, field)
-        if isinstance(event, Outcome):
-            _check_number(event.relief, "relief", -1e300)
-            full = self._goal_count >= MAX_GOALS and event[1:3] not in self._goals.get(event.pain, ())
-        elif isinstance(event, PainReport):
-            _check_number(event.level, "level", 0, 1)
-            full = len(self._levels) >= MAX_REPORTED and event.pain not in self._levels
-        else:
-            _check_number(event.amount, "amount", 0)
-            if event.desired is not None:
-                _check_number(event.desired, "desired", 0)
-            full = len(self._resources) >= MAX_REPORTED and event.concept not in self._resources
-        if full:
-            raise GoalInputError(f"a memory holds {MAX_GOALS} goals, {MAX_REPORTED} pains and as many resources")
+    def check_room(self, events: Collection[Event]) -> None:
+        """Refuse events that would add goals, pains or resources past their limits. `apply` itself has none."""
+        goals = {e[:3] for e in events if isinstance(e, Outcome) and e[1:3] not in self._goals.get(e.pain, ())}
+        pains = {e.pain for e in events if isinstance(e, PainReport) and e.pain not in self._levels}
+        resources = {e.concept for e in events if isinstance(e, ResourceReport) and e.concept not in self._resources}
+        for what, new, held, most in (
+            ("goals", goals, self._goal_count, MAX_GOALS),
+            ("reported pains", pains, len(self._levels), MAX_REPORTED),
+            ("resources", resources, len(self._resources), MAX_REPORTED),
+        ):
+            if new and held + len(new) > most:
+                raise GoalInputError(f"A memory holds at most {most:,} {what}")
 
     def apply(self, event: Event) -> None:
         """Learn from one event."""
-        self.check(event)
+        check_event(event)
         if isinstance(event, Outcome):
             pain, action, concept, relief = event
             goals = self._goals.setdefault(pain, {})

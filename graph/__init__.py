@@ -2,6 +2,7 @@
 
 from ..dynamics.classifying import AttributeKind
 from ..dynamics.cortex import Classifier, NameCell
+from ..dynamics.motivation import Goal, Pain, PainReport, ResourceReport, Saccade
 from ..dynamics.pulsing import NeuronState, Novelty, Permeability, Pulse, Trace, WeightedWord
 from .access import Caller
 from .catalog import Page
@@ -38,6 +39,7 @@ __all__ = [
     "ConflictError",
     "Convergence",
     "ForbiddenError",
+    "Goal",
     "Key",
     "Match",
     "Memory",
@@ -51,6 +53,8 @@ __all__ = [
     "Observation",
     "ObservationPage",
     "Page",
+    "Pain",
+    "PainReport",
     "Permeability",
     "Preset",
     "Pulse",
@@ -59,6 +63,8 @@ __all__ = [
     "Record",
     "RecordInput",
     "RecordMatch",
+    "ResourceReport",
+    "Saccade",
     "Sentence",
     "SentenceFilter",
     "SentenceInput",

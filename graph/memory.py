@@ -8,6 +8,8 @@ import orjson
 from .checking import check_memory
 from .engine import Engine, Progress
 from .errors import BadInputError, ConflictError, NotFoundError
+from .goals.api import GoalApi
+from .goals.kind import GOALS
 from .journal import Draft
 from .ledger import Head
 from .recall.api import RecallApi
@@ -20,7 +22,7 @@ from .settings import Settings
 from .streams.api import StreamApi
 from .streams.kind import STREAMS
 
-KINDS = (SENTENCES, RECORDS, STREAMS)
+KINDS = (SENTENCES, RECORDS, STREAMS, GOALS)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def describe(engine: Engine, head: Head) -> MemoryInfo:
     )
 
 
-class Memory(SentenceApi, RecallApi, RecordApi, StreamApi):
+class Memory(SentenceApi, RecallApi, RecordApi, StreamApi, GoalApi):
     """A named memory. It comes into being at its first write, and reads as empty until then."""
 
     def info(self) -> MemoryInfo | None:

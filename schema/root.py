@@ -5,6 +5,7 @@ from datetime import datetime
 import strawberry
 from strawberry.schema.config import StrawberryConfig
 
+from .goals import GoalMutation, GoalQuery
 from .memories import MemoryMutation, MemoryQuery
 from .recall import RecallQuery
 from .records import RecordMutation, RecordQuery
@@ -13,12 +14,12 @@ from .streams import BigInt, StreamMutation, StreamQuery
 
 
 @strawberry.type(description="Reads. Each sees every write acknowledged before it, through any server.")
-class Query(StreamQuery, RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
+class Query(GoalQuery, StreamQuery, RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
     pass
 
 
 @strawberry.type(description="Writes. Each is durable once it is acknowledged; one that is refused changes nothing.")
-class Mutation(StreamMutation, RecordMutation, SentenceMutation, MemoryMutation):
+class Mutation(GoalMutation, StreamMutation, RecordMutation, SentenceMutation, MemoryMutation):
     pass
 
 

@@ -163,7 +163,8 @@ class Channels:
             except OverflowError:
                 table[:, place] = list(map(encode_value, values))
         classes = np.array([-1 if label is None else self.labels.get(label, -1) for _, label in steps])
-        return np.maximum(np.minimum(table, LARGEST), -LARGEST), classes
+        # Adding 0.0 leaves no negative zero, which a store need not keep.
+        return np.maximum(np.minimum(table, LARGEST), -LARGEST) + 0.0, classes
 
     def decode(self, kind: Kind, number: float) -> Value:
         """Return the value that an encoded number stands for."""

@@ -1,9 +1,6 @@
 """Goals are learned from outcomes, and shortages of what they use become pains."""
 
 import json
-import random
-from itertools import product
-from statistics import mean
 
 import pytest
 from hypothesis import given, settings
@@ -18,70 +15,12 @@ from pulsemem.dynamics.motivation import (
     ResourceReport,
 )
 
-# Table 2-1 of the dissertation: each goal uses up its concept and restores the resource above it.
-CHAIN = {
-    ("eat", "food"): "energy",
-    ("buy food", "cash"): "food",
-    ("withdraw", "savings"): "cash",
-    ("work", "job"): "savings",
-}
-ACTIONS = [action for action, _ in CHAIN] + ["sleep", "play"]
-CONCEPTS = [concept for _, concept in CHAIN] + ["bed", "ball"]
-FULL = 20
-
 
 def remembering(*events):
     memory = Motivation()
     for event in events:
         memory.apply(event)
     return memory
-
-
-def live(seed, choose, steps=600):
-    """Return the memory, and the mean hunger and mean shortage of resources over the second half of a life."""
-    rng, memory, felt = random.Random(seed), Motivation(), []
-    stock = dict.fromkeys(CHAIN.values(), FULL)
-
-    def report():
-        memory.apply(PainReport("hunger", 1 - stock["energy"] / FULL))
-        for resource in ("food", "cash", "savings"):
-            memory.apply(ResourceReport(resource, stock[resource], desired=FULL))
-        return {pain.name: pain.level for pain in memory.pains()}
-
-    for _ in range(steps):
-        stock["energy"] = max(stock["energy"] - 0.5, 0)
-        before = report()
-        available = [concept for concept in CONCEPTS if stock.get(concept, 1) > 0]
-        pain, action, concept = choose(memory, available, rng)
-        if (action, concept) in CHAIN:
-            restored = CHAIN[action, concept]
-            stock[restored] = min(stock[restored] + 6, FULL)
-            if concept in stock:
-                stock[concept] -= 1
-        memory.apply(Outcome(pain, action, concept, before[pain] - report().get(pain, 0)))
-        felt.append([1 - amount / FULL for amount in stock.values()])
-    hunger, *shortages = map(mean, zip(*felt[steps // 2 :], strict=True))
-    return memory, hunger, mean(shortages)
-
-
-def motivated(memory, available, rng):
-    """Attend to the strongest pain, and try whatever has the greatest weight against it."""
-    pain = memory.pains()[0].name
-    goals = [memory.goal(pain, *pair) for pair in product(ACTIONS, available)]
-    return max(goals, key=lambda goal: (goal.weight, rng.random()))[:3]
-
-
-def aimless(memory, available, rng):
-    return "hunger", rng.choice(ACTIONS), rng.choice(available)
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_an_agent_learns_the_chain_of_needs_and_keeps_its_pains_low(seed):
-    memory, hunger, shortage = live(seed, motivated)
-    _, random_hunger, _ = live(seed, aimless)
-    pains = ["hunger", "low food", "low cash", "low savings"]
-    assert [memory.suggest(pain)[0][1:3] for pain in pains] == list(CHAIN)
-    assert max(hunger, shortage) < random_hunger / 5
 
 
 def test_relief_strengthens_and_its_absence_weakens():

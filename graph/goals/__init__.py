@@ -1,0 +1,1 @@
+"""Goals: outcomes and reports, folded into the weights between pains, actions and concepts."""
