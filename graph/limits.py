@@ -39,8 +39,9 @@ RESULTS = 10_000
 CUE_WORDS = 500
 """A recall's cue, counted once for each repeat."""
 
+REPEATS = 20
 RECALLED_WORDS = 1_000
-TRACES = 50
+TRACES = 20
 
 KEY_GRANTS = 256
 """The names and prefixes that one API key may read, and again those that it may write to."""

@@ -35,7 +35,7 @@ class RecallApi(Handle):
         """Stimulate the cue's words `repeats` times, and report what fires. Trace up to `traces` neurons."""
         words = split_words(check_text("cue", cue))
         network = check_member("network", network, Network)
-        check_count("repeats", repeats, limits.CUE_WORDS)
+        check_count("repeats", repeats, limits.REPEATS)
         check_count("maxWords", max_words, limits.RECALLED_WORDS)
         check_count("traces", traces, limits.TRACES, least=0)
         if (presented := len(words) * repeats) > limits.CUE_WORDS:

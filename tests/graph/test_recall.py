@@ -198,7 +198,7 @@ def test_bad_input_is_refused(memory):
     for options in ({"cue": " "}, {"network": "cells"}, {"repeats": 0}, {"max_words": 0}, {"traces": -1}):
         with pytest.raises(BadInputError):
             memory.recall(**{"cue": "red"} | options)
-    for options in ({"cue": "a " * 501}, {"cue": "a b", "repeats": 251}, {"max_words": 1001}, {"traces": 51}):
+    for options in ({"cue": "a " * 251, "repeats": 2}, {"repeats": 21}, {"max_words": 1001}, {"traces": 21}):
         with pytest.raises(TooLargeError):
             memory.recall(**{"cue": "red"} | options)
     with pytest.raises(BadInputError, match="one word"):
