@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,6 +22,7 @@ def is_blank(text: str) -> bool:
     return len(text) < 10 and text.strip().lower() in _BLANKS
 
 
+@lru_cache
 def array_form(shape: tuple[int, ...]) -> str:
     return f"{'an image' if len(shape) == 2 else 'a vector'} of {' x '.join(map(str, shape))} numbers"
 

@@ -9,14 +9,14 @@ from ..catalog import Page
 from ..engine import Handle
 from ..errors import BadInputError
 from ..items import forget_ids, forget_selected, share_of_call
-from ..validation import check_count, check_ids, check_list, check_name, check_optional, naming
+from ..validation import check_count, check_ids, check_list, check_name, check_optional
 from .admitting import Admission
 from .asking import classify, lent
 from .kind import RECORDS
 from .revising import add_records, change_record
 from .tables import RecordRow
 from .types import Attribute, Classification, Record, RecordInput, RecordMatch
-from .values import check_values, pack
+from .values import check_stored, check_values, pack
 
 
 class RecordApi(Handle):
@@ -35,9 +35,8 @@ class RecordApi(Handle):
         rows, checked = [], []
         for position, given in enumerate(check_list("records", records)):
             what, record = f"records[{position}]", given if isinstance(given, RecordInput) else RecordInput(given)
-            checked.append(values := check_values(what, record.values))
-            with naming(what):
-                rows.append(RecordRow(0, check_optional("id", record.id) or "", 0, source, *pack(values)))
+            checked.append(values := check_stored(what, record.values))
+            rows.append(RecordRow(0, check_optional(f"The id of {what}", record.id) or "", 0, source, *pack(values)))
         share, admission = share_of_call("records", rows), Admission(self._engine, self.name, checked)
         plan = partial(add_records, rows=rows, admission=admission, replaced=source if replace else None)
         return list(map(Record, self._engine.journal.write(self.name, plan, share)))

@@ -13,7 +13,8 @@ from .view import RecordView
 
 _ROUNDS = 4
 _FIRST_PART, _LARGEST_PART = 8, 1_024
-_PART_SECONDS = 0.05
+_PART_SECONDS = 0.1
+"""Of processor time: on a busy machine, ever smaller parts would only add to the work."""
 
 
 @contextmanager
@@ -41,9 +42,9 @@ def _classify_part(
 ) -> tuple[list[Classification], float]:
     for _ in range(_ROUNDS):
         with lent(engine, name) as view:
-            began = time.monotonic()
+            began = time.thread_time()
             if not (due := view.calibrations_due(records, attributes)):
-                return view.classify(records, attributes), time.monotonic() - began
+                return view.classify(records, attributes), time.thread_time() - began
         for job in due:
             job.finish()
     # Writes outdate each calibration before it is done, so answer from a copy that they cannot reach.

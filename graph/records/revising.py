@@ -9,7 +9,7 @@ from ..journal import Draft
 from .admitting import Admission
 from .kind import RECORDS
 from .tables import RecordRow
-from .values import Values, check_values, comparable, pack, unpack
+from .values import Values, check_stored, comparable, pack, unpack
 
 
 def add_records(draft: Draft, rows: Sequence[RecordRow], admission: Admission, replaced: str | None) -> list[RecordRow]:
@@ -38,7 +38,7 @@ def change_record(draft: Draft, record_id: str, changes: Values, admission: Admi
     def revise(row: RecordRow) -> RecordRow:
         before = unpack(row)
         admission.check(draft, [{name: before.get(name) for name in changes}])
-        values, arrays = pack(check_values("The record", before | changes))
+        values, arrays = pack(check_stored("The record", before | changes))
         revised = row._replace(values=values, arrays=arrays)
         share_of_call("record's values", [revised])
         return revised

@@ -31,11 +31,14 @@ def check_values(what: str, values: object) -> Values:
         raise BadInputError(f"{what} must be an object of attributes and their values, not {type(values).__name__}.")
     if len(values) > limits.ATTRIBUTES:
         raise TooLargeError(f"{what} has {len(values):,} attributes; the limit is {limits.ATTRIBUTES:,}.")
-    with naming(what):
+    try:
         return {
             _check_name(name): value if type(value) is float and math.isfinite(value) else _check_value(name, value)
             for name, value in values.items()
         }
+    except BadInputError:
+        with naming(what):  # Entered only now, since it costs more than checking a small record.
+            raise
 
 
 @lru_cache(limits.ATTRIBUTES)
@@ -44,6 +47,8 @@ def _check_name(name: object) -> str:
 
 
 def _check_value(name: str, value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return _check_array(name, np.asarray(value))
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         value = value.item()
     if value is None or isinstance(value, bool):
@@ -60,8 +65,6 @@ def _check_value(name: str, value: Any) -> Any:
         return float(value)
     if isinstance(value, list | tuple):
         return _check_array(name, _from_lists(name, value))
-    if isinstance(value, np.ndarray):
-        return _check_array(name, np.asarray(value))
     raise BadInputError(f"{name!r} is a {type(value).__name__}, not a number, string, boolean, vector or image.")
 
 
@@ -102,10 +105,17 @@ def _check_array(name: str, array: np.ndarray) -> np.ndarray:
     raise BadInputError(f"{name!r} holds numbers of more than 64 bits.")
 
 
+def check_stored(what: str, values: object) -> Values:
+    """Return the values of a record to store."""
+    checked = check_values(what, values)
+    for value in checked.values():
+        if value is not None:
+            return checked
+    raise BadInputError(f"{what} holds no value.")
+
+
 def pack(values: Values) -> tuple[str, bytes | None]:
     """Return a row's `values` and `arrays`."""
-    if all(value is None for value in values.values()):
-        raise BadInputError("The record holds no value.")
     arrays: list[bytes] = []
 
     def set_aside(array: np.ndarray) -> dict[str, Any]:
