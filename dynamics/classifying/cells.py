@@ -69,7 +69,9 @@ class Cells:
                 column = columns.get(name)
                 if column is None or value is None:
                     continue
-                if isinstance(value, bool):
+                if type(value) is float and -_LARGEST_EXACT <= value <= _LARGEST_EXACT:  # The commonest case, first.
+                    forms[column], numbers[column] = FRACTION, value + 0.0
+                elif isinstance(value, bool):
                     forms[column], numbers[column] = BOOLEAN, _TRUE if value else _FALSE
                 elif isinstance(value, str):
                     forms[column], originals[name] = BLANK if is_blank(value) else STRING, value

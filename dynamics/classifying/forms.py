@@ -59,9 +59,9 @@ def _by_attribute(census: Census) -> dict[str, list[str]]:
 
 def check_asked(held: Census, asked: Census, declared: Mapping[str, AttributeKind]) -> None:
     """Refuse a value that is like none that its attribute holds."""
-    if strange := Counter({pair: count for pair, count in asked.items() if pair not in held}):
+    if not asked.keys() <= held.keys():
         usual = _by_attribute(held)
-        for name, forms in _by_attribute(strange).items():
+        for name, forms in _by_attribute(asked).items():
             for form in forms if name in usual else ():
                 if not any(_agree(form, other, declared.get(name)) for other in usual[name]):
                     raise RecordError(f"Attribute {name!r} holds {usual[name][0]}, but {form} was given.")

@@ -1,6 +1,7 @@
 """The record table: what a memory keeps in RAM to compare and classify records."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -24,8 +25,8 @@ _LONGEST_BACKLOG = 1024
 class RecordTable:
     """Records in numbered slots. Answers depend on the live records, their order and the settings alone.
 
-    Not thread-safe. `classify` calibrates when it must, which can take seconds. To do that outside a lock, take
-    `calibrations_due` under the lock, call `calibrate` on each without it, and `install` the results under it.
+    Not thread-safe. `classify` calibrates when it must, which can take seconds. To do that outside a lock,
+    `attempt` under the lock, call `calibrate` on each snapshot without it, and `install` the results under it.
     """
 
     def __init__(self) -> None:
@@ -85,35 +86,38 @@ class RecordTable:
 
     def classify(self, records: Sequence[Record], attributes: Sequence[str]) -> list[Verdict]:
         """Fill in attributes of each record, ignoring the values given for them."""
-        if self._is_empty():
-            return [Verdict([Prediction(name, None, 0.0, []) for name in attributes], []) for _ in records]
-        asked = self._lay_out(records, attributes)
-        if self._preset is Preset.PAPER:
-            return self._literal_network().classify(asked, attributes)
-        answers: list[list[Verdict]] = [[] for _ in records]
-        needed: set[Question] = set()
-        for whole in self._questions(attributes) if records else ():
-            for question, rows in split_records(self._calibrated(whole), asked).items():
-                verdicts = self._calibrated(question).classify(self._storage.cells, asked.take(np.array(rows)))
-                for row, verdict in zip(rows, verdicts, strict=True):
-                    answers[row].append(verdict)
-                needed |= {whole, question}
-        self._trim(needed)
-        return [join_verdicts(verdicts, attributes) for verdicts in answers]
+        while True:
+            verdicts, due = self.attempt(records, attributes)
+            if not due:
+                return verdicts
+            for snapshot in due:
+                self.install(snapshot.calibrate())
 
-    def calibrations_due(self, records: Sequence[Record], attributes: Sequence[str]) -> list[Snapshot]:
-        """Return snapshots for the slow work that `classify` would do, and raise what it would raise.
+    def attempt(self, records: Sequence[Record], attributes: Sequence[str]) -> tuple[list[Verdict], list[Snapshot]]:
+        """Return what `classify` does if that is quick, or else snapshots for the slow work that must come first.
 
         Installing the results can reveal a second round, for records that lack an attribute found to matter.
         """
-        if self._is_empty() or self._preset is Preset.PAPER or not records:
-            return []
-        asked, due = self._lay_out(records, attributes), []
-        for whole in self._questions(attributes):
-            calibration = self._current(whole)
-            questions = split_records(calibration, asked) if calibration else [whole]
-            due += [question for question in questions if not self._current(question)]
-        return Snapshot.take(self._storage, [self._plan(question) for question in due])
+        if self._is_empty():
+            return [Verdict([Prediction(name, None, 0.0, []) for name in attributes], []) for _ in records], []
+        asked = self._lay_out(records, attributes)
+        if self._preset is Preset.PAPER:
+            return self._literal_network().classify(asked, attributes), []
+        current = cache(self._current)
+        wholes, routes = self._questions(attributes) if records else [], []
+        for whole in wholes:
+            routes += split_records(calibration, asked).items() if (calibration := current(whole)) else [(whole, [])]
+        if due := [question for question, _ in routes if not current(question)]:
+            return [], Snapshot.take(self._storage, [self._plan(question) for question in due])
+        answers: list[list[Verdict]] = [[] for _ in records]
+        for question, rows in routes:
+            calibration = self._calibrations[question]
+            calibration.catch_up(self._storage)
+            verdicts = calibration.classify(self._storage.cells, asked.take(np.array(rows)))
+            for row, verdict in zip(rows, verdicts, strict=True):
+                answers[row].append(verdict)
+        self._trim({*wholes, *(question for question, _ in routes)})
+        return [join_verdicts(verdicts, attributes) for verdicts in answers], []
 
     def install(self, calibration: Calibration) -> None:
         """Keep a calibration made from this table's snapshot. It is used only while its plan is the current one."""
@@ -137,14 +141,15 @@ class RecordTable:
                 raise RecordError(f"Attribute {name!r} holds vectors or images, which cannot be asked for.")
             if self._declared.get(name) is AttributeKind.NUMBER and not storage.holds(name, FRACTION, WHOLE):
                 raise RecordError(f"Attribute {name!r} is declared a number, but no stored record holds one for it.")
-        ignored = {name for name, kind in self._declared.items() if kind is AttributeKind.IGNORED}
-        given = [self._usable(record, ignored.union(attributes)) for record in records]
+        ignored = {name for name, kind in self._declared.items() if kind is AttributeKind.IGNORED}.union(attributes)
+        kinds = storage.kinds()
+        given = [self._usable(record, kinds, ignored) for record in records]
         check_asked(storage.census(), count_forms(given), self._declared)
         return Cells.of(given, storage.columns)
 
-    def _usable(self, record: Record, ignored: set[str]) -> Record:
+    @staticmethod
+    def _usable(record: Record, kinds: Mapping[str, AttributeKind], ignored: set[str]) -> Record:
         """Return the values to judge a record by. One that names only unknown attributes has been mistyped."""
-        kinds = self._storage.kinds()
         names = [name for name in record if name not in ignored]
         if kinds.keys().isdisjoint(names) and any(record[name] is not None for name in names):
             listed = ", ".join(map(repr, names[:5]))
@@ -177,14 +182,10 @@ class RecordTable:
             return None
         return calibration if calibration.plan == self._plan(question) else None
 
-    def _calibrated(self, question: Question) -> Calibration:
-        calibration = self._current(question) or Snapshot.take(self._storage, [self._plan(question)])[0].calibrate()
-        calibration.catch_up(self._storage)
-        self.install(calibration)
-        return calibration
-
     def _trim(self, needed: set[Question]) -> None:
         kept = self._calibrations
+        for question in needed:
+            kept[question] = kept.pop(question)
         for question in [question for question in kept if question not in needed]:
             if len(kept) <= _KEPT_QUESTIONS and sum(other.nbytes for other in kept.values()) <= _KEPT_BYTES:
                 break

@@ -36,10 +36,17 @@ class Admission:
     def check(self, draft: Draft, replaced: Iterable[Values], growth: int = 0) -> None:
         """Refuse records that do not fit beside all but the `replaced` values, or that take the memory past a limit."""
         held, serial = (self._held, self._serial) if draft.memory.key == self._key else (Census(), 0)
-        held = held + count_forms(map(unpack, draft.added_since(RECORDS, serial))) - count_forms(replaced)
-        with refusing():
-            check_added(held, self._added, self._records, Settings(**orjson.loads(draft.settings)).attributes or {})
-        attributes, records = len({name for name, _ in held + self._added}), draft.tally(RECORDS).live + growth
+        since = count_forms(map(unpack, draft.added_since(RECORDS, serial)))
+        unsettled = not since.keys() <= held.keys()
+        if since:
+            held = held + since
+        if gone := count_forms(replaced):
+            held = held - gone
+        if unsettled or not self._added.keys() <= held.keys():
+            with refusing():
+                check_added(held, self._added, self._records, Settings(**orjson.loads(draft.settings)).attributes or {})
+            held = held + self._added
+        attributes, records = len({name for name, _ in held}), draft.tally(RECORDS).live + growth
         if attributes > limits.ATTRIBUTES:
             raise TooLargeError(
                 f"The memory would have {attributes:,} distinct attributes; the limit is {limits.ATTRIBUTES:,}."

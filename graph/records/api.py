@@ -10,7 +10,7 @@ from ..engine import Handle
 from ..errors import BadInputError
 from ..items import forget_ids, forget_selected, share_of_call
 from ..validation import check_count, check_ids, check_list, check_name, check_optional
-from .admitting import Admission
+from .admitting import Admission, refusing
 from .asking import classify, lent
 from .kind import RECORDS
 from .revising import add_records, change_record
@@ -76,7 +76,7 @@ class RecordApi(Handle):
         """Return the stored records most like this one."""
         values = check_values("record", record)
         check_count("limit", limit)
-        with lent(self._engine, self.name) as view:
+        with refusing(), lent(self._engine, self.name) as view:
             found = [(view.at(slot), similarity) for slot, similarity in view.table.similar(values, limit)]
         return [RecordMatch(Record(row), similarity) for row, similarity in found]
 

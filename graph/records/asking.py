@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from ...dynamics.classifying import Record
 from ..engine import Engine
@@ -20,7 +20,7 @@ _PART_SECONDS = 0.1
 @contextmanager
 def lent(engine: Engine, name: str) -> Iterator[RecordView]:
     """Lend a memory's records, under its present settings."""
-    with refusing(), engine.loader.reading(name, RECORDS) as seen:
+    with engine.loader.reading(name, RECORDS) as seen:
         seen.view.configure(seen.settings)
         yield seen.view
 
@@ -40,18 +40,19 @@ def classify(engine: Engine, name: str, records: Sequence[Record], attributes: S
 def _classify_part(
     engine: Engine, name: str, records: Sequence[Record], attributes: Sequence[str]
 ) -> tuple[list[Classification], float]:
-    for _ in range(_ROUNDS):
+    copy = None
+    while True:
+        for _ in range(_ROUNDS):
+            with refusing(), nullcontext(copy) if copy else lent(engine, name) as view:
+                began = time.thread_time()
+                results, due = view.attempt(records, attributes)
+            if not due:
+                return results, time.thread_time() - began
+            for job in due:
+                job.finish()
+        # Writes outdate each calibration before it is done, so answer from a copy that they cannot reach.
         with lent(engine, name) as view:
-            began = time.thread_time()
-            if not (due := view.calibrations_due(records, attributes)):
-                return view.classify(records, attributes), time.thread_time() - began
-        for job in due:
-            job.finish()
-    # Writes outdate each calibration before it is done, so answer from a copy that they cannot reach.
-    with lent(engine, name) as view:
-        view.calibrations_due(records, attributes)
-        rows, settings = view.rows(), view.settings
-    copy = RecordView()
-    copy.configure(settings)
-    copy.add(rows)
-    return copy.classify(records, attributes), 0
+            rows, settings = view.rows(), view.settings
+        copy = RecordView()
+        copy.configure(settings)
+        copy.add(rows)

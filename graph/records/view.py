@@ -70,20 +70,18 @@ class RecordView(Catalog[RecordRow]):
     def rows(self) -> list[RecordRow]:
         return list(filter(None, self._rows))
 
-    def calibrations_due(self, records: Sequence[Record], attributes: Sequence[str]) -> list[Job]:
-        """Take in the finished jobs, and return those that must finish before `classify` is quick."""
+    def attempt(self, records: Sequence[Record], attributes: Sequence[str]) -> tuple[list[Classification], list[Job]]:
+        """Classify if that is quick, or else return the jobs that must finish first."""
         for plan, job in list(self._jobs.items()):
             if isinstance(job.state, Calibration):
                 self.table.install(job.state)
                 del self._jobs[plan]
-        due = self.table.calibrations_due(records, attributes)
-        return [self._jobs.setdefault(snapshot.plan, Job(snapshot)) for snapshot in due]
-
-    def classify(self, records: Sequence[Record], attributes: Sequence[str]) -> list[Classification]:
-        return [
+        verdicts, due = self.table.attempt(records, attributes)
+        results = [
             Classification(verdict.predictions, [(self.at(slot), weight) for slot, weight in verdict.evidence])
-            for verdict in self.table.classify(records, attributes)
+            for verdict in verdicts
         ]
+        return results, [self._jobs.setdefault(snapshot.plan, Job(snapshot)) for snapshot in due]
 
     def select(self, ids: Sequence[str] | None, where: Values) -> Mask:
         """Return a mask of the live records that have one of the ids and every value asked for; None is missing."""

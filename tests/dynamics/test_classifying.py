@@ -187,6 +187,6 @@ def test_an_ignored_attribute_is_not_used_but_can_be_asked_for():
 def test_a_bad_question_names_its_attribute(record, attribute, message):
     stored = {"photo": np.eye(2), "note": "seen from the left", "grade": 1, "word": "one"}
     table = table_of([stored], word=AttributeKind.NUMBER)
-    for call in (table.classify, table.calibrations_due):
+    for call in (table.classify, table.attempt):
         with pytest.raises(RecordError, match=message):
             call([record], [attribute])

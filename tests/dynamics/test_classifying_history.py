@@ -92,7 +92,7 @@ def test_adding_calibrates_only_at_a_rung():
     records = points(260, signs=quadrant)
     table, due = table_of(records[:159]), []
     for count in range(159, 260):
-        for snapshot in table.calibrations_due(records[:1], ["signs"]):
+        for snapshot in table.attempt(records[:1], ["signs"])[1]:
             due.append(count)
             table.install(snapshot.calibrate())
         table.add([records[count]])
@@ -105,7 +105,7 @@ def test_changing_a_recent_record_needs_no_calibration():
     table.classify(records[:1], ["signs"])
     table.remove([135])
     table.add([records[135] | {"signs": "corrected"}])
-    assert table.calibrations_due(records[:1], ["signs"]) == []
+    assert table.attempt(records[:1], ["signs"])[1] == []
     assert table.classify([records[135]], ["signs"])[0].evidence[0] == (140, 1.0)
 
 
@@ -113,11 +113,11 @@ def test_changing_a_recent_record_needs_no_calibration():
 def test_changes_during_a_calibration_are_honoured(removed):
     records, asked = points(140, signs=quadrant), points(5, 1)
     table = table_of(records[:135])
-    (snapshot,) = table.calibrations_due(asked, ["signs"])
+    (snapshot,) = table.attempt(asked, ["signs"])[1]
     table.add(records[135:])
     table.remove([removed])
     table.install(snapshot.calibrate())
-    assert len(table.calibrations_due(asked, ["signs"])) == (removed < basis.FIRST_RUNG)
+    assert len(table.attempt(asked, ["signs"])[1]) == (removed < basis.FIRST_RUNG)
     slots = [slot for slot in range(140) if slot != removed]
     fresh = table_of([records[slot] for slot in slots])
     assert answers(table, asked, ["signs"], slots) == answers(fresh, asked, ["signs"])

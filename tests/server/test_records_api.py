@@ -7,7 +7,8 @@ CLASSIFY = """query($m: String!, $r: [JSON!]!) { classify(memory: $m, records: $
 UPDATE = (
     "mutation($m: String!, $id: ID!, $v: JSON!) { updateRecord(memory: $m, id: $id, values: $v) { id values source } }"
 )
-LIST = "query($m: String!, $w: JSON) { records(memory: $m, where: $w, first: 1) { total next items { id values source } } }"
+LIST = """query($m: String!, $w: JSON) {
+  records(memory: $m, where: $w, first: 1) { total next items { id values source } } }"""
 CONFIGURE = """mutation($m: String!, $s: MemorySettings!) {
   configureMemory(name: $m, settings: $s) { attributes { name kind } settings { attributes { name kind } } } }"""
 
