@@ -17,6 +17,7 @@ from .errors import (
     UnavailableError,
 )
 from .keys import Key
+from .layers.types import Edge, Layer, Node, Subgraph
 from .listing import MemoryPage
 from .memory import Memory, MemoryInfo
 from .recall.types import Network, Recall
@@ -38,9 +39,11 @@ __all__ = [
     "Classifier",
     "ConflictError",
     "Convergence",
+    "Edge",
     "ForbiddenError",
     "Goal",
     "Key",
+    "Layer",
     "Match",
     "Memory",
     "MemoryInfo",
@@ -48,6 +51,7 @@ __all__ = [
     "NameCell",
     "Network",
     "NeuronState",
+    "Node",
     "NotFoundError",
     "Novelty",
     "Observation",
@@ -75,6 +79,7 @@ __all__ = [
     "Stream",
     "StreamPage",
     "StreamSettings",
+    "Subgraph",
     "TextFormat",
     "TooLargeError",
     "Trace",

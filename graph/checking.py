@@ -88,11 +88,7 @@ def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[
 
 def every(tx: Transaction, label: Label[Row], key: str) -> list[Row]:
     """Read all of a memory's nodes of a label."""
-    rows, after = [], label.columns[label.key]()  # 0 or "", which is before every key.
-    while page := tx.scan(label, key, after, PAGE):
-        rows += page
-        after = page[-1][0]
-    return rows
+    return [row for page in tx.pages(label, key) for row in page]
 
 
 def compare(table: Table[Row], stored: Iterable[Row], expected: Iterable[Row]) -> Iterator[str]:

@@ -43,6 +43,11 @@ REPEATS = 20
 RECALLED_WORDS = 1_000
 TRACES = 20
 
+SUBGRAPH_NODES = 1_000
+SUBGRAPH_DEPTH = 5
+SUBGRAPH_READS = 100_000
+"""The links of one type that a subgraph reads in one step. Past it, the subgraph is truncated and not refused."""
+
 KEY_GRANTS = 256
 """The names and prefixes that one API key may read, and again those that it may write to."""
 

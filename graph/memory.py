@@ -11,6 +11,7 @@ from .errors import BadInputError, ConflictError, NotFoundError
 from .goals.api import GoalApi
 from .goals.kind import GOALS
 from .journal import Draft
+from .layers.api import LayerApi
 from .ledger import Head
 from .recall.api import RecallApi
 from .records.api import RecordApi
@@ -50,7 +51,7 @@ def describe(engine: Engine, head: Head) -> MemoryInfo:
     )
 
 
-class Memory(SentenceApi, RecallApi, RecordApi, StreamApi, GoalApi):
+class Memory(SentenceApi, RecallApi, RecordApi, StreamApi, GoalApi, LayerApi):
     """A named memory. It comes into being at its first write, and reads as empty until then."""
 
     def info(self) -> MemoryInfo | None:

@@ -11,10 +11,11 @@ from .recall import RecallQuery
 from .records import RecordMutation, RecordQuery
 from .sentences import SentenceMutation, SentenceQuery
 from .streams import BigInt, StreamMutation, StreamQuery
+from .subgraph import SubgraphQuery
 
 
 @strawberry.type(description="Reads. Each sees every write acknowledged before it, through any server.")
-class Query(GoalQuery, StreamQuery, RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
+class Query(SubgraphQuery, GoalQuery, StreamQuery, RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
     pass
 
 

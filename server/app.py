@@ -1,4 +1,4 @@
-"""The ASGI app: /graphql, /healthz, /readyz and /metrics."""
+"""The ASGI app: the explorer, /graphql, /healthz, /readyz and /metrics."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -16,6 +16,7 @@ from ..graph import Store, UnauthenticatedError, UnavailableError
 from .endpoint import Endpoint, Reply
 from .guard import Guard, is_local
 from .metrics import Metrics
+from .page import explorer_routes
 from .workers import Workers
 
 QUERY_KEPT_SECONDS = 60
@@ -67,5 +68,6 @@ def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origin
         Route("/healthz", healthz),
         Route("/readyz", readyz),
         Route("/metrics", scrape),
+        *explorer_routes(),
     ]
     return Starlette(routes=routes, middleware=middleware, lifespan=lifespan)

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from . import keys
+from . import graph_file, keys
 from .options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
 
 app = typer.Typer(help="A knowledge memory server.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.add_typer(keys.app, name="keys")
+app.command()(graph_file.graph)
 
 
 @app.command()
@@ -30,7 +31,7 @@ def serve(
         str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The encoder for meaning, instead of all-MiniLM-L6-v2.")
     ] = None,
 ) -> None:
-    """Serve GraphQL at /graphql, and consolidate in the background."""
+    """Serve the explorer at / and GraphQL at /graphql, and consolidate in the background."""
     from .serve import run_server
 
     run_server(store, host, port, allow_host or [], allow_origin or [], memory_budget << 20, meaning, encoder)

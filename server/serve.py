@@ -62,7 +62,8 @@ def run_server(
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # A collection stops every thread; this leaves the libraries' objects out of it.
         address = f"[{host}]" if ipv6 else host
-        print(f"pulsemem is serving http://{address}:{listener.getsockname()[1]}/graphql", flush=True)
+        url = f"http://{address}:{listener.getsockname()[1]}"
+        print(f"pulsemem is serving {url}/graphql and the explorer at {url}/", flush=True)
         server.run([listener])
     os._exit(0)  # Python would wait for the threads of requests that outlasted the drain. None was acknowledged.
 

@@ -1,5 +1,7 @@
 """Small data that several tests use."""
 
+from pulsemem.graph import SentenceInput
+
 MONKEY = [
     "I have a monkey.",
     "My monkey is very small.",
@@ -23,3 +25,14 @@ FRUIT = [
     {"fruit": "cherry", "grams": 6, "colour": None},
     {"fruit": "melon", "grams": 1200, "colour": "green"},
 ]
+
+
+def fill(memory):
+    """Give a memory something in every layer of its graph, as the page on Neo4j Browser has it."""
+    memory.store_sentences([SentenceInput(text, source="monkeys") for text in MONKEY])
+    memory.store_records(FRUIT)
+    memory.observe("lights", [{"light": colour} for colour in ["red", "amber", "green", "flashing"] * 50])
+    memory.record_outcome("hunger", "eat", "banana", 0.5)
+    memory.record_outcome("hunger", "eat", "mattress", 0)
+    memory.record_outcome("thirst", "drink", "water", 1)
+    memory.consolidate()

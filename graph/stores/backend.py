@@ -88,9 +88,10 @@ class Transaction(ABC):
         """End with a rollback instead of a commit."""
 
     def pages(
-        self, label: Label[Row], scope: str, after: int = 0, last: int | None = None, size: int = PAGE
+        self, label: Label[Row], scope: str, after: Any = None, last: int | None = None, size: int = PAGE
     ) -> Iterator[list[Row]]:
-        """Yield the nodes whose integer key is in (after, last], in key order, a page at a time."""
+        """Yield the nodes in key order, a page at a time: all, or those whose integer key is in (after, last]."""
+        after = after or label.columns[label.key]()  # 0 or "", which is before every key.
         while last is None or after < last:
             page = self.scan(label, scope, after, size if last is None else min(size, last - after))
             if rows := [row for row in page if last is None or row[0] <= last]:

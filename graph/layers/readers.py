@@ -1,0 +1,167 @@
+"""Reading a layer. Its declared links say which nodes it has; a layer adds only how names pick some of them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...dynamics.pulsing.neuron import permeability
+from ...dynamics.words import split_words
+from ..goals.kind import GOALS
+from ..kind import Kind
+from ..ledger import Head
+from ..records.kind import RECORDS
+from ..records.tables import ATTRIBUTE
+from ..sentences.kind import SENTENCES
+from ..sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
+from ..stores.backend import PAGE, Transaction
+from ..stores.tables import Label, Link, Table, property_name
+from ..streams.kind import STREAMS
+from ..streams.tables import CHECKPOINT, NODES, STREAM
+from .types import Edge, Layer, Node
+
+Found = tuple[Label[Any], Any]
+"""A node's label and row."""
+
+_INTERNAL = {"current", "digest", "encoder", "lead", "paths", "state", "vector"}
+"""Columns that serve loading alone."""
+
+
+class Reader:
+    """One layer of one memory, within a transaction in which its graph stands still."""
+
+    kind: ClassVar[Kind[Any, Any]]
+    part: ClassVar[Sequence[Link[Any]]] = ()
+    """The links of the layer, if they are not all of its kind's."""
+
+    def __init__(self, tx: Transaction, head: Head) -> None:
+        self.tx, self.head, self.key = tx, head, head.key
+        self.links = self.part or [table for table in self.kind.tables if isinstance(table, Link)]
+        self.labels = list(dict.fromkeys(label for link in self.links for label in (link.source, link.target)))
+
+    def rows(self, label: Label[Any], page: int = PAGE) -> Iterator[Any]:
+        """Yield a label's nodes in order of their keys."""
+        # An item past the head's count may be part of a commit that is still under way.
+        last = self.head.tally(self.kind.name).stored if label is self.kind.items else None
+        return chain.from_iterable(self.tx.pages(label, self.key, last=last, size=page))
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        """Yield the nodes that a caller's distinct names stand for, those that matter most first."""
+        raise NotImplementedError
+
+    def first(self, page: int) -> Iterator[Found]:
+        """Yield every node, the labels taking turns."""
+        turns = zip_longest(*(self.rows(label, page) for label in self.labels))
+        return ((label, row) for turn in turns for label, row in zip(self.labels, turn, strict=True) if row)
+
+    def weights(self, link: Link[Any], rows: Sequence[Any], sources: dict[Any, Any]) -> list[float]:
+        """Return the weights of links, given the rows of the nodes that they leave."""
+        if "efficiency" not in link.columns:
+            return [float(getattr(row, "weight", 1)) for row in rows]
+        activations = np.array([sources[row.source].activations for row in rows], np.float64)
+        efficiencies = np.array([row.efficiency for row in rows], np.float64)
+        return permeability(self.head.settings.mechanisms.permeability, activations, efficiencies).round(6).tolist()
+
+    def _find(self, label: Label[Any], column: str, values: list[Any]) -> list[Found]:
+        """Return the nodes whose column has one of the values, in the order of the values."""
+        order = {value: at for at, value in enumerate(dict.fromkeys(values))}
+        rows = self.tx.find(label, self.key, column, list(order))
+        return [(label, row) for row in sorted(rows, key=lambda row: (order[getattr(row, column)], row[0]))]
+
+
+class _Words(Reader):
+    kind, part = SENTENCES, (ASSOCIATES,)
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        return iter(self._find(WORD, "name", [word for name in names for word in split_words(name)]))
+
+
+class _Minicolumns(_Words):
+    part = (PREDICTS, IN_COLUMN)
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        words = list(super().named(names, page))[:page]
+        cells = self._find(CELL, "word", [row.number for _, row in words])
+        return chain(words, sorted(cells, key=lambda found: found[1].index))
+
+
+class _Episodes(Reader):
+    kind, part = SENTENCES, (NEXT, HOLDS)
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        stored = self.head.tally(self.kind.name).stored
+        return (found for found in self._find(EPISODE, "id", names) if found[1].serial <= stored)
+
+
+class _Records(Reader):
+    kind = RECORDS
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        return iter(self._find(ATTRIBUTE, "name", names))
+
+
+class _Streams(Reader):
+    """Only current checkpoints: the store may also hold half of the next, or what a deleted stream has left."""
+
+    kind = STREAMS
+
+    @cached_property
+    def _checkpoints(self) -> list[Any]:
+        found = []
+        for page in self.tx.pages(CHECKPOINT, self.key):
+            live = {row.stream for row in self.tx.get(STREAM, self.key, [row.name for row in page])}
+            found += (row for row in page if row.stream in live)
+        return found
+
+    def rows(self, label: Label[Any], page: int = PAGE) -> Iterator[Any]:
+        if label not in NODES:
+            yield from self._checkpoints
+            return
+        for each in self._checkpoints:
+            yield from chain.from_iterable(self.tx.pages(label, self.key, each.after_node, each.last_node, page))
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        self._checkpoints = [each for each in self._checkpoints if each.name in names]
+        return self.first(page)
+
+
+class _Goals(Reader):
+    kind = GOALS
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        return ((label, row) for label in self.labels for row in sorted(self.tx.get(label, self.key, names)))
+
+
+READERS: dict[Layer, type[Reader]] = {
+    Layer.WORDS: _Words,
+    Layer.MINICOLUMNS: _Minicolumns,
+    Layer.EPISODES: _Episodes,
+    Layer.RECORDS: _Records,
+    Layer.STREAMS: _Streams,
+    Layer.GOALS: _Goals,
+}
+
+
+def node_of(label: Label[Any], row: Any) -> Node:
+    name = row.name if "name" in label.columns else row.id
+    return Node(_id(label, row[0]), label.name, name, _properties(label, row, 1))
+
+
+def edge_of(link: Link[Any], row: Any, weight: float) -> Edge:
+    return Edge(_id(link.source, row[0]), _id(link.target, row[1]), link.name, weight, _properties(link, row, 2))
+
+
+def _id(label: Label[Any], key: Any) -> str:
+    return f"{label.name}:{key}"
+
+
+def _properties(table: Table[Any], row: Any, keys: int) -> dict[str, Any]:
+    """Return the columns after the keys, named as Neo4j Browser shows them."""
+    given = list(zip(table.columns, row, strict=True))[keys:]
+    return {
+        property_name(column): value
+        for column, value in given
+        if value is not None and column != "name" and column not in _INTERNAL
+    }

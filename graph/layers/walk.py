@@ -1,0 +1,86 @@
+"""Picking a bounded part of a layer: some nodes, those that they lead to, and the edges between them all."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Any
+
+from .. import limits
+from ..stores.tables import Label, Link
+from .readers import Found, Reader, edge_of, node_of
+from .types import Subgraph
+
+Weighed = tuple[Link[Any], Any, float]
+"""A link's table, row and weight."""
+
+
+class Walk:
+    """Gathers up to `limit` nodes. Whenever a limit leaves something out, it notes so."""
+
+    def __init__(self, reader: Reader, limit: int) -> None:
+        self._reader, self._room = reader, limit
+        self._nodes: dict[Label[Any], dict[Any, Any]] = {label: {} for label in reader.labels}
+        self._truncated = False
+
+    def take(self, candidates: Iterable[Found]) -> list[Found]:
+        """Take new nodes while there is room, and return them."""
+        taken = []
+        for label, row in candidates:
+            if not self._room:
+                self._truncated = True
+                break
+            self._nodes[label][row[0]] = row
+            self._room -= 1
+            taken.append((label, row))
+        return taken
+
+    def spread(self, sources: list[Found]) -> list[Found]:
+        """Take the nodes that some nodes link to. Each source gives its strongest, then each its second, and so on."""
+        if not sources or self._truncated:
+            return []
+        ranks = {(label, row[0]): 0 for label, row in sources}
+        leaving = (
+            each
+            for link in self._reader.links
+            for each in self._weigh(link, self._leaving(link, [key for label, key in ranks if label is link.source]))
+        )
+        turns = []
+        for link, row, _ in _strongest_first(leaving):
+            if row[1] not in self._nodes[link.target]:
+                ranks[link.source, row[0]] += 1
+                turns.append((ranks[link.source, row[0]], link.target, row[1]))
+        turns.sort(key=lambda turn: turn[0])
+        wanted = list(dict.fromkeys(turn[1:] for turn in turns))[: self._room + 1]
+        rows = {
+            (label, row[0]): row
+            for label in self._nodes
+            for row in self._reader.tx.get(label, self._reader.key, [key for each, key in wanted if each is label])
+        }
+        return self.take((label, rows[label, key]) for label, key in wanted)
+
+    def finish(self, pending: int) -> Subgraph:
+        between = _strongest_first(each for link in self._reader.links for each in self._between(link))
+        nodes = [node_of(label, row) for label, rows in self._nodes.items() for row in rows.values()]
+        edges = [edge_of(*each) for each in between[: limits.RESULTS]]
+        return Subgraph(nodes, edges, self._truncated or len(between) > len(edges), pending)
+
+    def _between(self, link: Link[Any]) -> Iterator[Weighed]:
+        sources, targets = self._nodes[link.source], self._nodes[link.target]
+        if link.keyed and len(sources) * len(targets) <= limits.SUBGRAPH_READS:  # This passes hubs by.
+            rows = self._reader.tx.get(link, self._reader.key, list(product(sources, targets)))
+        else:
+            rows = [row for row in self._leaving(link, list(sources) if targets else []) if row[1] in targets]
+        return self._weigh(link, rows)
+
+    def _leaving(self, link: Link[Any], sources: list[Any]) -> list[Any]:
+        rows = self._reader.tx.find(link, self._reader.key, "source", sources, limits.SUBGRAPH_READS)
+        self._truncated |= len(rows) == limits.SUBGRAPH_READS
+        return rows
+
+    def _weigh(self, link: Link[Any], rows: list[Any]) -> Iterator[Weighed]:
+        rows.sort()
+        weights = self._reader.weights(link, rows, self._nodes[link.source])
+        return ((link, row, weight) for row, weight in zip(rows, weights, strict=True))
+
+
+def _strongest_first(links: Iterable[Weighed]) -> list[Weighed]:
+    return sorted(links, key=lambda each: -each[2])

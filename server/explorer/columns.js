@@ -1,0 +1,64 @@
+// Fetching as much of the graph around a recall as makes a readable picture: columns of neurons, and their synapses.
+
+import { graphql } from "./api.js";
+
+const SUBGRAPH = `query ($memory: String!, $layer: Layer!, $around: [String!], $depth: Int!, $limit: Int!) {
+  subgraph(memory: $memory, layer: $layer, around: $around, depth: $depth, limit: $limit) {
+    truncated
+    pending
+    nodes { id label name properties }
+    edges { source target weight properties }
+  }
+}`;
+const MOST_WORDS = 36;
+const MOST_CELLS = 6;
+const LONGEST_NAME = 256;
+const SYNAPSES_PER_NEURON = 3;
+
+/** The name of the neuron behind a pulse or a trace. */
+export const neuronOf = ({ word, cell }) => `${cell ?? ""} ${word}`;
+
+/** Return `columns` of a word and its neurons, and the `synapses` by which one neuron directly follows another. */
+export async function loadColumns(memory, network, pulses) {
+  const load = async (layer, around, depth, limit) =>
+    (await graphql(SUBGRAPH, { memory, layer, depth, limit, around: around?.filter(nameable) })).subgraph;
+
+  let words = await load("WORDS", null, 0, MOST_WORDS);
+  const partial = words.truncated;
+  if (partial && pulses.length) words = await load("WORDS", pulses.map((pulse) => pulse.word), 1, MOST_WORDS);
+  const names = words.nodes.map((node) => node.name);
+  const cellular = network === "MINICOLUMNS";
+  const graph = cellular ? await load(network, names, 0, MOST_WORDS * (MOST_CELLS + 1)) : words;
+
+  const stored = graph.nodes
+    .filter((node) => node.label === (cellular ? "Cell" : "Word"))
+    .map(({ id, name, properties }) => ({ id, word: name, cell: properties.index ?? null }));
+  const fired = pulses.filter((pulse) => !cellular || pulse.cell !== null);
+  const columns = names.map((word) => {
+    const neurons = [...fired, ...stored].filter((neuron) => neuron.word === word);
+    const cells = [...new Set(neurons.map((neuron) => neuron.cell))].slice(0, MOST_CELLS).sort((a, b) => a - b);
+    return { word, neurons: cells.map((cell) => neuronOf({ word, cell })) };
+  });
+  return { columns, synapses: synapsesOf(graph, stored, columns, fired, partial), partial, pending: graph.pending };
+}
+
+const nameable = (word) => word.length <= LONGEST_NAME;
+
+function synapsesOf(graph, stored, columns, fired, partial) {
+  const shown = new Set(columns.flatMap((column) => column.neurons));
+  const neurons = new Map(stored.map((neuron) => [neuron.id, neuronOf(neuron)]));
+  const synapses = new Map();
+  const leaving = new Map();
+  const add = (source, target, weight) => {
+    if (!shown.has(source) || !shown.has(target) || source === target) return;
+    synapses.set(`${source}\n${target}`, { source, target, weight });
+    leaving.set(source, (leaving.get(source) ?? 0) + 1);
+  };
+  // The way that the pulses took, even through a cell that lies past those fetched.
+  fired.slice(1).forEach((pulse, at) => pulse.cued || add(neuronOf(fired[at]), neuronOf(pulse), null));
+  for (const { source, target, weight, properties } of graph.edges) {
+    const crowded = partial && leaving.get(neurons.get(source)) >= SYNAPSES_PER_NEURON;
+    if (properties.gaps?.[0] && !crowded) add(neurons.get(source), neurons.get(target), weight);
+  }
+  return [...synapses.values()];
+}

@@ -1,0 +1,70 @@
+// The built-in example: the sentences of the dissertation's Figure 4-1, and made-up fruit and pump readings.
+
+import { graphql } from "./api.js";
+
+export const EXAMPLE = {
+  memory: "explorer-example",
+  question: "Is the small cat clever?",
+  cue: "My monkey is very",
+  record: { colour: "yellow", grams: 135, shape: "oval", sugar: 4 },
+};
+
+const SENTENCES = [
+  "I have a monkey.",
+  "My monkey is very small.",
+  "It is very lovely.",
+  "It likes to sit on my head.",
+  "It can jump very quickly.",
+  "It is also very clever.",
+  "It learns quickly.",
+  "My monkey is lovely.",
+  "My son has a small dog.",
+  "His dog is white and sweet.",
+  "My daughter has a black cat.",
+  "Her cat is small and clever.",
+];
+
+const FRUIT = [
+  ["apple", "red", "round", 165, 11],
+  ["apple", "green", "round", 180, 9.5],
+  ["apple", "yellow", "round", 150, 12],
+  ["apple", "red", "round", 195, 10.5],
+  ["lemon", "yellow", "oval", 110, 2.5],
+  ["lemon", "yellow", "oval", 125, 2],
+  ["lemon", "green", "oval", 95, 1.5],
+  ["lemon", "yellow", "round", 140, 3],
+  ["pear", "green", "tapered", 175, 10],
+  ["pear", "yellow", "tapered", 160, 11.5],
+  ["pear", "green", "oval", 190, 9],
+  ["pear", "red", "tapered", 170, 10.5],
+  ["plum", "purple", "oval", 60, 10],
+  ["plum", "red", "round", 70, 9.5],
+  ["plum", "yellow", "oval", 55, 12.5],
+  ["plum", "purple", "round", 65, 11],
+];
+
+/** A pump's cycle. Its pressure sags for a while, and later its flow leaps. */
+function pumpStep(_, step) {
+  const wave = (lag) => Math.sin((2 * Math.PI * (step - lag)) / 24);
+  const pressure = 4 + wave(0) - (step >= 610 && step < 630 ? 1.8 : 0);
+  const flow = 30 + 6 * wave(5) + (step >= 790 && step < 796 ? 14 : 0);
+  return { values: { pressure: Number(pressure.toFixed(2)), flow: Number(flow.toFixed(1)) } };
+}
+
+const STORE = `mutation ($memory: String!, $sentences: [SentenceInput!]!, $records: [RecordInput!]!, $steps: [StepInput!]!) {
+  storeSentences(memory: $memory, sentences: $sentences) { id }
+  storeRecords(memory: $memory, records: $records) { id }
+  observe(memory: $memory, stream: "pump", steps: $steps, id: "example") { step }
+}`;
+
+/** Everything has an id, so storing it again changes nothing. */
+export const storeExample = () =>
+  graphql(STORE, {
+    memory: EXAMPLE.memory,
+    sentences: SENTENCES.map((text, at) => ({ id: `example-${at}`, text })),
+    records: FRUIT.map(([fruit, colour, shape, grams, sugar], at) => ({
+      id: `example-${at}`,
+      values: { fruit, colour, shape, grams, sugar },
+    })),
+    steps: Array.from({ length: 900 }, pumpStep),
+  });
