@@ -9,7 +9,9 @@ import json
 import time
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,11 @@ from river.anomaly import HalfSpaceTrees
 from sklearn.ensemble import RandomForestClassifier
 from streams_signals import FAULTS, accuracy, as_steps, plant, print_table
 
-from pulsemem.dynamics.cortex import Cortex, Step, export_rows, import_rows
+from pulsemem.dynamics.cortex import Cortex, Step
+from pulsemem.graph import connect
+
+CASES = ((1, 50_000, 10_000), (1, 50_000, 1_000), (1, 10_000, 100), (1, 500, 1), (40, 3_000, 1_000), (40, 200, 1))
+"""Channels, steps and the size of a batch."""
 
 
 def nab_points(alarms: np.ndarray, windows: list[list[int]]) -> tuple[float, int, int]:
@@ -82,21 +88,16 @@ def states(data: Path) -> None:
     print_table(["States, % right", "pulsemem", "Random forest"], rows)
 
 
-def _per_second(work: Callable[..., object], count: int, *arguments: object) -> float:
-    """Return the best of three runs."""
-    seconds = []
-    for _ in range(3):
-        started = time.perf_counter()
-        work(*arguments)
-        seconds.append(time.perf_counter() - started)
-    return count / min(seconds)
+def _seconds(work: Callable[..., object], *arguments: object) -> float:
+    """Return the processor time of one run, which leaves out waiting for the disk and for other programs."""
+    started = time.process_time()
+    work(*arguments)
+    return time.process_time() - started
 
 
-def _run_cortex(steps: list[Step], batch: int) -> Cortex:
-    cortex = Cortex()
+def _in_batches(observe: Callable[[list], object], steps: list, batch: int) -> None:
     for start in range(0, len(steps), batch):
-        cortex.observe(steps[start : start + batch])
-    return cortex
+        observe(steps[start : start + batch])
 
 
 def _run_trees(steps: list[Step]) -> None:
@@ -107,27 +108,27 @@ def _run_trees(steps: list[Step]) -> None:
 
 
 def speed(_: Path) -> None:
-    """Time judging and learning. HalfSpaceTrees needs values from 0 to 1, and gets them scaled beforehand."""
-    rows, sizes = [], []
-    for channels, length, batch in (
-        (1, 50_000, 1000),
-        (1, 20_000, 100),
-        (1, 2_000, 1),
-        (40, 5_000, 1000),
-        (40, 500, 1),
-    ):
+    """Time judging and learning: the cortex alone, and `observe` on SQLite with its commit and its history.
+
+    HalfSpaceTrees needs values from 0 to 1, and gets them scaled beforehand.
+    """
+    rows, costs = [], []
+    for channels, length, batch in CASES:
         table = plant(0, channels, length)
         steps = as_steps((table - table.min(axis=0)) / np.ptp(table, axis=0))
-        ours, theirs = _per_second(_run_cortex, length, steps, batch), _per_second(_run_trees, length, steps)
-        rows.append([channels, batch, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}"])
-        if batch == 1000:
-            cortex = _run_cortex(steps, batch)
-            checkpoint = export_rows(cortex)
-            count = sum(map(len, checkpoint[1:]))
-            rates = _per_second(export_rows, count, cortex), _per_second(import_rows, count, checkpoint)
-            sizes.append([channels, length, f"{cortex.nbytes / 1e6:.1f}", *(f"{n:,.0f}" for n in (count, *rates))])
-    print_table(["Channels", "Batch", "pulsemem, steps/s", "HalfSpaceTrees, steps/s", "Ratio"], rows)
-    print_table(["Channels", "Steps", "Memory, MB", "Rows", "Export, rows/s", "Import, rows/s"], sizes)
+        with TemporaryDirectory() as folder, connect(f"{folder}/streams.db") as store:
+            memory, values = store.memory(), [step.values for step in steps]
+            trees, cortex = _seconds(_run_trees, steps), _seconds(_in_batches, Cortex().observe, steps, batch)
+            api = _seconds(_in_batches, partial(memory.observe, "plant"), values, batch)
+            rates = [f"{length / seconds:,.0f} ({trees / seconds:.2f})" for seconds in (cortex, api)]
+            rows.append([channels, f"{batch:,}", f"{length / trees:,.0f}", *rates])
+            if batch == 1_000:
+                with connect(f"{folder}/streams.db") as cold:
+                    times = _seconds(memory.consolidate), _seconds(cold.memory().convergence, "plant")
+                    costs.append([channels, f"{length:,}", f"{cold.engine.cache.nbytes / 1e6:.1f}"])
+                    costs[-1] += (f"{seconds:.2f}" for seconds in times)
+    print_table(["Channels", "Batch", "HalfSpaceTrees, steps/s", "Cortex (ratio)", "`observe` (ratio)"], rows)
+    print_table(["Channels", "Steps", "Loaded, MB", "Replay and checkpoint, s", "Cold load, s"], costs)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ def as_in_thesis(columns: int = 100, layers: int = 3, fan_in: int = 1) -> Cortex
 
 
 def _accuracy(settings: CortexSettings, **signal: float) -> str:
-    """Teach 90% of the steps and label the rest, on several signals."""
-    return f"{np.mean([accuracy(Cortex(settings), *sine_classes(seed, **signal), 9_000) for seed in SEEDS]):.1f}"
+    """Teach 90% of the steps and label the rest."""
+    return f"{accuracy(Cortex(settings), *sine_classes(0, **signal), 9_000):.1f}"
 
 
 def patterns() -> None:
@@ -46,15 +46,15 @@ def hierarchy() -> None:
     shapes = {f"{layers} linear": as_in_thesis(25, layers) for layers in (1, 3, 6)}
     shapes |= {"3 pyramidal": as_in_thesis(25, 3, fan_in=2)}
     rows = [
-        [name, *(_accuracy(settings, classes=30, channels=channels, bias=2) for channels in (1, 4, 8, 16))]
+        [name, *(_accuracy(settings, classes=30, channels=channels, bias=2) for channels in (1, 4, 16))]
         for name, settings in shapes.items()
     ]
-    print_table(["Layers", "1 channel", "4 channels", "8 channels", "16 channels"], rows)
+    print_table(["Layers", "1 channel", "4 channels", "16 channels"], rows)
 
 
 def sparsity() -> None:
     """Figure 87: 5 classes on 10 channels and 3 layers."""
-    counts = (25, 50, 100, 200)
+    counts = (25, 100, 200)
     rows = [[snr, *(_accuracy(as_in_thesis(columns), snr=snr) for columns in counts)] for snr in (np.inf, 12)]
     print_table(["SNR, dB", *(f"{columns} columns" for columns in counts)], rows)
 

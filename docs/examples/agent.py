@@ -73,7 +73,7 @@ def act_at_random(world: World, rng: random.Random) -> None:
     world.act(rng.choice(ACTIONS), rng.choice(world.at_hand()))
 
 
-def live(act: Callable[[World, random.Random], None], seed: int = 0, steps: int = 400) -> tuple[float, float]:
+def live(act: Callable[[World, random.Random], None], seed: int = 0, steps: int = 240) -> tuple[float, float]:
     """Return the mean hunger and the mean shortage of resources over the last quarter of a life."""
     world, rng, felt = World(), random.Random(seed), []
     for _ in range(steps):

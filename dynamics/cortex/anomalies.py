@@ -24,6 +24,12 @@ RECORD_MARGIN = 0.01
 COLUMN_WEIGHT, LINK_WEIGHT, RECORD_WEIGHT = 2, 1, 10
 ACTIVITY_MARGIN, ACTIVITY_GAIN, ACTIVITY_LIMIT = 0.1, 4, 0.4
 """Activity well outside its range adds to the surprise: a stuck sensor stays in known columns, on known links."""
+STILL_LEAST, STILL_FACTOR, STILL_MEMORY = 12, 4, 1_024
+"""A value that repeats STILL_LEAST times more than STILL_FACTOR times the longest known run is a full surprise.
+
+Chance hardly ever does that, so it stands out among any number of channels. The longest run shrinks by 1 in
+STILL_MEMORY values, so one long halt is forgotten in the end.
+"""
 RECENT, CONTRAST, STEEPNESS = 60, 1.5, 20
 """A surprise counts once it is CONTRAST times the greatest of the RECENT values before it, and soon in full."""
 HALF_ANOMALY, PER_CHANNEL = 0.14, 0.36
@@ -38,6 +44,8 @@ class Anomalies:
         settings = RegionSettings(columns=1, context=1, lifetime=10_000, permanence=None, capacity=1_024)
         self.region = Region("anomaly", bank, settings, VIEW_NAMES)
         channels.declare("level", (1,), 0)
+        channels.declare("repeats", (), 0)
+        channels.declare("longestRun", (), 0)
         channels.declare("surprises", (RECENT + 1,), 1.0)
 
     def wire(self) -> None:
@@ -75,4 +83,23 @@ class Anomalies:
         records = (sensed.excess[..., RECORD_VIEWS] > RECORD_MARGIN).sum(axis=-1)
         most = (COLUMN_WEIGHT + LINK_WEIGHT) * lanes + RECORD_WEIGHT * len(RECORD_VIEWS)
         restless = np.maximum(sensed.excess[..., ACTIVITY] - ACTIVITY_MARGIN, 0) * ACTIVITY_GAIN
-        return (bursts + RECORD_WEIGHT * records) / most + np.minimum(restless, ACTIVITY_LIMIT)
+        surprise = (bursts + RECORD_WEIGHT * records) / most + np.minimum(restless, ACTIVITY_LIMIT)
+        return np.maximum(surprise, self._halts(sensed, learn))
+
+    def _halts(self, sensed: Sensation, learn: Flags) -> Flags:
+        """Mark the step at which a channel has stood still for far longer than it is known to."""
+        state, tape = self._channels.state, sensed.tape
+        changed = tape.values.take(tape.places) != tape.values.take(tape.places - 1)
+        moved = sensed.present & (changed | (sensed.earlier == 0))
+        if moved.all() and not state["repeats"].any():
+            return ~moved
+        counted = state["repeats"] + (sensed.present & ~moved).cumsum(axis=0)
+        repeats = counted - np.maximum.accumulate(counted * moved)
+        ended = np.concatenate([state["repeats"][None], repeats[:-1]]) * (moved & learn[:, None])
+        # Like a link's strength, the longest run is kept as the clock at which it has shrunk to nothing.
+        lasting = np.where(ended > 0, ended * STILL_MEMORY + sensed.clock, 0)
+        lasting = np.maximum(np.maximum.accumulate(lasting), state["longestRun"])
+        state["repeats"], state["longestRun"] = repeats[-1].copy(), lasting[-1].copy()
+        longest = -(-np.maximum(lasting - sensed.clock, 0) // STILL_MEMORY)
+        over = repeats - STILL_FACTOR * longest - STILL_LEAST
+        return (over >= 0) & (over <= STILL_FACTOR)  # The limit can shrink by that much in one step.

@@ -13,7 +13,7 @@ from .channels import Channels, Kind, Step, Value, check_value, encode_value
 from .hierarchy import Hierarchy
 from .patterns import NameCell, name_cells, play
 from .receptors import Receptors
-from .settings import CortexSettings, StreamInputError
+from .settings import Classifier, CortexSettings, StreamInputError
 from .states import States
 
 SLEEP_INTERVAL = 2_048
@@ -110,7 +110,9 @@ class Cortex:
         for kinds, labels, segment in self.inputs.check(steps, learn):
             if kinds or labels:
                 self.grow(kinds, labels)
-            longest = max(_CHUNK // max(len(self.inputs) * (1 + len(self.inputs.labels) // 2), 1), 1)
+            # Counting classes on links takes several times the room of the thesis's ways.
+            classes = len(self.inputs.labels) // (2 if self.settings.classifier is Classifier.LINKS else 16)
+            longest = max(_CHUNK // max(len(self.inputs) * (1 + classes), 1), 1)
             start = 0
             while start < len(segment):
                 chunk = segment[start : start + min(longest, SLEEP_INTERVAL - self.steps % SLEEP_INTERVAL)]

@@ -17,6 +17,7 @@ from .tables import (
     CHECKPOINT,
     END,
     FEED,
+    HEBBIAN,
     KEPT_IDS,
     NODES,
     PLACED,
@@ -34,7 +35,7 @@ CHECKPOINT_STEPS = 8_192
 
 _FEWEST_STEPS = 256
 _CHANNEL_ROWS = 50
-"""A channel's node is as heavy as this many others, and so is a feed or a run of history."""
+"""A channel's node is as heavy as this many others."""
 _LINKS_PER_NODE = 4
 _VALUES_PER_ROW = 5
 """Replaying this many values takes about as long as writing a row."""
@@ -138,14 +139,29 @@ def _begin_job(batch: Batch, notices: Sequence[NoticeRow]) -> bool:
     return False
 
 
+def _erase_nodes(batch: Batch) -> bool:
+    """Erase some of the stale checkpoint, and return whether that is the last of it.
+
+    Hebbian links run in circles, so they all go before any cell does: no link is ever without its nodes.
+    """
+    job, deleted = batch.counters, batch.edits.deleted
+
+    def advance(counter: str) -> list[int]:
+        after = job.get(counter, job["staleAfter"])
+        job[counter] = min(job["staleLast"], after + batch.size // _LINKS_PER_NODE)
+        return list(range(after + 1, job[counter] + 1))
+
+    if sources := advance("unlinked"):
+        deleted[HEBBIAN] += map(HEBBIAN.key_of, batch.tx.find(HEBBIAN, batch.key, "source", sources))
+        return False
+    deleted.update(dict.fromkeys(NODES, advance("staleAfter")))
+    return job["staleAfter"] == job["staleLast"]
+
+
 def _erase(batch: Batch, checkpoint: CheckpointRow, stream: StreamRow | None) -> None:
     """Erase stale nodes, spent feeds and what is past retention; of a deleted stream, everything."""
     job, deleted = batch.counters, batch.edits.deleted
-    after, last = job["staleAfter"], min(job["staleLast"], job["staleAfter"] + batch.size // _LINKS_PER_NODE)
-    for label in NODES:
-        deleted[label] += range(after + 1, last + 1)
-    job["staleAfter"] = last
-    if last < job["staleLast"]:
+    if not _erase_nodes(batch):
         return
     bounds = dict.fromkeys(PLACED, END)
     if stream:

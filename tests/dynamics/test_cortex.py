@@ -194,3 +194,15 @@ def test_only_the_threshold_changes_after_the_first_step():
 def test_a_setting_out_of_bounds_is_named():
     with pytest.raises(StreamInputError, match="layers"):
         HierarchySettings(layers=0)
+
+
+def test_a_sensor_that_sticks_is_named_among_many():
+    noise = np.random.default_rng(0).normal(size=(330, 12))
+    noise[300:, 7] = noise[300, 7]
+    seen = Cortex().observe([Step({f"c{place}": value for place, value in enumerate(row)}) for row in noise.tolist()])
+    assert (seen[312].alarm, seen[312].causes[0][0]) == (True, "c7")
+
+
+def test_halts_of_a_familiar_length_raise_no_alarm():
+    seen = Cortex().observe([Step({"valve": step // 30 % 2}) for step in range(600)])
+    assert not any(each.alarm for each in seen[200:])

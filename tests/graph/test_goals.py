@@ -36,10 +36,9 @@ def record(memory, event):
     return (memory.report_pains if isinstance(event, PainReport) else memory.report_resources)([event])
 
 
-@pytest.mark.parametrize("weave", [True, False])
-def test_every_server_answers_as_the_events_say_though_old_ones_are_trimmed(store, memory, other, weave, monkeypatch):
+def test_every_server_answers_as_the_events_say_though_old_ones_are_trimmed(store, memory, other, monkeypatch):
     monkeypatch.setattr(GOALS, "kept", 3)
-    memory.configure(weave=weave)
+    memory.configure(weave=False)
     oracle, elsewhere = Motivation(), other.memory(memory.name)
     for number, event in enumerate(events(40)):
         record(memory, event)

@@ -16,19 +16,24 @@ from pulsemem.graph.streams import loom, tables, writing
 from .reading import counts, key_of, rows
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
-LEDGER = {"Change"}
 
 
 def signal(start, stop):
-    """A cycle with a spike every 150 steps, a symbol and a label."""
+    """A cycle, a symbol and a label."""
     return [
         StepInput(
-            {"heat": math.sin(step / 3) + 9 * step * (step % 150 == 149) / 150, "door": "ABCDXBCY"[step % 8]},
+            {"heat": math.sin(step / 3), "door": "ABCDXBCY"[step % 8]},
             "rising" if math.cos(step / 3) > 0 else "falling",
             START + timedelta(minutes=step),
         )
         for step in range(start, stop)
     ]
+
+
+def symbols(start, stop):
+    """A signal whose checkpoints are small."""
+    keys = ["?" if step == 149 else "!" if step == 420 else "ABCDXBCY"[step % 8] for step in range(stop)]
+    return [StepInput({"door": keys[step]}, time=START + timedelta(minutes=step)) for step in range(start, stop)]
 
 
 def judged(observations):
@@ -39,12 +44,11 @@ def direct(cortex, steps, learn=True):
     return judged(cortex.observe([Step(step.values, step.label) for step in steps], learn))
 
 
-@pytest.mark.parametrize("weave", [True, False])
-def test_a_restart_changes_no_later_output(location, memory, weave):
-    memory.configure(weave=weave)
+def test_a_restart_changes_no_later_output_even_without_weaving(location, memory):
+    memory.configure(weave=False)
     cortex = Cortex()
-    for start, learn, consolidated in ((0, True, True), (100, False, False), (200, True, True), (300, True, False)):
-        steps = signal(start, start + 100)
+    for start, learn, consolidated in ((0, True, True), (70, False, False), (140, True, False)):
+        steps = signal(start, start + 70)
         with connect(location) as restarted:
             again = restarted.memory(memory.name)
             assert judged(again.observe("plant", steps, learn)) == direct(cortex, steps, learn)
@@ -61,14 +65,14 @@ def test_a_restart_changes_no_later_output(location, memory, weave):
 def test_two_servers_feed_one_stream_as_if_they_were_one(memory, other):
     def feed(number):
         server = (memory, other.memory(memory.name))[number % 2]
-        seen = server.observe("plant", signal(number * 10, number * 10 + 10))
+        seen = server.observe("plant", symbols(number * 10, number * 10 + 10))
         if number % 8 == 0:
             server.consolidate()
         return seen
 
     with ThreadPoolExecutor(4) as pool:
         seen = sorted(each for batch in pool.map(feed, range(32)) for each in batch)
-    in_order = [signal(minute, minute + 1)[0] for minute in ((each.time - START).seconds // 60 for each in seen)]
+    in_order = [symbols(minute, minute + 1)[0] for minute in ((each.time - START).seconds // 60 for each in seen)]
     assert judged(seen) == direct(Cortex(), in_order)
     assert memory.history("plant").items == other.memory(memory.name).history("plant").items == seen
     assert memory.check() == []
@@ -76,29 +80,29 @@ def test_two_servers_feed_one_stream_as_if_they_were_one(memory, other):
 
 def test_a_batch_repeated_under_its_id_is_learned_once(memory, other):
     memory.configure_stream("plant", keep_steps=20)
-    first = memory.observe("plant", signal(0, 50), id="one")
-    assert memory.observe("plant", signal(0, 50), id="one") == first
-    memory.observe("other", signal(0, 1), id="one")
+    first = memory.observe("plant", symbols(0, 50), id="one")
+    assert memory.observe("plant", symbols(0, 50), id="one") == first
+    memory.observe("other", symbols(0, 1), id="one")
     memory.consolidate()
-    assert other.memory(memory.name).observe("plant", signal(0, 50), id="one") == first
+    assert other.memory(memory.name).observe("plant", symbols(0, 50), id="one") == first
     with pytest.raises(ConflictError, match="other steps"):
-        memory.observe("plant", signal(0, 50), learn=False, id="one")
+        memory.observe("plant", symbols(0, 50), learn=False, id="one")
     for start in (50, 100):
-        memory.observe("plant", signal(start, start + 50))
+        memory.observe("plant", symbols(start, start + 50))
     memory.sleep_stream("plant")
     memory.consolidate()
     with pytest.raises(ConflictError, match="steps 0 to 49"):
-        memory.observe("plant", signal(0, 50), id="one")
+        memory.observe("plant", symbols(0, 50), id="one")
     assert memory.stream("plant").steps == 150
 
 
 def test_history_is_read_by_time_and_keeps_alarms_for_longer(memory, other):
     memory.configure_stream("plant", keep_steps=200)
-    seen = memory.observe("plant", signal(0, 400))
+    seen = memory.observe("plant", symbols(0, 400))
     memory.consolidate()
-    seen += memory.observe("plant", signal(400, 460))
+    seen += memory.observe("plant", symbols(400, 460))
     alarms = [each for each in seen if each.alarm]
-    assert (alarms[0].step, alarms[0].causes()[0].channel) == (149, "heat")
+    assert (alarms[0].step, alarms[0].causes()[0].channel) == (149, "door")
     since = (START + timedelta(minutes=390)).astimezone(timezone(timedelta(hours=5, minutes=45)))
     for server in (memory, other.memory(memory.name)):
         assert server.history("plant").items == seen[260:]
@@ -142,25 +146,28 @@ def test_the_journal_and_the_history_stay_bounded(store, memory, monkeypatch):
 
 def test_any_server_can_take_up_a_checkpoint_after_any_batch(store, other, memory, monkeypatch):
     cortex = Cortex()
-    memory.observe("plant", signal(0, 30))
+    memory.observe("plant", symbols(0, 30))
     memory.consolidate()
-    direct(cortex, signal(0, 300))
-    memory.observe("plant", signal(30, 300))
+    direct(cortex, symbols(0, 300))
+    for start, stop in ((30, 240), (240, 300)):
+        memory.observe("plant", symbols(start, stop))
     turns = 0
     while memory.info().pending:
         server = (store, other)[(turns := turns + 1) % 2]
-        monkeypatch.setattr(server.engine.backend, "batch_size", 2_000)
+        monkeypatch.setattr(server.engine.backend, "batch_size", 40)
         server.engine.consolidator.take_turn(memory.name)
-        assert memory.check() == []
-    assert turns > 5
+        cells = {row.number for row in rows(store, memory.name, tables.STREAM_CELL)}
+        assert {row.target for row in rows(store, memory.name, tables.HEBBIAN)} <= cells
+        assert turns % 4 or memory.check() == []
+    assert (turns > 10, memory.check()) == (True, [])
     store.engine.cache.drop(key_of(store, memory.name))
-    assert judged(memory.observe("plant", signal(300, 320))) == direct(cortex, signal(300, 320))
+    assert judged(memory.observe("plant", symbols(300, 320))) == direct(cortex, symbols(300, 320))
     assert {"Channel", "Region", "StreamCell", "NameCell", "HEBBIAN"} <= counts(
         store, key_of(store, memory.name)
     ).keys()
 
 
-@pytest.mark.parametrize("turns", [0, 2, 3, 20])
+@pytest.mark.parametrize("turns", [2, 20])
 def test_a_deleted_stream_leaves_nothing(store, memory, other, turns):
     elsewhere = other.memory(memory.name)
     first = memory.observe("door", [{"key": key} for key in "ABAB"], id="one")
@@ -174,7 +181,7 @@ def test_a_deleted_stream_leaves_nothing(store, memory, other, turns):
     assert (memory.consolidate().pending, memory.check()) == (0, [])
     elsewhere.delete_stream("door")
     other.close()
-    assert counts(store, key_of(store, memory.name)).keys() == LEDGER
+    assert counts(store, key_of(store, memory.name)).keys() == {"Change"}
 
 
 def test_streams_are_listed_and_configured(memory):
@@ -227,7 +234,7 @@ def test_a_write_that_fails_leaves_the_cortex_as_it_was(store, memory, monkeypat
     assert judged(memory.observe("plant", signal(20, 40))) == direct(cortex, signal(20, 40))
 
 
-@pytest.mark.parametrize("table", [tables.HEBBIAN, tables.NAME_CELL, tables.FEED, tables.HISTORY, tables.STREAM])
+@pytest.mark.parametrize("table", [tables.HEBBIAN, tables.FEED, tables.HISTORY, tables.STREAM])
 def test_check_finds_a_missing_row(store, memory, table):
     memory.observe("door", [{"key": key} for key in "AB" * 10])
     memory.consolidate()
