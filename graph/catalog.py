@@ -9,8 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import BadInputError
-from .validation import check_count
+from .validation import check_count, check_cursor
 
 Mask = NDArray[np.bool_]
 Entry = TypeVar("Entry")
@@ -68,9 +67,7 @@ class Catalog(Generic[Entry]):
         slots = np.flatnonzero(mask)
         total, order = len(slots), sign * np.array(self._places)[slots]
         if after is not None:
-            if not (isinstance(after, str) and after.isdecimal() and len(after) < 19):
-                raise BadInputError("after is not a cursor; pass the `next` of the page before.")
-            slots, order = slots[later := order > sign * int(after)], order[later]
+            slots, order = slots[later := order > sign * check_cursor(after)], order[later]
         chosen = slots[np.argsort(order, kind="stable")[:first]].tolist()
         cursor = str(self._places[chosen[-1]]) if len(slots) > first else None
         return Page([self._rows[slot] for slot in chosen], total, cursor)

@@ -59,6 +59,13 @@ def check_count(what: str, value: object, most: int = limits.RESULTS, least: int
     return count
 
 
+def check_cursor(after: object) -> int:
+    """Return the number that a page's `next` stands for."""
+    if not (isinstance(after, str) and after.isdecimal() and len(after) < 19):
+        raise BadInputError("after is not a cursor; pass the `next` of the page before.")
+    return int(after)
+
+
 def check_member(what: str, value: object, options: type[Member]) -> Member:
     """Return a member of an enum, given as itself or by its name in any case."""
     member = options.__members__.get(value.upper()) if isinstance(value, str) else value

@@ -70,7 +70,7 @@ class _Goals(FoldedKind[EventRow]):
 
 def read_graph(tx: Transaction, key: str) -> Graph:
     nodes: dict[Table[Any], list[Any]] = {label: every(tx, label, key) for label in _NODES}
-    sources = {link: [row.name for row in nodes[link.source]] for link in (TRIES, ACTS_ON)}
+    sources: dict[Table[Any], list[str]] = {link: [row.name for row in nodes[link.source]] for link in (TRIES, ACTS_ON)}
     return nodes | {link: tx.find(link, key, "source", names) for link, names in sources.items()}
 
 

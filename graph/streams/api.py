@@ -7,11 +7,12 @@ from itertools import islice
 from typing import Any
 
 from ...dynamics.cortex import Cortex, NameCell, StreamInputError, Value
+from .. import limits
 from ..engine import Handle
 from ..errors import BadInputError, ConflictError
 from ..sentences.selection import microseconds
 from ..stores.backend import Mode, Transaction
-from ..validation import check_count, check_list, check_name, check_optional, check_time
+from ..validation import check_count, check_cursor, check_list, check_name, check_optional, check_time
 from . import writing
 from .history import Entry, instant, observation
 from .tables import ALARMS, END, HISTORY, STREAM, StreamRow
@@ -102,15 +103,15 @@ class StreamApi(Handle):
         check_count("first", first)
         start = -END if since is None else microseconds(check_time("since", since))
         stop = END if until is None else microseconds(check_time("until", until))
-        if after is not None and not (isinstance(after, str) and after.isdecimal() and len(after) < 19):
-            raise BadInputError("after is not a cursor; pass the `next` of the page before.")
+        cursor = None if after is None else check_cursor(after)
 
         with self._followed(stream) as (view, row):
             steps = range(row.first_alarm if alarms_only else row.first_shown, row.steps)
-            if after is not None and newest_first:
-                steps = range(steps.start, min(steps.stop, int(after)))
-            elif after is not None:
-                steps = range(max(steps.start, int(after) + 1), steps.stop)
+            if cursor is not None and newest_first:
+                steps = range(steps.start, min(steps.stop, cursor))
+            elif cursor is not None:
+                steps = range(max(steps.start, cursor + 1), steps.stop)
+            first = min(first, limits.CALL_STREAM_VALUES // max(len(row.channels), 1))
 
             def read(tx: Transaction) -> list[Entry]:
                 label = ALARMS if alarms_only else HISTORY
@@ -144,7 +145,7 @@ class StreamApi(Handle):
 
     def _view(self, key: str, stream: str) -> AbstractContextManager[StreamView]:
         """Each stream has a key of its own in the cache, so a memory's idle streams can be let go."""
-        return self._engine.cache.use(f"{key}/{stream}", "stream", lambda: StreamView(key, stream))
+        return self._engine.cache.use(f"{key}/{stream}", f"stream {stream}", lambda: StreamView(key, stream))
 
     @contextmanager
     def _followed(self, stream: str) -> Iterator[tuple[StreamView, StreamRow]]:

@@ -35,6 +35,8 @@ from .tables import (
 Graph = dict[Table[Any], list[Any]]
 """Nodes before links, and each table's rows in order of their keys."""
 
+_CELL_FIELDS = StreamCellRow._fields[1:]
+
 
 def graph_of(cortex: Cortex, name: str, stream: int, position: int, after_node: int) -> tuple[CheckpointRow, Graph]:
     """Return a cortex's checkpoint. Any process gets the same rows, so one can finish what another began."""
@@ -57,7 +59,7 @@ def graph_of(cortex: Cortex, name: str, stream: int, position: int, after_node: 
     )
     graph: Graph = {
         NAME_CELL: [NameCellRow(number, row["name"], row.get("label")) for number, row in names.values()],
-        STREAM_CELL: [StreamCellRow(n, *map(row.get, StreamCellRow._fields[1:])) for n, row in cells.values()],
+        STREAM_CELL: [StreamCellRow._make([n, *map(row.get, _CELL_FIELDS)]) for n, row in cells.values()],
         REGION: [RegionRow(number, row["name"], row["purpose"]) for number, row in regions.values()],
         CHANNEL: [ChannelRow(n, row["name"], row["kind"], orjson.dumps(row).decode()) for n, row in channels.values()],
         NAMES: sorted({PairRow(n, cells[row[end]][0]) for n, row in names.values() for end in ("source", "target")}),
@@ -98,7 +100,7 @@ def load_cortex(tx: Transaction, key: str, checkpoint: CheckpointRow) -> Cortex:
     graph = read_graph(tx, key, checkpoint)
     if sum(map(len, graph.values())) != checkpoint.rows:  # A newer one has taken its place meanwhile.
         raise TransientError(f"Part of the checkpoint of stream {checkpoint.name!r} is missing; run `pulsemem check`.")
-    fields = ("id", *StreamCellRow._fields[1:])
+    fields = ("id", *_CELL_FIELDS)
     cells = [{name: v for name, v in zip(fields, row, strict=True) if v is not None} for row in graph[STREAM_CELL]]
     channels = [orjson.loads(row.state) for row in graph[CHANNEL]]
     links = [row._asdict() for row in graph[HEBBIAN]]

@@ -40,8 +40,9 @@ class Steps:
             raise BadInputError("learn must be true or false.")
         self.action = "learn" if learn else "judge"
         rows = [_row(at, step) for at, step in enumerate(check_list("steps", steps))]
+        labelled: list[Any] = [row[:2] for row in rows]
         try:
-            segments = Channels().check([row[:2] for row in rows], learn)
+            segments = Channels().check(labelled, learn)
         except StreamInputError as error:
             raise (TooLargeError if isinstance(error, StreamLimitError) else BadInputError)(
                 f"In steps, {error}."
