@@ -24,6 +24,7 @@ from .recall.types import Network, Recall
 from .records.types import Attribute, Classification, Record, RecordInput, RecordMatch
 from .sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
 from .settings import Preset, Settings
+from .sources import Learned
 from .store import Store, connect
 from .streams.settings import StreamSettings
 from .streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
@@ -44,6 +45,7 @@ __all__ = [
     "Goal",
     "Key",
     "Layer",
+    "Learned",
     "Match",
     "Memory",
     "MemoryInfo",

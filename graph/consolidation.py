@@ -78,9 +78,9 @@ class Consolidator:
 
         return self._write(some)
 
-    def take_turn(self, name: str, weaving: bool = True) -> None:
-        """Give a memory one batch of each sort of work that it has, forgets first."""
-        retrying(self._turn)(name, weaving)
+    def take_turn(self, name: str, weaving: bool = True) -> bool:
+        """Give a memory one batch of each sort of work, forgets first. Return False if another got there first."""
+        return retrying(self._turn)(name, weaving)
 
     def advance(self, name: str, kind: Kind[Any, Any]) -> bool:
         """Erase and weave one batch of one kind, and nothing else. Return False if another batch got there first."""
@@ -101,19 +101,20 @@ class Consolidator:
         due = wanted and mark.erased >= tally.killed and mark.woven < tally.stored
         return self._batch(after, kind, _weave) if due else after
 
-    def _turn(self, name: str, weaving: bool) -> None:
+    def _turn(self, name: str, weaving: bool) -> bool:
         if not (head := self._settled(name)):
-            return
+            return False
         memory = head.memory
         for kind in self._kinds:
             if not (head := self._advance(head, kind, weaving)):
-                return
+                return False
         for kind in self._kinds:  # Last, so that a missing encoder holds up nothing else.
             due = weaving and kind.enriched(head) < head.tally(kind.name).stored
             if due and not (head := self._batch(head, kind, _enrich)):
-                return
+                return False
         if not self._trim(memory) and memory.backlog and not self.pending(head):
             self._write(lambda tx: _clear_backlog(tx, memory))
+        return True
 
     def _batch(
         self, head: Head, kind: Kind[Any, Any], plan: Callable[[Kind[Any, Any], Loom[Any], Batch, Head], Mark]

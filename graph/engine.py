@@ -38,11 +38,11 @@ class Engine:
     def consolidate(self, name: str, weaving: bool = True, progress: Progress | None = None) -> Head | None:
         """Return a memory's head once all that was acknowledged so far is consolidated, or None if it is gone.
 
-        A background worker is left to do it for as long as it makes headway.
+        A background worker, or another process that wins a batch, is left to do it for as long as it makes headway.
         """
         head = goal = self.loader.head(name)
         total = batches = None
-        moved_at = 0.0
+        moved_at, following = 0.0, self.has_worker
         while goal and head and head.key == goal.key:
             left = self.consolidator.pending(head, goal, weaving)
             total = total or left
@@ -52,10 +52,10 @@ class Engine:
                 break
             if head.weave.batches != batches:
                 batches, moved_at = head.weave.batches, time.monotonic()
-            if self.has_worker and time.monotonic() - moved_at < _PATIENCE_SECONDS:
+            if following and time.monotonic() - moved_at < _PATIENCE_SECONDS:
                 time.sleep(_POLL_SECONDS)
             else:
-                self.consolidator.take_turn(name, weaving)
+                following = not self.consolidator.take_turn(name, weaving) or self.has_worker
             head = self.loader.head(name)
         return head
 

@@ -15,9 +15,13 @@ from .kind import Kind
 _TRIES = 20
 
 
+def characters_of(rows: Iterable[Iterable[Any]]) -> int:
+    return sum(len(value) for row in rows for value in row if isinstance(value, str | bytes))
+
+
 def share_of_call(what: str, rows: Sequence[Iterable[Any]]) -> float:
     """Return the part of the limit on one call that rows take up, or refuse them."""
-    size = sum(len(value) for row in rows for value in row if isinstance(value, str | bytes))
+    size = characters_of(rows)
     if size > limits.CALL_CHARACTERS:
         limit = f"the limit for one call is {limits.CALL_CHARACTERS:,}"
         raise TooLargeError(f"The {what} come to {size:,} characters, with their other fields; {limit}.")

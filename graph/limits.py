@@ -18,6 +18,9 @@ CALL_CHARACTERS = 16_000_000
 MARKDOWN_CHARACTERS = 4_000_000
 """One Markdown document: about as much as holds the most sentences of one call."""
 
+SOURCE_PARTS = 200
+"""The calls that one learned file may fill."""
+
 ALSO = 16
 """Memories asked beside the first."""
 

@@ -20,6 +20,7 @@ from .sentences.api import SentenceApi
 from .sentences.encoder import load_encoder
 from .sentences.kind import SENTENCES
 from .settings import Settings
+from .sources import SourceApi
 from .streams.api import StreamApi
 from .streams.kind import STREAMS
 
@@ -51,7 +52,7 @@ def describe(engine: Engine, head: Head) -> MemoryInfo:
     )
 
 
-class Memory(SentenceApi, RecallApi, RecordApi, StreamApi, GoalApi, LayerApi):
+class Memory(SentenceApi, RecallApi, RecordApi, SourceApi, StreamApi, GoalApi, LayerApi):
     """A named memory. It comes into being at its first write, and reads as empty until then."""
 
     def info(self) -> MemoryInfo | None:

@@ -92,6 +92,9 @@ class Store:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        if isinstance(error, KeyboardInterrupt):  # Stop now. The store lists what is left to erase.
+            self.engine.journal.forgot_in.clear()
+            self.engine.journal.retired.clear()
         self.close()
 
 

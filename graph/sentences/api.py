@@ -1,7 +1,7 @@
 """The Python API for sentences."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -14,9 +14,8 @@ from ..items import forget_ids, forget_selected, revise_item, share_of_call
 from ..journal import Draft
 from ..validation import check_count, check_ids, check_list, check_name, check_text, naming
 from .asking import ask
+from .documents import document_rows, now
 from .kind import SENTENCES
-from .markdown import read_markdown
-from .prose import read_plain
 from .revising import add_sentences, replace_source
 from .selection import read_filter
 from .tables import EpisodeRow
@@ -35,14 +34,14 @@ class SentenceApi(Handle):
 
     def store_sentence(self, text: str, **fields: Any) -> Sentence:
         """Store one sentence as it is, with any of the other fields of `SentenceInput`."""
-        return self._store([SentenceInput(text, **fields).to_row(_now())])[0]
+        return self._store([SentenceInput(text, **fields).to_row(now())])[0]
 
     def store_sentences(self, sentences: Iterable[str | SentenceInput]) -> list[Sentence]:
         """Store all of the sentences, or none. They can be asked about as soon as this returns."""
-        rows, now = [], _now()
+        rows, stored_at = [], now()
         for position, given in enumerate(check_list("sentences", sentences)):
             with naming(f"sentences[{position}]"):
-                rows.append((given if isinstance(given, SentenceInput) else SentenceInput(given)).to_row(now))
+                rows.append((given if isinstance(given, SentenceInput) else SentenceInput(given)).to_row(stored_at))
         return self._store(rows)
 
     def store_text(
@@ -60,20 +59,10 @@ class SentenceApi(Handle):
 
         With `replace` they take the place of what the source held, and the same document again changes nothing.
         """
-        if not isinstance(format, TextFormat):
-            raise BadInputError(f"format must be a TextFormat, not {type(format).__name__}.")
         if replace and source is None:
             raise BadInputError("replace needs a source, whose sentences the text takes the place of.")
-        read = read_markdown if format is TextFormat.MARKDOWN else read_plain
-        pieces = check_list("The text's sentences", read(check_text("text", text, limits.CALL_CHARACTERS)))
-        if not pieces:
-            raise BadInputError("text holds no words.")
-        first = SentenceInput(pieces[0].text, source=source, speaker=speaker, time=time, metadata=metadata).to_row(
-            _now()
-        )
-        rows = [
-            first._replace(name=name, lead=lead, markup=markup, headings=above) for name, lead, markup, above in pieces
-        ]
+        check_text("text", text, limits.CALL_CHARACTERS)
+        rows = document_rows(text, format, source=source, speaker=speaker, time=time, metadata=metadata)
         return self._store(rows, replace)
 
     def update_sentence(
@@ -164,7 +153,3 @@ class SentenceApi(Handle):
         plan = partial(replace_source if replace else add_sentences, rows)
         stored = write_encoded(self._engine.journal, self.name, plan, share_of_call("sentences", rows))
         return [Sentence.from_row(self.name, row) for row in stored]
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat()

@@ -28,26 +28,27 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|</?[A-Za-z][^<>]*>", re.DOTALL)
 
 
-def read_markdown(text: str) -> Iterator[Piece]:
-    """Yield the sentences of a document. A code block or a table is one, and so is a heading with nothing under it."""
-    text = check_text("Markdown text", text, limits.MARKDOWN_CHARACTERS).removeprefix("\ufeff")
+def read_markdown(text: str, calls: int = 1) -> Iterator[Piece]:
+    """Yield the sentences of a document. A code block or a table is one, and so is a heading with nothing under it.
+
+    The limits on size are those of this many calls.
+    """
+    text = check_text("Markdown text", text, calls * limits.MARKDOWN_CHARACTERS).removeprefix("\ufeff")
     tokens = _PARSER.parse(text)
     every = [each for token in tokens for each in (token, *(token.children or ()))]
     if any(token.level >= _DEEPEST - 1 for token in every):
         raise TooLargeError(f"text nests lists, quotations or emphasis deeper than {_DEEPEST // 2 - 1} levels.")
     # A reference or an indent is written once and stored many times.
-    _check_size(sum(len(str(value)) for token in every for value in token.attrs.values()))
+    _check_size(sum(len(str(value)) for token in every for value in token.attrs.values()), calls)
     reader, size = _Reader(_LINE_END.split(text)), 0
     for piece in chain(reader.blocks(SyntaxTreeNode(tokens), "", ""), reader.close_sections(1)):
-        _check_size(size := size + len(piece.markup or ""))
+        _check_size(size := size + len(piece.markup or ""), calls)
         yield piece
 
 
-def _check_size(size: int) -> None:
-    if size > limits.CALL_CHARACTERS:
-        raise TooLargeError(
-            f"Written out, the text's markup is past the limit of {limits.CALL_CHARACTERS:,} characters."
-        )
+def _check_size(size: int, calls: int) -> None:
+    if size > (limit := calls * limits.CALL_CHARACTERS):
+        raise TooLargeError(f"Written out, the text's markup is past the limit of {limit:,} characters.")
 
 
 class _Inline:

@@ -1,0 +1,154 @@
+"""Learning and forgetting a whole source of any size. One that is too large for a call is kept in parts."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from . import limits
+from .engine import Handle, Progress
+from .errors import BadInputError, TooLargeError
+from .items import characters_of, share_of_call
+from .journal import Draft
+from .kind import Kind
+from .records.admitting import Admission
+from .records.kind import RECORDS
+from .records.revising import add_records
+from .records.tables import RecordRow
+from .records.values import check_values, pack, unpack
+from .sentences.documents import document_rows, now
+from .sentences.kind import SENTENCES
+from .sentences.revising import replace_source
+from .sentences.types import SentenceInput, TextFormat
+from .sentences.vectors import Encode, write_encoded
+from .validation import check_text, naming
+
+_PART = re.compile(r"//part-\d+$")
+_LEAST_CHARACTERS_A_CALL = 2 * limits.CALL_ITEMS
+"""A sentence has a letter and an end. So a text is allowed calls by its length, and its markup cannot blow up."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a source holds now."""
+
+    source: str
+    kind: str
+    """`sentences` or `records`."""
+    count: int
+    changed: bool
+
+
+def whole_source(source: str) -> str:
+    """Return the source that a part belongs to, or any other as it is."""
+    return _PART.sub("", source)
+
+
+class SourceApi(Handle):
+    """Each `learn` method makes its input all that a source holds, and changes nothing if that is so already.
+
+    All of the input is checked first. Each part is then one commit, so repeating an interrupted call completes it.
+    `lines` numbers the items for error messages.
+    """
+
+    def learn_text(
+        self, source: str, text: str, format: TextFormat = TextFormat.PLAIN, *, progress: Progress | None = None
+    ) -> Learned:
+        check_text("text", text, limits.CALL_CHARACTERS * limits.SOURCE_PARTS)
+        rows = document_rows(text, format, min(len(text) // _LEAST_CHARACTERS_A_CALL + 1, limits.SOURCE_PARTS))
+        return self._learn(source, SENTENCES, rows, progress)
+
+    def learn_sentences(
+        self,
+        source: str,
+        sentences: Iterable[SentenceInput],
+        *,
+        lines: Iterable[int] | None = None,
+        progress: Progress | None = None,
+    ) -> Learned:
+        rows, stored_at = [], now()
+        for line, sentence in zip(lines or count(1), sentences, strict=False):
+            with naming(f"line {line}"):
+                if sentence.id or sentence.key or sentence.source:
+                    raise BadInputError(
+                        "A sentence that is replaced with its source has no key, id or source of its own."
+                    )
+                rows.append(sentence.to_row(stored_at))
+        return self._learn(source, SENTENCES, rows, progress)
+
+    def learn_records(
+        self,
+        source: str,
+        records: Iterable[Mapping[str, Any]],
+        *,
+        lines: Iterable[int] | None = None,
+        progress: Progress | None = None,
+    ) -> Learned:
+        rows = []
+        for line, record in zip(lines or count(1), records, strict=False):
+            values = check_values(f"line {line}", record)
+            with naming(f"line {line}"):
+                rows.append(RecordRow(0, "", 0, None, *pack(values)))
+        return self._learn(source, RECORDS, rows, progress)
+
+    def forget_source(self, source: str) -> dict[str, int]:
+        """Forget a source's sentences and records, in all its parts, in one commit. Return how many of each."""
+        names = _part_names(source)
+        return self._forget({SENTENCES: names, RECORDS: names})
+
+    def _learn(self, source: str, kind: Kind[Any, Any], rows: list[Any], progress: Progress | None) -> Learned:
+        names = _part_names(source)
+        if not rows:
+            raise BadInputError(f"There are no {kind.name} to learn.")
+        parts = list(_cut(rows, len(names[-1])))
+        if len(parts) > len(names):
+            raise TooLargeError(f"The {kind.name} would fill {len(parts):,} calls; the limit is {len(names):,}.")
+        changed, done = False, 0
+        for name, part in zip(names, parts, strict=False):
+            if progress:
+                progress(done, len(rows))
+            changed |= self._replace(kind, [row._replace(source=name) for row in part])
+            done += len(part)
+        stale = self._forget({SENTENCES: names, RECORDS: names, kind: names[len(parts) :]})
+        return Learned(source, kind.name, len(rows), changed or any(stale.values()))
+
+    def _replace(self, kind: Kind[Any, Any], rows: list[Any]) -> bool:
+        admission = Admission(self._engine, self.name, list(map(unpack, rows))) if kind is RECORDS else None
+
+        def plan(draft: Draft, encode: Encode) -> bool:
+            before = draft.tally(kind)
+            if admission:
+                add_records(draft, rows, admission, rows[0].source)
+            else:
+                replace_source(rows, draft, encode)
+            return draft.tally(kind) != before
+
+        return write_encoded(self._engine.journal, self.name, plan, share_of_call(kind.name, rows))
+
+    def _forget(self, sources: Mapping[Kind[Any, Any], Sequence[str]]) -> dict[str, int]:
+        def plan(draft: Draft) -> dict[str, int]:
+            held = {kind: [row.serial for row in draft.live(kind, "source", names)] for kind, names in sources.items()}
+            for kind, serials in held.items():
+                draft.kill(kind, serials)
+            return {kind.name: len(serials) for kind, serials in held.items()}
+
+        return self._engine.journal.write(self.name, plan)
+
+
+def _part_names(source: str) -> list[str]:
+    """No file's path holds two slashes in a row, so no part has another file's name."""
+    check_text("source", source, limits.SOURCE_CHARACTERS)
+    return [source, *(f"{source}//part-{number}" for number in range(2, limits.SOURCE_PARTS + 1))]
+
+
+def _cut(rows: Sequence[Any], source_length: int) -> Iterator[Sequence[Any]]:
+    start = size = 0
+    for at, row in enumerate(rows):
+        length = characters_of([row]) + source_length
+        if length > limits.CALL_CHARACTERS:
+            raise TooLargeError(f"One item has {length:,} characters; the limit is {limits.CALL_CHARACTERS:,}.")
+        if (size := size + length) > limits.CALL_CHARACTERS or at - start == limits.CALL_ITEMS:
+            yield rows[start:at]
+            start, size = at, length
+    yield rows[start:]
