@@ -1,16 +1,29 @@
 """The `pulsemem` command. Each command imports what it needs, so that `--help` starts at once."""
 
+import io
 import logging
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from . import graph_file, keys
+from .commands import classify, integration, learn, memories, questions, watch
 from .options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
+from .output import harmless, tell
 
 app = typer.Typer(help="A knowledge memory server.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.add_typer(keys.app, name="keys")
+app.command()(learn.learn)
+app.command()(questions.ask)
+app.command()(questions.recall)
+app.command()(classify.classify)
+app.command()(watch.watch)
+app.command()(memories.memories)
+app.command()(memories.forget)
+app.command()(integration.mcp)
+app.command()(integration.schema)
 app.command()(graph_file.graph)
 
 
@@ -68,13 +81,25 @@ def check(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -
     raise typer.Exit(0 if sound else 1)
 
 
-def main() -> None:
-    """Run a command. An error is one line, and a status of 1."""
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. An error is one line, and a status of 1, or of 2 if the command is misspelled."""
     logging.basicConfig(format="%(levelname)s: %(message)s")
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions too.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
-        app()
+        status = app(arguments, prog_name="pulsemem", standalone_mode=False)
+    except typer.Abort:
+        status = 1
+    except typer.TyperException as error:
+        status, message = error.exit_code, error.format_message()
+        if message.startswith("Usage:"):
+            print(harmless(message), file=sys.stderr)
+        else:
+            tell(f"pulsemem: {message.removesuffix('.')}. See --help.")
     except Exception as error:
         from ..graph.errors import describe_fault
 
-        sys.exit(f"pulsemem: {describe_fault(error)}")
+        status = 1
+        tell(f"pulsemem: {describe_fault(error)}")
+    sys.exit(status or 0)

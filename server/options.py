@@ -1,5 +1,7 @@
 """The options that commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,6 +10,7 @@ if TYPE_CHECKING:
     from ..graph import Memory, Store
 
 DEFAULT_STORE = "pulsemem.db"
+DEFAULT_MEMORY = "default"
 
 StoreOption = Annotated[
     str,
@@ -18,14 +21,27 @@ StoreOption = Annotated[
     ),
 ]
 OnlyMemoryOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this memory, instead of all.")]
+MemoryOption = Annotated[str, typer.Option(metavar="NAME", help="The memory to use.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def existing(store: "Store", name: str) -> "Memory":
+    """Return a memory that must exist: on the command line, an unknown name is a slip."""
+    from ..graph import NotFoundError
+
+    if store.memory(name).info() is None:
+        raise NotFoundError(f"There is no memory called {name!r}; `pulsemem memories` lists them.")
+    return store.memory(name)
 
 
 def chosen_memories(store: "Store", name: str | None) -> "list[Memory]":
-    """Return the named memory, which must exist, or else all of them."""
-    from ..graph import NotFoundError
+    """Return the named memory, or else all of them."""
+    return list(store) if name is None else [existing(store, name)]
 
-    if name is None:
-        return list(store)
-    if store.memory(name).info() is None:
-        raise NotFoundError(f"There is no memory called {name!r}.")
-    return [store.memory(name)]
+
+@contextmanager
+def open_memory(location: str, name: str) -> "Iterator[Memory]":
+    from ..graph import connect
+
+    with connect(location, create=False) as store:
+        yield existing(store, name)

@@ -1,0 +1,1 @@
+"""The everyday commands. Each imports what it needs when it runs, so that `--help` starts at once."""

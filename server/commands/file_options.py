@@ -1,0 +1,25 @@
+"""The options of commands that read files. A file that needs one is refused with a message that names it."""
+
+from typing import Annotated
+
+import typer
+
+from ..files.reading import DateOrder, DecimalMark, RowFormat
+
+RowsArgument = Annotated[str, typer.Argument(metavar="FILE", help="CSV or JSON Lines; - is standard input.")]
+RowFormatOption = Annotated[RowFormat | None, typer.Option(help="By default CSV, unless the name ends in .jsonl.")]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="If it is not UTF-8 or UTF-16: windows-1252, shift_jis and so on.")
+]
+DelimiterOption = Annotated[
+    str | None, typer.Option(metavar="CHARACTER", help="CSV: what is between cells, if not , ; | or tab.")
+]
+DecimalOption = Annotated[DecimalMark | None, typer.Option(help="CSV: the decimal mark, where 1,234 leaves it open.")]
+DatesOption = Annotated[DateOrder | None, typer.Option(help="CSV: the order, where 01/02/2026 leaves it open.")]
+HeaderLineOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="CSV: the line of the column names.")]
+TextOption = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="CSV: keep this column as it is written. Can be repeated.")
+]
+IgnoreOption = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Leave out this column or field. Can be repeated.")
+]

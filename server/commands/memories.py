@@ -1,0 +1,147 @@
+"""The `memories` and `forget` commands."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, existing, open_memory
+from ..output import counted, say, say_json
+
+if TYPE_CHECKING:
+    from ...graph import Memory
+
+_PAGE = 10_000
+
+
+def memories(
+    store: StoreOption = DEFAULT_STORE,
+    memory: Annotated[str | None, typer.Option(metavar="NAME", help="Show this one, with what it has learned.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the memories, or one memory's sources and streams."""
+    from ...graph import connect
+    from ..views import memory_view
+
+    with connect(store, create=False) as opened:
+        if memory is None:
+            views = list(map(memory_view, _every(opened.memories)))
+        else:
+            chosen = existing(opened, memory)
+            contents = {
+                "sources": [{"name": name, "kind": kind, "count": n} for (name, kind), n in _sources(chosen).items()],
+                "streams": [{"name": stream.name, "steps": stream.steps} for stream in _every(chosen.streams)],
+            }
+            views = [memory_view(info) | contents for info in [chosen.info()] if info]
+    if as_json:
+        return say_json(views)
+    for view in views:
+        counts = counted(view["sentenceCount"], "sentences"), counted(view["recordCount"], "records")
+        say(f"{view['name']}: {', '.join(counts)}" + (f", {view['pending']:,} pending" if view["pending"] else ""))
+        for source in view.get("sources", ()):
+            say(f"  {source['name']}: {counted(source['count'], source['kind'])}")
+        for stream in view.get("streams", ()):
+            say(f"  {stream['name']}: a stream of {counted(stream['steps'], 'steps')}")
+    if not views:
+        say("The store holds no memories.")
+
+
+def forget(
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders, which need not exist any more.")
+    ] = None,
+    store: StoreOption = DEFAULT_STORE,
+    memory: MemoryOption = DEFAULT_MEMORY,
+    as_json: JsonOption = False,
+    source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A source. Can be repeated.")] = None,
+    ids: Annotated[
+        list[str] | None, typer.Option("--id", metavar="ID", help="A sentence or record. Can be repeated.")
+    ] = None,
+    stream: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A stream. Can be repeated.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Delete the whole memory.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before --all.")] = False,
+) -> None:
+    """Forget files, sources, sentences, streams or a whole memory.
+
+    If one of them is not in the memory, nothing is forgotten.
+
+    \b
+      pulsemem forget notes.md
+      pulsemem forget --memory birds --all
+    """
+    from ...graph import BadInputError
+    from ..progress import consolidate_with_progress
+
+    if everything == bool(files or source or ids or stream):
+        raise BadInputError("Name files, --source, --id or --stream; or else give --all alone.")
+    with open_memory(store, memory) as opened:
+        if everything:
+            if not yes:
+                typer.confirm(f"Delete the memory {memory!r} and all that it holds?", abort=True, err=True)
+            opened.delete()
+            return say_json({"deleted": memory}) if as_json else say(f"Deleted the memory {memory!r}.")
+        sources, streams = _chosen(opened, files or [], source or [], stream or [])
+        counts = Counter(sentences=0, records=0, streams=0)
+        if ids:
+            counts.update(_forget_ids(opened, ids))
+        for name in sources:
+            counts.update(opened.forget_source(name))
+        counts["streams"] = sum(map(opened.delete_stream, streams))
+        if as_json:
+            say_json(counts)
+        else:
+            say(f"Forgot {' and '.join(counted(count, kind) for kind, count in counts.items() if count) or 'nothing'}.")
+        consolidate_with_progress(opened)
+
+
+def _every(page_of: Callable[..., Any]) -> Iterator[Any]:
+    page = page_of(first=_PAGE)
+    yield from page.items
+    while page.next is not None:
+        yield from (page := page_of(first=_PAGE, after=page.next)).items
+
+
+def _sources(memory: "Memory") -> Counter[tuple[str, str]]:
+    from ...graph.sources import whole_source
+
+    counts: Counter[tuple[str, str]] = Counter()
+    for source in _every(memory.sources):
+        counts[whole_source(source.name), "sentences"] += source.sentence_count
+    counts.update((whole_source(record.source), "records") for record in _every(memory.records) if record.source)
+    return counts
+
+
+def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: list[str]) -> tuple[set[str], set[str]]:
+    """Return the sources and the streams to forget, or refuse a name that stands for none."""
+    from ...graph import NotFoundError
+    from ..files.lines import source_of, stream_of
+
+    def demand(found: object, what: str) -> None:
+        if not found:
+            raise NotFoundError(f"The memory has no {what}; `pulsemem memories --memory NAME` lists what it has.")
+
+    held = {name for name, _ in _sources(memory)} if files or sources else set()
+    watched = {stream.name for stream in _every(memory.streams)}
+    for name in sources:
+        demand(name in held, f"source called {name!r}")
+    for name in streams:
+        demand(name in watched, f"stream called {name!r}")
+    chosen = {*sources}, {*streams}
+    for file in files:
+        demand(file, "file without a name")  # An unset variable must not stand for the working folder.
+        own, inside = (source_of(file), stream_of(file)), os.path.join(source_of(file), "")
+        found = [{name for name in names if name in own or name.startswith(inside)} for names in (held, watched)]
+        demand(any(found), f"file {own[0]!r}")
+        chosen = chosen[0] | found[0], chosen[1] | found[1]
+    return chosen
+
+
+def _forget_ids(memory: "Memory", ids: list[str]) -> dict[str, int]:
+    from ...graph import NotFoundError
+
+    missing = {each for each in ids if memory.sentence(each) is None}
+    if missing and (missing := missing - {record.id for record in _every(memory.records)}):
+        raise NotFoundError(f"The memory has no sentence or record with the id {min(missing)!r}.")
+    return {"sentences": memory.forget_sentences(ids), "records": memory.forget_records(ids)}

@@ -1,0 +1,168 @@
+"""Turning a table's cells into values. Each column is all numbers, all booleans or all text."""
+
+import re
+import shlex
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any
+
+from .reading import DateOrder, DecimalMark, Reading
+from .spellings import IDENTIFIER, Readings, read_date, read_number
+
+Note = Callable[[str], None]
+"""Told what was made of a file, where that is not just what it says."""
+
+_MISSING_TEXT = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
+_MISSING = {mark.casefold() for mark in _MISSING_TEXT} | {"none", "n.a.", "-", "--", "–", "—", "?", "."}
+"""Among text, the further ones may be meant."""
+_BOOLEANS = {"true": True, "false": False}
+_LABEL = re.compile(r"[^\W\d]+(?:[ -][^\W\d]+){0,2}\.?")
+_MANY_CODES = 10
+
+
+class CellError(Exception):
+    """A cell that cannot be read for sure. The table adds its line."""
+
+    def __init__(self, column: str, text: str, fault: str, fix: str = "correct it") -> None:
+        self.column, self.text = column, text
+        as_written = f"keep the column as written with --text {shlex.quote(column)}"
+        super().__init__(f"{text[:60]!r} in column {column!r} {fault}; {fix}, or {as_written}.")
+
+
+def fold(text: str) -> str:
+    """Return what stays of a name or label in any letter case or width."""
+    return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
+
+
+class _Convention:
+    """Which of two readings a file uses: for its decimal mark, or for the order of its dates."""
+
+    def __init__(self, option: str, names: Sequence[StrEnum], given: StrEnum | None) -> None:
+        self._option, self._names = option, names
+        self.side = None if given is None else names.index(given)
+        self._reason = f"{option} {given}"
+
+    def learn(self, column: str, readings: Mapping[str, Readings]) -> None:
+        """Settle on the first value that has only one reading, and refuse any that has only the other."""
+        for text, (first, second, _) in readings.items():
+            if first is None or second is None:
+                if self.side is None:
+                    self.side, self._reason = int(first is None), f"{text!r} in column {column!r}"
+                elif self.side != (first is None):
+                    raise CellError(column, text, f"is written another way than {self._reason}")
+
+    def values(self, column: str, readings: Mapping[str, Readings], usual: str | None = None) -> dict[str, Any]:
+        """Return each text's value. While nothing is settled, one with the `usual` mark takes its first reading."""
+        for text, (first, second, _) in readings.items() if self.side is None else ():
+            if first != second and not (usual and usual in text):
+                choice = " or ".join(f"{self._option} {name}" for name in self._names)
+                raise CellError(column, text, f"could be {first} or {second}", f"give {choice}")
+        return {text: reading[self.side or 0] for text, reading in readings.items()}
+
+
+class Columns:
+    """Reads batches of cells. What a batch settles holds for the later ones, and so does what is `known`."""
+
+    def __init__(self, reading: Reading, delimiter: str, known: Iterable[Mapping[str, Any]], note: Note) -> None:
+        self._as_written = set(map(fold, reading.text))
+        self._marks = _Convention("--decimal", list(DecimalMark), reading.decimal)
+        self._orders = _Convention("--dates", list(DateOrder), reading.dates)
+        self._usual_mark = None if delimiter == ";" else "."
+        self._note = note
+        self._types: dict[str, type] = {}
+        self._units: dict[str, str] = {}
+        self._labels: dict[tuple[str, str], str] = {}
+        self._stored: set[tuple[str, str]] = set()
+        for name, value in (pair for record in known for pair in record.items() if pair[1] is not None):
+            self._types.setdefault(name, type(value) if isinstance(value, str | bool) else float)
+            if isinstance(value, str):
+                self._labels.setdefault((name, fold(value)), value)
+                self._stored.add((name, value))
+
+    def read(self, cells: Mapping[str, Sequence[str]]) -> dict[str, list[Any]]:
+        """Return each column's values, with None for a missing one."""
+        values: dict[str, dict[str, Any]] = {}
+        undecided: list[tuple[str, _Convention, dict[str, Readings]]] = []
+        for name, texts in cells.items():
+            counts = Counter(texts)
+            present = Counter({text: count for text, count in counts.items() if text.casefold() not in _MISSING})
+            if fold(name) in self._as_written:
+                values[name] = {text: text for text in counts if text}
+            elif booleans := self._booleans(name, present):
+                values[name] = booleans
+            elif numbers := self._numbers(name, present):
+                undecided.append((name, self._marks, numbers))
+            elif dates := _dates(present):
+                undecided.append((name, self._orders, dates))
+            else:
+                values[name] = self._texts(name, counts) if present or self._types.get(name) is str else {}
+        for name, convention, readings in undecided:
+            convention.learn(name, readings)
+        for name, convention, readings in undecided:
+            values[name] = convention.values(name, readings, self._usual_mark if convention is self._marks else None)
+        return {name: list(map(values[name].get, texts)) for name, texts in cells.items()}
+
+    def _booleans(self, name: str, present: Counter[str]) -> dict[str, bool] | None:
+        if self._types.get(name, bool) is not bool:
+            return None
+        found = {text: _BOOLEANS[fold(text)] for text in present if text[0] > "9" and fold(text) in _BOOLEANS}
+        return found if self._holds(name, bool, present, found, "is neither true nor false") else None
+
+    def _numbers(self, name: str, present: Counter[str]) -> dict[str, Readings] | None:
+        known = self._types.get(name)
+        if known not in (None, float) or (known is None and any(map(IDENTIFIER.fullmatch, present))):
+            return None
+        found = {text: reading for text in present if (reading := read_number(text))}
+        if not self._holds(name, float, present, found, "is not a number"):
+            return None
+        for text in (text for text, reading in found.items() if reading.unit):
+            if name not in self._units:
+                self._units[name] = found[text].unit
+                self._note(f"Column {name!r} is read as numbers, without its {found[text].unit!r}.")
+            elif found[text].unit != self._units[name]:
+                raise CellError(name, text, f"has another unit than {self._units[name]!r}")
+        return found
+
+    def _holds(self, name: str, kind: type, present: Counter[str], found: Mapping[str, Any], fault: str) -> bool:
+        """Tell whether a column is of a kind. A few cells that are not are slips; many different ones are codes."""
+        others = [text for text in present if text not in found]
+        share = sum(present[text] for text in others) / max(present.total(), 1)
+        are_codes = share >= 0.5 or (share > 0.1 and len(others) >= _MANY_CODES)
+        if not present or (name not in self._types and are_codes):
+            return False
+        if others:
+            raise CellError(name, others[0], fault, "correct it, empty it")
+        self._types[name] = kind
+        return True
+
+    def _texts(self, name: str, counts: Counter[str]) -> dict[str, str]:
+        """Give each label one spelling: the stored one, else the commonest, else the one in the column's style."""
+        self._types[name] = str
+        values = {text: text for text in counts if text not in _MISSING_TEXT}
+        are_regions = len(values) > 2 and all(len(text) == 2 and text.isupper() for text in values)
+        if "NA" in counts and (are_regions or (name, "NA") in self._stored):
+            values["NA"] = "NA"
+        labels = [text for text in values if _LABEL.fullmatch(text) and (name, text) not in self._stored]
+        styles = Counter(map(_style, labels))
+        for text in sorted(labels, key=lambda text: (-counts[text], -styles[_style(text)])):
+            if (usual := self._labels.setdefault((name, fold(text)), text)) != text:
+                if len(fold(text)) <= 2:  # Case may be all that tells such codes apart, as with Aa and aa.
+                    raise CellError(name, text, f"may or may not be {usual!r}")
+                self._note(f"{text!r} in column {name!r} is read as {usual!r}.")
+                values[text] = usual
+        return values
+
+
+def _style(label: str) -> tuple[bool, ...]:
+    return label.islower(), label.isupper(), label.endswith("."), unicodedata.is_normalized("NFKC", label)
+
+
+def _dates(present: Iterable[str]) -> dict[str, Readings] | None:
+    found = {}
+    for text in present:
+        if (reading := read_date(text)) is None:
+            return None
+        found[text] = reading
+    return found

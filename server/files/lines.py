@@ -1,0 +1,110 @@
+"""Opening a file or standard input, and reading its lines as they arrive."""
+
+import codecs
+import io
+import json
+import os
+import re
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, Self
+
+from ...graph import BadInputError, limits
+from ...graph.validation import naming
+
+STDIN = "-"
+
+_CHUNK_BYTES = 1 << 20
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+_ENCODING_ADVICE = "save the file as UTF-8, or name its encoding, as in --encoding windows-1252"
+
+
+def source_of(file: str | Path) -> str:
+    """Return a file's one name, however it was reached: its absolute path, with links followed."""
+    return os.fsencode(os.path.realpath(file)).decode(errors="backslashreplace")
+
+
+def stream_of(file: str) -> str:
+    """Return the name of a file's own stream: its source, shortened if that is too long for a name."""
+    if len(source := source_of(file)) <= limits.NAME_CHARACTERS:
+        return source
+    return source[: limits.NAME_CHARACTERS - 17] + "~" + blake2b(source.encode(), digest_size=8).hexdigest()
+
+
+def is_pipe(file: str) -> bool:
+    return file == STDIN or not os.path.isfile(file)
+
+
+def title_of(file: str) -> str:
+    return "standard input" if file == STDIN else file
+
+
+class Lines:
+    """Decoded lines, each ending in a line feed. Iterating waits only when none is `waiting`."""
+
+    def __init__(self, binary: Any, encoding: str | None) -> None:
+        self.waiting: deque[str] = deque()
+        self._binary, self._encoding = binary, encoding
+        self._decoder: io.IncrementalNewlineDecoder | None = None
+        self._unfinished: list[str] = []
+        self._count, self._ended = 0, False
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        while not self.waiting:
+            if not self.wait():
+                raise StopIteration
+        return self.waiting.popleft()
+
+    def wait(self) -> bool:
+        """Take in what comes next. Return False if the input had ended."""
+        if self._ended:
+            return False
+        chunk = self._binary.read1(_CHUNK_BYTES)
+        self._ended = not chunk
+        *whole, rest = self._decode(chunk).split("\n")
+        if self._ended and (rest or any(self._unfinished)):
+            whole.append(rest)
+        if whole:
+            whole[0] = "".join([*self._unfinished, whole[0]]).removeprefix("\ufeff")
+            self._unfinished = []
+        self._unfinished.append(rest)
+        for line in whole:
+            self._count += 1
+            if found := _NOT_TEXT.search(line):
+                near = line[max(found.start() - 20, 0) : found.end() + 20].encode(errors="replace").decode()
+                if found[0] == "\x00":
+                    raise BadInputError(f"line {self._count}: {near!r} holds a NUL character; remove it.")
+                raise BadInputError(f"line {self._count}: {near!r} is not {self._encoding}; {_ENCODING_ADVICE}.")
+            self.waiting.append(line + "\n")
+        return True
+
+    def _decode(self, chunk: bytes) -> str:
+        try:
+            if self._decoder is None:
+                self._encoding = self._encoding or json.detect_encoding(chunk)  # By the byte-order mark, else UTF-8.
+                decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
+                self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
+            return self._decoder.decode(chunk, final=not chunk)
+        except UnicodeError:
+            raise BadInputError(f"It is not {self._encoding}; {_ENCODING_ADVICE}.") from None
+        except (LookupError, TypeError):
+            raise BadInputError(f"There is no text encoding called {self._encoding!r}.") from None
+
+
+@contextmanager
+def open_lines(file: str, encoding: str | None) -> Iterator[Lines]:
+    """Open a file, or standard input for `-`. Each refusal inside the block names the file."""
+    with naming(title_of(file)):
+        try:
+            opened = nullcontext(sys.stdin.buffer) if file == STDIN else open(file, "rb")  # noqa: SIM115
+        except OSError as error:
+            raise BadInputError(f"{error.strerror}.") from None
+        with opened as binary:
+            yield Lines(binary, encoding)

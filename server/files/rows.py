@@ -1,0 +1,34 @@
+"""Reading records from CSV or JSON Lines."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ...graph import BadInputError
+from .columns import Note
+from .json_lines import read_objects
+from .lines import Lines
+from .reading import Format, Reading, RowFormat, format_of
+from .table import Rows, read_table
+
+KNOWN_RECORDS = 2_000
+"""How many stored records show how a memory spells its attributes and labels."""
+
+
+def read_rows(
+    file: str,
+    lines: Lines,
+    format: RowFormat | None,
+    reading: Reading,
+    known: Sequence[Mapping[str, Any]],
+    note: Note,
+    live: bool = False,
+) -> Iterator[Rows]:
+    """Yield batches of records, of which there is one unless the input is `live`. Refuse an input that has none."""
+    if (format or format_of(file)) == Format.JSONL:
+        batches = read_objects(lines, reading.ignore, live)
+    else:
+        batches = read_table(lines, reading, known, note, live)
+    if (first := next(batches, None)) is None:
+        raise BadInputError("It holds no rows of data.")
+    yield first
+    yield from batches

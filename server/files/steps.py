@@ -1,0 +1,58 @@
+"""Turning a table's rows into the steps of a stream."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+
+from ...graph import BadInputError, StepInput
+from .columns import Note, fold
+from .spellings import CLOCK, read_date
+from .table import UNNAMED, demand_name
+
+_TIME_NAMES = {"time", "timestamp", "datetime", "date", "ts"}
+_UNIX_SECONDS = range(10**8, 10**10)
+
+
+class Steps:
+    """Knows, from a first row, which columns are the time and the label. The others are channels."""
+
+    def __init__(self, first: Mapping[str, Any], time: str | None, label: str | None, zone: tzinfo, note: Note) -> None:
+        self._zone = zone
+        self._label = label and demand_name("--label", label, first)
+        named = [name for name in first if fold(name) in _TIME_NAMES]
+        dated = [name for name, value in first.items() if isinstance(value, str) and read_date(value)]
+        timed = [name for name in named if isinstance(first[name], str | None) or _from_unix(first[name])]
+        self._time = demand_name("--time", time, first) if time else next(iter(dated + timed), None)
+        clocks = [name for name, value in first.items() if isinstance(value, str) and CLOCK.fullmatch(value)]
+        self._clock = clocks[0] if clocks and self._time in dated and ":" not in first[self._time] else None
+        self._no_channels = {self._time, self._clock, self._label}
+        for name in (name for name in first if name in (*named, UNNAMED) and name not in self._no_channels):
+            note(f"Column {name!r} only counts the rows or the time, and is left out.")
+            self._no_channels.add(name)
+        if first.keys() <= self._no_channels:
+            raise BadInputError("It has no column to watch, beside its time and label.")
+
+    def step(self, line: int, row: Mapping[str, Any]) -> StepInput:
+        label = row.get(self._label) if self._label else None
+        values = {name: value for name, value in row.items() if name not in self._no_channels}
+        return StepInput(values, None if label is None else str(label), self._moment(line, row))
+
+    def _moment(self, line: int, row: Mapping[str, Any]) -> datetime | None:
+        if self._time is None or (value := row.get(self._time)) is None:
+            return None
+        if moment := _from_unix(value):
+            return moment
+        text = f"{value} {row[self._clock]}" if self._clock and row.get(self._clock) else str(value)
+        if not (readings := read_date(text)) or readings.first != readings.second:
+            advice = "write it like 2026-03-01T09:30:00Z, or leave the column out with --ignore"
+            raise BadInputError(f"line {line}: {text[:60]!r} in column {self._time!r} is not a time; {advice}.")
+        moment = datetime.fromisoformat(readings.first)
+        return moment if moment.tzinfo else moment.replace(tzinfo=self._zone)
+
+
+def _from_unix(value: Any) -> datetime | None:
+    """Read seconds or milliseconds since 1970."""
+    for seconds in (value, value / 1000) if isinstance(value, int | float) else ():
+        if _UNIX_SECONDS.start <= seconds < _UNIX_SECONDS.stop:
+            return datetime.fromtimestamp(seconds, UTC)
+    return None

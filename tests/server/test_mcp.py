@@ -1,0 +1,82 @@
+"""The MCP server, through the SDK's own client."""
+
+import os
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+from pulsemem.graph import UnauthenticatedError
+from pulsemem.server.agents import create_mcp, run_mcp
+
+from .conftest import PULSEMEM
+
+
+def call(server, tool, **arguments):
+    """Return a tool's result, or the text of its error."""
+
+    async def session():
+        async with Client(server) as client:
+            return await client.call_tool(tool, arguments)
+
+    result = anyio.run(session)
+    return result.content[0].text if result.is_error else result.structured_content
+
+
+def answers(server, question, **arguments):
+    return [match["sentence"]["text"] for match in call(server, "ask", question=question, **arguments)["matches"]]
+
+
+def test_an_agent_remembers_asks_and_forgets(store, name):
+    store.memory(f"{name}-shared").store_sentence("The office opens at nine.")
+    server = create_mcp(store, only=name, also=[f"{name}-shared"])
+    for text in ("I live in Leeds.", "I live in York."):
+        call(server, "remember", text=text, key="home")
+    bees, _ = call(server, "remember", text="I keep bees. They hum.", source="chat", time="2026-03-01T09:00:00Z")["ids"]
+    assert answers(server, "live") == ["I live in York."]
+    assert answers(server, "office") == ["The office opens at nine."]
+    assert call(server, "forget", ids=[bees]) == {"sentences": 1, "records": 0}
+    assert call(server, "forget", key="home")["sentences"] == 2
+    assert call(server, "forget", source="chat")["sentences"] == 1
+    assert store.memory(name).info().sentence_count == 0
+
+
+def test_an_agent_classifies_from_its_examples(store, name):
+    server = create_mcp(store, only=name)
+    call(server, "remember_records", records=[{"fruit": "apple", "grams": 150}, {"fruit": "cherry", "grams": 8}])
+    (result,) = call(server, "classify", records=[{"grams": 10}], attributes=["fruit"])["results"]
+    assert (result["predictions"][0]["value"], result["evidence"][0]["record"]["values"]["grams"]) == ("cherry", 8)
+
+
+def test_a_refusal_names_its_cause(store, name):
+    server = create_mcp(store, only=name)
+    assert "BAD_INPUT: Give exactly one" in call(server, "forget")
+    assert "BAD_INPUT: text is empty" in call(server, "remember", text=" ")
+    assert "FORBIDDEN" in call(server, "ask", question="Who?", memory=f"{name}-other")
+
+
+def test_api_keys_hold_as_in_graphql(location, store, keys, name):
+    store.memory(f"{name}-shared").store_sentence("The office opens at nine.", source="handbook")
+    server = create_mcp(store, keys.create("agent", [f"{name}-shared"], [name]))
+    assert len(call(server, "remember", text="Mine.", memory=name)["ids"]) == 1
+    assert answers(server, "office", memory=f"{name}-shared") == ["The office opens at nine."]
+    assert "FORBIDDEN" in call(server, "forget", source="handbook", memory=f"{name}-shared")
+    assert "FORBIDDEN" in call(server, "ask", question="Who?", memory=f"{name}-other")
+    assert "UNAUTHENTICATED" in call(create_mcp(store), "ask", question="Mine?", memory=name)
+    keys.revoke("agent")
+    assert "UNAUTHENTICATED" in call(server, "ask", question="Mine?", memory=name)
+    with pytest.raises(UnauthenticatedError, match="PULSEMEM_KEY"):
+        run_mcp(location, None, None, [])
+
+
+def test_the_command_serves_on_standard_input_and_output(location, memory):
+    arguments = [*PULSEMEM[1:], "mcp", "--store", location, "--memory", memory.name]
+
+    async def session():
+        async with Client(StdioServerParameters(command=PULSEMEM[0], args=arguments, env=dict(os.environ))) as client:
+            await client.call_tool("remember", {"text": "I keep bees."})
+            return (await client.list_tools()).tools
+
+    tools = {tool.name: tool.annotations.read_only_hint for tool in anyio.run(session)}
+    assert tools == {"remember": False, "ask": True, "forget": False, "remember_records": False, "classify": True}
+    assert memory.ask("bees").best.sentence.text == "I keep bees."
