@@ -115,7 +115,7 @@ def _show(observation: "Observation", as_json: bool) -> None:
         f"step {observation.step}",
         observation.time and observation.time.isoformat(),
         f"anomaly {observation.anomaly:.2f}",
-        observation.alarm and "ALARM",
+        "ALARM" if observation.alarm else None,
         causes,
         observation.label and f"state {observation.label}",
     )

@@ -156,8 +156,9 @@ def _drop_totals(batch: dict[int, list[str]], note: Note) -> None:
     if not _TOTAL.fullmatch(fold(label)) or any(cells[at] == label for cells in above):
         return
     for *cells, total in zip(*above, last, strict=False):
-        numbers = [number for number in map(read_number, cells) if number]
-        for side, value in enumerate((read_number(total) or ())[:2] if numbers else ()):
+        numbers: list[Any] = [number for number in map(read_number, cells) if number]
+        claimed = read_number(total)
+        for side, value in enumerate((claimed.first, claimed.second) if claimed and numbers else ()):
             if value is not None and math.isclose(value, sum(number[side] or 0 for number in numbers), rel_tol=0.005):
                 note(f"Line {line} holds totals, and is left out.")
                 del batch[line]

@@ -52,7 +52,7 @@ def test_the_container_example_works_on_a_local_process(environment, monkeypatch
         try:
             key, url = (
                 process.stdout.readline().split()[0],
-                process.stdout.readline().split(example["READY"])[1].strip(),
+                process.stdout.readline().split(example["READY"])[1].split()[0],
             )
             example["test_what_is_stored_answers"](example["Client"](url, key), "test")
             with pytest.raises(RuntimeError, match="UNAUTHENTICATED"):
