@@ -192,18 +192,16 @@ def updates(_: Path) -> Iterator[list[str]]:
     ]
     for rows in (5_000, 50_000):
         inputs, classes, records = synthetic(rows + 2_000)
-        steps = range(rows, rows + 200)
+        forest, refit = timed(RandomForestClassifier(random_state=0).fit, inputs[:rows], classes[:rows])
+        ours, theirs = [], []
         with new_memory() as memory:
             store_all(memory, records[:rows])
             first = timed(memory.classify, records[-1:], ["label"])[1]
             values = [result.predictions[0].value for result in memory.classify(records[rows:], ["label"])]
-            ours = [
-                timed(memory.store_records, [records[row]])[1]
-                + timed(memory.classify, [records[row + 1]], ["label"])[1]
-                for row in steps
-            ]
-        forest, refit = timed(RandomForestClassifier(random_state=0).fit, inputs[:rows], classes[:rows])
-        theirs = [timed(forest.predict, inputs[[row + 1]])[1] for row in steps]
+            for row in range(rows, rows + 200):  # In turn, so that both meet the same load.
+                storing = timed(memory.store_records, [records[row]])[1]
+                ours.append(storing + timed(memory.classify, [records[row + 1]], ["label"])[1])
+                theirs.append(timed(forest.predict, inputs[[row + 1]])[1])
         yield [
             *(f"{rows:,}", f"{1000 * median(ours):.2f} ms", f"{1000 * median(theirs):.2f} ms"),
             *(f"{first:.1f} s", f"{refit:.1f} s"),

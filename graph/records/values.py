@@ -48,6 +48,8 @@ def _check_name(name: object) -> str:
 
 def _check_value(name: str, value: Any) -> Any:
     if isinstance(value, np.ndarray):
+        if type(value) is not np.ndarray and np.ma.is_masked(value):
+            raise BadInputError(f"{name!r} has masked numbers; give null for a missing vector or image.")
         return _check_array(name, np.asarray(value))
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         value = value.item()

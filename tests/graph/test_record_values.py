@@ -52,6 +52,7 @@ def test_numpy_values_come_back_exactly_and_images_take_a_byte_a_pixel(store, me
         [2**60 + 1, 0.5],
         np.zeros((2, 2, 3)),
         np.array(["a"]),
+        np.ma.array([1, 2], mask=[0, 1]),
         np.datetime64(1, "ns"),
         np.float32("inf"),
         2**64,
