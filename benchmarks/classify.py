@@ -225,7 +225,7 @@ def large(_: Path) -> Iterator[list[str]]:
 def main() -> None:
     sections = {section.__name__: section for section in (tables, labels, text, images, updates, large)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the data sets that docs/classifying.md lists")
+    parser.add_argument("folder", type=Path, help="holds the data sets that docs/benchmarks.md lists")
     parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
     arguments = parser.parse_args()
     for name in arguments.sections:
