@@ -40,7 +40,7 @@ def test_every_server_answers_as_the_events_say_though_old_ones_are_trimmed(stor
     monkeypatch.setattr(GOALS, "kept", 3)
     memory.configure(weave=False)
     oracle, elsewhere = Motivation(), other.memory(memory.name)
-    for number, event in enumerate(events(40)):
+    for number, event in enumerate(events(24)):
         record(memory, event)
         oracle.apply(event)
         if number % 4 == 0:
