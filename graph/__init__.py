@@ -28,6 +28,7 @@ from .sources import Learned
 from .store import Store, connect
 from .streams.settings import StreamSettings
 from .streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
+from .transfer.lines import ExportFile
 
 __all__ = [
     "Answer",
@@ -41,6 +42,7 @@ __all__ = [
     "ConflictError",
     "Convergence",
     "Edge",
+    "ExportFile",
     "ForbiddenError",
     "Goal",
     "Key",

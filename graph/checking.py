@@ -1,7 +1,7 @@
 """Proving that what is stored equals a recount."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -30,19 +30,25 @@ def check_memory(engine: Engine, name: str) -> list[str]:
         memory = settled()
         if memory is None or weave.key != memory.key:
             return ["Memory: the node that owns this data is missing."]
-        head = Head(memory, weave)
-        faults = [fault for kind in engine.kinds for fault in (*_check_items(tx, head, kind), *kind.check(tx, head))]
-        if not memory.backlog and engine.consolidator.pending(head):
-            faults.append("Memory: it has items to consolidate, but is not marked so.")
-        beyond = [(kind, tx.scan(kind.items, head.key, head.tally(kind.name).stored, PAGE)) for kind in engine.kinds]
-        latest = Head(settled() or memory, weave)
-        for kind, rows in beyond:
-            if rows and rows[-1][0] > latest.tally(kind.name).stored:
-                faults.append(f"{kind.items.name}: {rows[-1][0]} is stored, but is past the journal's last serial.")
-        return faults
+        return check_head(engine, Head(memory, weave), tx, settled)
 
     backend = engine.backend
-    return backend.run(Mode.STEADY, check)
+    return backend.run(Mode.LONG, check)
+
+
+def check_head(
+    engine: Engine, head: Head, tx: Transaction, settled: Callable[[], MemoryRow | None] = lambda: None
+) -> list[str]:
+    """Check what is stored under a head's key. `settled` reads the memory's node again, if it has writers."""
+    faults = [fault for kind in engine.kinds for fault in (*_check_items(tx, head, kind), *kind.check(tx, head))]
+    if not head.memory.backlog and engine.consolidator.pending(head):
+        faults.append("Memory: it has items to consolidate, but is not marked so.")
+    beyond = [(kind, tx.scan(kind.items, head.key, head.tally(kind.name).stored, PAGE)) for kind in engine.kinds]
+    latest = Head(settled() or head.memory, head.weave)
+    for kind, rows in beyond:
+        if rows and rows[-1][0] > latest.tally(kind.name).stored:
+            faults.append(f"{kind.items.name}: {rows[-1][0]} is stored, but is past the journal's last serial.")
+    return faults
 
 
 def orphaned(tx: Transaction) -> list[str]:
@@ -60,7 +66,8 @@ def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[
     tally, mark = head.tally(kind.name), head.mark(kind.name)
     if isinstance(kind, FoldedKind):
         serials = [row[0] for page in tx.pages(kind.items, head.key, last=tally.stored) for row in page]
-        if serials != list(due := range(kind.trimmed(mark.woven) + 1, tally.stored + 1)):
+        due = range(kind.trimmed(mark.woven) + 1, tally.stored + 1)
+        if len(serials) != len(due) or serials != list(due):
             yield f"{kind.items.name}: the {len(serials):,} stored are not the {len(due):,} that the journal counts."
         return
     dead = kind.dead(tx, head.key, up_to=tally.killed)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -9,8 +10,21 @@ from .cache import Cache
 from .edits import Edits
 from .errors import TransientError
 from .kind import Batch, FoldedKind, Kind, Loom
-from .ledger import CHANGE, MEMORY, RETIRED, ROOT, WEAVE, Head, Mark, MemoryRow, settled_memory, unpack_ranges
-from .stores.backend import Backend, Mode, Transaction, retrying
+from .ledger import (
+    CHANGE,
+    IMPORT,
+    MEMORY,
+    RETIRED,
+    ROOT,
+    WEAVE,
+    Head,
+    Mark,
+    MemoryRow,
+    abandon_import,
+    settled_memory,
+    unpack_ranges,
+)
+from .stores.backend import PAGE, Backend, Mode, Transaction, retrying
 from .stores.tables import Row
 
 KEPT_CHANGES = 1_000
@@ -66,6 +80,12 @@ class Consolidator:
     def retired(self, limit: int) -> list[str]:
         return [row.key for row in self._backend.run(Mode.READ, lambda tx: tx.scan(RETIRED, ROOT, "", limit))]
 
+    def retire_abandoned(self) -> None:
+        """Retire the keys of imports that have stopped renewing their lease."""
+        for row in self._backend.run(Mode.READ, lambda tx: tx.scan(IMPORT, ROOT, "", PAGE)):
+            if row.expires_at < time.time():
+                self.write(partial(abandon_import, token=row.token))
+
     def sweep(self, key: str) -> bool:
         """Delete one batch of a retired key's nodes. Return whether to call again."""
 
@@ -73,10 +93,11 @@ class Consolidator:
             if tx.lock(RETIRED, ROOT, key) is None:
                 return False
             if not (more := tx.sweep(key, self._backend.batch_size)):
+                tx.note_erasure()
                 tx.delete(ROOT, {RETIRED: [key]})
             return more
 
-        return self._write(some)
+        return self.write(some)
 
     def take_turn(self, name: str, weaving: bool = True) -> bool:
         """Give a memory one batch of each sort of work, forgets first. Return False if another got there first."""
@@ -113,7 +134,7 @@ class Consolidator:
             if due and not (head := self._batch(head, kind, _enrich)):
                 return False
         if not self._trim(memory) and memory.backlog and not self.pending(head):
-            self._write(lambda tx: _clear_backlog(tx, memory))
+            self.write(lambda tx: _clear_backlog(tx, memory))
         return True
 
     def _batch(
@@ -143,7 +164,7 @@ class Consolidator:
                 if self._backend.run(Mode.STEADY, unmoved):
                     raise
                 return None
-            if not self._write(commit):
+            if not self.write(commit):
                 return None
             bench.loom, bench.mark = loom, after.mark(kind.name)
             return after
@@ -161,10 +182,10 @@ class Consolidator:
 
         revisions = self._backend.run(Mode.READ, lambda tx: old(tx, 1) and old(tx, limit))
         if revisions:
-            self._write(lambda tx: tx.delete(memory.key, {CHANGE: revisions}))
+            self.write(lambda tx: tx.delete(memory.key, {CHANGE: revisions}))
         return len(revisions) == limit
 
-    def _write(self, work: Callable[[Transaction], Any]) -> Any:
+    def write(self, work: Callable[[Transaction], Any]) -> Any:
         """Write, leaving a store with a single writer free for as long as it was last held."""
         time.sleep(max(self._rest_until - time.monotonic(), 0))
         began = time.monotonic()
@@ -225,6 +246,7 @@ def _erase(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> M
     rows = _fitting(in_order, lambda row: kind.weight(row) if row[0] <= mark.woven else 1, batch.size)
     if not rows:
         raise LookupError(f"Dead {kind.name} are missing from the store; run `pulsemem check`.")
+    batch.edits.erasing = True
     loom.unweave(batch, [row for row in rows if row[0] <= mark.woven])
     for row in rows:
         batch.edits.deleted[kind.items].append(row[0])

@@ -15,6 +15,8 @@ class Edits:
         self.created: defaultdict[Table[Any], list[Any]] = defaultdict(list)
         self.updated: defaultdict[Table[Any], list[Any]] = defaultdict(list)
         self.deleted: defaultdict[Table[Any], list[Any]] = defaultdict(list)
+        self.erasing = False
+        """Whether they delete what a user asked to be rid of."""
 
     def replace(self, table: Table[Row], old: Iterable[Row], new: Iterable[Row]) -> None:
         """Plan the fewest writes that turn the `old` rows into the `new` ones."""
@@ -34,4 +36,6 @@ class Edits:
             tx.update(table, scope, rows)
         for table in sorted(self.created, key=lambda table: isinstance(table, Link)):
             tx.create(table, scope, self.created[table])
+        if self.erasing:
+            tx.note_erasure()
         tx.delete(scope, self.deleted)

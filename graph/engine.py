@@ -57,6 +57,7 @@ class Engine:
             else:
                 following = not self.consolidator.take_turn(name, weaving) or self.has_worker
             head = self.loader.head(name)
+        self.backend.purge()
         return head
 
 

@@ -79,6 +79,9 @@ class TombstoneRow(NamedTuple):
 class Kind(ABC, Generic[Row, Loaded]):
     """Items are immutable nodes whose key is a serial. Killing one leaves a tombstone until it is erased."""
 
+    changing: Sequence[Label[Any]] = ()
+    """The labels that writers keep beside the items. Only consolidation writes the rest of the graph."""
+
     def __init__(self, name: str, items: Label[Row], graph: Sequence[Table[Any]]) -> None:
         self.name = name
         self.items = items
@@ -98,6 +101,10 @@ class Kind(ABC, Generic[Row, Loaded]):
     @abstractmethod
     def check(self, tx: Transaction, head: Head) -> Iterator[str]:
         """Yield each way in which the stored graph differs from a recount of the woven items."""
+
+    def unamended(self, row: Row) -> Row:
+        """Return an item as it was before any writer that killed it amended it."""
+        return row
 
     def enriched(self, head: Head) -> int:
         """Return the serial up to which items lack nothing that consolidation adds to their own nodes."""

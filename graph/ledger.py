@@ -65,6 +65,16 @@ class RetiredRow(NamedTuple):
     key: str
 
 
+class ImportRow(NamedTuple):
+    """An import in progress. Its keys belong to no memory yet."""
+
+    token: str
+    keys: list[str]
+    rows: int
+    """How far into its file it has come, which settles a commit whose outcome is unknown."""
+    expires_at: float
+
+
 class KeyringRow(NamedTuple):
     """The node that changes to the API keys lock. Every read checks its revision."""
 
@@ -81,8 +91,9 @@ MEMORY = Label("Memory", MemoryRow, indexed=["backlog"])
 WEAVE = Label("Weave", WeaveRow)
 CHANGE = Label("Change", ChangeRow)
 RETIRED = Label("Retired", RetiredRow)
+IMPORT = Label("PendingImport", ImportRow)
 KEYRING = Label("Keyring", KeyringRow)
-LEDGER = (MEMORY, WEAVE, CHANGE, RETIRED, KEYRING)
+LEDGER = (MEMORY, WEAVE, CHANGE, RETIRED, IMPORT, KEYRING)
 
 
 class Tally(NamedTuple):
@@ -162,6 +173,13 @@ def read_heads_and_keyring(tx: Transaction, names: Sequence[str]) -> tuple[dict[
 def settled_memory(backend: Backend, name: str) -> MemoryRow | None:
     """Read a memory's node between two commits, so that every write that it counts can be read whole."""
     return backend.run(Mode.STEADY, lambda tx: tx.lock(MEMORY, ROOT, name))
+
+
+def abandon_import(tx: Transaction, token: str) -> None:
+    """Retire the keys of an import that has not published them."""
+    if row := tx.lock(IMPORT, ROOT, token):
+        tx.create(RETIRED, ROOT, list(map(RetiredRow, row.keys)))
+        tx.delete(ROOT, {IMPORT: [token]})
 
 
 def read_changes(tx: Transaction, key: str, after: int, last: int) -> list[ChangeRow] | None:

@@ -1,15 +1,16 @@
 """Opening a store, and finding the memories in it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from .access import Caller
 from .background import supervised_worker
 from .checking import orphaned
-from .engine import Engine
+from .engine import Engine, Progress
 from .errors import UnavailableError
 from .keys import API_KEY, EVERY_MEMORY, Keys
 from .ledger import FORMAT, FORMAT_VERSION, LEDGER, MEMORY, ROOT, FormatRow
@@ -18,7 +19,10 @@ from .memory import KINDS, Memory
 from .sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .stores import open_backend
 from .stores.backend import Backend, Mode
-from .validation import to_json
+from .transfer.exporting import export_memories
+from .transfer.importing import import_memories
+from .transfer.lines import ExportFile
+from .validation import check_list, to_json
 
 DEFAULT_MEMORY_BUDGET = 1 << 30
 
@@ -64,9 +68,25 @@ class Store:
             tx.get(FORMAT, ROOT, ["pulsemem"])
 
     def sweep(self) -> None:
-        """Remove what deleted memories have left in the store."""
+        """Remove what deleted memories and abandoned imports have left in the store."""
+        self.engine.consolidator.retire_abandoned()
         while keys := self.engine.consolidator.retired(1):
             self.engine.consolidator.sweep(keys[0])
+        self.engine.backend.purge()
+
+    def export_memories(
+        self, path: str | os.PathLike[str], names: Sequence[str] | None = None, progress: Progress | None = None
+    ) -> list[str]:
+        """Write the named memories, or all, to a JSON Lines file. Return the names of those that existed."""
+        chosen = self if names is None else map(self.memory, check_list("names", names))
+        return export_memories(self.engine, Path(path), list(dict.fromkeys(each.name for each in chosen)), progress)
+
+    def import_memories(
+        self, export: ExportFile, names: Mapping[str, str] | None = None, progress: Progress | None = None
+    ) -> None:
+        """Add an export's memories, all or none. `names` picks some, and says what each is to be called."""
+        chosen = {name: name for name in export.names} if names is None else names
+        import_memories(self.engine, export, chosen, progress)
 
     def consolidate_in_background(self) -> None:
         """Consolidate every memory in a child process, until the store is closed or this process ends."""
@@ -85,6 +105,8 @@ class Store:
                 key = engine.journal.retired.pop()
                 while engine.consolidator.sweep(key):
                     pass
+                if not engine.journal.retired:
+                    engine.backend.purge()
         finally:
             engine.backend.close()
 

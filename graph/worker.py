@@ -8,26 +8,40 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from .consolidation import Consolidator
+from .engine import Engine
 from .errors import UnavailableError, describe_fault
+from .ledger import ROOT
 from .store import connect
 
 _log = logging.getLogger("pulsemem")
 
 _IDLE_SECONDS = 0.1
 _AFTER_FAULT_SECONDS = 5
+_TIDY_SECONDS = 1
+_TIDY_SHARE = 0.1
+"""Tidying reads all the text of a SQLite store, so it takes at most this part of the time."""
 _MEMORY_BUDGET = 256 << 20
 
 
-def work(consolidator: Consolidator) -> None:
+def work(engine: Engine) -> None:
     """Give each memory and each retired key a turn, round after round. One that fails does not stop the others."""
+    consolidator, tidy_at = engine.consolidator, 0.0
     resting: dict[str, float] = {}
+
+    def tidy() -> None:
+        nonlocal tidy_at
+        began = time.monotonic()
+        consolidator.retire_abandoned()
+        engine.backend.purge()
+        tidy_at = began + max((time.monotonic() - began) / _TIDY_SHARE, _TIDY_SECONDS)
+
     while True:
         resting = {name: until for name, until in resting.items() if until > time.monotonic()}
         turns: dict[str, Callable[[], object]] = {}
         try:
             turns |= {key: partial(consolidator.sweep, key) for key in consolidator.retired(10)}
             turns |= {name: partial(consolidator.take_turn, name) for name in consolidator.backlog()}
+            turns |= {ROOT: tidy} if time.monotonic() >= tidy_at else {}
         except UnavailableError:
             time.sleep(1)  # Requests and /readyz report it.
         due = [name for name in turns if name not in resting]
@@ -50,7 +64,7 @@ if __name__ == "__main__":
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions too.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        work(connect(sys.argv[1], memory_budget=_MEMORY_BUDGET, create=False).engine.consolidator)
+        work(connect(sys.argv[1], memory_budget=_MEMORY_BUDGET, create=False).engine)
     except Exception as error:
         _log.error("The consolidation worker cannot start: %s", describe_fault(error))
         os._exit(1)

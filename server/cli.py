@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from . import graph_file, keys
-from .commands import classify, integration, learn, memories, questions, watch
+from .commands import classify, integration, learn, memories, questions, transfer, watch
 from .options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
 from .output import harmless, tell
 
@@ -22,6 +22,8 @@ app.command()(classify.classify)
 app.command()(watch.watch)
 app.command()(memories.memories)
 app.command()(memories.forget)
+app.command()(transfer.export)
+app.command("import")(transfer.import_)
 app.command()(integration.mcp)
 app.command()(integration.schema)
 app.command()(graph_file.graph)

@@ -26,6 +26,9 @@ class _Sentences(Kind[EpisodeRow, SentenceView]):
     def weight(self, row: EpisodeRow) -> int:
         return 1 + _ROWS_PER_WORD * len(split_words(row.name))
 
+    def unamended(self, row: EpisodeRow) -> EpisodeRow:
+        return row._replace(current=row.key) if row.key and not row.superseded else row
+
     def enriched(self, head: Head) -> int:
         identity = head.settings.encoder
         return super().enriched(head) if identity is None else encoded_up_to(head.mark(self.name), identity)

@@ -32,6 +32,8 @@ class Mode(Enum):
     """Reads only. They may see part of another's commit."""
     STEADY = auto()
     """Reads only. After `lock`, what that node guards is whole and stands still."""
+    LONG = auto()
+    """Like STEADY, for work that reads a whole memory, and so may keep its lock for longer."""
     WRITE = auto()
 
 
@@ -82,6 +84,10 @@ class Transaction(ABC):
     @abstractmethod
     def sweep(self, scope: str, limit: int) -> bool:
         """Delete about `limit` of a scope's nodes and links. Return whether there were any."""
+
+    @abstractmethod
+    def note_erasure(self) -> None:
+        """Say that this transaction deletes what a user asked to be rid of, so that a purge is due after it."""
 
     @abstractmethod
     def abandon(self) -> None:
@@ -139,6 +145,10 @@ class Backend(ABC):
     @abstractmethod
     def transaction(self, mode: Mode) -> AbstractContextManager[Transaction]:
         """Open a transaction that commits durably, unless its block raises."""
+
+    @abstractmethod
+    def purge(self) -> None:
+        """Remove the copies of erased rows from the store's files. If a long reader is in the way, it stays due."""
 
     @abstractmethod
     def close(self) -> None:

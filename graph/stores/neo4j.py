@@ -17,7 +17,11 @@ from .backend import Backend, Mode, Transaction
 from .liveness import CONNECT_SECONDS, SILENCE_SECONDS, Liveness
 from .tables import Label, Link, Row, Table, scope_number
 
+TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
+"""After this long Neo4j ends a transaction. Otherwise a server that is frozen or cut off would keep its locks."""
+
 _NO_LIMIT = 2**62
+_TIMED_OUT = ("TransactionTimedOut", "TransactionTimedOutClientConfiguration", "LockClientStopped", "Terminated")
 _RACES = ("EntityNotFound", "EquivalentSchemaRuleAlreadyExists", "IndexAlreadyExists", "ConstraintAlreadyExists")
 _UNUSABLE = ("Neo.ClientError.Security", "Neo.ClientError.Database", "Neo.DatabaseError")
 
@@ -65,10 +69,13 @@ class Neo4jBackend(Backend):
             if mode is Mode.READ:  # One round trip a statement, and none to begin or commit.
                 yield _Neo4jTransaction(session, self)
                 return
-            with session.begin_transaction() as tx:
+            with session.begin_transaction(timeout=TRANSACTION_SECONDS[mode]) as tx:
                 yield _Neo4jTransaction(tx, self)
-                if mode is Mode.STEADY:
+                if mode is not Mode.WRITE:
                     tx.rollback()
+
+    def purge(self) -> None:
+        """Neo4j's files are out of a client's reach."""
 
     def close(self) -> None:
         self._driver.close()
@@ -86,6 +93,8 @@ class Neo4jBackend(Backend):
         except Neo4jError as error:
             if "Memory" in error.code:  # Neo4j calls this transient, but the same work would fail again.
                 raise UnavailableError("Neo4j ran out of transaction memory: give it a larger heap.") from error
+            if error.code.endswith(_TIMED_OUT):
+                raise TransientError("Neo4j ended the work, which took too long or waited for a lock.") from error
             if error.is_retryable() or error.code.endswith(_RACES):
                 raise TransientError(f"Neo4j could not finish the work ({error.code}).") from error
             if error.code.startswith(_UNUSABLE):
@@ -156,6 +165,9 @@ class _Neo4jTransaction(Transaction):
                 if self._run(links, scope, **size) == limit or self._run(nodes, scope, **size):
                     return True
         return False
+
+    def note_erasure(self) -> None:
+        """No purge can follow."""
 
     def abandon(self) -> None:
         if isinstance(self._runner, neo4j.Transaction):

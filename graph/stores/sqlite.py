@@ -1,6 +1,8 @@
 """The embedded store: one SQLite table for each label and link."""
 
 import sqlite3
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -11,6 +13,7 @@ from typing import Any
 import orjson
 
 from ..errors import TransientError, UnavailableError
+from . import purge
 from .backend import Backend, Mode, Transaction
 from .tables import Label, Link, Row, Table, scope_number
 
@@ -42,6 +45,7 @@ class SqliteBackend(Backend):
     def _prepare(self, tables: Sequence[Table[Any]]) -> None:
         with self._connection() as connection:
             connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute(f"CREATE TABLE IF NOT EXISTS {purge.UNPURGED} (one INTEGER PRIMARY KEY, token INTEGER)")
             for table in tables:
                 for statement in _definition(table):
                     connection.execute(statement)
@@ -52,6 +56,17 @@ class SqliteBackend(Backend):
         with self._writing if writing else nullcontext(), self._connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield _SqliteTransaction(connection, self)
+
+    def purge(self) -> None:
+        with self._connection() as connection:
+            if not connection.execute(f"SELECT * FROM {purge.UNPURGED}").fetchall():
+                return
+            path = connection.execute("PRAGMA database_list").fetchone()[2]
+        with_text = [_name(table) for table in self.tables if str in table.columns.values()]
+        ended = subprocess.run([sys.executable, "-IS", purge.__file__, path, *with_text], capture_output=True)
+        if ended.returncode:
+            cause = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise UnavailableError(f"Cannot purge what was erased from the SQLite store's files: {cause}.")
 
     def close(self) -> None:
         while self._idle:
@@ -136,6 +151,9 @@ class _SqliteTransaction(Transaction):
             statement = f"DELETE FROM {_name(table)} WHERE ({key}) IN ({some})"
             left -= self._connection.execute(statement, [scope_number(scope), left]).rowcount
         return left < limit
+
+    def note_erasure(self) -> None:
+        self._connection.execute(f"REPLACE INTO {purge.UNPURGED} VALUES (1, random())")
 
     def abandon(self) -> None:
         self._connection.rollback()

@@ -7,11 +7,12 @@ from ..ledger import Head
 from ..stores.backend import Transaction
 from .loom import StreamLoom
 from .recount import recount
-from .tables import CHECKPOINT, LINKS, NODES, NOTICE, PLACED, STREAM, NoticeRow
+from .tables import CHECKPOINT, FEED, LINKS, NODES, NOTICE, PLACED, RECEIPT, STREAM, NoticeRow
 
 
 class _Streams(FoldedKind[NoticeRow]):
     kept = 0
+    changing = (STREAM, FEED, RECEIPT)
 
     def new_loom(self) -> StreamLoom:
         return StreamLoom()

@@ -121,6 +121,7 @@ def _begin_job(batch: Batch, notices: Sequence[NoticeRow]) -> bool:
     found = tx.gather([STREAM, CHECKPOINT], batch.key, list({notice.name for notice in notices}))
     streams, checkpoints = ({row.stream: row for row in rows} for rows in found)
     live = [notice for notice in notices if notice.stream in streams]
+    batch.edits.erasing = len(live) < len(notices)  # The notices are the last of a deleted stream to go.
     # Deleted streams go first, since one made again needs the name of the old checkpoint.
     for notice in [*(notice for notice in notices if notice.stream not in streams), *live]:
         checkpoint = checkpoints.get(notice.stream) or CheckpointRow(notice.name, notice.stream)

@@ -1,46 +1,18 @@
-"""A Neo4j that stops answering, behind a relay that the test freezes."""
+"""A Neo4j that stops answering, behind a relay that the test freezes or cuts."""
 
-import socket
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from urllib.parse import urlsplit
 
 import pytest
 
 from pulsemem.graph import UnavailableError, connect
 from pulsemem.graph.ledger import MEMORY, ROOT
-from pulsemem.graph.stores import liveness
+from pulsemem.graph.stores import liveness, neo4j
 from pulsemem.graph.stores.backend import Mode
 
+from ..relay import Relay
+
 pytestmark = pytest.mark.parametrize("location", ["neo4j"], indirect=True)
-
-
-class Relay:
-    """Passes bytes on. A frozen connection stays open and swallows them."""
-
-    def __init__(self, url):
-        self.target = urlsplit(url).hostname, urlsplit(url).port
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"bolt://127.0.0.1:{self.listener.getsockname()[1]}"
-        self.sockets, self.frozen, self.all_frozen = [], set(), False
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with suppress(OSError):
-            while True:
-                ends = self.listener.accept()[0], socket.create_connection(self.target)
-                self.sockets += ends
-                for direction in (ends, ends[::-1]):
-                    threading.Thread(target=self.pass_on, args=direction, daemon=True).start()
-
-    def pass_on(self, source, sink):
-        with suppress(OSError):
-            while data := source.recv(1 << 16):
-                if not self.all_frozen and source not in self.frozen:
-                    sink.sendall(data)
-            sink.shutdown(socket.SHUT_RDWR)
 
 
 @pytest.fixture
@@ -49,8 +21,7 @@ def relay(location, monkeypatch):
     monkeypatch.setattr(liveness, "_FRESH_SECONDS", 0.1)
     relay = Relay(location)
     yield relay
-    for each in (relay.listener, *relay.sockets):
-        each.close()
+    relay.close()
 
 
 def test_a_frozen_store_is_unavailable_within_seconds_and_then_recovers(relay, memory):
@@ -86,3 +57,22 @@ def test_a_long_wait_for_a_lock_is_not_cut_short(relay, store, memory):
             waited = threads.submit(wait_once)
             time.sleep(1.5)
         assert waited.result().name == memory.name
+
+
+@pytest.mark.parametrize("cut", ["before", "after", "stranded"])
+def test_a_write_whose_commit_is_cut_counts_once_and_leaves_no_lock_for_ever(relay, memory, cut, monkeypatch):
+    with connect(relay.url) as relayed:
+        monkeypatch.setitem(neo4j.TRANSACTION_SECONDS, Mode.WRITE, 3)
+        relay.cuts.append(cut)
+        stored = relayed.memory(memory.name).store_sentence("A red fox.")
+    assert (relay.cuts, memory.sentences().items) == ([], [stored])
+
+
+def test_a_wait_for_a_lock_that_is_never_let_go_ends(store, other, memory, monkeypatch):
+    memory.store_sentence("A red fox.")
+    with store.engine.backend.transaction(Mode.LONG) as tx, monkeypatch.context() as patch:
+        tx.lock(MEMORY, ROOT, memory.name)
+        patch.setitem(neo4j.TRANSACTION_SECONDS, Mode.WRITE, 0.1)
+        with pytest.raises(UnavailableError, match="waited for a lock"):
+            other.memory(memory.name).store_sentence("A blue fox.")
+    assert memory.sentences().total == 1

@@ -3,7 +3,7 @@
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import httpx2
 import pytest
@@ -41,16 +41,20 @@ def api(store, name):
         yield Api(client, name)
 
 
+@contextmanager
+def start_server(location, name, *options):
+    command = [*PULSEMEM, "serve", "--store", location, "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = re.search(r"http://[^/]+", process.stdout.readline())[0]
+            with httpx2.Client(base_url=url, timeout=60, trust_env=False) as http:
+                yield Api(http, name, process)
+        finally:
+            process.terminate()
+
+
 @pytest.fixture
 def serve(location, name):
     """Start `pulsemem serve` on a free port. Every server that was started is stopped afterwards."""
     with ExitStack() as stack:
-
-        def start(*options):
-            command = [*PULSEMEM, "serve", "--store", location, "--port", "0", *options]
-            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-            stack.callback(process.terminate)
-            url = re.search(r"http://[^/]+", process.stdout.readline())[0]
-            return Api(stack.enter_context(httpx2.Client(base_url=url, timeout=60, trust_env=False)), name, process)
-
-        yield start
+        yield lambda *options: stack.enter_context(start_server(location, name, *options))
