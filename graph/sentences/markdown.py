@@ -1,6 +1,5 @@
 """Splitting Markdown into sentences that know their headings and their markup."""
 
-import html
 import re
 import string
 import textwrap
@@ -16,6 +15,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from .. import limits
 from ..errors import TooLargeError
 from ..validation import check_text
+from .html_blocks import split_html
 from .prose import NEW_BLOCK, Piece, locate_sentences, read_plain, unwrap
 
 _DEEPEST = 60
@@ -25,7 +25,8 @@ _DEEPEST = 60
 _PARSER = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"]).disable("text_join")
 _PARSER.use(front_matter_plugin)
 _LINE_END = re.compile(r"\r\n?|\n")
-_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)|</?[A-Za-z][^<>]*>", re.DOTALL)
+_FRONT_MATTER = re.compile(r"""---[ \t]*\r?\n(?:#.*\n)*["']?\w[\w .-]*["']?:\s""")
+"""The parser takes any rule on the first line for front matter, and drops all up to the next. YAML has a key."""
 
 
 def read_markdown(text: str, calls: int = 1) -> Iterator[Piece]:
@@ -34,6 +35,7 @@ def read_markdown(text: str, calls: int = 1) -> Iterator[Piece]:
     The limits on size are those of this many calls.
     """
     text = check_text("Markdown text", text, calls * limits.MARKDOWN_CHARACTERS).removeprefix("\ufeff")
+    text = text if _FRONT_MATTER.match(text) else "\n" + text
     tokens = _PARSER.parse(text)
     every = [each for token in tokens for each in (token, *(token.children or ()))]
     if any(token.level >= _DEEPEST - 1 for token in every):
@@ -84,7 +86,8 @@ class _Inline:
                 self._mark(child.content, closing=child.content.startswith("</"))
                 self._write(" " if child.content.startswith("<br") else "")
             elif child.type == "code_inline":
-                self._write(child.markup + child.content + child.markup)
+                padding = " " * (child.content.strip("`") != child.content)
+                self._write(padding.join([child.markup, child.content, child.markup]))
             elif child.type in ("link", "image"):
                 self._mark("[" if child.type == "link" else "![")
                 self._read(child)
@@ -129,11 +132,18 @@ class _Reader:
                 yield from self.blocks(node, first + "> ", rest + "> ")
             elif node.type.endswith("_list"):
                 yield from self.blocks(node, first, rest)
-                self._gap = self._gap if rest else NEW_BLOCK
+                if parent.type != "list_item" or node is not parent.children[-1]:
+                    self._gap = NEW_BLOCK
             elif node.type == "heading":
-                yield from self._heading(int(node.tag[1]), _Inline(node.children[0]))
+                title = _Inline(node.children[0])
+                if len(title.plain) > limits.NAME_CHARACTERS:  # A paragraph with a rule right under it.
+                    yield from self._placed(_sentences(title), "", "")
+                else:
+                    yield from self._heading(int(node.tag[1]), title.plain, title.markup(0, len(title.plain)))
+            elif node.type == "html_block":
+                yield from self._html(node.content, first, rest)
             else:
-                yield from self._placed(self._leaf(node), first, rest)
+                yield from self._placed(self._leaf(node, first), first, rest)
                 self._gap = "\n" if node.hidden else NEW_BLOCK  # A tight list has no blank lines.
             first = rest
 
@@ -143,25 +153,32 @@ class _Reader:
             yield from self._placed(iter([Piece(self._headings.pop()[1], markup=self._unshown.pop())]), "", "")
         self._headings = [heading for heading in self._headings if heading[0] < level]
 
-    def _heading(self, level: int, title: _Inline) -> Iterator[Piece]:
-        if len(title.plain) > limits.NAME_CHARACTERS:  # A paragraph with a rule right under it.
-            yield from self._placed(_sentences(title), "", "")
-        elif title.plain:
+    def _heading(self, level: int, title: str, markup: str) -> Iterator[Piece]:
+        if title:
             yield from self.close_sections(level)
-            self._headings.append((level, title.plain))
-            self._unshown.append(f"{'#' * level} {title.markup(0, len(title.plain))}")
+            self._headings.append((level, title))
+            self._unshown.append(f"{'#' * level} {markup}")
 
-    def _leaf(self, node: SyntaxTreeNode) -> Iterator[Piece]:
+    def _html(self, block: str, first: str, rest: str) -> Iterator[Piece]:
+        for tag, text in split_html(block):
+            if tag.startswith("h") and len(text) <= limits.NAME_CHARACTERS:
+                yield from self._heading(int(tag[1]), text, text)
+            elif text.strip():
+                pieces = _indented(text) if tag == "pre" else map(Piece, _whole(text)) if tag else read_plain(text)
+                yield from self._placed(pieces, first, rest)
+                self._gap, first = NEW_BLOCK, rest
+
+    def _leaf(self, node: SyntaxTreeNode, first: str) -> Iterator[Piece]:
         if node.type == "paragraph":
             yield from _sentences(_Inline(node.children[0]))
-        elif node.type == "html_block":
-            yield from read_plain(html.unescape(_TAG.sub(" ", node.content)))
-        elif node.type in ("fence", "code_block"):
+        elif node.type == "code_block":
+            yield from _indented(node.content)
+        elif node.type == "fence":
             for code in _whole(node.content):
-                fenced = f"{node.markup}{node.info}\n{code}\n{node.markup}"
-                yield Piece(code, markup=fenced if node.type == "fence" else textwrap.indent(code, "    "))
+                yield Piece(code, markup=f"{node.markup}{node.info}\n{code}\n{node.markup}")
         elif node.type == "table" and node.map:
-            yield from map(Piece, _whole("\n".join(line.lstrip("> \t") for line in self._lines[slice(*node.map)])))
+            table = "\n".join(line.lstrip("> \t") for line in self._lines[slice(*node.map)])
+            yield from map(Piece, _whole(table.removeprefix(first.lstrip("> "))))  # It may open a list item.
 
     def _placed(self, pieces: Iterator[Piece], first: str, rest: str) -> Iterator[Piece]:
         """Put the pieces of one block under their headings, and inside their containers."""
@@ -180,6 +197,10 @@ def _sentences(inline: _Inline) -> Iterator[Piece]:
     cuts = [0, *(start for start, _ in found[1:]), len(inline.plain)]
     for (start, end), (_, piece) in zip(pairwise(cuts), found, strict=False):
         yield piece._replace(markup=inline.markup(start, end))
+
+
+def _indented(block: str) -> Iterator[Piece]:
+    return (Piece(code, markup=textwrap.indent(code, "    ")) for code in _whole(block))
 
 
 def _whole(block: str) -> Iterator[str]:

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cache
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from ...dynamics.answering import Episode, EpisodeIndex, Vectors
 from ..catalog import Catalog, Mask, Page
+from .prose import NEW_BLOCK
 from .selection import Selection, Tag, microseconds, tags_of
 from .tables import EpisodeRow
 from .types import Source
@@ -117,9 +119,17 @@ class SentenceView(Catalog[EpisodeRow]):
         """Return a sentence among the neighbours that may answer, or None if it is gone."""
         if (slot := self._slots.get(sentence_id)) is None:
             return None
-        rows = map(self.at, self.index.sources.stretch(slot, before, after, self.answering(selection)))
-        parts = [part for row in rows for part in ("\n" if row.lead is None else row.lead, row.markup or row.name)]
-        return "".join([parts[0].lstrip(), *parts[1:]])
+        rows = list(map(self.at, self.index.sources.stretch(slot, before, after, self.answering(selection))))
+        leads = [(rows[0].lead or "").lstrip(), *starmap(_joint, pairwise(rows))]
+        return "".join(lead + (row.markup or row.name) for lead, row in zip(leads, rows, strict=True))
+
+
+def _joint(previous: EpisodeRow, row: EpisodeRow) -> str:
+    """Return what stands between two sentences. If a paragraph's start is gone, its rest joins no other block."""
+    if row.lead is None:
+        return "\n"
+    apart = previous.headings != row.headings or "\n" in (previous.markup or previous.name)
+    return NEW_BLOCK if apart and "\n" not in row.lead else row.lead
 
 
 def _above(row: EpisodeRow) -> str:

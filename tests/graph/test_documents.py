@@ -112,3 +112,9 @@ def test_a_passage_shows_only_what_passes_the_filter(memory):
         memory.ask("bell", where=SentenceFilter(metadata={"for": "all"})).best.passage() == "Hello\nRing the bell\nWait"
     )
     assert memory.ask("yak").best.passage() == "A lone yak"
+
+
+def test_the_rest_of_a_paragraph_joins_no_other_block_once_its_start_is_forgotten(memory):
+    stored = publish(memory, "```\nreboot\n```\n\nWait. Log in.\n\n# Care\n\nDust it. Keep it dry.")
+    memory.forget_sentences([stored[1].id, stored[3].id])
+    assert memory.ask("log").best.passage() == "```\nreboot\n```\n\nLog in.\n\nKeep it dry."

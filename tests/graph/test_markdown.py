@@ -69,11 +69,33 @@ def test_the_pieces_put_together_give_the_document():
         ("![A cat](cat.png) sleeps<br>here.", ["A cat sleeps here."]),
         ("- Run:\n\n      make\n      make test", ["Run:", "make\nmake test"]),
         ("# Alone", ["Alone"]),
+        ("---\n\nAn opening.\n\n---\n\nThe rest.", ["An opening.", "The rest."]),
+        ("---\n# Slide\nOne.\n\n---\nTwo.", ["One.", "Two."]),
+        ("---\n# Generated\nlast edited: today\n---\nOne.", ["One."]),
+        ("<ul><li>Two years</li><LI>No H<sub>2</sub>O<br>damage</ul>", ["Two years", "No H2O damage"]),
+        ("<pre><code>if a &lt; 1:\n\n  Stop. Go.\n</code></pre>", ["if a < 1:\n\n  Stop. Go."]),
+        (
+            "<table><caption>Lights</caption>\n<tr><th></th><th>State</th></tr>\n<tr><td>Red. On<td>Jam</table>After",
+            ["Lights\n | State\nRed. On | Jam", "After"],
+        ),
         ("#\n\n```\n```\n\n---", []),
     ],
 )
 def test_other_constructs_keep_their_words(markdown, expected):
     assert texts(markdown) == expected
+
+
+def test_an_html_heading_is_a_heading():
+    pieces = read_markdown('<h1 align="center">Zephyr <em>router</em></h1>\n\n## Ports\n\nOne.\n\n<h2>Care</h2>Two.')
+    assert [piece.headings for piece in pieces] == ["Zephyr router\nPorts", "Zephyr router\nCare"]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    ["- Open:\n\n  - the lid\n\n  Then wait.", "1. | a | b |\n   |---|---|", "Type `` `pwd` `` here."],
+)
+def test_nested_blocks_and_backticks_are_put_together_as_they_were(markdown):
+    assert "".join(piece.lead + (piece.markup or piece.text) for piece in read_markdown(markdown)).lstrip() == markdown
 
 
 def test_a_block_too_long_for_a_sentence_is_cut_between_lines():
