@@ -1,7 +1,9 @@
 """Asking one memory, or several as if they were one."""
 
+import heapq
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import datetime
 from functools import partial
 
 from ...dynamics.answering import Meaning, trust_in
@@ -42,10 +44,14 @@ def ask(
             answers.append(Answer(matches, ranking.confidence, ranking.unknown_words))
     if len(answers) == 1:
         return answers[0]
-    matches = [match for answer in answers for match in answer.matches]
-    matches.sort(key=lambda match: (match.score, match.sentence.stored_at), reverse=True)
+    # Merged, not sorted: within a memory a tie goes to the later place, which an edit can part from the later time.
+    matches = list(heapq.merge(*(answer.matches for answer in answers), key=_merit, reverse=True))[:limit]
     winner = next((answer for answer in answers if matches and answer.best is matches[0]), answers[0])
-    return Answer(matches[:limit], winner.confidence, winner.unknown_words)
+    return Answer(matches, winner.confidence, winner.unknown_words)
+
+
+def _merit(match: Match) -> tuple[float, datetime]:
+    return match.score, match.sentence.stored_at
 
 
 def _understanding(engine: Engine, seen: Reading[SentenceView]) -> Callable[[str], Meaning | None] | None:
@@ -62,7 +68,9 @@ def _understanding(engine: Engine, seen: Reading[SentenceView]) -> Callable[[str
         trust = trust_in(question, encoder.familiarity(question))
         if not trust or ours not in view.vectors:
             return None
-        return Meaning(view.vectors[ours].nearness(encoder.encode(question), view.live()), trust)
+        nearness = view.vectors[ours].nearness(encoder.encode(question), view.live())
+        # Only a process that once held the forgotten vectors gets here with none, and must answer as the others do.
+        return Meaning(nearness, trust) if nearness.any() else None
 
     return understand
 

@@ -89,6 +89,15 @@ def test_a_vector_follows_its_sentence_and_goes_with_it(store, memory, encoded):
     assert encoded == ["Mine\nZero."]
 
 
+def test_forgotten_vectors_leave_no_mark_on_confidence(memory, other):
+    memory.configure(meaning=True, weave=False)
+    fact = memory.store_sentence(TOYOTA)
+    assert answers(memory, CAR) == [TOYOTA]
+    memory.forget_sentences([fact.id])
+    memory.store_sentences(FACTS * 9)
+    assert summary(memory.ask("Who is my wife?")) == summary(other.memory(memory.name).ask("Who is my wife?"))
+
+
 def test_shared_memories_score_as_one(store, memory):
     company, both = store.memory(f"{memory.name}-company"), store.memory(f"{memory.name}-both")
     for each, facts in ((company, FACTS[:2]), (memory, FACTS[2:]), (both, FACTS)):

@@ -33,6 +33,14 @@ def test_scores_equal_those_of_one_memory_holding_both(store, memory, company):
     assert memory.info().sentence_count == 3
 
 
+def test_a_tie_in_an_edited_document_falls_as_it_does_without_also(memory):
+    for edition in ("One. Two. Six. Red tea.", "Hot tea. One. Two. Six. Red tea."):
+        memory.store_text(edition, source="menu", replace=True)
+    alone = memory.ask("tea")
+    assert alone.matches[0].score == alone.matches[1].score
+    assert summary(memory.ask("tea", also=["an-empty-one"])) == summary(alone)
+
+
 def test_a_match_names_its_memory_and_the_filter_covers_all(store, memory, company):
     best = memory.ask("manager", where=SentenceFilter(source="policy"), also=[company.name]).best
     assert (best.sentence.memory, best.passage(1, 0)) == (
