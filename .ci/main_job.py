@@ -1,13 +1,15 @@
-"""Use an installed pulsemem as a user would: serve, store, ask, classify, kill, restart, check.
+"""Use an installed pulsemem as a user would: serve, load the explorer, store, ask, classify, kill, restart, check.
 
 Run it with the Python of the installation and an empty store: `python main_job.py STORE`.
 """
 
 import json
+import re
 import socket
 import subprocess
 import sys
 import time
+import urllib.parse
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +20,7 @@ PULSEMEM = Path(sys.executable).with_name("pulsemem")
 TIMEOUT_SECONDS = 90
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
+EXPLORER_SUFFIXES = {"", ".css", ".js", ".svg"}
 ANSWER = "The lighthouse keeper stores the oil in the cellar."
 TEXT = f"A storm reached the island at dusk. {ANSWER} Gulls nest on the northern cliffs."
 FRUIT = [("cherry", "red", 7), ("cherry", "red", 9), ("melon", "green", 1400), ("melon", "green", 1650)]
@@ -66,6 +69,17 @@ def graphql(url: str, query: str, **variables: Any) -> dict[str, Any]:
     return reply["data"]
 
 
+def fetch_explorer(url: str) -> set[str]:
+    """Fetch the page and every file that it leads to, as a browser would. Return their paths."""
+    fetched, waiting = set(), {"/"}
+    while waiting:
+        fetched.add(path := waiting.pop())
+        with HTTP.open(url + path, timeout=TIMEOUT_SECONDS) as response:
+            links = re.findall(r'(?:href=|src=|from )"([^"#]+)"', response.read().decode())
+        waiting |= {urllib.parse.urljoin(path, link) for link in links} - fetched
+    return fetched
+
+
 def ask(url: str) -> dict[str, Any]:
     return graphql(url, ASK, records=[{"colour": "green", "grams": 1500}])
 
@@ -77,6 +91,7 @@ def expect(subject: str, found: object, wanted: object) -> None:
 
 def main(store: str) -> None:
     with serve(store) as url:
+        expect("The explorer's kinds of file", {Path(path).suffix for path in fetch_explorer(url)}, EXPLORER_SUFFIXES)
         records = [{"values": {"fruit": fruit, "colour": colour, "grams": grams}} for fruit, colour, grams in FRUIT]
         graphql(url, STORE, text=TEXT, records=records)
         answers = ask(url)
@@ -89,6 +104,7 @@ def main(store: str) -> None:
 
     for command in ("consolidate", "check"):
         subprocess.run([PULSEMEM, command, "--store", store], check=True, timeout=TIMEOUT_SECONDS)
+    subprocess.run([PULSEMEM, "graph", "words.gexf", "--store", store], check=True, timeout=TIMEOUT_SECONDS)
     print(f"The main job works on {store}")
 
 

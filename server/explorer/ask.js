@@ -5,7 +5,7 @@ import { hint, html, onSubmit, outlet } from "./dom.js";
 import { percent } from "./format.js";
 
 const ASK = `query ($memory: String!, $question: String!) {
-  askQuestion(memory: $memory, question: $question, limit: 4) {
+  askQuestion(memory: $memory, question: $question, limit: 5) {
     confidence
     unknownWords
     matches { score sentence { text source speaker } because { cue via charge } }

@@ -11,7 +11,7 @@ const SUBGRAPH = `query ($memory: String!, $layer: Layer!, $around: [String!], $
   }
 }`;
 const MOST_WORDS = 36;
-const MOST_CELLS = 6;
+const MOST_CELLS = 4;
 const LONGEST_NAME = 256;
 const SYNAPSES_PER_NEURON = 3;
 

@@ -5,7 +5,7 @@ import { graphql } from "./api.js";
 export const EXAMPLE = {
   memory: "explorer-example",
   question: "Is the small cat clever?",
-  cue: "My monkey is very",
+  cue: "My son",
   record: { colour: "yellow", grams: 135, shape: "oval", sugar: 4 },
 };
 

@@ -1,6 +1,6 @@
 // Placing a small graph: distances on the page follow distances along its edges (stress majorization).
 
-const STARTS = 6;
+const STARTS = 12;
 const ROUNDS = 120;
 
 /** Return an {x, y} for each of `boxes`, inside the page and clear of the others. The same input gives the same. */
@@ -11,23 +11,34 @@ export function layOut(boxes, edges, width, height) {
   turnLengthwise(points, width >= height);
   for (const [axis, side, room] of [["x", "width", width], ["y", "height", height]]) {
     const values = points.map((point) => point[axis]);
-    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const flow = edges.reduce((sum, [from, to]) => sum + values[to] - values[from], 0);
+    const shares = evenedOut(flow < 0 ? values.map((value) => -value) : values);
     points.forEach((point, at) => {
-      const share = high - low > 0.01 ? (point[axis] - low) / (high - low) : 0.5;
-      point[axis] = boxes[at][side] / 2 + share * (room - boxes[at][side]);
+      point[axis] = boxes[at][side] / 2 + shares[at] * (room - boxes[at][side]);
     });
   }
   separate(points, boxes, width, height);
   return points;
 }
 
+/** Map values onto 0 to 1, partly by rank, so that a crowded middle gets more of the page. */
+function evenedOut(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  const span = sorted.at(-1) - sorted[0];
+  if (span < 0.01) return values.map(() => 0.5);
+  return values.map((value) => ((value - sorted[0]) / span + sorted.indexOf(value) / (values.length - 1)) / 2);
+}
+
+/** An edge is longer between busy nodes, which need room around them. */
 function pathLengths(size, edges) {
-  const lengths = Array.from({ length: size }, (_, a) => Array.from({ length: size }, (_, b) => (a === b ? 0 : size)));
-  for (const [a, b] of edges) if (a !== b) lengths[a][b] = lengths[b][a] = 1;
+  const nodes = [...Array(size).keys()];
+  const degrees = nodes.map((node) => edges.filter((edge) => edge.includes(node)).length);
+  const lengths = nodes.map((a) => nodes.map((b) => (a === b ? 0 : Infinity)));
+  for (const [a, b] of edges) if (a !== b) lengths[a][b] = lengths[b][a] = Math.sqrt(degrees[a] + degrees[b]);
   lengths.forEach((onward, via) => {
     for (const row of lengths) row.forEach((length, b) => (row[b] = Math.min(length, row[via] + onward[b])));
   });
-  const unjoined = Math.max(...lengths.flat().filter((length) => length < size), 1);
+  const unjoined = Math.max(...lengths.flat().filter(Number.isFinite), 1);
   return lengths.map((row) => row.map((length) => Math.min(length, unjoined)));
 }
 

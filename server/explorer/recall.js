@@ -8,8 +8,9 @@ import { drawNetwork } from "./network.js";
 import { player } from "./player.js";
 import { drawTraces } from "./traces.js";
 
+const MOST_WORDS = 20;
 const RECALL = `query ($memory: String!, $cue: String!, $network: Network!, $repeats: Int!) {
-  recall(memory: $memory, cue: $cue, network: $network, repeats: $repeats, maxWords: 20, traces: 20) {
+  recall(memory: $memory, cue: $cue, network: $network, repeats: $repeats, maxWords: ${MOST_WORDS}, traces: 20) {
     pulses { word cell atMs cued }
     traces { word cell samples { atMs activation } }
   }
@@ -48,7 +49,9 @@ async function recall() {
       return views[name].element;
     });
   const picture = drawn("network", (width, height) => drawNetwork(graph, fired, width, height));
-  if (!fired.pulses.length) return [picture, legend(graph, network)];
+  if (!fired.pulses.length) {
+    return [cue.trim() && html("p", {}, "Nothing fired: no word of the cue is known."), picture, legend(graph, network)];
+  }
 
   const end = fired.pulses.at(-1).atMs + AFTERGLOW_MS;
   views.words = spelled(fired.pulses);
@@ -58,8 +61,9 @@ async function recall() {
 
 function spelled(pulses) {
   const words = pulses.map((pulse) => html("span", { class: pulse.cued ? "cued" : "recalled" }, pulse.word));
+  const cut = pulses.length === MOST_WORDS;
   return {
-    element: html("p", { class: "spelled", dir: "auto" }, words.map((word) => [word, " "])),
+    element: html("p", { class: "spelled", dir: "auto" }, words.map((word) => [word, " "]), cut && "…"),
     seek: (now) => words.forEach((word, at) => word.classList.toggle("waiting", pulses[at].atMs > now)),
   };
 }
