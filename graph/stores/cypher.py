@@ -101,6 +101,13 @@ def locate(table: Table[Any]) -> str:
 
 
 @cache
+def occupied(*labels: Label[Any]) -> str:
+    """Return the statement that says of each label whether the scope has any such node."""
+    tests = (f"EXISTS {{ {_all('n', label)} }}" for label in labels)
+    return f"RETURN [{', '.join(tests)}]"
+
+
+@cache
 def sweep(label: Label[Any]) -> tuple[str, str]:
     """Return the statements that delete some links of a label's first nodes, and those nodes."""
     first = f"{_all('n', label)} WITH n LIMIT $nodes"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import starmap
+from itertools import compress, starmap
 from typing import Any, LiteralString, cast
 
 import neo4j
@@ -22,6 +22,8 @@ TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
 
 _NO_LIMIT = 2**62
 _TIMED_OUT = ("TransactionTimedOut", "TransactionTimedOutClientConfiguration", "LockClientStopped", "Terminated")
+_NODE_COST = 10
+"""A node weighs on a transaction like this many links, for its text and its index entries."""
 _RACES = ("EntityNotFound", "EquivalentSchemaRuleAlreadyExists", "IndexAlreadyExists", "ConstraintAlreadyExists")
 _UNUSABLE = ("Neo.ClientError.Security", "Neo.ClientError.Database", "Neo.DatabaseError")
 
@@ -158,13 +160,16 @@ class _Neo4jTransaction(Transaction):
                 self._run(statement, scope, rows=ids)
 
     def sweep(self, scope: str, limit: int) -> bool:
-        for label in self._backend.tables:
-            if isinstance(label, Label):
-                links, nodes = cypher.sweep(label)
-                size = {"limit": limit, "nodes": max(limit // 10, 1)}
-                if self._run(links, scope, **size) == limit or self._run(nodes, scope, **size):
-                    return True
-        return False
+        labels = [table for table in self._backend.tables if isinstance(table, Label)]
+        occupied = list(compress(labels, self._run(cypher.occupied(*labels), scope)))
+        for label in occupied:
+            links, nodes = cypher.sweep(label)
+            some = max(limit // _NODE_COST, 1)
+            if (limit := limit - self._run(links, scope, nodes=some, limit=limit)) <= 0:
+                break
+            if (limit := limit - _NODE_COST * self._run(nodes, scope, nodes=some)) <= 0:
+                break
+        return bool(occupied)
 
     def note_erasure(self) -> None:
         """No purge can follow."""
