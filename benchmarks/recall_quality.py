@@ -7,8 +7,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 from statistics import fmean
 
-from matplotlib.figure import Figure
-
 from pulsemem.dynamics.pulsing import DEFAULT, PAPER, Mechanisms, Permeability, Recall, recall_minicolumns, recall_words
 
 from .learned_network import LearnedNetwork
@@ -116,6 +114,8 @@ def report_quality(sentences: Sentences, cues: int, plot: Path | None) -> None:
 
 
 def draw(sizes: list[int], curves: dict[str, list[Score]], path: Path) -> None:
+    from matplotlib.figure import Figure  # Here, since the tests use this module without the benchmarks' extra.
+
     figure = Figure(figsize=(11, 4.5), layout="constrained")
     plots = figure.subplots(1, 2)
     colours = {name: f"C{index}" for index, name in enumerate(name for name in curves if "PAPER" not in name)}
