@@ -37,10 +37,9 @@ export function openClassify(name, record) {
     target.addEventListener("change", closeTarget);
     closeTarget();
     if (record) show(classify);
-    return [
-      html("div", { class: "fields" }, fields.map((field) => html("label", {}, html("span", {}, field.name), field.input))),
-      html("div", { class: "row" }, html("label", { class: "muted" }, "Fill in ", target), html("button", {}, "Classify")),
-    ];
+    const inputs = fields.map((field) => html("label", {}, html("span", {}, field.name), field.input));
+    const actions = [html("label", { class: "muted" }, "Fill in ", target), html("button", {}, "Classify")];
+    return [html("div", { class: "fields" }, inputs), html("div", { class: "row" }, actions)];
   });
 }
 

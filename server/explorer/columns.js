@@ -18,6 +18,9 @@ const SYNAPSES_PER_NEURON = 3;
 /** The name of the neuron behind a pulse or a trace. */
 export const neuronOf = ({ word, cell }) => `${cell ?? ""} ${word}`;
 
+/** How a neuron is coloured, given its pulse if it has fired. */
+export const roleOf = (pulse) => (pulse ? (pulse.cued ? "cued" : "recalled") : "charging");
+
 /** Return `columns` of a word and its neurons, and the `synapses` by which one neuron directly follows another. */
 export async function loadColumns(memory, network, pulses) {
   const load = async (layer, around, depth, limit) =>

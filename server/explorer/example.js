@@ -51,7 +51,9 @@ function pumpStep(_, step) {
   return { values: { pressure: Number(pressure.toFixed(2)), flow: Number(flow.toFixed(1)) } };
 }
 
-const STORE = `mutation ($memory: String!, $sentences: [SentenceInput!]!, $records: [RecordInput!]!, $steps: [StepInput!]!) {
+const STORE = `mutation (
+  $memory: String!, $sentences: [SentenceInput!]!, $records: [RecordInput!]!, $steps: [StepInput!]!
+) {
   storeSentences(memory: $memory, sentences: $sentences) { id }
   storeRecords(memory: $memory, records: $records) { id }
   observe(memory: $memory, stream: "pump", steps: $steps, id: "example") { step }

@@ -73,9 +73,10 @@ function turnLengthwise(points, wide) {
   const mean = (of) => points.reduce((sum, point) => sum + of(point), 0) / points.length;
   const [x, y] = [mean((point) => point.x), mean((point) => point.y)];
   const skew = mean((point) => 2 * (point.x - x) * (point.y - y));
-  const angle = Math.atan2(skew, mean((point) => (point.x - x) ** 2 - (point.y - y) ** 2)) / 2 + (wide ? 0 : Math.PI / 2);
+  const flatness = mean((point) => (point.x - x) ** 2 - (point.y - y) ** 2);
+  const angle = Math.atan2(skew, flatness) / 2 + (wide ? 0 : Math.PI / 2);
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  for (const point of points) Object.assign(point, { x: point.x * cos + point.y * sin, y: point.y * cos - point.x * sin });
+  for (const point of points) [point.x, point.y] = [point.x * cos + point.y * sin, point.y * cos - point.x * sin];
 }
 
 function separate(points, boxes, width, height) {

@@ -1,6 +1,6 @@
 // Drawing columns and synapses, and a recall's state at any moment.
 
-import { neuronOf } from "./columns.js";
+import { neuronOf, roleOf } from "./columns.js";
 import { svg } from "./dom.js";
 import { shortened } from "./format.js";
 import { layOut } from "./layout.js";
@@ -76,23 +76,23 @@ function drawSynapse({ source, target, weight }, neurons) {
   const [from, to] = [neurons.get(source), neurons.get(target)];
   const bend = { x: (from.x + to.x) / 2 - BEND * (to.y - from.y), y: (from.y + to.y) / 2 + BEND * (to.x - from.x) };
   const heading = Math.atan2(to.y - bend.y, to.x - bend.x);
-  const back = (length, turn = 0) => [to.x - length * Math.cos(heading + turn), to.y - length * Math.sin(heading + turn)];
+  const back = (length, turn = 0) =>
+    [to.x - length * Math.cos(heading + turn), to.y - length * Math.sin(heading + turn)];
   const path = svg("path", { d: `M${from.x},${from.y} Q${bend.x},${bend.y} ${back(RADIUS + 10)}` });
   const arrow = svg("polygon", { points: [back(RADIUS + 4), back(RADIUS + 12, 0.2), back(RADIUS + 12, -0.2)] });
   const title = weight !== null && svg("title", {}, `Permeability ${weight.toFixed(2)}`);
   const element = svg("g", { "--weight": weight ?? 0.5 }, title, path, arrow);
-  const along = (share, axis) => (1 - share) ** 2 * from[axis] + 2 * share * (1 - share) * bend[axis] + share ** 2 * to[axis];
+  const along = (share, axis) =>
+    (1 - share) ** 2 * from[axis] + 2 * share * (1 - share) * bend[axis] + share ** 2 * to[axis];
   return { source, target, element, along, spark: svg("circle", { class: "spark", r: 3 }) };
 }
 
 const lastPulse = (neuron, now) => neuron.pulses.findLast((pulse) => pulse.atMs <= now);
 
-const role = (pulse) => (pulse.cued ? "cued" : "recalled");
-
 function showNeuron(neuron, now) {
   const pulse = lastPulse(neuron, now);
   const activation = neuron.samples.findLast((sample) => sample.atMs <= now)?.activation ?? 0;
-  neuron.element.setAttribute("class", `neuron ${pulse ? role(pulse) : "charging"}`);
+  neuron.element.setAttribute("class", `neuron ${roleOf(pulse)}`);
   neuron.element.style.setProperty("--charge", Math.min(Math.max(activation, 0), 1));
   neuron.element.style.setProperty("--flash", pulse ? Math.max(1 - (now - pulse.atMs) / (2 * BEAT_MS), 0) : 0);
 }
@@ -100,7 +100,7 @@ function showNeuron(neuron, now) {
 function showSynapse({ element, spark, along, next }, source, now) {
   const share = (now - (lastPulse(source, now)?.atMs ?? -Infinity)) / BEAT_MS;
   const carrying = share < 1;
-  element.setAttribute("class", `synapse ${next?.atMs <= now ? role(next) : carrying ? "charging" : ""}`);
+  element.setAttribute("class", `synapse ${next?.atMs <= now ? roleOf(next) : carrying ? "charging" : ""}`);
   spark.setAttribute("visibility", carrying ? "visible" : "hidden");
   if (carrying) for (const axis of "xy") spark.setAttribute(`c${axis}`, along(share, axis));
 }

@@ -1,7 +1,7 @@
 // The panel that recalls from a cue, and plays the pulses back over the graph.
 
 import { graphql } from "./api.js";
-import { loadColumns } from "./columns.js";
+import { loadColumns, roleOf } from "./columns.js";
 import { canvas, hint, html, onSubmit, outlet } from "./dom.js";
 import { count } from "./format.js";
 import { drawNetwork } from "./network.js";
@@ -50,7 +50,8 @@ async function recall() {
     });
   const picture = drawn("network", (width, height) => drawNetwork(graph, fired, width, height));
   if (!fired.pulses.length) {
-    return [cue.trim() && html("p", {}, "Nothing fired: no word of the cue is known."), picture, legend(graph, network)];
+    const silence = cue.trim() && html("p", {}, "Nothing fired: no word of the cue is known.");
+    return [silence, picture, legend(graph, network)];
   }
 
   const end = fired.pulses.at(-1).atMs + AFTERGLOW_MS;
@@ -60,7 +61,7 @@ async function recall() {
 }
 
 function spelled(pulses) {
-  const words = pulses.map((pulse) => html("span", { class: pulse.cued ? "cued" : "recalled" }, pulse.word));
+  const words = pulses.map((pulse) => html("span", { class: roleOf(pulse) }, pulse.word));
   const cut = pulses.length === MOST_WORDS;
   return {
     element: html("p", { class: "spelled", dir: "auto" }, words.map((word) => [word, " "]), cut && "…"),

@@ -65,7 +65,9 @@ async function plot(overruled) {
 function channelSeries(steps, channel) {
   const given = steps.map((step) => (Object.hasOwn(step.values, channel) ? step.values[channel] : null));
   const seen = [...new Set(given.filter((value) => value !== null))];
-  if (seen.length && seen.every(Number.isFinite)) return { values: given, low: Math.min(...seen), high: Math.max(...seen) };
+  if (seen.length && seen.every(Number.isFinite)) {
+    return { values: given, low: Math.min(...seen), high: Math.max(...seen) };
+  }
   const values = given.map((value) => (value === null ? null : seen.indexOf(value)));
   return { values, low: 0, high: seen.length - 1, names: seen };
 }
@@ -76,13 +78,14 @@ function chart(title, steps, { values, low, high, level, names }, colour) {
     const x = scale(first, last, LEFT, width - 4);
     const y = scale(low, high, floor, 6);
     const alarms = steps.filter((step) => step.alarm).map(({ step }) => rule(x(step), 0, x(step), floor, "alarm"));
+    const points = values.map((value, at) => value !== null && [x(steps[at].step), y(value)]);
     const tick = (value) => label(LEFT - 8, y(value) + 4, shortened(brief(names ? names[value] : value), 7), "end");
     return svg(
       "svg",
       { width, height, role: "img", "aria-label": title },
       alarms,
       level && rule(LEFT, y(level), width, y(level), "level"),
-      line(values.map((value, at) => value !== null && [x(steps[at].step), y(value)]), { class: "trace", "--colour": colour }),
+      line(points, { class: "trace", "--colour": colour }),
       [low, high].map(tick),
       label(LEFT, height - 2, `step ${first}`, "start"),
       label(width - 4, height - 2, String(last), "end"),

@@ -1,6 +1,6 @@
 // Plotting each neuron's activation through a recall.
 
-import { neuronOf } from "./columns.js";
+import { neuronOf, roleOf } from "./columns.js";
 import { svg } from "./dom.js";
 import { label, line, rule, scale } from "./plot.js";
 
@@ -14,15 +14,15 @@ export function drawTraces({ pulses, traces }, end, width, height) {
   const y = scale(-1, peak, height - 4, 8);
   const lines = shown.reverse().map((trace) => {
     const pulse = pulses.find((each) => neuronOf(each) === neuronOf(trace));
-    const role = pulse ? (pulse.cued ? "cued" : "recalled") : "charging";
-    const path = line(trace.samples.map((sample) => [x(sample.atMs), y(sample.activation)]), { class: `trace ${role}` });
-    return svg("g", {}, svg("title", {}, trace.word), path);
+    const points = trace.samples.map((sample) => [x(sample.atMs), y(sample.activation)]);
+    return svg("g", {}, svg("title", {}, trace.word), line(points, { class: `trace ${roleOf(pulse)}` }));
   });
   const levels = Object.entries({ threshold: 1, rest: 0 }).map(([name, level]) => [
     rule(LEFT, y(level), width, y(level), "level"),
     label(LEFT - 8, y(level) + 4, name, "end"),
   ]);
   const future = svg("rect", { class: "future", y: 0, width, height });
-  const element = svg("svg", { width, height, role: "img", "aria-label": "Activations over time" }, lines, future, levels);
+  const parts = [lines, future, levels];
+  const element = svg("svg", { width, height, role: "img", "aria-label": "Activations over time" }, parts);
   return { element, seek: (now) => future.setAttribute("x", x(now)) };
 }
