@@ -10,6 +10,7 @@ from typing import Any, LiteralString, cast
 
 import neo4j
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
 from ..errors import BadInputError, TransientError, UnavailableError
 from . import cypher
@@ -26,6 +27,16 @@ _NODE_COST = 10
 """A node weighs on a transaction like this many links, for its text and its index entries."""
 _RACES = ("EntityNotFound", "EquivalentSchemaRuleAlreadyExists", "IndexAlreadyExists", "ConstraintAlreadyExists")
 _UNUSABLE = ("Neo.ClientError.Security", "Neo.ClientError.Database", "Neo.DatabaseError")
+
+_outlasting_races = retry(
+    retry=retry_if_exception(
+        lambda error: isinstance(error, TransientError) and isinstance(error.__cause__, Neo4jError)
+    ),
+    wait=wait_random(0, 1),
+    stop=stop_after_delay(300),
+    reraise=True,
+)
+"""Servers that make the indexes together deadlock again and again, for longer than the usual retries last."""
 
 
 class Neo4jBackend(Backend):
@@ -56,6 +67,7 @@ class Neo4jBackend(Backend):
             advice = "write it like neo4j://host:7687, with credentials in NEO4J_USERNAME and NEO4J_PASSWORD"
             raise BadInputError(f"The Neo4j URL is not valid: {advice}.") from None
 
+    @_outlasting_races
     def _prepare(self, tables: Sequence[Table[Any]]) -> None:
         with self._session() as session:
             states = dict(session.run("SHOW INDEXES YIELD name, state").values())
