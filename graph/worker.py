@@ -49,7 +49,8 @@ def work(engine: Engine) -> None:
             try:
                 turns[name]()
             except Exception as error:
-                _log.error("Could not consolidate %r: %s", name, describe_fault(error))
+                job = "tidy the store" if name == ROOT else f"consolidate {name!r}"
+                _log.error("Could not %s: %s", job, describe_fault(error))
                 resting[name] = time.monotonic() + _AFTER_FAULT_SECONDS
         if not due:
             time.sleep(_IDLE_SECONDS)

@@ -59,13 +59,23 @@ def test_a_long_wait_for_a_lock_is_not_cut_short(relay, store, memory):
         assert waited.result().name == memory.name
 
 
-@pytest.mark.parametrize("cut", ["before", "after", "stranded"])
-def test_a_write_whose_commit_is_cut_counts_once_and_leaves_no_lock_for_ever(relay, memory, cut, monkeypatch):
+@pytest.mark.parametrize("cut", ["before", "after"])
+def test_a_write_whose_commit_is_cut_counts_once(relay, memory, cut):
     with connect(relay.url) as relayed:
-        monkeypatch.setitem(neo4j.TRANSACTION_SECONDS, Mode.WRITE, 3)
         relay.cuts.append(cut)
         stored = relayed.memory(memory.name).store_sentence("A red fox.")
     assert (relay.cuts, memory.sentences().items) == ([], [stored])
+
+
+def test_a_server_that_is_cut_off_loses_its_lock(relay, memory, monkeypatch):
+    memory.store_sentence("A red fox.")
+    with connect(relay.url) as relayed, monkeypatch.context() as patch:
+        patch.setitem(neo4j.TRANSACTION_SECONDS, Mode.WRITE, 2)
+        relay.cuts.append("stranded")
+        with pytest.raises(UnavailableError), relayed.engine.backend.transaction(Mode.WRITE) as tx:
+            tx.lock(MEMORY, ROOT, memory.name)
+    memory.store_sentence("A blue fox.")
+    assert (relay.cuts, memory.sentences().total) == ([], 2)
 
 
 def test_a_wait_for_a_lock_that_is_never_let_go_ends(store, other, memory, monkeypatch):
