@@ -94,6 +94,15 @@ class Cells:
         """Return some rows: a copy for an array of rows, a view for a slice."""
         return Cells(self.columns, self.forms[rows], self.numbers[rows], self.originals[rows])
 
+    def without_blanks(self, names: Iterable[str]) -> "Cells":
+        """Return the cells with the words for a missing value taken out of some attributes."""
+        blank = self.forms == BLANK
+        if not blank.any():
+            return self
+        blank &= np.isin(np.arange(len(self.columns)), [self.columns[name] for name in names])
+        forms, numbers = np.where(blank, MISSING, self.forms), np.where(blank, np.nan, self.numbers)
+        return Cells(self.columns, forms, numbers, self.originals)
+
     def holders(self, name: str) -> np.ndarray:
         """Return the rows that have a value for an attribute."""
         return np.flatnonzero(self.forms[:, self.columns[name]])

@@ -42,9 +42,11 @@ def infer_kind(cells: Cells, name: str, form_counts: np.ndarray) -> AttributeKin
 
 
 def is_identifier(cells: Cells, name: str, kind: AttributeKind) -> bool:
-    """Tell whether values only name their records: categories that never repeat, or such numbers named like `id`."""
+    """Tell whether values only name their records: categories that never repeat, or such integers named like `id`."""
     named = _IDENTIFIER_NAME.search(name) is not None
     if kind is not AttributeKind.CATEGORY and not (kind is AttributeKind.NUMBER and named):
         return False
     values = cells.column(name)[cells.holders(name)]
+    if (values % 1).any():  # A heat index is measured. The digests of categories are whole.
+        return False
     return len(values) >= (2 if named else _FEWEST_IDENTIFIERS) and len(np.unique(values)) > 0.95 * len(values)

@@ -16,7 +16,7 @@ from .readouts import DIGITS, Response, make_readout
 from .receptors import CODE_LENGTH, Codes, Receptors, Signals
 from .storage import Storage
 from .texts import Postings
-from .values import EVIDENCE, Verdict
+from .values import EVIDENCE, AttributeKind, Verdict
 
 _ACTIVE = 64
 """Records that inhibit each other for one answer."""
@@ -59,7 +59,8 @@ class Calibration:
         self.plan = snapshot.plan
         self.seen, self._removed = snapshot.table_size, -1
         basis = snapshot.slots.searchsorted(np.frombuffer(self.plan.basis, np.intp))
-        held_out_residuals = self._learn(snapshot.cells.take(basis))
+        self._measured = [name for name, kind in self.plan.inputs if kind is not AttributeKind.CATEGORY]
+        held_out_residuals = self._learn(snapshot.cells.take(basis).without_blanks(self._measured))
         self._neighbours = Neighbours(self._basis)
         self._size = 0
         self._slots, self._in_basis = np.zeros(0, np.intp), np.zeros(0, bool)
@@ -121,7 +122,7 @@ class Calibration:
         return sum(array.nbytes for array in arrays) + self._neighbours.nbytes + 2 * self._basis_postings.nbytes
 
     def _encode(self, cells: Cells) -> Codes:
-        return self._receptors.encode(self._receptors.sense(cells), self._weights)
+        return self._receptors.encode(self._receptors.sense(cells.without_blanks(self._measured)), self._weights)
 
     def _basis_activity(self, codes: Codes) -> np.ndarray:
         distances = codes.dense @ self._basis.dense.T

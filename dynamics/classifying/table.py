@@ -142,7 +142,7 @@ class RecordTable:
             if self._declared.get(name) is AttributeKind.NUMBER and not storage.holds(name, FRACTION, WHOLE):
                 raise RecordError(f"Attribute {name!r} is declared a number, but no stored record holds one for it.")
         ignored = {name for name, kind in self._declared.items() if kind is AttributeKind.IGNORED}.union(attributes)
-        kinds = storage.kinds()
+        kinds = self.kinds()
         given = [self._usable(record, kinds, ignored) for record in records]
         check_asked(storage.census(), count_forms(given), self._declared)
         return Cells.of(given, storage.columns)
@@ -159,7 +159,7 @@ class RecordTable:
             for name, value in record.items()
             if name in kinds
             and name not in ignored
-            and not (isinstance(value, str) and kinds[name] is AttributeKind.NUMBER and is_blank(value))
+            and not (isinstance(value, str) and kinds[name] is not AttributeKind.CATEGORY and is_blank(value))
         }
 
     def _questions(self, attributes: Sequence[str]) -> list[Question]:

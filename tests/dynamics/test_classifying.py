@@ -190,3 +190,26 @@ def test_a_bad_question_names_its_attribute(record, attribute, message):
     for call in (table.classify, table.attempt):
         with pytest.raises(RecordError, match=message):
             call([record], [attribute])
+
+
+def test_a_measurement_named_like_an_identifier_is_used():
+    stored = [{"heat_index": 20 + 0.37 * row, "shift": row % 3, "hot": row > 30} for row in range(60)]
+    asked = [{"heat_index": 21.0, "shift": 1}, {"heat_index": 41.0, "shift": 1}]
+    assert values(table_of(stored), asked, "hot") == [False, True]
+
+
+@pytest.mark.parametrize("present", [float, lambda row: [row, 1], "the reading was {} today".format])
+def test_a_word_for_a_missing_value_tells_as_much_as_null(present):
+    stored = [
+        {"reading": present(row) if row % 3 else "NA", "shift": row % 2, "skipped": not row % 3} for row in range(45)
+    ]
+    asked = [{"reading": "NA", "shift": 1}, {"reading": "", "shift": 1}, {"shift": 1}]
+    first, *others = predictions(table_of(stored), asked, "skipped")
+    assert first.value is True
+    assert others == [first, first]
+
+
+def test_a_word_for_a_missing_value_is_a_category_where_that_is_declared():
+    stored = [{"zip": code, "area": area} for code, area in [("unknown", "abroad"), (10115, "north"), (80331, "south")]]
+    table = table_of(stored + stored[1:], zip=AttributeKind.CATEGORY)
+    assert values(table, [{"zip": "unknown"}], "area") == ["abroad"]
