@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from ..dynamics.classifying import AttributeKind, Census, Prediction, RecordTable, check_added, count_forms
+from .errors import BadInputError
 from .records.admitting import refusing
 from .records.values import Values, check_values
 from .settings import Preset, Settings
@@ -32,9 +33,17 @@ class _Estimator(BaseEstimator):
         return tags
 
     def _records(self, X: Any, reset: bool) -> list[Values]:
-        frame: Any = pd.DataFrame({"image": list(X)} if getattr(X, "ndim", 0) == 3 else X)
-        if not isinstance(X, Sequence) or not all(isinstance(record, Mapping) for record in X):
+        is_list = isinstance(X, Sequence) and len(X) > 0
+        are_images = np.array(X[0], object).ndim == 2 if is_list else getattr(X, "ndim", 0) == 3
+        frame: Any = pd.DataFrame({"image": list(X)} if are_images else X)
+        if not len(frame):
+            raise BadInputError("X has no rows.")
+        are_dicts = is_list and all(isinstance(record, Mapping) for record in X)
+        if reset:
+            self._columns = None if are_dicts else frame.columns
+        if not are_dicts and self._columns is not None:
             validate_data(self, frame, reset=reset, skip_check_array=True)
+            frame = frame.set_axis(self._columns, axis=1)
         rows = frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records")
         return [check_values(f"X[{position}]", row) for position, row in enumerate(rows)]
 
@@ -71,6 +80,8 @@ class PulsememClassifier(ClassifierMixin, _Estimator):
         self._multilabel = type_of_target(y) == "multilabel-indicator"
         if self._multilabel:
             answers = check_array(y).astype(int)
+            if not np.isin(answers, (0, 1)).all():
+                raise BadInputError("y is a matrix of labels, so it may hold only 0 and 1.")
             self.classes_ = np.arange(answers.shape[1])
         else:
             self.classes_, indices = np.unique(column_or_1d(y, warn=True), return_inverse=True)

@@ -47,3 +47,24 @@ def test_misuse_is_named():
         PulsememClassifier().predict([[1]])
     with pytest.raises(ValueError, match="expecting 2 features"):
         PulsememClassifier("PAPER").fit([[1, 2], [3, 4]], [0, 1]).predict([[1]])
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+def test_columns_are_matched_by_position_when_one_side_has_no_names():
+    frame, classes = IRIS.data[::10], IRIS.target[::10]
+    assert PulsememClassifier().fit(frame, classes).score(frame.to_numpy(), classes) == 1
+    assert PulsememClassifier().fit(frame.to_numpy(), classes).score(frame, classes) == 1
+
+
+def test_a_list_of_images_is_a_stack():
+    images = [np.eye(4), np.eye(4)[::-1]]
+    assert PulsememClassifier().fit(images, ["down", "up"]).predict(np.array(images)).tolist() == ["down", "up"]
+
+
+def test_no_rows_and_labels_other_than_0_and_1_are_refused():
+    with pytest.raises(ValueError, match="X has no rows"):
+        PulsememClassifier().fit(np.zeros((0, 2)), [])
+    with pytest.raises(ValueError, match="X has no rows"):
+        PulsememRegressor().fit([[1], [2]], [1, 2]).predict(np.zeros((0, 1)))
+    with pytest.raises(ValueError, match="only 0 and 1"):
+        PulsememClassifier().fit([[1], [2]], [[1, -1], [-1, 1]])
