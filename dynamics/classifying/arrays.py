@@ -1,6 +1,7 @@
 """Small array routines that the classifier shares."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
@@ -20,7 +21,9 @@ def scramble(bits: np.ndarray) -> np.ndarray:
     return bits ^ (bits >> 31)
 
 
-def with_room(array: np.ndarray, shape: tuple[int, ...], fill: object = 0) -> np.ndarray:
+def with_room(
+    array: np.ndarray, shape: tuple[int, ...], fill: object = 0, order: Literal["C", "F"] = "C"
+) -> np.ndarray:
     """Return the array, or a copy with spare room if its leading axes are shorter than `shape`."""
     if all(needed <= size for needed, size in zip(shape, array.shape, strict=False)):
         return array
@@ -28,7 +31,7 @@ def with_room(array: np.ndarray, shape: tuple[int, ...], fill: object = 0) -> np
         size if needed <= size else max(needed, size + size // 4)
         for needed, size in zip(shape, array.shape, strict=False)
     ]
-    grown = np.full((*sizes, *array.shape[len(shape) :]), fill, array.dtype)
+    grown = np.full((*sizes, *array.shape[len(shape) :]), fill, array.dtype, order)
     grown[tuple(slice(size) for size in array.shape)] = array
     return grown
 

@@ -47,7 +47,7 @@ class Neighbours:
         """Make room for more codes."""
         shape = (self._size + count,)
         self._dense, self._norms = with_room(self._dense, shape), with_room(self._norms, shape)
-        self._sketches = with_room(self._sketches, shape)
+        self._sketches = with_room(self._sketches, shape, order="F")  # One probe scans columns faster than rows.
 
     def add(self, codes: Codes) -> None:
         """Give codes the next rows, for which room was reserved."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -62,6 +62,8 @@ class Calibration:
         self._measured = [name for name, kind in self.plan.inputs if kind is not AttributeKind.CATEGORY]
         held_out_residuals = self._learn(snapshot.cells.take(basis).without_blanks(self._measured))
         self._neighbours = Neighbours(self._basis)
+        # One code is multiplied with the basis nearly twice as fast when that lies in columns.
+        self._basis = replace(self._basis, dense=np.asfortranarray(self._basis.dense))
         self._size = 0
         self._slots, self._in_basis = np.zeros(0, np.intp), np.zeros(0, bool)
         self._residuals = np.zeros((0, len(self._mean)), np.float32)
