@@ -96,6 +96,7 @@ class Calibration:
             unrelated = self._kernel.activity(self._basis.norms + np.float32(CODE_LENGTH**2))
             self._mean = 1 / len(self._mean) - unrelated @ self._strengths
         self.used = {group.attribute for group in self._receptors.groups}
+        self.identifiers = self._receptors.identifiers
         self.reliance: Counter[str] = Counter()
         """The share of attention on each attribute that nearly all of the basis holds."""
         for group, weight in zip(self._receptors.groups, self._weights.tolist(), strict=True):

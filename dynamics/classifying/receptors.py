@@ -60,7 +60,9 @@ class Receptors:
 
     def __init__(self, sample: Cells, kinds: Mapping[str, AttributeKind], declared: frozenset[str]) -> None:
         identifiers = {name for name, kind in kinds.items() if is_identifier(sample, name, kind)} - declared
-        kinds = {name: kind for name, kind in kinds.items() if name not in identifiers} or kinds
+        self.identifiers = identifiers if len(identifiers) < len(kinds) else set[str]()
+        """The attributes passed over as identifiers: none if there is nothing else."""
+        kinds = {name: kind for name, kind in kinds.items() if name not in self.identifiers}
         sparse = [name for name in kinds if 0 < len(sample.holders(name)) < len(sample)]
         self._fields: list[Field] = [AbsenceField(sparse)]
         self._rarities: dict[str, Rarity] = {}

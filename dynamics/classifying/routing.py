@@ -28,6 +28,7 @@ def split_records(calibration: Calibration, asked: Cells) -> dict[Question, list
 
     That is any lacking attribute with a heavy share of attention, or all of them if the others hold much of the rest.
     A record that gives only attributes that many lack is judged by the records that hold one of those.
+    Identifiers stay out, even if they are all that is left.
     """
     whole, reliance = calibration.plan.question, calibration.reliance
     names, shares = np.array(list(reliance), object), np.array(list(reliance.values()))
@@ -41,7 +42,9 @@ def split_records(calibration: Calibration, asked: Cells) -> dict[Question, list
         question = whole
         if narrows:
             needed = others if only_others[row] else frozenset[str]()
-            question = Question(whole.targets, whole.left_out.union(names[dropped[row]]), needed)
+            question = Question(
+                whole.targets, whole.left_out.union(names[dropped[row]], calibration.identifiers), needed
+            )
         rows[question].append(row)
     return rows
 

@@ -213,3 +213,8 @@ def test_a_word_for_a_missing_value_is_a_category_where_that_is_declared():
     stored = [{"zip": code, "area": area} for code, area in [("unknown", "abroad"), (10115, "north"), (80331, "south")]]
     table = table_of(stored + stored[1:], zip=AttributeKind.CATEGORY)
     assert values(table, [{"zip": "unknown"}], "area") == ["abroad"]
+
+
+def test_an_identifier_does_not_stand_in_for_missing_attributes():
+    stored = [{"id": row, "size": row // 20 + row % 7 / 10, "sort": "abc"[row // 20]} for row in range(60)]
+    assert max(answer.confidence for answer in predictions(table_of(stored), [{}, {"id": 900}], "sort")) < 0.4
