@@ -67,8 +67,10 @@ class Neo4jBackend(Backend):
             advice = "write it like neo4j://host:7687, with credentials in NEO4J_USERNAME and NEO4J_PASSWORD"
             raise BadInputError(f"The Neo4j URL is not valid: {advice}.") from None
 
-    @_outlasting_races
     def _prepare(self, tables: Sequence[Table[Any]]) -> None:
+        _outlasting_races(self._make_indexes)(tables)
+
+    def _make_indexes(self, tables: Sequence[Table[Any]]) -> None:
         with self._session() as session:
             states = dict(session.run("SHOW INDEXES YIELD name, state").values())
             needed = [each for table in tables for each in cypher.definitions(table) if states.get(each[0]) != "ONLINE"]

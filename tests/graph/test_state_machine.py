@@ -128,7 +128,11 @@ class TwoServers(RuleBasedStateMachine):
         assert {id for id, text in self.sentences.items() if "fox" in text} <= {m.sentence.id for m in answer.matches}
 
 
-@pytest.mark.parametrize("examples", [4, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("location", "examples"),
+    [("sqlite", 4), *(pytest.param(*case, marks=pytest.mark.slow) for case in (("sqlite", 40), ("neo4j", 10)))],
+    indirect=["location"],
+)
 def test_two_servers_follow_a_plain_model(location, name, examples):
     numbers = count()
     run_state_machine_as_test(

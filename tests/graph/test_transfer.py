@@ -75,10 +75,10 @@ def test_forgets_that_consolidation_has_not_reached_are_left_out(store, memory, 
 
 def test_an_export_is_of_one_moment_while_writers_go_on(store, other, memory, tmp_path, monkeypatch):
     fill(memory)
-    before, plan = answers(memory), exporting._plan_erasure
+    writer = other.memory(memory.name)
+    before, plan = answers(writer), exporting._plan_erasure  # Goals that were not loaded would wait for the export.
 
     def write_first(*arguments):
-        writer = other.memory(memory.name)
         writer.store_sentence("I live in Rome.", key="home")
         writer.forget_sentences(["m1"])
         writer.observe("pump", steps(0, 3))
