@@ -116,7 +116,7 @@ class Neo4jBackend(Backend):
             if error.code.startswith(_UNUSABLE):
                 raise UnavailableError(f"Neo4j cannot use the database {self._database!r} ({error.code}).") from error
             raise
-        except DriverError as error:
+        except (DriverError, BufferError) as error:  # The latter can hide a timeout, as the driver cleans up after it.
             if time.monotonic() - began >= SILENCE_SECONDS:
                 self._liveness.suspect()
             raise TransientError("Neo4j cannot be reached.") from error
