@@ -118,6 +118,8 @@ class Backend(ABC):
 
     def __init__(self) -> None:
         self.tables: list[Table[Any]] = []
+        self._away = False
+        """Whether the last work failed on every try. Callers then get one each, so that their waits do not add up."""
 
     @property
     def links(self) -> list[Link[Any]]:
@@ -131,9 +133,17 @@ class Backend(ABC):
     def run(self, mode: Mode, work: Callable[[Transaction], Result]) -> Result:
         """Do work in a transaction. It runs again after a transient failure, even that of its commit."""
         try:
-            return self._attempt(mode, work)
+            result = self._attempt(mode, work)
         except TransientError:  # The first try goes without the policy, which costs more than a warm read.
-            return retrying(self._attempt)(mode, work)
+            if self._away:
+                raise
+            try:
+                result = retrying(self._attempt)(mode, work)
+            except TransientError:
+                self._away = True
+                raise
+        self._away = False
+        return result
 
     def _attempt(self, mode: Mode, work: Callable[[Transaction], Result]) -> Result:
         with self.transaction(mode) as tx:

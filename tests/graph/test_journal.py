@@ -134,3 +134,23 @@ def test_a_warm_question_makes_one_store_call(monkeypatch, store, memory):
     monkeypatch.setattr(store.engine.backend, "transaction", lambda mode: opened.append(mode) or real(mode))
     memory.ask("dog")
     assert opened == [Mode.READ]
+
+
+def test_only_the_first_caller_waits_for_a_store_that_is_away(monkeypatch, tmp_path):
+    tries = []
+
+    def away(*_):
+        tries.append(1)
+        raise TransientError("away")
+
+    with connect(tmp_path / "test.db") as store:
+        with monkeypatch.context() as patch:
+            patch.setattr(store.engine.backend, "transaction", away)
+            for retried in (True, False):
+                tries.clear()
+                with pytest.raises(UnavailableError):
+                    store.memory().info()
+                assert (len(tries) > 1) == retried
+        assert store.memory().info() is None
+        fail_next_write(monkeypatch, store, TransientError("cut"), committed=False)
+        assert store.memory().store_sentence("red fox").text == "red fox"
