@@ -99,11 +99,15 @@ class SourceApi(Handle):
 
     def _learn(self, source: str, kind: Kind[Any, Any], rows: list[Any], progress: Progress | None) -> Learned:
         names = _part_names(source)
+        if _PART.search(source):
+            raise BadInputError(f"The source {source!r} is named like a part of {whole_source(source)!r}.")
         if not rows:
             raise BadInputError(f"There are no {kind.name} to learn.")
         parts = list(_cut(rows, len(names[-1])))
         if len(parts) > len(names):
             raise TooLargeError(f"The {kind.name} would fill {len(parts):,} calls; the limit is {len(names):,}.")
+        if kind is RECORDS and len(parts) > 1:
+            self._admit_whole(rows, names)
         changed, done = False, 0
         for name, part in zip(names, parts, strict=False):
             if progress:
@@ -112,6 +116,16 @@ class SourceApi(Handle):
             done += len(part)
         stale = self._forget({SENTENCES: names, RECORDS: names, kind: names[len(parts) :]})
         return Learned(source, kind.name, len(rows), changed or any(stale.values()))
+
+    def _admit_whole(self, rows: list[RecordRow], names: Sequence[str]) -> None:
+        """Refuse now what a later part would be refused for, after the earlier ones were stored."""
+        admission = Admission(self._engine, self.name, list(map(unpack, rows)))
+
+        def plan(draft: Draft) -> None:
+            held = draft.live(RECORDS, "source", names)
+            admission.check(draft, map(unpack, held), len(rows) - len(held))
+
+        self._engine.journal.write(self.name, plan)
 
     def _replace(self, kind: Kind[Any, Any], rows: list[Any]) -> bool:
         admission = Admission(self._engine, self.name, list(map(unpack, rows))) if kind is RECORDS else None

@@ -91,7 +91,10 @@ def _table(
 
 
 def _compare(name: str, pairs: list[tuple[Any, Any]], stored: set[Any]) -> None:
-    """Say how far the predictions are from the values that the file has."""
+    """Say how far the predictions are from the values that the file has. A placeholder such as `?` is none."""
+    from ..files.columns import may_be_missing
+
+    pairs = [pair for pair in pairs if not may_be_missing(str(pair[0])) or pair[0] in stored]
     if not pairs:
         return
     if all(type(value) in (int, float) for pair in pairs for value in pair) and {p for _, p in pairs} - stored:

@@ -2,18 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, existing, open_memory
 from ..output import counted, say, say_json
+from ..paging import every
 
 if TYPE_CHECKING:
     from ...graph import Memory
-
-_PAGE = 10_000
 
 
 def memories(
@@ -27,12 +25,12 @@ def memories(
 
     with connect(store, create=False) as opened:
         if memory is None:
-            views = list(map(memory_view, _every(opened.memories)))
+            views = list(map(memory_view, every(opened.memories)))
         else:
             chosen = existing(opened, memory)
             contents = {
                 "sources": [{"name": name, "kind": kind, "count": n} for (name, kind), n in _sources(chosen).items()],
-                "streams": [{"name": stream.name, "steps": stream.steps} for stream in _every(chosen.streams)],
+                "streams": [{"name": stream.name, "steps": stream.steps} for stream in every(chosen.streams)],
             }
             views = [memory_view(info) | contents for info in [chosen.info()] if info]
     if as_json:
@@ -96,26 +94,20 @@ def forget(
         consolidate_with_progress(opened)
 
 
-def _every(page_of: Callable[..., Any]) -> Iterator[Any]:
-    page = page_of(first=_PAGE)
-    yield from page.items
-    while page.next is not None:
-        yield from (page := page_of(first=_PAGE, after=page.next)).items
-
-
 def _sources(memory: "Memory") -> Counter[tuple[str, str]]:
     from ...graph.sources import whole_source
 
     counts: Counter[tuple[str, str]] = Counter()
-    for source in _every(memory.sources):
+    for source in every(memory.sources):
         counts[whole_source(source.name), "sentences"] += source.sentence_count
-    counts.update((whole_source(record.source), "records") for record in _every(memory.records) if record.source)
+    counts.update((whole_source(record.source), "records") for record in every(memory.records) if record.source)
     return counts
 
 
 def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: list[str]) -> tuple[set[str], set[str]]:
     """Return the sources and the streams to forget, or refuse a name that stands for none."""
     from ...graph import NotFoundError
+    from ..files.learning import files_in
     from ..files.lines import source_of, stream_of
 
     def demand(found: object, what: str) -> None:
@@ -123,7 +115,7 @@ def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: lis
             raise NotFoundError(f"The memory has no {what}; `pulsemem memories --memory NAME` lists what it has.")
 
     held = {name for name, _ in _sources(memory)} if files or sources else set()
-    watched = {stream.name for stream in _every(memory.streams)}
+    watched = {stream.name for stream in every(memory.streams)}
     for name in sources:
         demand(name in held, f"source called {name!r}")
     for name in streams:
@@ -131,9 +123,10 @@ def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: lis
     chosen = {*sources}, {*streams}
     for file in files:
         demand(file, "file without a name")  # An unset variable must not stand for the working folder.
-        own, inside = (source_of(file), stream_of(file)), os.path.join(source_of(file), "")
+        paths = [file, *(files_in(file) if os.path.isdir(file) else ())]  # A link's source is outside its folder.
+        own, inside = {*map(source_of, paths), *map(stream_of, paths)}, os.path.join(source_of(file), "")
         found = [{name for name in names if name in own or name.startswith(inside)} for names in (held, watched)]
-        demand(any(found), f"file {own[0]!r}")
+        demand(any(found), f"file {source_of(file)!r}")
         chosen = chosen[0] | found[0], chosen[1] | found[1]
     return chosen
 
@@ -142,6 +135,6 @@ def _forget_ids(memory: "Memory", ids: list[str]) -> dict[str, int]:
     from ...graph import NotFoundError
 
     missing = {each for each in ids if memory.sentence(each) is None}
-    if missing and (missing := missing - {record.id for record in _every(memory.records)}):
+    if missing and (missing := missing - {record.id for record in every(memory.records)}):
         raise NotFoundError(f"The memory has no sentence or record with the id {min(missing)!r}.")
     return {"sentences": memory.forget_sentences(ids), "records": memory.forget_records(ids)}

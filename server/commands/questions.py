@@ -44,20 +44,21 @@ def ask(
         if as_json:
             return say_json(answer_view(answer))
         for rank, match in enumerate(answer.matches, 1):
-            _show(rank, match, match.passage() if passage else match.sentence.text)
+            _show(rank, match, match.passage() if passage else match.sentence.text, memory)
     unknown = f" Unknown words: {', '.join(answer.unknown_words)}." if answer.unknown_words else ""
     say((f"Confidence {answer.confidence:.2f}." if answer.matches else "No sentence answers that.") + unknown)
 
 
-def _show(rank: int, match: "Match", text: str) -> None:
+def _show(rank: int, match: "Match", text: str, asked: str) -> None:
     sentence, (first, *rest) = match.sentence, text.split("\n")
     say(f"{rank}. {sentence.speaker}: {first}" if sentence.speaker else f"{rank}. {first}")
     place = " > ".join(filter(None, (sentence.source, sentence.heading)))
     because = ", ".join(f"{part.cue} {part.charge:.2f} ({part.via})" for part in match.because)
+    identity = f"id {sentence.id}" + ("" if sentence.memory == asked else f" in the memory {sentence.memory!r}")
     for line in (
         *rest,
         f"score {match.score:.2f}: {because}",
-        f"from {place}, id {sentence.id}" if place else f"id {sentence.id}",
+        f"from {place}, {identity}" if place else identity,
     ):
         say(f"   {line}".rstrip())
 

@@ -62,7 +62,7 @@ def watch(
     except (LookupError, ValueError, OSError):
         raise BadInputError(f"There is no time zone called {timezone!r}; write it like Europe/Paris.") from None
     reading, live = Reading(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ()), is_pipe(file)
-    name = stream or ("default" if live else stream_of(file))
+    name = ("default" if live else stream_of(file)) if stream is None else stream
     fed = alarms = 0
     with open_lines(file, encoding) as lines, connect(store) as opened:
         watcher = opened.memory(memory)

@@ -36,6 +36,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
 
 
+def may_be_missing(text: str) -> bool:
+    return text.casefold() in _MISSING
+
+
 class _Convention:
     """Which of two readings a file uses: for its decimal mark, or for the order of its dates."""
 
@@ -87,7 +91,7 @@ class Columns:
         undecided: list[tuple[str, _Convention, dict[str, Readings]]] = []
         for name, texts in cells.items():
             counts = Counter(texts)
-            present = Counter({text: count for text, count in counts.items() if text.casefold() not in _MISSING})
+            present = Counter({text: count for text, count in counts.items() if not may_be_missing(text)})
             if fold(name) in self._as_written:
                 values[name] = {text: text for text in counts if text}
             elif booleans := self._booleans(name, present):

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...graph import BadInputError, Learned, Memory, TextFormat
 from ...graph.engine import Progress
 from ...graph.sources import whole_source
 from ..output import tell
+from ..paging import every
 from .json_lines import are_sentences, read_objects, to_sentence
 from .lines import STDIN, is_pipe, open_lines, source_of, title_of
 from .reading import Format, Reading, format_of
@@ -28,14 +30,16 @@ def list_files(given: list[str] | None) -> list[str]:
     for path in given or [STDIN]:
         if path != STDIN and not os.path.exists(path):
             raise BadInputError(f"{path}: No such file or directory.")
-        if not (found := list(_walk(path)) if os.path.isdir(path) else [path]):
+        if not (found := list(files_in(path)) if os.path.isdir(path) else [path]):
             raise BadInputError(f"{path}: It holds no text, Markdown, CSV or JSON Lines files.")
         for file in found:
             files.setdefault(source_of(file), file)
     return list(files.values())
 
 
-def _walk(top: str) -> Iterator[str]:
+def files_in(top: str) -> Iterator[str]:
+    """Yield the files that a folder stands for."""
+
     def refuse(error: OSError) -> None:
         raise BadInputError(f"{error.filename}: {error.strerror}.")
 
@@ -77,5 +81,5 @@ def learn_file(
 
 def _known(memory: Memory, source: str) -> list[dict[str, Any]]:
     """Return records of other sources: the file's last edition has no say in how its next is read."""
-    records = memory.records(first=KNOWN_RECORDS).items
-    return [record.values for record in records if whole_source(record.source or "") != source]
+    others = (record for record in every(memory.records) if whole_source(record.source or "") != source)
+    return [record.values for record in islice(others, KNOWN_RECORDS)]

@@ -123,3 +123,24 @@ def test_the_manuals_commands_run(pulsemem, monkeypatch):
         piped, _, command = line.rpartition(" | ")
         printed += pulsemem(*shlex.split(command)[1:], stdin=piped and shlex.split(piped)[1].replace("\\n", "\n"))
     assert [part for part in ("Forgot password", "9,red,cherry", "step 1") if part not in printed] == []
+
+
+@sqlite_only
+def test_a_match_from_another_memory_names_it(pulsemem, store, memory):
+    own = memory.store_sentence("My office is small.")
+    shared = store.memory("company").store_sentence("The office opens at nine.")
+    shown = pulsemem("ask", "office", "--also", "company")
+    assert (f"id {own.id}\n" in shown, f"id {shared.id} in the memory 'company'\n" in shown) == (True, True)
+
+
+@sqlite_only
+def test_a_placeholder_is_not_compared_with_its_prediction(pulsemem, write):
+    pulsemem("learn", write("fruit.csv", FRUIT))
+    result = pulsemem.run("classify", "-", "--attribute", "fruit", stdin="grams,fruit\n9,?\n150,apple\n")
+    assert "1 of the 1 rows" in result.err
+
+
+@sqlite_only
+def test_an_empty_stream_name_does_not_stand_for_the_default(pulsemem, memory):
+    assert "empty" in pulsemem.error("watch", "--stream", "", stdin="level\n1\n")
+    assert memory.info() is None

@@ -151,3 +151,38 @@ def test_forgetting_by_id_and_deleting_a_memory(pulsemem, memory):
     assert (pulsemem.run("forget", "--all", stdin="n\n").status, texts(memory)) == (1, ["Stays."])
     pulsemem("forget", "--all", "--yes")
     assert memory.info() is None
+
+
+@sqlite_only
+def test_forgetting_a_folder_forgets_the_files_linked_into_it(pulsemem, write, memory, tmp_path):
+    pulsemem("learn", write("outside/other.txt", "Stays."))
+    write("notes/own.txt", "Own.")
+    (tmp_path / "notes/link.txt").symlink_to(tmp_path / write("outside/linked.txt", "Linked."))
+    pulsemem("learn", "notes")
+    assert (pulsemem("forget", "notes"), texts(memory)) == ("Forgot 2 sentences.\n", ["Stays."])
+
+
+@sqlite_only
+def test_a_value_that_does_not_fit_in_a_later_part_changes_nothing(pulsemem, write, memory, monkeypatch):
+    monkeypatch.setattr(limits, "CALL_ITEMS", 2)
+    bad = '{"a": 7}\n{"a": 8}\n{"a": "nine"}'
+    assert ("'nine'" in pulsemem.error("learn", write("a.jsonl", bad)), memory.info()) == (True, None)
+    pulsemem("learn", write("a.jsonl", '{"a": 1}\n{"a": 2}\n{"a": 3}'))
+    assert "'nine'" in pulsemem.error("learn", write("a.jsonl", bad))
+    assert values(memory) == [{"a": 1}, {"a": 2}, {"a": 3}]
+
+
+@sqlite_only
+def test_a_long_table_still_follows_the_records_stored_after_it(pulsemem, write, memory, monkeypatch):
+    monkeypatch.setattr("pulsemem.server.files.learning.KNOWN_RECORDS", 2)
+    monkeypatch.setattr("pulsemem.server.paging._PAGE", 2)
+    pulsemem("learn", write("short.csv", "fruit\napple\n"), write("long.csv", "Fruit\nplum\npear\nlime\n"))
+    pulsemem("learn", write("short.csv", "fruit\ncherry\n"))
+    assert pulsemem("learn", "long.csv") == "long.csv: 3 records, unchanged\n"
+    assert {name for record in values(memory) for name in record} == {"fruit"}
+
+
+@sqlite_only
+def test_no_source_takes_the_name_of_a_part_of_another(pulsemem, memory):
+    assert "like a part of 'notes'" in pulsemem.error("learn", "--source", "notes//part-2", stdin="Hello.")
+    assert memory.info() is None
