@@ -111,6 +111,8 @@ def _find_header(sample: Mapping[int, list[str]], note: Note) -> int:
         if used - {0} <= row or (2 * len(row) > len(used) and not sample[line][0].startswith("#")):
             if number := next((cell for cell in sample[line] if (n := read_number(cell)) and not n.unit), None):
                 advice = f"add a line of names, or if these are the names give --header-line {line}"
+                if position and len(sample[line]) == 2 and sample[line][1].isdecimal():
+                    advice += "; for one column with decimal commas, give --delimiter ';'"
                 raise BadInputError(f"line {line}: {number!r} looks like data, not a column's name; {advice}.")
             if position:
                 note(f"The column names are taken from line {line}; what is above it is left out.")

@@ -186,3 +186,10 @@ def test_a_long_table_still_follows_the_records_stored_after_it(pulsemem, write,
 def test_no_source_takes_the_name_of_a_part_of_another(pulsemem, memory):
     assert "like a part of 'notes'" in pulsemem.error("learn", "--source", "notes//part-2", stdin="Hello.")
     assert memory.info() is None
+
+
+@sqlite_only
+def test_one_column_with_decimal_commas_is_refused_with_a_fix_that_works(pulsemem, write, memory):
+    assert "--delimiter ';'" in pulsemem.error("learn", write("a.csv", "kg\n1,5\n2,5\n3,25\n"))
+    pulsemem("learn", "a.csv", "--delimiter", ";")
+    assert values(memory) == [{"kg": 1.5}, {"kg": 2.5}, {"kg": 3.25}]
