@@ -18,7 +18,7 @@ DecimalOption = Annotated[DecimalMark | None, typer.Option(help="CSV: the decima
 DatesOption = Annotated[DateOrder | None, typer.Option(help="CSV: the order, where 01/02/2026 leaves it open.")]
 HeaderLineOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="CSV: the line of the column names.")]
 TextOption = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN", help="CSV: keep this column as it is written. Can be repeated.")
+    list[str] | None, typer.Option(metavar="COLUMN", help="Keep this column or field as written. Can be repeated.")
 ]
 IgnoreOption = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="Leave out this column or field. Can be repeated.")

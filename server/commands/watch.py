@@ -1,7 +1,7 @@
 """The `watch` command."""
 
 from collections.abc import Iterator
-from itertools import chain, starmap
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -70,12 +70,12 @@ def watch(
         latest = watcher.history(name, newest_first=True, first=_KNOWN_STEPS).items if before else []
         batches = read_rows(file, lines, format, reading, [each.values for each in latest], tell, live)
         first = next(batches)
-        steps = Steps(next(iter(first.values())), time, label, zone, tell)
+        steps = Steps(first, time, label, zone, tell)
         if live:
             opened.consolidate_in_background()
         with progress_bar("Watching", shown=not live) as progress:
             for rows in chain([first], batches):
-                new = list(starmap(steps.step, rows.items()))
+                new = steps.of(rows)
                 if before and not (live or stream):
                     new = _continuing(new, before.steps, latest)
                 for observation in _observe(watcher, name, new, learn):

@@ -20,6 +20,7 @@ _MISSING = {mark.casefold() for mark in _MISSING_TEXT} | {"none", "n.a.", "-", "
 _BOOLEANS = {"true": True, "false": False}
 _LABEL = re.compile(r"[^\W\d]+(?:[ -][^\W\d]+){0,2}\.?")
 _MANY_CODES = 10
+_SPACES = str.maketrans("\xa0\u202f\u2009", "   ", "\u200b")
 
 
 class CellError(Exception):
@@ -38,6 +39,12 @@ def fold(text: str) -> str:
 
 def may_be_missing(text: str) -> bool:
     return text.casefold() in _MISSING
+
+
+def cell_of(value: Any) -> str:
+    """Return a value as a cell's text, with ordinary spaces, none around it, and accents composed."""
+    text = "" if value is None else str(value)
+    return (text if text.isascii() else unicodedata.normalize("NFC", text.translate(_SPACES))).strip()
 
 
 class _Convention:
@@ -107,6 +114,21 @@ class Columns:
         for name, convention, readings in undecided:
             values[name] = convention.values(name, readings, self._usual_mark if convention is self._marks else None)
         return {name: list(map(values[name].get, texts)) for name, texts in cells.items()}
+
+    def read_json(self, name: str, given: Sequence[Any]) -> Sequence[Any]:
+        """Return a field's values from JSON, whose types stand: only strings among numbers are read as cells."""
+        forms = {type(value) for value in given if value is not None}
+        if str not in forms or not forms <= {str, int, float} or fold(name) in self._as_written:
+            if forms and forms <= {int, float}:
+                self._types.setdefault(name, float)
+            return given
+        texts = list(map(cell_of, given))
+        if forms != {str} or self._types.get(name) is float:
+            read = self.read({name: texts})[name]
+            return read if self._types.get(name) is float else given
+        if name not in self._types and all(read_number(text) and not IDENTIFIER.fullmatch(text) for text in texts):
+            self._note(f"The numbers of {name!r} are in quotes, so they are text.")
+        return list(map(self._texts(name, Counter(texts)).get, texts))
 
     def _booleans(self, name: str, present: Counter[str]) -> dict[str, bool] | None:
         if self._types.get(name, bool) is not bool:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from ...graph import BadInputError, SentenceInput
+from .columns import CellError, Columns, cell_of
 from .lines import Lines
 from .table import Rows
 
@@ -39,6 +40,19 @@ def _object(line: int, text: str) -> dict[str, Any]:
     if not isinstance(value, dict | str):
         raise BadInputError(f"line {line}: {text[:60]!r} is not an object; {_ONE_A_LINE}.")
     return value if isinstance(value, dict) else {"text": value}
+
+
+def tidy_records(rows: Rows, columns: Columns) -> Rows:
+    """Spell labels and gaps as a table's, and refuse a word among numbers."""
+    for name in dict.fromkeys(name for row in rows.values() for name in row):
+        given = {line: row[name] for line, row in rows.items() if name in row}
+        try:
+            for line, value in zip(given, columns.read_json(name, list(given.values())), strict=True):
+                rows[line][name] = value
+        except CellError as error:
+            line = next(line for line, value in given.items() if cell_of(value) == error.text)
+            raise BadInputError(f"line {line}: {error}") from None
+    return rows
 
 
 def are_sentences(rows: Rows) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...graph import BadInputError
-from .columns import Note
-from .json_lines import read_objects
+from .columns import Columns, Note
+from .json_lines import read_objects, tidy_records
 from .lines import Lines
 from .reading import Format, Reading, RowFormat, format_of
 from .table import Rows, read_table
@@ -25,7 +25,8 @@ def read_rows(
 ) -> Iterator[Rows]:
     """Yield batches of records, of which there is one unless the input is `live`. Refuse an input that has none."""
     if (format or format_of(file)) == Format.JSONL:
-        batches = read_objects(lines, reading.ignore, live)
+        columns = Columns(reading, ",", known, note)
+        batches = (tidy_records(rows, columns) for rows in read_objects(lines, reading.ignore, live))
     else:
         batches = read_table(lines, reading, known, note, live)
     if (first := next(batches, None)) is None:

@@ -7,21 +7,26 @@ from typing import Any
 from ...graph import BadInputError, StepInput
 from .columns import Note, fold
 from .spellings import CLOCK, read_date
-from .table import UNNAMED, demand_name
+from .table import UNNAMED, Rows, demand_name
 
 _TIME_NAMES = {"time", "timestamp", "datetime", "date", "ts"}
+_SERIAL_DAYS = range(30_000, 60_000)
+"""A spreadsheet's dates, as numbers. They could be seconds too, so they are refused."""
 _UNIX_SECONDS = range(10**8, 10**10)
 
 
 class Steps:
-    """Knows, from a first row, which columns are the time and the label. The others are channels."""
+    """Knows, from the first rows, which columns are the time and the label. The others are channels."""
 
-    def __init__(self, first: Mapping[str, Any], time: str | None, label: str | None, zone: tzinfo, note: Note) -> None:
+    def __init__(self, rows: Rows, time: str | None, label: str | None, zone: tzinfo, note: Note) -> None:
+        first: dict[str, Any] = {}
+        for row in rows.values():
+            first |= {name: value for name, value in row.items() if first.get(name) is None}
         self._zone = zone
         self._label = label and demand_name("--label", label, first)
         named = [name for name in first if fold(name) in _TIME_NAMES]
         dated = [name for name, value in first.items() if isinstance(value, str) and read_date(value)]
-        timed = [name for name in named if isinstance(first[name], str | None) or _from_unix(first[name])]
+        timed = [name for name in named if not _is_count(first[name])]
         self._time = demand_name("--time", time, first) if time else next(iter(dated + timed), None)
         clocks = [name for name, value in first.items() if isinstance(value, str) and CLOCK.fullmatch(value)]
         self._clock = clocks[0] if clocks and self._time in dated and ":" not in first[self._time] else None
@@ -32,7 +37,15 @@ class Steps:
         if first.keys() <= self._no_channels:
             raise BadInputError("It has no column to watch, beside its time and label.")
 
-    def step(self, line: int, row: Mapping[str, Any]) -> StepInput:
+    def of(self, rows: Rows) -> list[StepInput]:
+        """Return the rows' steps. One with no values is a gap in the stream, unless it lacks its time too."""
+        return [
+            self._step(line, row)
+            for line, row in rows.items()
+            if not self._time or any(value is not None for value in row.values())
+        ]
+
+    def _step(self, line: int, row: Mapping[str, Any]) -> StepInput:
         label = row.get(self._label) if self._label else None
         values = {name: value for name, value in row.items() if name not in self._no_channels}
         return StepInput(values, None if label is None else str(label), self._moment(line, row))
@@ -48,6 +61,11 @@ class Steps:
             raise BadInputError(f"line {line}: {text[:60]!r} in column {self._time!r} is not a time; {advice}.")
         moment = datetime.fromisoformat(readings.first)
         return moment if moment.tzinfo else moment.replace(tzinfo=self._zone)
+
+
+def _is_count(value: Any) -> bool:
+    is_number = isinstance(value, int | float)
+    return is_number and not (_from_unix(value) or _SERIAL_DAYS.start <= value < _SERIAL_DAYS.stop)
 
 
 def _from_unix(value: Any) -> datetime | None:

@@ -3,7 +3,6 @@
 import csv
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -12,7 +11,7 @@ from typing import Any
 import clevercsv
 
 from ...graph import BadInputError
-from .columns import CellError, Columns, Note, fold
+from .columns import CellError, Columns, Note, cell_of, fold
 from .lines import Lines
 from .reading import Reading
 from .spellings import read_number
@@ -25,7 +24,6 @@ UNNAMED = "unnamed"
 
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 20_000
-_SPACES = str.maketrans("\xa0\u202f\u2009", "   ", "\u200b")
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum|summe|gesamt|totaal|totale|итого|合计|合計")
 _NAME_THE_HEADER = "give the line of the column names with --header-line"
 
@@ -91,15 +89,11 @@ def _split(lines: Iterable[str], delimiter: str, read: int = 0, strict: bool = T
     line = read + 1
     try:
         for cells in reader:
-            yield line, [cell.strip() if cell.isascii() else _tidy(cell) for cell in cells]
+            yield line, list(map(cell_of, cells))
             line = read + reader.line_num + 1
     except csv.Error as error:
         advice = 'a quoted cell ends with a quote, and a quote inside it is written ""'
         raise BadInputError(f"line {line}: {error}; {advice}.") from None
-
-
-def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.translate(_SPACES)).strip()
 
 
 def _find_header(sample: Mapping[int, list[str]], note: Note) -> int:

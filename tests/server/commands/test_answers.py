@@ -75,10 +75,11 @@ def test_watching_a_file_again_goes_on_where_it_was(pulsemem, write, memory):
 
 @sqlite_only
 def test_watch_takes_times_and_labels_out_of_the_channels(pulsemem, write):
-    write("walk.csv", "Date;Time;pace;doing\n31.01.2026;09:30;1,5;walk\n")
+    write("walk.csv", "Date;Time;pace;doing\n;;-;\n31.01.2026;09:30;1,5;walk\n")
     step = pulsemem.json("watch", "walk.csv", "--all", "--label", "doing", "--timezone", "Europe/Paris")
     assert (step["time"], step["values"]) == ("2026-01-31T09:30:00+01:00", {"pace": 1.5})
-    assert "line 2: 'soon' in column 'time'" in pulsemem.error("watch", write("bad.csv", "time,a\nsoon,1\n"))
+    for time in ("soon", "46095.375"):
+        assert f"line 2: '{time}' in column 'time'" in pulsemem.error("watch", write("bad.csv", f"time,a\n{time},1"))
 
 
 def test_a_pipe_is_judged_row_by_row_beside_a_running_server(pulsemem, serve, write):

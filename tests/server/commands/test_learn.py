@@ -117,6 +117,8 @@ def test_json_lines_hold_sentences_or_records(pulsemem, write, memory):
     assert (first.speaker, first.metadata, first.time.hour, second.text) == ("Ada", {"id": 7}, 9, "Bye.")
     pulsemem("learn", write("log.jsonl", '{"text": "Hi.", "label": "00123", "size": NaN}'))
     assert (texts(memory), values(memory)) == ([], [{"text": "Hi.", "label": "00123", "size": None}])
+    pulsemem("learn", write("log.jsonl", '{"a": "red", "b": 1}\n{"a": "red", "b": "n/a"}\n{"a": "Red ", "b": "2.5"}'))
+    assert values(memory) == [{"a": "red", "b": 1}, {"a": "red", "b": None}, {"a": "red", "b": 2.5}]
 
 
 @sqlite_only
@@ -128,6 +130,7 @@ def test_json_lines_hold_sentences_or_records(pulsemem, write, memory):
         ("a.csv", "name,size\n", "holds nothing to learn"),
         ("a.xlsx", b"PK\x03\x04", "give --format"),
         ("a.jsonl", '{"a": 1}\n{"a": 2,', "line 2: '{\"a\": 2,' is not JSON"),
+        ("a.jsonl", '{"a": 1}\n{"a": 2}\n{"a": "many"}', "line 3: 'many' in column 'a' is not a number"),
         ("a.jsonl", '{"a": 1}\n\n{"a": {"b": 1}}', "line 3: 'a' is a dict"),
         ("a.jsonl", '{"text": "Hi.", "time": "2026-03-01T09:00"}', "line 1: time has no UTC offset"),
         ("a.jsonl", '{"text": "Hi.", "key": "home"}', "line 1: A sentence that is replaced with its source has no key"),
