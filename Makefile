@@ -7,7 +7,7 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: help serve test lint neo4j bench-deps constraints
+.PHONY: help serve test lint schema neo4j bench-deps constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -23,6 +23,9 @@ lint: .venv/installed-dev ## Check style, formatting and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright
+
+schema: .venv/installed-core ## Rewrite schema/schema.graphql from the code
+	$(BIN)/pulsemem schema > schema/schema.graphql
 
 neo4j: ## Start Neo4j and its Browser without Docker; ARGS=--help lists the options
 	@exec $(PYTHON) -m tests.neo4j_server $(ARGS)
