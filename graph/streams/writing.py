@@ -58,6 +58,9 @@ class Steps:
         try:
             self.contents = [_json(rows[start : start + size]) for start in range(0, len(rows), size)]
         except orjson.JSONEncodeError as error:
+            for channel, value in (item for row in rows for item in row[0].items()):
+                if isinstance(value, int) and not -(2**63) <= value < 2**64:
+                    raise BadInputError(f"Channel {channel!r} got an integer past 64 bits; send a float.") from None
             raise BadInputError(f"steps cannot be stored: {error}.") from None
         self.share = share_of_call("steps", [self.contents])
 

@@ -243,3 +243,9 @@ def test_check_finds_a_missing_row(store, memory, table):
     doomed, key = table.key_of(rows(store, memory.name, table)[0]), key_of(store, memory.name)
     store.engine.backend.run(Mode.WRITE, lambda tx: tx.delete(key, {table: [doomed]}))
     assert memory.check()
+
+
+def test_an_integer_that_cannot_be_stored_is_refused_by_channel(memory):
+    with pytest.raises(BadInputError, match="'count'"):
+        memory.observe("s", [{"heat": 1, "count": 2**64}])
+    assert memory.info() is None
