@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from .prose import NEW_BLOCK
 
@@ -13,7 +14,7 @@ _CELL = re.compile(r"<t[dh](?:\s[^<>]*)?>", re.IGNORECASE)
 _TAG = re.compile(r"</?(?=[A-Za-z])(\w*)(?!\w)[^<>]*>")
 _INLINE = "a abbr b code del em i ins kbd mark s small span strong sub sup u"
 _BLOCKS = "blockquote caption dd details div dt figcaption hr li ol p summary tr ul"
-_JOINTS: dict[str, str] = dict.fromkeys(_INLINE.split(), "") | dict.fromkeys(_BLOCKS.split(), NEW_BLOCK)
+_JOINTS: Mapping[Any, str] = dict.fromkeys(_INLINE.split(), "") | dict.fromkeys(_BLOCKS.split(), NEW_BLOCK)
 """What stands for a tag in the text. Any other is a space."""
 
 
