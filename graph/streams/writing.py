@@ -60,7 +60,7 @@ class Steps:
         except orjson.JSONEncodeError as error:
             for channel, value in (item for row in rows for item in row[0].items()):
                 if isinstance(value, int) and not -(2**63) <= value < 2**64:
-                    raise BadInputError(f"Channel {channel!r} got an integer past 64 bits; send a float.") from None
+                    raise BadInputError(f"Channel {channel!r} got more than a 64-bit integer; send a float.") from None
             raise BadInputError(f"steps cannot be stored: {error}.") from None
         self.share = share_of_call("steps", [self.contents])
 

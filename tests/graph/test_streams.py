@@ -206,7 +206,7 @@ def test_bad_input_is_named_and_changes_nothing(memory, monkeypatch):
         ([{"new": 1}, {"heat": "hot"}], BadInputError, "carries number"),
         ([{"heat": math.nan}], BadInputError, "send null"),
         ([{"heat": [1]}], BadInputError, "list"),
-        ([{"heat": 10**30}], BadInputError, "64-bit"),
+        ([{"heat": 10**30}], BadInputError, "'heat'.*64-bit"),
         ([{"key": "a\0"}], BadInputError, "NUL"),
         ([3], BadInputError, "object"),
         ([StepInput({}, time=datetime(2026, 1, 1))], BadInputError, "offset"),
@@ -243,9 +243,3 @@ def test_check_finds_a_missing_row(store, memory, table):
     doomed, key = table.key_of(rows(store, memory.name, table)[0]), key_of(store, memory.name)
     store.engine.backend.run(Mode.WRITE, lambda tx: tx.delete(key, {table: [doomed]}))
     assert memory.check()
-
-
-def test_an_integer_that_cannot_be_stored_is_refused_by_channel(memory):
-    with pytest.raises(BadInputError, match="'count'"):
-        memory.observe("s", [{"heat": 1, "count": 2**64}])
-    assert memory.info() is None
