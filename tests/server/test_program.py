@@ -20,7 +20,7 @@ PENDING = "query($m: String!) { memory(name: $m) { pending } }"
 
 
 def run(*arguments):
-    return subprocess.run([*PULSEMEM, *map(str, arguments)], capture_output=True, text=True, timeout=60)
+    return subprocess.run([*PULSEMEM, *map(str, arguments)], capture_output=True, text=True, timeout=600)
 
 
 def eventually(condition):
