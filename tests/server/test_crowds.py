@@ -90,5 +90,6 @@ def test_running_out_of_transaction_memory_is_not_tried_again(unused_location):
         pytest.raises(UnavailableError, match="larger heap") as refusal,
         store.engine.backend._session() as session,
     ):
-        session.run("UNWIND range(1, 50000000) AS n CREATE (:Ballast {n: n})").consume()
+        # Neo4j counts the one string in every list, so it refuses at once, without really filling its heap.
+        session.run("UNWIND range(1, 100000) AS n RETURN size(collect([n, $text]))", text="x" * 2**20).consume()
     assert not isinstance(refusal.value, TransientError)
