@@ -34,19 +34,24 @@ Sentences = list[dict[str, Any]]
 Ask = Callable[[str], list[str]]
 
 
+def to_input(sentence: dict[str, Any], prefix: str = "") -> SentenceInput:
+    """Return a sentence of a collection. The prefix keeps its id and source apart from other collections'."""
+    when = datetime.fromisoformat(sentence["time"]) if sentence.get("time") else None
+    return SentenceInput(
+        text=sentence["text"],
+        id=prefix + sentence["id"],
+        source=sentence.get("source") and prefix + sentence["source"],
+        speaker=sentence.get("speaker"),
+        time=when and when.replace(tzinfo=when.tzinfo or UTC),
+    )
+
+
+def language_of(group: str) -> str:
+    return next((part for part in group.split("-") if len(part) == 2), "en")
+
+
 def with_pulsemem(memory: Memory, sentences: Sentences) -> Ask:
     """Store the sentences through the public API."""
-
-    def to_input(sentence: dict[str, Any]) -> SentenceInput:
-        when = datetime.fromisoformat(sentence["time"]) if sentence.get("time") else None
-        return SentenceInput(
-            text=sentence["text"],
-            id=sentence["id"],
-            source=sentence.get("source"),
-            speaker=sentence.get("speaker"),
-            time=when and when.replace(tzinfo=when.tzinfo or UTC),
-        )
-
     memory.store_sentences([to_input(sentence) for sentence in sentences])
     return lambda question: [match.sentence.id for match in memory.ask(question, limit=DEPTH).matches]
 
@@ -102,10 +107,9 @@ def main() -> None:
     results: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, connect(Path(folder) / "questions.db") as store:
         for number, (group, collection) in enumerate(collections):
-            language = next((part for part in group.split("-") if len(part) == 2), "en")
             engines = {
                 "pulsemem": with_pulsemem(store.memory(str(number)), collection["sentences"]),
-                "bm25s": with_bm25s(language, collection["sentences"]),
+                "bm25s": with_bm25s(language_of(group), collection["sentences"]),
             }
             for engine, ask in engines.items():
                 ask("Is the index loaded?")
