@@ -7,7 +7,7 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: help serve test lint schema neo4j bench-deps constraints
+.PHONY: help serve test lint schema neo4j bench bench-deps constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -29,6 +29,9 @@ schema: .venv/installed-core ## Rewrite schema/schema.graphql from the code
 
 neo4j: ## Start Neo4j and its Browser without Docker; ARGS=--help lists the options
 	@exec $(PYTHON) -m tests.neo4j_server $(ARGS)
+
+bench: .venv/installed-bench ## Time every operation beside its peers; takes DATA, and ARGS=--short for a few minutes
+	$(BIN)/python -m benchmarks.scale "$(or $(DATA),$(error Name the data folder, as in DATA=../data))" $(ARGS)
 
 bench-deps: .venv/installed-bench ## Install what the benchmarks need
 
