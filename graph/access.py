@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from .engine import Engine
 from .errors import ForbiddenError, UnauthenticatedError
-from .journal import Journal
+from .journal import Draft, Journal, KeysChangedError, Result
 from .keys import Key, Keys
 from .ledger import NO_KEYRING, Head
 from .listing import MemoryPage, list_memories
@@ -21,8 +21,8 @@ from .memory import Memory
 class Caller:
     """A store as one request may use it. It has nothing of `Store` but what is written here.
 
-    The key is taken on trust from an earlier request, and confirmed by the query that reads a memory's head. A key's
-    grants never change, so only whether it is still good is in question.
+    The key is taken on trust from an earlier request, and confirmed by the query that reads a memory's head or by
+    the commit of a write. A key's grants never change, so only whether it is still good is in question.
     """
 
     def __init__(self, engine: Engine, keys: Keys, secret: str | None, local: bool) -> None:
@@ -65,6 +65,20 @@ class Caller:
             raise ForbiddenError(f"This API key may not {'write to' if writing else 'read'} the memory {name!r}.")
         return head
 
+    def write(self, name: str, plan: Callable[[Draft], Result], share: float) -> Result:
+        """Run a plan in a commit that takes place only if the key, as it is in the store then, has the grant."""
+        while True:
+            if not self.expects(name, writing=True):
+                self.admit(name, writing=True)
+            assert self._admitted is not None
+            try:
+                result = self._engine.journal.write(name, plan, share, keyring=self._admitted[0])
+            except KeysChangedError:
+                self._admitted, self._confirmed = None, False
+            else:
+                self._confirmed = True
+                return result
+
     def _check(self, name: str) -> tuple[Head | None, Key]:
         head, keyring = self._engine.loader.check(name)
         if self._admitted is None or self._admitted[0] != keyring.revision:
@@ -104,6 +118,9 @@ class _GuardedJournal:
 
     def __init__(self, journal: Journal, caller: Caller) -> None:
         self._real, self._caller = journal, caller
+
+    def write(self, name: str, plan: Callable[[Draft], Result], share: float = 0) -> Result:
+        return self._caller.write(name, plan, share)
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         def guarded(name: str, *arguments: Any, **options: Any) -> Any:

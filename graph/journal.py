@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from . import limits
@@ -21,6 +22,8 @@ from .ledger import (
     RetiredRow,
     Tally,
     WeaveRow,
+    keyring_at,
+    memory_at,
     new_memory,
     pack_ranges,
     read_changes,
@@ -33,9 +36,11 @@ from .stores.tables import Label, Row
 
 Result = TypeVar("Result")
 
+_MOST_KNOWN = 20_000
+
 
 class Draft:
-    """A locked memory and the writes gathered for it. Its reads see those writes."""
+    """A memory at one revision, and the writes gathered for it. Its reads see those writes."""
 
     def __init__(self, tx: Transaction, memory: MemoryRow) -> None:
         self.memory = memory
@@ -122,9 +127,13 @@ class Draft:
     def configure(self, settings: str) -> None:
         self.settings, self.configured = settings, True
 
-    def save(self, operation: str) -> bool:
-        """Write what was gathered, with a Change for each kind. Return whether there was anything."""
-        tx, memory = self._tx, self.memory
+    @property
+    def is_empty(self) -> bool:
+        return not (self.configured or self._added or self._killed)
+
+    def save(self, tx: Transaction, operation: str) -> MemoryRow:
+        """Write what was gathered, with a Change for each kind. Return the memory's node as it then is."""
+        memory = self.memory
         changed: list[tuple[str, list[int], list[int]]] = [("settings", [], [])] if self.configured else []
         tallies = dict(self._tallies)
         for kind in self._added | self._killed:
@@ -134,8 +143,6 @@ class Draft:
             tx.create(kind.tombstones, memory.key, list(kind.bury(killed, tallies.get(kind.name, Tally()).killed)))
             tallies[kind.name] = self.tally(kind)
             changed.append((kind.name, pack_ranges(row[0] for row in added), pack_ranges(killed)))
-        if not changed:
-            return False
         changes = [
             ChangeRow(revision, operation, *change, time.time())
             for revision, change in enumerate(changed, memory.revision + 1)
@@ -149,16 +156,77 @@ class Draft:
         for label in {label for label, _ in self._drafted}:
             edits.replace(label, *self._versions(label))
         edits.apply(tx, memory.key)
-        return True
+        return after
+
+    @property
+    def removes_nodes(self) -> bool:
+        return None in self._drafted.values()
 
     @property
     def has_kills(self) -> bool:
-        return bool(self._killed) or None in self._drafted.values()
+        return bool(self._killed) or self.removes_nodes
+
+
+class KeysChangedError(Exception):
+    """The API keys are not those under which a write was allowed. Nothing was changed."""
 
 
 class _Write(NamedTuple):
     plan: Callable[[Draft], Any]
     share: float
+
+
+class _Commit:
+    """Writes that commit together, and how far they have come."""
+
+    def __init__(self, backend: Backend, keyring: int | None, writes: list[_Write]) -> None:
+        self._backend, self._writes = backend, writes
+        self._allowed = [] if keyring is None else [keyring_at(keyring)]
+        self._operation = secrets.token_hex(12)
+        self.sent: Draft | None = None
+        """The draft that is stored, or may be."""
+        self.after: MemoryRow | None = None
+        self.outcomes: list[Any] = []
+
+    def try_unlocked(self, known: MemoryRow) -> bool:
+        """Plan on the memory as it was last left, and commit in one round trip if it still is so."""
+        try:
+            with self._backend.transaction(Mode.READ) as tx:
+                draft = self._plan(tx, known)
+        except LookupError:  # Reads that straddle another's commit need not fit together.
+            return False
+        if draft.is_empty or draft.removes_nodes:
+            return False
+        self.sent = draft
+        if not self._backend.write_if(ROOT, [memory_at(known), *self._allowed], partial(self._save, draft)):
+            self.sent = None
+        return self.sent is not None
+
+    def try_locked(self, new: MemoryRow) -> None:
+        """Plan and commit under the memory's lock. `new` is its node if it has none."""
+        with self._backend.transaction(Mode.WRITE) as tx:
+            memory = tx.lock(MEMORY, ROOT, new.name, default=new)
+            assert memory is not None
+            if self.sent and self._went_through(tx, self.sent.memory):
+                return tx.abandon()
+            self.sent = None
+            if not all(each.is_met(tx, ROOT) for each in self._allowed):
+                raise KeysChangedError
+            if (draft := self._plan(tx, memory)).is_empty:
+                return tx.abandon()  # So that a refused first write leaves no memory behind.
+            self._save(draft, tx)
+            self.sent = draft
+
+    def _went_through(self, tx: Transaction, before: MemoryRow) -> bool:
+        return any(each.operation == self._operation for each in tx.get(CHANGE, before.key, [before.revision + 1]))
+
+    def _plan(self, tx: Transaction, memory: MemoryRow) -> Draft:
+        draft = Draft(tx, memory)
+        self.outcomes = [_outcome(write.plan, draft) for write in self._writes]
+        return draft
+
+    def _save(self, draft: Draft, tx: Transaction) -> None:
+        self.after = draft.save(tx, self._operation)
 
 
 class Journal:
@@ -167,6 +235,8 @@ class Journal:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._convoy = Convoy(self._commit)
+        self._known: dict[str, MemoryRow] = {}
+        """Each memory's node as this journal last left it."""
         self.first_settings = "{}"
         """The settings that a new memory starts with."""
         self.forgot_in: set[str] = set()
@@ -174,13 +244,14 @@ class Journal:
         self.retired: set[str] = set()
         """The keys that it has retired."""
 
-    def write(self, name: str, plan: Callable[[Draft], Result], share: float = 0) -> Result:
-        """Run a plan under the memory's lock, and return its result once what it drafted is durable.
+    def write(self, name: str, plan: Callable[[Draft], Result], share: float = 0, keyring: int | None = None) -> Result:
+        """Run a plan as if under the memory's lock, and return its result once what it drafted is durable.
 
         A plan refuses before it drafts anything, and can be run again. `share` is the part of the limit on one
-        call that it takes up: a commit holds no more than the largest call may.
+        call that it takes up: a commit holds no more than the largest call may. `keyring` is the revision that the
+        API keys must still have.
         """
-        return self._convoy.submit(name, _Write(plan, max(share, 1 / limits.CALL_ITEMS)))
+        return self._convoy.submit((name, keyring), _Write(plan, max(share, 1 / limits.CALL_ITEMS)))
 
     def delete(self, name: str) -> str | None:
         """Retire a memory's key and return it, or None if there is no such memory. Its nodes are swept later."""
@@ -201,41 +272,35 @@ class Journal:
             self.retired.add(key)
         return key
 
-    def _commit(self, name: str, queued: list[_Write]) -> list[Any]:
+    def _commit(self, lane: tuple[str, int | None], queued: list[_Write]) -> list[Any]:
+        name, keyring = lane
         writes, room = queued[:1], 1 - queued[0].share
         for write in queued[1:]:
             if (room := room - write.share) < 0:
                 break
             writes.append(write)
+        commit = _Commit(self._backend, keyring, writes)
 
-        operation = secrets.token_hex(12)
-        sent: MemoryRow | None = None
-        outcomes: list[Any] = []
-
-        def attempt(tx: Transaction) -> list[Any]:
-            nonlocal sent, outcomes
-            memory = tx.lock(MEMORY, ROOT, name, default=new_memory(name)._replace(settings=self.first_settings))
-            assert memory is not None
-            if sent and any(each.operation == operation for each in tx.get(CHANGE, sent.key, [sent.revision + 1])):
-                tx.abandon()  # The commit that seemed to fail went through.
-                return outcomes
-            sent, draft = None, Draft(tx, memory)
-            outcomes = [_outcome(write.plan, draft) for write in writes]
-            if draft.save(operation):
-                sent = memory
-                if draft.has_kills:
-                    self.forgot_in.add(name)
-            else:
-                tx.abandon()  # So that a refused first write leaves no memory behind.
-            return outcomes
+        def attempt() -> None:
+            known = self._known.pop(name, None)
+            if not (known and commit.sent is None and commit.try_unlocked(known)):
+                commit.try_locked(new_memory(name)._replace(settings=self.first_settings))
 
         try:
-            return self._backend.run(Mode.WRITE, attempt)
+            self._backend.retried(attempt)
         except UnavailableError as error:
-            if sent is None:
+            if commit.sent is None:
                 raise
             advice = "The write may or may not have been stored; one that carries ids is safe to repeat."
             return [UnavailableError(f"{error} {advice}")] * len(writes)
+        finally:
+            if commit.sent and commit.sent.has_kills:
+                self.forgot_in.add(name)
+        if commit.sent and commit.after:
+            if len(self._known) >= _MOST_KNOWN:
+                self._known.clear()
+            self._known[name] = commit.after
+        return commit.outcomes
 
 
 def _outcome(plan: Callable[[Draft], Any], draft: Draft) -> Any:

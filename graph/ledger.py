@@ -10,7 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from .settings import Settings
-from .stores.backend import Backend, Mode, Transaction
+from .stores.backend import Backend, Expected, Mode, Transaction
 from .stores.tables import Label
 
 FORMAT_VERSION = 1
@@ -154,6 +154,31 @@ def write_tallies(tallies: dict[str, Tally]) -> str:
 def new_memory(name: str) -> MemoryRow:
     """Return a memory with a key of its own, so that one made again under the same name shares nothing with it."""
     return MemoryRow(name, f"{name}#{secrets.randbits(60) | 1 << 60:x}")
+
+
+class _MemoryVersion(NamedTuple):
+    name: str
+    key: str
+    revision: int
+
+
+class _KeyringVersion(NamedTuple):
+    name: str
+    revision: int
+
+
+_MEMORY_VERSION, _KEYRING_VERSION = MEMORY.narrowed(_MemoryVersion), KEYRING.narrowed(_KeyringVersion)
+
+
+def memory_at(memory: MemoryRow) -> Expected:
+    """Expect that nothing was written to a memory since this was its node."""
+    return Expected(_MEMORY_VERSION, memory.name, (memory.name, memory.key, memory.revision))
+
+
+def keyring_at(revision: int) -> Expected:
+    """Expect a revision of the API keys."""
+    name = NO_KEYRING.name
+    return Expected(_KEYRING_VERSION, name, None if revision == NO_KEYRING.revision else (name, revision))
 
 
 def read_heads(tx: Transaction, names: Sequence[str]) -> dict[str, Head]:

@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 _COMMIT = b"\x00\x02\xb0\x12\x00\x00"
 """Bolt's COMMIT message, in its chunk."""
+_WRITE_IF = b"= $expected"
+"""Part of the statement that commits by itself."""
 
 
 class Relay:
@@ -50,7 +52,8 @@ class Relay:
                     continue
                 cut = None
                 with suppress(IndexError):
-                    cut = self.cuts.pop() if data == _COMMIT else None
+                    due = data == _COMMIT or (_WRITE_IF in data and self.cuts[-1] != "stranded")
+                    cut = self.cuts.pop() if due else None
                 if cut == "stranded":
                     return hang_up(source)
                 if cut == "before":

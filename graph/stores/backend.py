@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
@@ -35,6 +35,21 @@ class Mode(Enum):
     LONG = auto()
     """Like STEADY, for work that reads a whole memory, and so may keep its lock for longer."""
     WRITE = auto()
+
+
+class Expected(NamedTuple):
+    """What a node must hold for a write to go ahead. With no row, it must not exist."""
+
+    label: Label[Any]
+    key: Any
+    row: tuple[Any, ...] | None
+
+    @property
+    def rows(self) -> list[tuple[Any, ...]]:
+        return [] if self.row is None else [self.row]
+
+    def is_met(self, tx: "Transaction", scope: str) -> bool:
+        return tx.get(self.label, scope, [self.key]) == self.rows
 
 
 class Transaction(ABC):
@@ -132,18 +147,33 @@ class Backend(ABC):
 
     def run(self, mode: Mode, work: Callable[[Transaction], Result]) -> Result:
         """Do work in a transaction. It runs again after a transient failure, even that of its commit."""
+        return self.retried(self._attempt, mode, work)
+
+    def retried(self, attempt: Callable[..., Result], *arguments: Any) -> Result:
+        """Call something that uses the store, and again after a transient failure."""
         try:
-            result = self._attempt(mode, work)
+            result = attempt(*arguments)
         except TransientError:  # The first try goes without the policy, which costs more than a warm read.
             if self._away:
                 raise
             try:
-                result = retrying(self._attempt)(mode, work)
+                result = retrying(attempt)(*arguments)
             except TransientError:
                 self._away = True
                 raise
         self._away = False
         return result
+
+    def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:
+        """Lock the first of some nodes, which must exist, and write if all are as expected. Return whether they were.
+
+        `write` may only create and update, so that a remote store can do it all in one round trip. This is one try.
+        """
+        with self.transaction(Mode.WRITE) as tx:
+            tx.lock(expected[0].label, scope, expected[0].key)
+            if met := all(each.is_met(tx, scope) for each in expected):
+                write(tx)
+        return met
 
     def _attempt(self, mode: Mode, work: Callable[[Transaction], Result]) -> Result:
         with self.transaction(mode) as tx:

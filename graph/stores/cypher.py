@@ -4,11 +4,14 @@ Every node of ours has a `memoryKey` and every match names it, so other people's
 Each match also demands a seek in its index: on a young database the planner would otherwise scan it for every row.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from .tables import Label, Link, Table, property_name
+
+_LOCK = "SET n._lock = true REMOVE n._lock"
 
 DELETE_LINKS = "UNWIND $rows AS id MATCH ()-[n]->() WHERE elementId(n) = id DELETE n"
 DELETE_NODES = "UNWIND $rows AS id MATCH (n) WHERE elementId(n) = id DETACH DELETE n"
@@ -70,7 +73,19 @@ def lock(label: Label[Any], creating: bool) -> str:
         match = f"WITH $default AS row MERGE {node} ON CREATE SET n += {_map(label, 1)}"
     else:
         match = _node("n", label, "$key")
-    return f"{match} SET n._lock = true REMOVE n._lock RETURN collect({_values(label)})"
+    return f"{match} {_LOCK} RETURN collect({_values(label)})"
+
+
+@cache
+def write_if(labels: tuple[Label[Any], ...], writes: tuple[str, ...]) -> str:
+    """Join statements that write behind a lock and a comparison. Each one's parameters end in its position."""
+    found = (
+        f"COLLECT {{ {_node('m', label, f'$keys[{at}]')} RETURN {_values(label, of='m')} }}"
+        for at, label in enumerate(labels)
+    )
+    check = f"{_node('n', labels[0], '$keys[0]')} {_LOCK} WITH [{', '.join(found)}] AS found WHERE found = $expected"
+    calls = ("CALL () { " + re.sub(r"\$\w+", rf"\g<0>{at}", write) + " }" for at, write in enumerate(writes))
+    return f"{check} {' '.join(calls)} RETURN true"
 
 
 @cache
@@ -121,8 +136,8 @@ def _property(column: str) -> str:
     return f"`{property_name(column)}`"
 
 
-def _values(table: Table[Any], *ends: str) -> str:
-    properties = [f"n.{_property(column)}" for column in table.columns]
+def _values(table: Table[Any], *ends: str, of: str = "n") -> str:
+    properties = [f"{of}.{_property(column)}" for column in table.columns]
     return f"[{', '.join([*ends, *properties[len(ends) :]])}]"
 
 

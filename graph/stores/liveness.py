@@ -1,9 +1,11 @@
 """Telling a Neo4j that has stopped answering from one that is at work.
 
 A statement may rightly wait long for a lock, so no fixed timeout will do. Instead, whenever a connection has been
-silent for a while, a new one asks the server whether it is there, and working for the silent one.
+silent for a while, a new one asks the server whether it is there, and working for the silent one. It also ends
+a transaction of pulsemem's that holds others up and has stopped, as that of a frozen or cut-off server has.
 """
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -23,7 +25,13 @@ _FRESH_SECONDS = 1
 _IDLE_ROUNDS = 3
 """How often in a row the server may be seen doing nothing for a silent connection: data can be on its way."""
 
-_WORKING = "SHOW TRANSACTIONS YIELD connectionId, currentQuery, status WHERE currentQuery <> '' OR status <> 'Running'"
+STALLED_SECONDS = 5
+"""How long a transaction that others wait for may do nothing."""
+
+BRIEF = {"pulsemem": "brief"}
+"""The metadata of a transaction that can be ended and run again. No other is ever ended."""
+
+_TRANSACTIONS = "SHOW TRANSACTIONS YIELD transactionId, connectionId, currentQuery, status, metaData, pageHits"
 
 
 class Liveness:
@@ -36,6 +44,8 @@ class Liveness:
         self._away = self._suspected = False
         self._working: set[str] | None = None
         """The connections that the server was working for, if it said."""
+        self._stalled: dict[tuple[str, int], float] = {}
+        """When each idle transaction that holds others up was first seen, by its id and how much it had read."""
 
     def watched_driver(self) -> neo4j.Driver:
         return _with_timeouts(self._open_driver(), self._patience)
@@ -68,8 +78,26 @@ class Liveness:
                 driver.verify_connectivity()
                 away = False
                 with driver.session(database=self._database) as session:
-                    working = set(session.run(_WORKING).value("connectionId"))
+                    transactions = session.run(_TRANSACTIONS).data()
+                    working = {each["connectionId"] for each in transactions if not _is_idle(each)}
+                    self._end_stalled(session, transactions)
             self._away, self._suspected, self._working, self._asked_at = away, away, working, time.monotonic()
+
+    def _end_stalled(self, session: neo4j.Session, transactions: list[dict[str, Any]]) -> None:
+        now = time.monotonic()
+        awaited = {word for each in transactions for word in re.findall(r"[\w.-]+", each["status"])}
+        stalled = [
+            (each["transactionId"], each["pageHits"])
+            for each in transactions
+            if each["transactionId"] in awaited and each["metaData"] == BRIEF and _is_idle(each)
+        ]
+        self._stalled = {state: self._stalled.get(state, now) for state in stalled}
+        if due := [name for (name, _), since in self._stalled.items() if now - since >= STALLED_SECONDS]:
+            session.run("TERMINATE TRANSACTIONS $due", due=due).consume()
+
+
+def _is_idle(transaction: dict[str, Any]) -> bool:
+    return not transaction["currentQuery"] and transaction["status"] == "Running"
 
 
 def _less_patience(_: str, rounds: int) -> int:

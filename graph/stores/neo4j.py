@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import compress, starmap
@@ -14,8 +14,8 @@ from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
 from ..errors import BadInputError, TransientError, UnavailableError
 from . import cypher
-from .backend import Backend, Mode, Transaction
-from .liveness import CONNECT_SECONDS, SILENCE_SECONDS, Liveness
+from .backend import Backend, Expected, Mode, Transaction
+from .liveness import BRIEF, CONNECT_SECONDS, SILENCE_SECONDS, Liveness
 from .tables import Label, Link, Row, Table, scope_number
 
 TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
@@ -85,10 +85,18 @@ class Neo4jBackend(Backend):
             if mode is Mode.READ:  # One round trip a statement, and none to begin or commit.
                 yield _Neo4jTransaction(session, self)
                 return
-            with session.begin_transaction(timeout=TRANSACTION_SECONDS[mode]) as tx:
+            with session.begin_transaction(None if mode is Mode.LONG else BRIEF, TRANSACTION_SECONDS[mode]) as tx:
                 yield _Neo4jTransaction(tx, self)
                 if mode is not Mode.WRITE:
                     tx.rollback()
+
+    def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:
+        with self._session() as session:
+            write(gathered := _Gathered(session, self))
+            statement = cypher.write_if(tuple(each.label for each in expected), tuple(gathered.statements))
+            query = neo4j.Query(cast(LiteralString, statement), timeout=TRANSACTION_SECONDS[Mode.WRITE])
+            keys, rows = [each.key for each in expected], [_lists(each.rows) for each in expected]
+            return bool(list(session.run(query, gathered.parameters, scope=scope, keys=keys, expected=rows)))
 
     def purge(self) -> None:
         """Neo4j's files are out of a client's reach."""
@@ -197,6 +205,20 @@ class _Neo4jTransaction(Transaction):
         result = self._runner.run(cast(LiteralString, statement), parameters, scope=scope, number=scope_number(scope))
         records = list(result)
         return records[0][0] if records else None
+
+
+class _Gathered(_Neo4jTransaction):
+    """Keeps its statements, to be sent as one."""
+
+    def __init__(self, runner: neo4j.Session, backend: Backend) -> None:
+        super().__init__(runner, backend)
+        self.statements: list[str] = []
+        self.parameters: dict[str, Any] = {}
+
+    def _run(self, statement: str, scope: str, **parameters: Any) -> None:
+        given = parameters | {"scope": scope, "number": scope_number(scope)}
+        self.parameters |= {f"{name}{len(self.statements)}": value for name, value in given.items()}
+        self.statements.append(statement)
 
 
 def _rows(table: Table[Row], found: list[list[Any]]) -> list[Row]:

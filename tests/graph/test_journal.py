@@ -16,7 +16,8 @@ from .reading import rows, word_graph
 
 def fail_next_write(monkeypatch, store, error, committed):
     """Let the next write really run, and fail just before or just after its commit."""
-    real, armed = store.engine.backend.transaction, [error]
+    backend, armed = store.engine.backend, [error]
+    real, real_write_if = backend.transaction, backend.write_if
 
     @contextmanager
     def transaction(mode):
@@ -28,7 +29,16 @@ def fail_next_write(monkeypatch, store, error, committed):
         if failure:
             raise failure
 
-    monkeypatch.setattr(store.engine.backend, "transaction", transaction)
+    def write_if(*arguments):
+        if not armed:
+            return real_write_if(*arguments)
+        failure = armed.pop()
+        if committed:
+            real_write_if(*arguments)
+        raise failure
+
+    monkeypatch.setattr(backend, "transaction", transaction)
+    monkeypatch.setattr(backend, "write_if", write_if)
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -43,6 +53,22 @@ def test_a_commit_with_an_unknown_outcome_counts_once(monkeypatch, store, memory
     assert word_graph(store, memory.name)[0]["fox"] == (1, 0, 1)
     assert after_a_failure(lambda: memory.forget_sentences([stored.id])) == 1
     assert after_a_failure(memory.delete) is True
+
+
+def test_a_write_planned_on_an_outdated_memory_is_planned_again(memory, other):
+    rival = other.memory(memory.name)
+    memory.store_sentence("red fox", id="a")
+    rival.store_sentence("blue fox", id="b")
+    memory.store_sentence("grey fox", id="c")
+    assert [each.id for each in rival.sentences().items] == ["a", "b", "c"]
+    rival.delete()
+    for text in ("owl", "bat", "elk"):
+        rival.store_sentence(text)
+    memory.store_sentence("black fox", id="a")
+    assert [each.text for each in rival.sentences().items] == ["owl", "bat", "elk", "black fox"]
+    rival.update_sentence("a", text="white fox")
+    assert memory.store_sentence("white fox", id="a").text == "white fox"
+    assert (memory.info().sentence_count, memory.check()) == (4, [])
 
 
 def test_a_failed_write_changes_nothing(monkeypatch, store, memory):

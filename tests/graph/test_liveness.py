@@ -44,10 +44,11 @@ def test_one_frozen_connection_is_replaced(relay, memory):
         assert store.memory(memory.name).ask("fox").best
 
 
-def test_a_long_wait_for_a_lock_is_not_cut_short(relay, store, memory):
+def test_neither_a_long_transaction_nor_the_wait_for_it_is_cut_short(relay, store, memory, monkeypatch):
     memory.store_sentence("A red fox.")
+    monkeypatch.setattr(liveness, "STALLED_SECONDS", 0.2)
     with connect(relay.url) as relayed, ThreadPoolExecutor(1) as threads:
-        with store.engine.backend.transaction(Mode.STEADY) as tx:
+        with store.engine.backend.transaction(Mode.LONG) as tx:
             tx.lock(MEMORY, ROOT, memory.name)
 
             def wait_once():
@@ -56,25 +57,31 @@ def test_a_long_wait_for_a_lock_is_not_cut_short(relay, store, memory):
 
             waited = threads.submit(wait_once)
             time.sleep(1.5)
+            assert not waited.done()
         assert waited.result().name == memory.name
 
 
 @pytest.mark.parametrize("cut", ["before", "after"])
 def test_a_write_whose_commit_is_cut_counts_once(relay, memory, cut):
+    stored = []
     with connect(relay.url) as relayed:
-        relay.cuts.append(cut)
-        stored = relayed.memory(memory.name).store_sentence("A red fox.")
-    assert (relay.cuts, memory.sentences().items) == ([], [stored])
+        for text in ("In a transaction.", "In one statement."):
+            relay.cuts.append(cut)
+            stored.append(relayed.memory(memory.name).store_sentence(text))
+            assert relay.cuts == []
+    assert memory.sentences().items == stored
 
 
-def test_a_server_that_is_cut_off_loses_its_lock(relay, memory, monkeypatch):
+def test_a_server_that_is_cut_off_loses_its_lock_within_seconds(relay, memory, monkeypatch):
     memory.store_sentence("A red fox.")
-    with connect(relay.url) as relayed, monkeypatch.context() as patch:
-        patch.setitem(neo4j.TRANSACTION_SECONDS, Mode.WRITE, 2)
+    monkeypatch.setattr(liveness, "STALLED_SECONDS", 0.5)
+    with connect(relay.url) as relayed:
         relay.cuts.append("stranded")
         with pytest.raises(UnavailableError), relayed.engine.backend.transaction(Mode.WRITE) as tx:
             tx.lock(MEMORY, ROOT, memory.name)
+    began = time.monotonic()
     memory.store_sentence("A blue fox.")
+    assert time.monotonic() - began < neo4j.TRANSACTION_SECONDS[Mode.WRITE] / 2
     assert (relay.cuts, memory.sentences().total) == ([], 2)
 
 

@@ -11,7 +11,7 @@ import pytest
 from pulsemem.graph import BadInputError, NotFoundError, UnavailableError, connect
 from pulsemem.graph.ledger import FORMAT, FORMAT_VERSION, ROOT, FormatRow
 from pulsemem.graph.stores import open_backend
-from pulsemem.graph.stores.backend import Mode
+from pulsemem.graph.stores.backend import Expected, Mode
 from pulsemem.graph.stores.tables import Label, Link, PairRow
 
 
@@ -185,3 +185,23 @@ def test_a_wrong_location_is_named(tmp_path):
     with pytest.raises(BadInputError, match="NEO4J_PASSWORD") as refusal:
         connect("neo4j://me:secret@localhost")
     assert "secret" not in str(refusal.value)
+
+
+def test_a_conditional_write_is_whole_or_absent_and_only_one_of_many_wins(backend, scopes):
+    ours, theirs = scopes
+    backend.run(Mode.WRITE, lambda tx: tx.create(THING, ours, [Thing(1, "old")]))
+
+    def claim(number, *further):
+        def write(tx):
+            tx.create(THING, theirs, [Thing(number, "$rows")])
+            tx.update(THING, ours, [Thing(1, f"won by {number}")])
+
+        return backend.write_if(ours, [Expected(THING, 1, Thing(1, "old")), *further], write)
+
+    assert not claim(1, Expected(THING, 2, Thing(2, "absent")))
+    with ThreadPoolExecutor(8) as pool:
+        won = list(pool.map(lambda number: claim(number, Expected(THING, 2, None)), range(1, 17)))
+    (winner,) = (number for number, each in enumerate(won, 1) if each)
+    with backend.transaction(Mode.READ) as tx:
+        assert tx.scan(THING, theirs, 0, 20) == [Thing(winner, "$rows")]
+        assert tx.get(THING, ours, [1]) == [Thing(1, f"won by {winner}")]
