@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Any, Self
 
 import orjson
@@ -77,6 +78,13 @@ class Server:
 
     def cpu_seconds(self) -> float:
         return sum(self.process.cpu_times()[:2])
+
+    def peak_bytes(self) -> int:
+        """Return the most that was ever resident on Linux, and elsewhere what is now."""
+        status = Path(f"/proc/{self.process.pid}/status")
+        if not status.exists():
+            return self.process.memory_info().rss
+        return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1])
 
 
 @contextmanager
