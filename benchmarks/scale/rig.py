@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import neo4j
@@ -139,10 +139,10 @@ class Rig(ExitStack):
         return place
 
 
-def open_driver(url: str) -> neo4j.Driver:
+def open_driver(url: str, sort: Any = neo4j.GraphDatabase) -> Any:
     """Reach Neo4j with the credentials that pulsemem uses."""
     user, password = os.environ.get("NEO4J_USERNAME") or "neo4j", os.environ.get("NEO4J_PASSWORD")
-    return neo4j.GraphDatabase.driver(url, auth=password and (user, password), notifications_min_severity="OFF")
+    return sort.driver(url, auth=password and (user, password), notifications_min_severity="OFF")
 
 
 def store_all(memory: Memory, sentences: Sequence[SentenceInput | str]) -> None:
