@@ -1,4 +1,4 @@
-"""Accuracy, speed and memory of classify beside scikit-learn, as Markdown tables."""
+"""Accuracy, speed and memory of classify beside scikit-learn: python -m benchmarks.classify DATA_FOLDER"""
 
 import argparse
 import resource
@@ -8,7 +8,6 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -24,6 +23,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
 from pulsemem.graph import Memory, Preset, connect
+
+from .tables import print_table
 
 Records = list[dict[str, Any]]
 
@@ -185,30 +186,6 @@ def synthetic(rows: int) -> tuple[np.ndarray, np.ndarray, Records]:
     return inputs, classes, records
 
 
-def updates(_: Path) -> Iterator[list[str]]:
-    yield [
-        *("Rows", "Store one, classify one", "Forest predicts one", "Calibration", "Forest's refit"),
-        *("Accuracy", "Forest"),
-    ]
-    for rows in (5_000, 50_000):
-        inputs, classes, records = synthetic(rows + 2_000)
-        forest, refit = timed(RandomForestClassifier(random_state=0).fit, inputs[:rows], classes[:rows])
-        ours, theirs = [], []
-        with new_memory() as memory:
-            store_all(memory, records[:rows])
-            first = timed(memory.classify, records[-1:], ["label"])[1]
-            values = [result.predictions[0].value for result in memory.classify(records[rows:], ["label"])]
-            for row in range(rows, rows + 200):  # In turn, so that both meet the same load.
-                storing = timed(memory.store_records, [records[row]])[1]
-                ours.append(storing + timed(memory.classify, [records[row + 1]], ["label"])[1])
-                theirs.append(timed(forest.predict, inputs[[row + 1]])[1])
-        yield [
-            *(f"{rows:,}", f"{1000 * median(ours):.2f} ms", f"{1000 * median(theirs):.2f} ms"),
-            *(f"{first:.1f} s", f"{refit:.1f} s"),
-            *(f"{np.mean(values == classes[rows:]):.1%}", f"{forest.score(inputs[rows:], classes[rows:]):.1%}"),
-        ]
-
-
 def peak_memory(rows: int) -> list[str]:
     records = synthetic(rows)[2]
     seconds = timed(predict, records, records[:100], ["label"])[1]
@@ -223,17 +200,14 @@ def large(_: Path) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (tables, labels, text, images, updates, large)}
+    sections = {section.__name__: section for section in (tables, labels, text, images, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the data sets that docs/benchmarks.md lists")
     parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
     arguments = parser.parse_args()
     for name in arguments.sections:
         rows = sections[name](arguments.folder)
-        header = next(rows)
-        print("\n| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
-        for row in rows:
-            print("| " + " | ".join(row) + " |", flush=True)
+        print_table(next(rows), rows)
 
 
 if __name__ == "__main__":

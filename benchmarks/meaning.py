@@ -1,4 +1,4 @@
-"""What meaning adds to answers, and what it costs: python benchmarks/meaning.py DATA_FOLDER [quality] [cost]
+"""What meaning adds to answers, and what it costs: python -m benchmarks.meaning DATA_FOLDER [quality] [cost]
 
 The folder is that of questions.py. The everyday rewordings in rewordings.txt are always measured too.
 `cost` encodes 1,000 of the folder's sentences, and repeats them with their vectors to fill a memory to 100,000.
@@ -15,11 +15,12 @@ from statistics import fmean, median
 from typing import Any
 
 import numpy as np
-from questions import DEPTH, Ask, Sentences, measure, read_collections, with_pulsemem
 
 from pulsemem.dynamics.answering import Vectors
 from pulsemem.graph import Store, connect
 from pulsemem.graph.sentences.encoder import DEFAULT_ENCODER, Encoder, load_encoder
+
+from .questions import DEPTH, Ask, Sentences, measure, print_results, read_collections, with_pulsemem
 
 LARGE, ENCODED, ASKED = 100_000, 1_000, 100
 Collections = list[tuple[str, dict[str, Any]]]
@@ -59,20 +60,14 @@ def quality(store: Store, encoder: Encoder, collections: Collections) -> None:
             memory.consolidate()
             ranker = with_encoder(encoder, collection["sentences"]) if engine == "encoder" else ask
             results[group, engine] += [measure(ranker, question) for question in collection["questions"]]
-    print(f"| Set | Questions | Engine | Recall@1 | Recall@5 | Recall@10 | MRR@{DEPTH} |")
-    print("| --- | ---: | --- | ---: | ---: | ---: | ---: |")
-    for (group, engine), rows in results.items():
-        figures = " | ".join(f"{fmean(column):.1f}" for column in list(zip(*rows, strict=True))[:-1])
-        print(f"| {group} | {len(rows)} | {engine} | {figures} |")
+    print_results(results)
 
     known, unknown = (
         np.array([memory.ask(question["text"]).confidence for question in collection[part]])
         for part in ("questions", "unanswerable")
     )
     auroc = np.mean((np.sign(known[:, None] - unknown) + 1) / 2)
-    print(
-        f"\nConfidence on {group}: median {median(known):.2f} with an answer, {median(unknown):.2f} without;", end=" "
-    )
+    print(f"Confidence on {group}: median {median(known):.2f} with an answer, {median(unknown):.2f} without;", end=" ")
     print(f"AUROC {auroc:.2f}\n", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Answer quality and time on question sets, beside bm25s: python benchmarks/questions.py DATA_FOLDER
+"""Answer quality on question sets, beside bm25s: python -m benchmarks.questions DATA_FOLDER
 
 Each JSON file in the folder is one collection:
 
@@ -12,7 +12,6 @@ import argparse
 import json
 import re
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -24,6 +23,8 @@ import bm25s
 import Stemmer
 
 from pulsemem.graph import Memory, SentenceInput, connect
+
+from .tables import print_table
 
 DEPTH = 10
 CUTOFFS = (1, 5, 10)
@@ -82,14 +83,21 @@ def with_bm25s(language: str, sentences: Sentences) -> Ask:
 
 
 def measure(ask: Ask, question: dict[str, Any]) -> list[float]:
-    """Return recall at each cutoff and the reciprocal rank, in percent, and the milliseconds taken."""
-    start = time.perf_counter()
+    """Return recall at each cutoff and the reciprocal rank, in percent."""
     found = ask(question["text"])
-    seconds = time.perf_counter() - start
     gold = set(question["gold"])
     recalls = [100 * len(gold.intersection(found[:cutoff])) / len(gold) for cutoff in CUTOFFS]
     reciprocal_rank = next((100 / rank for rank, label in enumerate(found, 1) if label in gold), 0)
-    return [*recalls, reciprocal_rank, 1000 * seconds]
+    return [*recalls, reciprocal_rank]
+
+
+def print_results(results: dict[tuple[str, str], list[list[float]]]) -> None:
+    """Print the means of what `measure` gave for each set and engine."""
+    rows = [
+        [group, len(measured), engine, *(f"{fmean(column):.1f}" for column in zip(*measured, strict=True))]
+        for (group, engine), measured in results.items()
+    ]
+    print_table(["Set", "Questions", "Engine", *(f"Recall@{cutoff}" for cutoff in CUTOFFS), f"MRR@{DEPTH}"], rows)
 
 
 def read_collections(folder: Path) -> list[tuple[str, dict[str, Any]]]:
@@ -112,15 +120,9 @@ def main() -> None:
                 "bm25s": with_bm25s(language_of(group), collection["sentences"]),
             }
             for engine, ask in engines.items():
-                ask("Is the index loaded?")
                 results[group, engine] += [measure(ask, question) for question in collection["questions"]]
 
-    print(f"| Set | Questions | Engine | Recall@1 | Recall@5 | Recall@10 | MRR@{DEPTH} | ms a question |")
-    print("| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: |")
-    for (group, engine), rows in results.items():
-        *quality, milliseconds = map(fmean, zip(*rows, strict=True))
-        figures = " | ".join(f"{figure:.1f}" for figure in quality)
-        print(f"| {group} | {len(rows)} | {engine} | {figures} | {milliseconds:.2f} |")
+    print_results(results)
 
 
 if __name__ == "__main__":

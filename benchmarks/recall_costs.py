@@ -12,7 +12,8 @@ from pulsemem.graph import Memory, Network, Preset, Store
 from pulsemem.graph.sentences.tables import ASSOCIATES, CELL, PREDICTS, WORD
 from pulsemem.graph.stores.backend import Mode
 
-from .recall_quality import CUE, LENGTH, Sentences, print_table, sample, score
+from .recall_quality import CUE, LENGTH, Sentences, sample, score
+from .tables import print_table
 
 MEMORY = "recall-benchmark"
 COLD_CUES = 30

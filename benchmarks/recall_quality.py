@@ -10,6 +10,7 @@ from statistics import fmean
 from pulsemem.dynamics.pulsing import DEFAULT, PAPER, Mechanisms, Permeability, Recall, recall_minicolumns, recall_words
 
 from .learned_network import LearnedNetwork
+from .tables import print_table
 
 CUE, LENGTH = 6, 10
 SIZES = [*range(100, 1000, 100), *range(1000, 10_001, 1000)]
@@ -80,12 +81,6 @@ def sample(sentences: Sentences, count: int) -> Sentences:
 def score(recall: Recaller, sentences: Sentences) -> Score:
     pairs = [(words, recall(words[:CUE])) for words in sentences]
     return fmean(levenshtein(*pair) for pair in pairs), fmean(reciprocal_word_position(*pair) for pair in pairs)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|")
-    print(flush=True)
 
 
 def report_quality(sentences: Sentences, cues: int, plot: Path | None) -> None:

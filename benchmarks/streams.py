@@ -1,4 +1,4 @@
-"""Streams on public data and simulated faults: `python benchmarks/streams.py DATA [nab|faults|states|speed]...`.
+"""Streams on public data and simulated faults: `python -m benchmarks.streams DATA [nab|faults|states]...`.
 
 DATA holds `nab/` (CSV files of the Numenta Anomaly Benchmark, with `windows.json` mapping each to its anomaly
 windows as first and last rows) and `states/` (CSV files of numeric channels and a `label` column).
@@ -6,24 +6,17 @@ windows as first and last rows) and `states/` (CSV files of numeric channels and
 
 import argparse
 import json
-import time
-from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from river.anomaly import HalfSpaceTrees
 from sklearn.ensemble import RandomForestClassifier
-from streams_signals import FAULTS, accuracy, as_steps, plant, print_table
 
-from pulsemem.dynamics.cortex import Cortex, Step
-from pulsemem.graph import connect
+from pulsemem.dynamics.cortex import Cortex
 
-CASES = ((1, 50_000, 10_000), (1, 50_000, 1_000), (1, 10_000, 100), (1, 500, 1), (40, 3_000, 1_000), (40, 200, 1))
-"""Channels, steps and the size of a batch."""
+from .streams_signals import FAULTS, accuracy, as_steps, plant
+from .tables import print_table
 
 
 def nab_points(alarms: np.ndarray, windows: list[list[int]]) -> tuple[float, int, int]:
@@ -88,51 +81,8 @@ def states(data: Path) -> None:
     print_table(["States, % right", "pulsemem", "Random forest"], rows)
 
 
-def _seconds(work: Callable[..., object], *arguments: object) -> float:
-    """Return the processor time of one run, which leaves out waiting for the disk and for other programs."""
-    started = time.process_time()
-    work(*arguments)
-    return time.process_time() - started
-
-
-def _in_batches(observe: Callable[[list], object], steps: list, batch: int) -> None:
-    for start in range(0, len(steps), batch):
-        observe(steps[start : start + batch])
-
-
-def _run_trees(steps: list[Step]) -> None:
-    trees = HalfSpaceTrees(seed=0)
-    for values, _ in steps:
-        trees.score_one(values)
-        trees.learn_one(values)
-
-
-def speed(_: Path) -> None:
-    """Time judging and learning: the cortex alone, and `observe` on SQLite with its commit and its history.
-
-    HalfSpaceTrees needs values from 0 to 1, and gets them scaled beforehand.
-    """
-    rows, costs = [], []
-    for channels, length, batch in CASES:
-        table = plant(0, channels, length)
-        steps = as_steps((table - table.min(axis=0)) / np.ptp(table, axis=0))
-        with TemporaryDirectory() as folder, connect(f"{folder}/streams.db") as store:
-            memory, values = store.memory(), [step.values for step in steps]
-            trees, cortex = _seconds(_run_trees, steps), _seconds(_in_batches, Cortex().observe, steps, batch)
-            api = _seconds(_in_batches, partial(memory.observe, "plant"), values, batch)
-            rates = [f"{length / seconds:,.0f} ({trees / seconds:.2f})" for seconds in (cortex, api)]
-            rows.append([channels, f"{batch:,}", f"{length / trees:,.0f}", *rates])
-            if batch == 1_000:
-                with connect(f"{folder}/streams.db") as cold:
-                    times = _seconds(memory.consolidate), _seconds(cold.memory().convergence, "plant")
-                    costs.append([channels, f"{length:,}", f"{cold.engine.cache.nbytes / 1e6:.1f}"])
-                    costs[-1] += (f"{seconds:.2f}" for seconds in times)
-    print_table(["Channels", "Batch", "HalfSpaceTrees, steps/s", "Cortex (ratio)", "`observe` (ratio)"], rows)
-    print_table(["Channels", "Steps", "Loaded, MB", "Replay and checkpoint, s", "Cold load, s"], costs)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (nab, faults, states, speed)}
+    parts = {part.__name__: part for part in (nab, faults, states)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=parts)

@@ -70,10 +70,3 @@ def plant(seed: int, channels: int, length: int, fault: str | None = None, start
             }[fault]
         table[:, channel] = (signal + offset) * unit
     return table
-
-
-def print_table(header: list[str], rows: list[list]) -> None:
-    """Print a Markdown table."""
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|")
-    print(flush=True)

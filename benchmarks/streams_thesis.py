@@ -1,12 +1,14 @@
-"""The thesis's chapter 6: `python benchmarks/streams_thesis.py [patterns|hierarchy|sparsity|noise]...`."""
+"""The thesis's chapter 6: `python -m benchmarks.streams_thesis [patterns|hierarchy|sparsity|noise]...`."""
 
 import argparse
 from itertools import pairwise
 
 import numpy as np
-from streams_signals import accuracy, patterns_in_noise, print_table, sine_classes
 
 from pulsemem.dynamics.cortex import Classifier, Cortex, CortexSettings, HierarchySettings, RegionSettings
+
+from .streams_signals import accuracy, patterns_in_noise, sine_classes
+from .tables import print_table
 
 TABLE_11 = {np.inf: 95, 12: 94, 4.4: 92, 1.9: 79, 0: 73, -3.5: 66, -6: 63, -14: 29}
 SEEDS = range(2)

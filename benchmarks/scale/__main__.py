@@ -4,6 +4,7 @@ The data folder holds questions/ and books/, which docs/benchmarks.md describes.
 """
 
 import argparse
+import compileall
 import os
 import platform
 import re
@@ -13,6 +14,7 @@ import time
 import traceback
 from importlib import import_module
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 import psutil
@@ -61,6 +63,8 @@ def describe_machine(rig: Rig) -> None:
 def main() -> None:
     options, failed = parse_arguments(), []
     sys.stdout.reconfigure(line_buffering=True)
+    for package in ("server", "schema", "graph", "dynamics"):  # As installing does, so that no start-up compiles.
+        compileall.compile_dir(str(files(f"pulsemem.{package}")), quiet=1)
     sizes = options.sizes or (_SHORT_SIZES if options.short else _SIZES)
     with Rig(options.data, sizes, options.stores, options.short, options.neo4j, options.keep) as rig:
         describe_machine(rig)
