@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
 
-from pulsemem.dynamics.placement import CELL_BITS, Links, Wiring
-from pulsemem.dynamics.pulsing import Axon, Cell, Word, WordSynapse
+from pulsemem.dynamics.placement import CELL_BITS, Wiring
+from pulsemem.dynamics.pulsing import Axon, Cell, Links, Word, WordSynapse
 from pulsemem.dynamics.synapses import Synapses, count_synapses
 
 
@@ -51,7 +51,7 @@ class LearnedNetwork:
     def _find_synapse(self, pair: tuple[int, int]) -> WordSynapse | None:
         axon = self._word_axon(pair[0])
         found = axon.gaps[axon.targets == pair[1]].tolist()
-        return WordSynapse(found[0], Links(self._wiring.paths.get(pair, set()))) if found else None
+        return WordSynapse(found[0], Links(self._wiring.paths.get(pair, ()))) if found else None
 
 
 def _counts(sequences: list[list[int]]) -> list[Counter[int]]:

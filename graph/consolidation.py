@@ -159,7 +159,7 @@ class Consolidator:
                     woven, _, counters = head.mark(kind.name)
                     batch = Batch(tx, head.key, head.settings, woven, self._backend.batch_size, counters, edits)
                     after = head.marked(kind.name, plan(kind, loom, batch, head))
-            except (LookupError, TransientError):
+            except (LookupError, ValueError, TransientError):
                 # Reads that straddle another's batch need not fit together.
                 if self._backend.run(Mode.STEADY, unmoved):
                     raise

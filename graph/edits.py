@@ -1,8 +1,12 @@
 """Writes planned with no lock held, to be applied in one go."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from .stores.backend import Transaction
 from .stores.tables import Link, Row, Table
@@ -29,6 +33,12 @@ class Edits:
             elif was != row:
                 updated.append(row)
         self.deleted[table] += before
+
+    def change(self, table: Table[Any], rows: Sequence[Any], were: NDArray[np.bool], stay: NDArray[np.bool]) -> None:
+        """Plan the writing of changed rows, given which of them were stored before and which are to stay."""
+        self.created[table] += compress(rows, (~were).tolist())
+        self.updated[table] += compress(rows, (were & stay).tolist())
+        self.deleted[table] += map(table.key_of, compress(rows, (~stay).tolist()))
 
     def apply(self, tx: Transaction, scope: str) -> None:
         """Write everything, in an order in which no link is ever without its nodes."""

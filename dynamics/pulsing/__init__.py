@@ -2,7 +2,7 @@
 
 from .episodes import recall_episode
 from .expectations import Novelty, WeightedWord, associations, novelty, predict_next
-from .network import Axon, Cell, Network, Word, WordSynapse
+from .network import Axon, Cell, Links, Network, Word, WordSynapse
 from .neuron import NeuronState
 from .recall import Pulse, Recall, recall_minicolumns, recall_words
 from .settings import DEFAULT, PAPER, Mechanisms, Permeability
@@ -13,6 +13,7 @@ __all__ = [
     "PAPER",
     "Axon",
     "Cell",
+    "Links",
     "Mechanisms",
     "Network",
     "NeuronState",

@@ -1,13 +1,13 @@
 """What recall reads from a stored network, a neighbourhood at a time."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..placement import CELL_BITS, INDEX_MASK, Links
+from ..placement import CELL_BITS, INDEX_MASK
 from ..synapses import GAP_EFFICIENCY, WINDOW, efficiency
 from .neuron import Floats, permeability
 from .settings import Mechanisms, Permeability
@@ -32,6 +32,20 @@ class Cell(NamedTuple):
     activations: int
     starts: int
     ends: int
+
+
+class Links:
+    """The gap-1 synapses from one column to another, by cell index and in both directions."""
+
+    __slots__ = ("sources", "targets")
+
+    def __init__(self, paths: Iterable[int]) -> None:
+        self.targets: dict[int, list[int]] = {}
+        self.sources: dict[int, list[int]] = {}
+        for path in paths:
+            source, target = path >> CELL_BITS, path & INDEX_MASK
+            self.targets.setdefault(source, []).append(target)
+            self.sources.setdefault(target, []).append(source)
 
 
 class WordSynapse(NamedTuple):

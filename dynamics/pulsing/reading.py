@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..placement import CELL_BITS, INDEX_MASK, Links
+from ..placement import CELL_BITS, INDEX_MASK
 from ..synapses import WINDOW
-from .network import Axon, Network, WordSynapse
+from .network import Axon, Links, Network, WordSynapse
 
 READINGS = 64
 """At most this many cell paths start at a burst. As many are followed through a cue, or twice as many past slips."""
@@ -17,7 +17,7 @@ SLIP_COST = 2
 BURST_COST = 3
 """The cost of leaving one stored path for another."""
 
-_NO_LINKS = Links(set())
+_NO_LINKS = Links(())
 
 
 class Reading(NamedTuple):

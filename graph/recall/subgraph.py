@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ...dynamics.placement import CELL_BITS, Links
-from ...dynamics.pulsing import Axon, Cell, Word, WordSynapse
+from ...dynamics.placement import CELL_BITS
+from ...dynamics.pulsing import Axon, Cell, Links, Word, WordSynapse
 from ...dynamics.synapses import count_synapses
 from ..sentences import counting
 from ..sentences.tables import ASSOCIATES, CELL, HOLDS, PREDICTS, WORD, CellRow
@@ -172,7 +172,7 @@ class StoredNetwork:
 
     def _read_synapses(self, tx: Transaction, pairs: list[counting.Pair]) -> dict[counting.Pair, WordSynapse | None]:
         rows = tx.get(ASSOCIATES, self._key, pairs)
-        found = {(row.source, row.target): WordSynapse(row.gaps, Links(set(row.paths))) for row in rows}
+        found = {(row.source, row.target): WordSynapse(row.gaps, Links(row.paths)) for row in rows}
         return {pair: found.get(pair) for pair in pairs}
 
 

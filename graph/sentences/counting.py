@@ -1,17 +1,21 @@
-"""From the cells that hold sentences to the rows of the graph. Weaving, forgetting and checking all count this way."""
+"""From counts to the rows of the graph. Weaving, forgetting and checking all make them this way.
 
-from collections import Counter
+The rows are plain tuples, which cost a third of what named ones do.
+"""
+
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
+from itertools import repeat
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...dynamics.placement import CELL_BITS, INDEX_MASK
-from ...dynamics.synapses import Synapses, efficiency
-from .tables import AssociatesRow, CellRow, HoldsRow, PredictsRow, WordRow
+from ...dynamics.synapses import Neurons, Synapses, efficiency
+from .tables import HoldsRow
 
 Pair = tuple[int, int]
-Neuron = TypeVar("Neuron", WordRow, CellRow)
+Rows = list[tuple[Any, ...]]
 
 
 def held_cells(holds: Iterable[HoldsRow]) -> dict[int, list[int]]:
@@ -26,56 +30,54 @@ def words_of(cells: Iterable[Sequence[int]]) -> list[list[int]]:
     return [[cell >> CELL_BITS for cell in sequence] for sequence in cells]
 
 
-def unused_cell(number: int, words: Mapping[int, WordRow]) -> CellRow:
-    return CellRow(number, words[number >> CELL_BITS].name, number >> CELL_BITS, number & INDEX_MASK)
-
-
 def path_of(source: int, target: int) -> tuple[Pair, int]:
     """Return the words that a synapse between two cells joins, and its entry in their `paths`."""
     return (source >> CELL_BITS, target >> CELL_BITS), (source & INDEX_MASK) << CELL_BITS | target & INDEX_MASK
 
 
-def pairs_of(synapses: Synapses) -> list[Pair]:
-    return list(zip(synapses.sources.tolist(), synapses.targets.tolist(), strict=True))
+def pairs_of(synapses: Synapses, chosen: NDArray[np.bool] | slice = slice(None)) -> list[Pair]:
+    return list(zip(synapses.sources[chosen].tolist(), synapses.targets[chosen].tolist(), strict=True))
 
 
-def count_neurons(neurons: Mapping[int, Neuron], sequences: Sequence[Sequence[int]], sign: int) -> list[Neuron]:
-    """Add or subtract the sequences' activations, starts and ends. Return the neurons in them that are left."""
-    activations = Counter(neuron for sequence in sequences for neuron in sequence)
-    starts = Counter(sequence[0] for sequence in sequences if sequence)
-    ends = Counter(sequence[-1] for sequence in sequences if sequence)
-    counted = (
-        (row := neurons[number])._replace(
-            activations=row.activations + sign * count,
-            starts=row.starts + sign * starts[number],
-            ends=row.ends + sign * ends[number],
-        )
-        for number, count in activations.items()
-    )
-    return [row for row in counted if row.activations]
+def with_successors(neurons: Neurons, synapses: Synapses, chosen: NDArray[np.bool]) -> Neurons:
+    """Add a column that counts the chosen synapses which leave each neuron."""
+    leaving = np.bincount(neurons.numbers.searchsorted(synapses.sources[chosen]), minlength=len(neurons.numbers))
+    return Neurons(neurons.numbers, np.column_stack([neurons.counts, leaving]))
 
 
-def add_gaps(synapses: Synapses, stored: Sequence[AssociatesRow | PredictsRow], sign: int) -> Synapses:
-    """Return the stored counts of the synapses, plus or minus the new ones."""
-    gaps = sign * synapses.gaps
-    if stored:
-        positions = {pair: position for position, pair in enumerate(pairs_of(synapses))}
-        gaps[[positions[row[:2]] for row in stored]] += np.array([row.gaps for row in stored])
-    return synapses._replace(gaps=gaps)
+def holds_rows(serials: Iterable[int], cells: Iterable[Sequence[int]]) -> Rows:
+    rows: Rows = []
+    for serial, held in zip(serials, cells, strict=True):
+        rows += zip(repeat(serial), held, range(len(held)))
+    return rows
 
 
-def cell_synapse_rows(synapses: Synapses) -> list[PredictsRow]:
-    """Return a row for each synapse whose counts are not all zero."""
-    return list(map(PredictsRow, *_columns(synapses)))
+def word_rows(words: Neurons, names: Mapping[int, str]) -> Rows:
+    numbers = words.numbers.tolist()
+    return list(zip(numbers, map(names.get, numbers), *words.counts.T.tolist(), strict=True))
 
 
-def word_synapse_rows(synapses: Synapses, paths: Mapping[Pair, set[int]]) -> list[AssociatesRow]:
+def cell_rows(cells: Neurons, names: Mapping[int, str]) -> Rows:
+    """The cells' counts must end with their successors."""
+    words, indices = (cells.numbers >> CELL_BITS).tolist(), (cells.numbers & INDEX_MASK).tolist()
+    columns = cells.numbers.tolist(), map(names.get, words), words, indices, *cells.counts.T.tolist()
+    return list(zip(*columns, strict=True))
+
+
+def column_rows(cells: NDArray[np.int64]) -> Rows:
+    return list(zip(cells.tolist(), (cells >> CELL_BITS).tolist(), strict=True))
+
+
+def cell_synapse_rows(synapses: Synapses) -> Rows:
+    return list(zip(*_columns(synapses), strict=True))
+
+
+def word_synapse_rows(synapses: Synapses, paths: Mapping[Pair, Sequence[int]]) -> Rows:
     sources, targets, *counts = _columns(synapses)
-    joined = (sorted(paths.get(pair, ())) for pair in zip(sources, targets, strict=True))
-    return list(map(AssociatesRow, sources, targets, *counts, joined))
+    joined = map(list, map(paths.get, zip(sources, targets, strict=True), repeat(())))
+    return list(zip(sources, targets, *counts, joined, strict=True))
 
 
-def _columns(synapses: Synapses) -> list[list]:
-    kept = synapses.gaps.any(axis=1)
+def _columns(synapses: Synapses) -> list[list[Any]]:
     # Rounded, so that the last bit of a power on another processor does not make a recount differ.
-    return [column[kept].tolist() for column in (*synapses, efficiency(synapses.gaps).round(6))]
+    return [column.tolist() for column in (*synapses, efficiency(synapses.gaps).round(6))]

@@ -1,62 +1,53 @@
 """Weaving episodes into words, cells and synapses, and subtracting them again."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from ...dynamics.placement import CELL_BITS, INDEX_MASK, CellUse, Wiring
-from ...dynamics.synapses import count_synapses
+from ...dynamics.placement import CELL_BITS, INDEX_MASK, CellUse, Wiring, sorted_paths
+from ...dynamics.synapses import Neurons, Synapses, count_neurons, count_synapses
 from ...dynamics.words import split_words
 from ..kind import Batch, Loom
-from ..stores.tables import PairRow
 from . import counting
 from .chains import Chains
-from .counting import Pair
-from .tables import ASSOCIATES, CELL, HOLDS, IN_COLUMN, PREDICTS, WORD, EpisodeRow, HoldsRow, WordRow
+from .tables import ASSOCIATES, CELL, HOLDS, IN_COLUMN, PREDICTS, WORD, EpisodeRow
+from .totals import SynapseChange, Totals
 
-_BYTES_PER_CELL = 250
-
-
-class _WordSynapses:
-    """The synapses between a batch's words: what the batch counts, and what is stored."""
-
-    def __init__(self, batch: Batch, sequences: list[list[int]], words: dict[int, WordRow]) -> None:
-        self.counted = count_synapses(sequences)
-        known = [(a, b) for a, b in counting.pairs_of(self.counted) if words[a].activations and words[b].activations]
-        self.stored = batch.tx.get(ASSOCIATES, batch.key, known)
-        self.paths: dict[Pair, set[int]] = {
-            (row.source, row.target): set(row.paths) for row in self.stored if row.paths
-        }
+_BYTES_PER_WORD = 700
+_BYTES_PER_CELL = 200
+_BYTES_PER_PAIR = 220
+_BYTES_PER_PATH = 9
 
 
 class SentenceLoom(Loom[EpisodeRow]):
-    """A batch reads only the words, cells and synapses that it touches. Whole columns are read once, and kept."""
+    """A batch reads only the words, columns and synapses that it touches, and of those none that the loom has met."""
 
     def __init__(self) -> None:
-        self._columns: dict[int, dict[int, CellUse]] = {}
-        self._cell_count = 0
+        self._numbers: dict[str, int] = {}
+        self._names: dict[int, str] = {}
+        self._words, self._cells = Totals(WORD, ASSOCIATES), Totals(CELL, PREDICTS)
+        self._wiring = Wiring({}, {}, None)
+        self._cell_count = self._path_count = 0
         self._chains = Chains()
 
     @property
     def nbytes(self) -> int:
-        return self._cell_count * _BYTES_PER_CELL + self._chains.nbytes
+        wiring = self._cell_count * _BYTES_PER_CELL + self._path_count * _BYTES_PER_PATH
+        wiring += len(self._names) * _BYTES_PER_WORD + len(self._wiring.paths) * _BYTES_PER_PAIR
+        return wiring + self._words.nbytes + self._cells.nbytes + self._chains.nbytes
 
     def weave(self, batch: Batch, rows: Sequence[EpisodeRow]) -> bool:
         spelled = [split_words(row.name) for row in rows]
-        by_name = _number_words(batch, list(dict.fromkeys(chain.from_iterable(spelled))))
-        words = {row.number: row for row in by_name.values()}
-        sequences = [[by_name[name].number for name in names] for names in spelled]
-        synapses = _WordSynapses(batch, sequences, words)
+        self._number_words(batch, list(dict.fromkeys(chain.from_iterable(spelled))))
+        sequences = [list(map(self._numbers.__getitem__, names)) for names in spelled]
+        words, synapses = self._count_words(batch, sequences, 1)
 
         self._load_columns(batch, words)
-        wiring = Wiring(self._columns, synapses.paths, batch.settings.cells_per_column)
-        cells = [wiring.place(sequence) for sequence in sequences]
-        batch.edits.created[HOLDS] += (
-            HoldsRow(row.serial, cell, position)
-            for row, held in zip(rows, cells, strict=True)
-            for position, cell in enumerate(held)
-        )
-        self._count(batch, cells, words, synapses, 1)
+        if self._wiring.cells_per_column != batch.settings.cells_per_column:
+            self._rewire(batch)
+        cells = list(map(self._wiring.place, sequences))
+        batch.edits.created[HOLDS] += counting.holds_rows((row.serial for row in rows), cells)
+        self._count_cells(batch, cells, 1)
+        self._write_word_synapses(batch, synapses)
         self._chains.relink(batch, rows, 1)
         return True
 
@@ -64,71 +55,85 @@ class SentenceLoom(Loom[EpisodeRow]):
         holds = batch.tx.find(HOLDS, batch.key, "source", [row.serial for row in rows])
         cells = list(counting.held_cells(holds).values())
         sequences = counting.words_of(cells)
-        words = {row.number: row for row in batch.tx.get(WORD, batch.key, list(set(chain.from_iterable(sequences))))}
-        self._count(batch, cells, words, _WordSynapses(batch, sequences, words), -1)
+        unnamed = list(set(chain.from_iterable(sequences)) - self._names.keys())
+        self._name({row.number: row.name for row in batch.tx.get(WORD, batch.key, unnamed)})
+        words, synapses = self._count_words(batch, sequences, -1)
+
+        self._unwire(batch, *self._count_cells(batch, cells, -1))
+        self._write_word_synapses(batch, synapses)
+        for number in words.numbers[words.counts[:, 0] == 0].tolist():
+            del self._numbers[self._names.pop(number)]
         self._chains.relink(batch, rows, -1)
 
-    def _load_columns(self, batch: Batch, words: dict[int, WordRow]) -> None:
-        missing = [row for number, row in words.items() if number not in self._columns]
-        self._columns |= {row.number: {} for row in missing}
-        for cell in batch.tx.find(CELL, batch.key, "word", [row.number for row in missing if row.activations]):
-            self._columns[cell.word][cell.index] = CellUse(cell.activations, cell.successors)
+    def _name(self, names: dict[int, str]) -> None:
+        self._names |= names
+        self._numbers.update(zip(names.values(), names, strict=True))
+
+    def _number_words(self, batch: Batch, names: list[str]) -> None:
+        """Look up the words' numbers, and give each new word the next one."""
+        unmet = [name for name in names if name not in self._numbers]
+        self._name({row.number: row.name for row in batch.tx.find(WORD, batch.key, "name", unmet)})
+        last = batch.counters.get("lastWord", 0)
+        self._name(new := dict(enumerate((name for name in unmet if name not in self._numbers), last + 1)))
+        self._wiring.columns.update({number: {} for number in new})
+        batch.counters["lastWord"] = last + len(new)
+
+    def _load_columns(self, batch: Batch, words: Neurons) -> None:
+        columns = self._wiring.columns
+        missing = [number for number in words.numbers.tolist() if number not in columns]
+        columns.update({number: {} for number in missing})
+        for cell in batch.tx.find(CELL, batch.key, "word", missing):
+            columns[cell.word][cell.index] = CellUse(cell.activations, cell.successors)
             self._cell_count += 1
 
-    def _count(
-        self, batch: Batch, cells: list[list[int]], words: dict[int, WordRow], synapses: _WordSynapses, sign: int
-    ) -> None:
-        """Plan the adding or subtracting of sentences, given the cells that hold them."""
-        self._count_cells(batch, cells, words, synapses.paths, sign)
-        stored = [row for row in words.values() if row.activations]
-        counted = counting.count_neurons(words, counting.words_of(cells), sign)
-        batch.edits.replace(WORD, stored, counted)
-        batch.counters["words"] = batch.counters.get("words", 0) + len(counted) - len(stored)
-        summed = counting.add_gaps(synapses.counted, synapses.stored, sign)
-        batch.edits.replace(ASSOCIATES, synapses.stored, counting.word_synapse_rows(summed, synapses.paths))
+    def _count_words(self, batch: Batch, sequences: list[list[int]], sign: int) -> tuple[Neurons, SynapseChange]:
+        """Plan the words' rows. Those of their synapses must wait for the paths between their cells."""
+        counted = count_neurons(sequences)
+        self._words.meet(batch, counted.numbers)
+        words, before = self._words.add_neurons(counted, sign)
+        were, stay = before.any(axis=1), words.counts.any(axis=1)
+        batch.edits.change(WORD, counting.word_rows(words, self._names), were, stay)
+        batch.counters["words"] = batch.counters.get("words", 0) + int(stay.sum() - were.sum())
 
-    def _count_cells(
-        self, batch: Batch, cells: list[list[int]], words: dict[int, WordRow], paths: dict[Pair, set[int]], sign: int
-    ) -> None:
-        numbers = list(set(chain.from_iterable(cells)))
-        stored = {row.number: row for row in batch.tx.get(CELL, batch.key, numbers)}
-        synapses = count_synapses(cells)
-        known = [(a, b) for a, b in counting.pairs_of(synapses) if a in stored and b in stored]
-        before = batch.tx.get(PREDICTS, batch.key, known)
-        after = counting.cell_synapse_rows(counting.add_gaps(synapses, before, sign))
-        batch.edits.replace(PREDICTS, before, after)
+        synapses = self._words.add_synapses(batch, count_synapses(sequences), sign)
+        self._wiring.paths.update({row[:2]: sorted_paths(row.paths) for row in synapses.read if row.paths})
+        self._path_count += sum(len(row.paths) for row in synapses.read)
+        return words, synapses
 
-        successors: Counter[int] = Counter()
-        adjacent = [{(row.source, row.target) for row in rows if row.gaps[0]} for rows in (before, after)]
-        for source, target in adjacent[0] ^ adjacent[1]:
-            successors[source] += sign
-            if sign < 0:  # Placement has already added the new paths.
-                pair, path = counting.path_of(source, target)
-                paths[pair].remove(path)
+    def _write_word_synapses(self, batch: Batch, synapses: SynapseChange) -> None:
+        rows = counting.word_synapse_rows(synapses.after, self._wiring.paths)
+        batch.edits.change(ASSOCIATES, rows, synapses.before.any(axis=1), synapses.after.gaps.any(axis=1))
 
-        neurons = {number: stored.get(number) or counting.unused_cell(number, words) for number in numbers}
-        counted = {
-            row.number: row._replace(successors=row.successors + successors[row.number])
-            for row in counting.count_neurons(neurons, cells, sign)
-        }
-        batch.edits.replace(CELL, stored.values(), counted.values())
-        batch.edits.created[IN_COLUMN] += (PairRow(number, number >> CELL_BITS) for number in counted.keys() - stored)
+    def _count_cells(self, batch: Batch, held: list[list[int]], sign: int) -> tuple[Neurons, Synapses]:
+        """Plan the rows of cells and their synapses. Return the cells, and the synapses that gain or lose gap 1."""
+        counted = count_neurons(held)
+        self._cells.meet(batch, counted.numbers)
+        synapses, gaps, _ = self._cells.add_synapses(batch, count_synapses(held), sign)
+        batch.edits.change(PREDICTS, counting.cell_synapse_rows(synapses), gaps.any(axis=1), synapses.gaps.any(axis=1))
 
-        for number in numbers:
-            if (column := self._columns.get(number >> CELL_BITS)) is None:
+        turned = (gaps[:, 0] > 0) != (synapses.gaps[:, 0] > 0)
+        cells, before = self._cells.add_neurons(counting.with_successors(counted, synapses, turned), sign)
+        were, stay = before.any(axis=1), cells.counts.any(axis=1)
+        batch.edits.change(CELL, counting.cell_rows(cells, self._names), were, stay)
+        batch.edits.created[IN_COLUMN] += counting.column_rows(cells.numbers[~were])
+        self._cell_count += int((~were).sum())
+        self._path_count += sign * int(turned.sum())
+        return cells, Synapses(*(column[turned] for column in synapses))
+
+    def _unwire(self, batch: Batch, cells: Neurons, lost: Synapses) -> None:
+        """Take out of the wiring what placement once put there."""
+        for source, target in counting.pairs_of(lost):
+            pair, path = counting.path_of(source, target)
+            self._wiring.paths[pair].remove(path)
+        for number, (activations, *_, successors) in zip(*(column.tolist() for column in cells), strict=True):
+            if (column := self._wiring.columns.get(number >> CELL_BITS)) is None:
                 continue
-            if row := counted.get(number):
-                column[row.index] = CellUse(row.activations, row.successors)
+            if activations:
+                column[number & INDEX_MASK] = CellUse(activations, successors)
             else:
                 del column[number & INDEX_MASK]
-            self._cell_count += (number in counted) - (number in stored)
+                self._cell_count -= 1
+        self._rewire(batch)
 
-
-def _number_words(batch: Batch, names: list[str]) -> dict[str, WordRow]:
-    """Return the stored words, and for each new one a row with the next number and no activations."""
-    words = {row.name: row for row in batch.tx.find(WORD, batch.key, "name", names)}
-    for name in names:
-        if name not in words:
-            batch.counters["lastWord"] = batch.counters.get("lastWord", 0) + 1
-            words[name] = WordRow(batch.counters["lastWord"], name)
-    return words
+    def _rewire(self, batch: Batch) -> None:
+        self._wiring = Wiring(self._wiring.columns, self._wiring.paths, batch.settings.cells_per_column)

@@ -1,20 +1,20 @@
 """Checking the graph of sentences against a recount from its episodes and the cells that hold them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, pairwise
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby, pairwise, starmap
 
 import numpy as np
 
 from ...dynamics.placement import CELL_BITS
-from ...dynamics.synapses import Synapses, count_synapses
+from ...dynamics.synapses import Synapses, count_neurons, count_synapses
 from ...dynamics.words import split_words
 from ..checking import compare, compare_links, every, in_parts
 from ..ledger import Mark
 from ..stores.backend import Transaction
-from ..stores.tables import PairRow, Row
+from ..stores.tables import PairRow
 from . import counting
-from .tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD, HoldsRow, WordRow
+from .tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD, HoldsRow
 
 _SYNAPSES_PER_PART = 50_000
 _EPISODES_PER_READ = 1_000
@@ -23,7 +23,7 @@ _EPISODES_PER_READ = 1_000
 def recount(tx: Transaction, key: str, mark: Mark) -> Iterator[str]:
     """Yield each difference between the stored graph and the one that the woven episodes give."""
     stored_words = every(tx, WORD, key)
-    words = {row.number: WordRow(row.number, row.name) for row in stored_words}
+    words = {row.number: row.name for row in stored_words}
     if len({row.name for row in stored_words}) != len(words) or len(words) != mark.counters.get("words", 0):
         yield "Word: some are doubled, or the memory's count of them is wrong."
     if max(words, default=0) > mark.counters.get("lastWord", 0):
@@ -38,7 +38,7 @@ def recount(tx: Transaction, key: str, mark: Mark) -> Iterator[str]:
         for row in page:
             sequence = [cell for cell in held.get(row.serial, ()) if cell >> CELL_BITS in words]
             in_order = all(HoldsRow(row.serial, cell, at) in found for at, cell in enumerate(sequence))
-            if not in_order or [words[cell >> CELL_BITS].name for cell in sequence] != split_words(row.name):
+            if not in_order or [words[cell >> CELL_BITS] for cell in sequence] != split_words(row.name):
                 misspelled.append(row.serial)
             cells.append(sequence)
         places += ((row.source, row.place, row.serial) for row in page if row.source)
@@ -47,32 +47,31 @@ def recount(tx: Transaction, key: str, mark: Mark) -> Iterator[str]:
     if (count := tx.count(HOLDS, key)) != sum(map(len, cells)):
         yield f"HOLDS: {count:,} are stored, but the episodes have {sum(map(len, cells)):,} words."
 
-    yield from compare(WORD, stored_words, counting.count_neurons(words, counting.words_of(cells), 1))
+    yield from compare(WORD, stored_words, counting.word_rows(count_neurons(counting.words_of(cells)), words))
     yield from _recount_columns(tx, key, words, cells)
     chains = ([serial for *_, serial in chain] for _, chain in groupby(sorted(places), lambda place: place[0]))
     yield from compare_links(tx, NEXT, key, in_parts(PairRow(*pair) for chain in chains for pair in pairwise(chain)))
 
 
-def _recount_columns(tx: Transaction, key: str, words: dict[int, WordRow], cells: list[list[int]]) -> Iterator[str]:
-    paths: defaultdict[counting.Pair, set[int]] = defaultdict(set)
-    successors: Counter[int] = Counter()
-    for source, target in {pair for sequence in cells for pair in pairwise(sequence)}:
-        pair, path = counting.path_of(source, target)
-        paths[pair].add(path)
-        successors[source] += 1
+def _recount_columns(tx: Transaction, key: str, words: dict[int, str], cells: list[list[int]]) -> Iterator[str]:
+    synapses = count_synapses(cells)
+    adjacent = synapses.gaps[:, 0] > 0
+    used = counting.with_successors(count_neurons(cells), synapses, adjacent)
+    yield from compare(CELL, every(tx, CELL, key), counting.cell_rows(used, words))
+    yield from compare_links(tx, IN_COLUMN, key, in_parts(counting.column_rows(used.numbers)))
+    yield from compare_links(tx, PREDICTS, key, map(counting.cell_synapse_rows, _parts(synapses)))
 
-    used = {cell for sequence in cells for cell in sequence}
-    unused = {cell: counting.unused_cell(cell, words)._replace(successors=successors[cell]) for cell in used}
-    yield from compare(CELL, every(tx, CELL, key), counting.count_neurons(unused, cells, 1))
-    yield from compare_links(tx, IN_COLUMN, key, in_parts(PairRow(cell, cell >> CELL_BITS) for cell in used))
-    yield from compare_links(tx, PREDICTS, key, _parts(cells, counting.cell_synapse_rows))
-    word_parts = _parts(counting.words_of(cells), lambda synapses: counting.word_synapse_rows(synapses, paths))
-    yield from compare_links(tx, ASSOCIATES, key, word_parts)
+    paths: defaultdict[counting.Pair, list[int]] = defaultdict(list)
+    for pair, path in starmap(counting.path_of, counting.pairs_of(synapses, adjacent)):
+        paths[pair].append(path)
+    synapses = count_synapses(counting.words_of(cells))
+    yield from compare_links(
+        tx, ASSOCIATES, key, (counting.word_synapse_rows(part, paths) for part in _parts(synapses))
+    )
 
 
-def _parts(sequences: Sequence[Sequence[int]], rows: Callable[[Synapses], list[Row]]) -> Iterator[list[Row]]:
-    """Count synapses, and yield them as rows a part at a time, never splitting those of one source."""
-    synapses = count_synapses(sequences)
+def _parts(synapses: Synapses) -> Iterator[Synapses]:
+    """Yield synapses a part at a time, never splitting those of one source."""
     cuts = np.unique(np.searchsorted(synapses.sources, synapses.sources[::_SYNAPSES_PER_PART])).tolist()
     for start, end in pairwise([*cuts, len(synapses.sources)]):
-        yield rows(Synapses(*(column[start:end] for column in synapses)))
+        yield Synapses(*(column[start:end] for column in synapses))

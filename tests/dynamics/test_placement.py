@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from copy import deepcopy
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.placement import BUSY, CELL_BITS, INDEX_MASK, STRETCH, CellUse, Wiring
+from pulsemem.dynamics.placement import BUSY, CELL_BITS, INDEX_MASK, STRETCH, CellUse, Wiring, sorted_paths
 
 corpora = st.lists(st.lists(st.integers(0, 5), max_size=9), max_size=14)
 sizes = st.sampled_from([None, 1, 3])
@@ -22,7 +23,7 @@ def recount(held):
     for source, target in {pair for cells in held for pair in pairwise(cells)}:
         columns[source >> CELL_BITS][source & INDEX_MASK].successors += 1
         paths[source >> CELL_BITS, target >> CELL_BITS].add((source & INDEX_MASK) << CELL_BITS | target & INDEX_MASK)
-    return columns, paths
+    return columns, {pair: sorted_paths(each) for pair, each in paths.items()}
 
 
 def place_all(sentences, size):
@@ -42,7 +43,7 @@ def test_design_example_keeps_the_longest_episode_whole_and_cuts_the_others_back
     busy_j = [chain("JX", index) for index in range(5) if index != 3] + [chain("J", 3)]
     wiring = Wiring(*recount([chain("ABCD", 1), chain("CDEFG", 2), chain("GHI", 4), *busy_j]), 5)
     assert indices(wiring.place([ord(letter) for letter in "ABCDEFGHIJ"])) == [1, 1, 2, 2, 2, 2, 2, 4, 4, 3]
-    assert wiring.paths[ord("B"), ord("C")] == {1 << CELL_BITS | 1, 1 << CELL_BITS | 2}
+    assert wiring.paths[ord("B"), ord("C")] == sorted_paths([1 << CELL_BITS | 1, 1 << CELL_BITS | 2])
 
 
 def test_an_episode_cut_back_to_one_cell_predicts_nothing():
@@ -106,6 +107,15 @@ def test_placement_ignores_batch_cuts_and_word_ids(sentences, size):
         adjacent = {pair: paths[pair] for pair in pairwise(renamed) if pair in paths}
         held.append(Wiring({word: columns[word] for word in renamed}, adjacent, size).place(renamed))
     assert list(map(indices, held)) == list(map(indices, place_all(sentences, size)[1]))
+
+
+@quick
+@given(corpora, sizes)
+def test_many_paths_are_followed_as_a_few_are(sentences, size):
+    expected = place_all(sentences, size)[1]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pulsemem.dynamics.placement._FEW_PATHS", 0)
+        assert place_all(sentences, size)[1] == expected
 
 
 @quick
