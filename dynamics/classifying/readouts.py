@@ -19,6 +19,9 @@ _TOLERANCE = 0.25
 """A predicted number counts as right within this many standard deviations of its attribute."""
 _BANDS = np.arange(-2, 3)
 _PRIOR_NEIGHBOURS = 16
+_FEWEST_FOR_OUTLIERS = 16
+_OUTLYING = 5
+"""A number is an outlier if it lies beyond nearly all the others by this many times their range."""
 
 
 @dataclass(frozen=True)
@@ -110,18 +113,25 @@ class NumberReadout:
     """The confidence is the share of the active records that were themselves predicted within the tolerance.
 
     The alternatives are the middles of the adjacent bands of the same width, scored in the same way.
+    An outlier is learned as the nearest usual number, and counts in full only among others of its kind.
     """
 
     def __init__(self, basis: Cells, name: str) -> None:
         self._name = name
-        numbers = basis.column(name)
+        self._edges = _usual_edges(basis.column(name))
+        numbers = self._tamed(basis.column(name))
         self._mean, self._deviation = numbers.mean(), numbers.std() or abs(numbers[0]) or 1.0
         self._range = numbers.min(), numbers.max()
         self._whole = bool((basis.forms[:, basis.columns[name]] == WHOLE).all()) and self._deviation > 5
         self._usual = self._bands(self.targets(basis)[:, 0]) / (len(basis) + 1)
 
     def targets(self, cells: Cells) -> np.ndarray:
-        return ((cells.column(self._name)[:, None] - self._mean) / self._deviation).clip(-1e30, 1e30)
+        return ((self._tamed(cells.column(self._name))[:, None] - self._mean) / self._deviation).clip(-1e30, 1e30)
+
+    def _tamed(self, numbers: np.ndarray) -> np.ndarray:
+        low, high = self._edges
+        nearest = numbers.clip(low, high)
+        return np.where(np.abs(numbers - nearest) > _OUTLYING * (high - low), nearest, numbers)
 
     @staticmethod
     def _bands(errors: np.ndarray) -> np.ndarray:
@@ -137,8 +147,11 @@ class NumberReadout:
     def predict(self, response: Response) -> list[list[Prediction]]:
         nearby = response.stored.column(self._name)[response.slots]
         lows, highs = np.minimum(nearby.min(axis=1), self._range[0]), np.maximum(nearby.max(axis=1), self._range[1])
-        numbers = (self._mean + self._deviation * response.scores[:, 0]).clip(lows, highs)
+        excess = nearby - self._tamed(nearby)
+        restored = (response.influences * excess).sum(axis=1) * (np.count_nonzero(excess, axis=1) > 1)
+        numbers = (self._mean + self._deviation * response.scores[:, 0] + restored).clip(lows, highs)
         counts = self._bands(response.residuals[..., 0]) + _PRIOR_NEIGHBOURS * self._usual
+        counts[np.abs(restored) > _TOLERANCE * self._deviation] = 0  # No residual says how good that part is.
         chances = (counts / (nearby.shape[1] + _PRIOR_NEIGHBOURS)).round(DIGITS)
         predictions = []
         for number, low, high, row in zip(numbers, lows, highs, chances.tolist(), strict=True):
@@ -149,6 +162,14 @@ class NumberReadout:
             others.sort(key=lambda band: -band.score)
             predictions.append([Prediction(self._name, best.value, best.score, others)])
         return predictions
+
+
+def _usual_edges(numbers: np.ndarray) -> tuple[float, float]:
+    """Return the range of all but the few highest and lowest numbers, or no bounds if that says too little."""
+    ordered, few = np.sort(numbers).tolist(), 1 + len(numbers) // 1_000
+    if len(ordered) < _FEWEST_FOR_OUTLIERS or ordered[few] == ordered[-1 - few]:
+        return -np.inf, np.inf
+    return ordered[few], ordered[-1 - few]
 
 
 def make_readout(plan: Plan, basis: Cells) -> Readout:

@@ -50,6 +50,20 @@ def test_attention_finds_the_two_attributes_that_matter():
     assert accuracy(table_of(points(200, signs=quadrant)), points(200, 1, signs=quadrant), "signs") > 0.92
 
 
+@pytest.mark.parametrize("place", [0, 200])
+def test_one_outlier_among_the_answers_spoils_no_estimate(place):
+    stored, asked = points(201, total=lambda a, b, _: a + b), points(100, 1, total=lambda a, b, _: a + b)
+    stored[place]["total"] = 1e9
+    assert values(table_of(stored), asked, "total") == pytest.approx([record["total"] for record in asked], abs=0.75)
+
+
+def test_far_out_answers_that_agree_count_at_once_with_no_confidence():
+    table, far = table_of(points(200, total=lambda a, b, _: a + b)), dict.fromkeys("abcdef", 0.5) | {"total": 1e4}
+    table.add([far, far])
+    (estimate,) = predictions(table, [far], "total")
+    assert (estimate.value > 1e3, estimate.confidence) == (True, 0)
+
+
 def test_identifiers_and_constants_change_no_answer():
     stored, asked = points(60, signs=quadrant), points(20, 1)
     padded = [record | {"id": row, "code": f"x{row}", "site": "A", "year": 1} for row, record in enumerate(stored)]
