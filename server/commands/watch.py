@@ -52,7 +52,7 @@ def watch(
     from zoneinfo import ZoneInfo
 
     from ...graph import BadInputError, connect
-    from ..files.lines import is_pipe, open_lines, stream_of
+    from ..files.lines import is_fresh, is_pipe, open_lines, stream_of
     from ..files.rows import read_rows
     from ..files.steps import Steps
     from ..progress import consolidate_with_progress, progress_bar
@@ -65,11 +65,14 @@ def watch(
     name = ("default" if live else stream_of(file)) if stream is None else stream
     fed = alarms = 0
     with open_lines(file, encoding) as lines, connect(store) as opened:
+        lines.growing = not (live or stream) and is_fresh(file)
         watcher = opened.memory(memory)
         before = watcher.stream(name)
         latest = watcher.history(name, newest_first=True, first=_KNOWN_STEPS).items if before else []
         batches = read_rows(file, lines, format, reading, [each.values for each in latest], tell, live)
         first = next(batches)
+        if lines.left_out:
+            tell(f"Line {lines.left_out} may be half written, and is left for next time: end it with a line break.")
         steps = Steps(first, time, label, zone, tell)
         if live:
             opened.consolidate_in_background()

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -19,6 +20,7 @@ from ...graph.validation import naming
 STDIN = "-"
 
 _CHUNK_BYTES = 1 << 20
+_FRESH_SECONDS = 600
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _ENCODING_ADVICE = "save the file as UTF-8, or name its encoding, as in --encoding windows-1252"
 
@@ -39,6 +41,11 @@ def is_pipe(file: str) -> bool:
     return file == STDIN or not os.path.isfile(file)
 
 
+def is_fresh(file: str) -> bool:
+    """Whether a file has changed so lately that its writer may not have finished."""
+    return time.time() - os.path.getmtime(file) < _FRESH_SECONDS
+
+
 def title_of(file: str) -> str:
     return "standard input" if file == STDIN else file
 
@@ -48,6 +55,10 @@ class Lines:
 
     def __init__(self, binary: Any, encoding: str | None) -> None:
         self.waiting: deque[str] = deque()
+        self.growing = False
+        """Whether the input may still be written to, so that a last line without its end is left out."""
+        self.left_out: int | None = None
+        """That line's number."""
         self._binary, self._encoding = binary, encoding
         self._decoder: io.IncrementalNewlineDecoder | None = None
         self._unfinished: list[str] = []
@@ -70,7 +81,10 @@ class Lines:
         self._ended = not chunk
         *whole, rest = self._decode(chunk).split("\n")
         if self._ended and (rest or any(self._unfinished)):
-            whole.append(rest)
+            if self.growing and self._count > 1:  # Without its only row, a table would be refused as empty.
+                self.left_out = self._count + len(whole) + 1
+            else:
+                whole.append(rest)
         if whole:
             whole[0] = "".join([*self._unfinished, whole[0]]).removeprefix("\ufeff")
             self._unfinished = []

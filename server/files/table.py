@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-import clevercsv
-
 from ...graph import BadInputError
 from .columns import CellError, Columns, Note, cell_of, fold
 from .lines import Lines
@@ -25,6 +23,7 @@ UNNAMED = "unnamed"
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 20_000
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum|summe|gesamt|totaal|totale|итого|合计|合計")
+_QUOTED = re.compile(r'"[^"]*"')
 _NAME_THE_HEADER = "give the line of the column names with --header-line"
 
 
@@ -41,7 +40,9 @@ def read_table(
     skipped = [lines.waiting.popleft() for _ in range(min((reading.header_line or 1) - 1, len(lines.waiting)))]
     sample = list(islice(lines.waiting, _SAMPLE_LINES))
     delimiter = _delimiter(sample, reading.delimiter)
-    header_line = reading.header_line or _find_header(dict(_split(sample, delimiter, strict=False)), note)
+    if not (header_line := reading.header_line):
+        header_line = _find_header(split := dict(_split(sample, delimiter, strict=False)), note)
+        _refuse_title(sample, split, header_line, delimiter)
     skipped += islice(lines, header_line - 1 - len(skipped))
     rows = _split(lines, delimiter, len(skipped))
     header_line, header = next(((line, cells) for line, cells in rows if any(cells)), (0, []))
@@ -75,6 +76,8 @@ def demand_name(option: str, wanted: str, names: Iterable[str]) -> str:
 
 def _delimiter(sample: list[str], given: str | None) -> str:
     if given is None:
+        import clevercsv  # It takes a quarter of a second, which a command that reads no CSV is spared.
+
         text = "".join(sample)
         end = text.find("\n", max(_SAMPLE_CHARACTERS, len("".join(sample[:2])) - 1))
         dialect = clevercsv.Detector().detect(text[:end], delimiters=list(",;\t|"))
@@ -112,6 +115,15 @@ def _find_header(sample: Mapping[int, list[str]], note: Note) -> int:
                 note(f"The column names are taken from line {line}; what is above it is left out.")
             return line
     return 1
+
+
+def _refuse_title(sample: list[str], split: Mapping[int, list[str]], line: int, delimiter: str) -> None:
+    """Refuse a header that alone is punctuated like prose, if the next row could be the names as well."""
+    spaced = [at for at, text in enumerate(sample, 1) if f"{delimiter} " in _QUOTED.sub("", text)]
+    below = [at for at, cells in split.items() if at > line and any(cells)]
+    if spaced == [line] and len(below) > 1 and not any(map(read_number, split[below[0]])):
+        advice = f"give --header-line {below[0]} if it is, and --header-line {line} if it names the columns"
+        raise BadInputError(f"line {line}: {sample[line - 1].strip()[:60]!r} may be a title; {advice}.")
 
 
 def _names(line: int, header: list[str], reading: Reading, known: Sequence[Mapping[str, Any]]) -> dict[int, str]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -71,6 +72,16 @@ def test_watching_a_file_again_goes_on_where_it_was(pulsemem, write, memory):
     assert [(stream.steps, stream.channels) for stream in memory.streams().items] == [(609, ["level"])]
     assert "no longer begins with the 609 rows" in pulsemem.error("watch", write("pump.csv", PUMP))
     assert pulsemem("forget", "pump.csv") == "Forgot 1 stream.\n"
+
+
+@sqlite_only
+def test_a_half_written_line_waits_for_its_end_or_for_the_file_to_settle(pulsemem, write, memory):
+    assert "Line 3 may be half written" in pulsemem.run("watch", write("tank.csv", "level\n10\n2")).err
+    pulsemem("watch", write("tank.csv", "level\n10\n25\n30"))
+    assert memory.streams().items[0].steps == 2
+    os.utime("tank.csv", (0, 0))
+    pulsemem("watch", "tank.csv")
+    assert [step.values["level"] for step in memory.history(memory.streams().items[0].name).items] == [10, 25, 30]
 
 
 @sqlite_only

@@ -85,6 +85,7 @@ def test_a_saved_file_reads_as_the_clean_one(variant):
         ("a,b\nx,Aa\nx,aa\nx,aa\n", "line 2: 'Aa' .* may or may not be 'aa'", {"text": ["b"]}, "Aa"),
         ("b,2026\nx,5\n", "line 1: '2026' looks like data.* --header-line 1", {"header_line": 1}, "x"),
         ("By,me\na,b,c\nx,y,z\n", "line 2: 'c' is in column 3, which has no name", {"header_line": 2}, "y"),
+        ("Fruit, by colour\na,b\nx,red\n", "line 1: .* may be a title.* --header-line 2", {"header_line": 2}, "red"),
         (b"a,b\nx,caf\xe9\n", "line 2: .* --encoding windows-1252", {"encoding": "windows-1252"}, "café"),
     ],
 )
