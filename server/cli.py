@@ -1,5 +1,7 @@
 """The `pulsemem` command. Each command imports what it needs, so that `--help` starts at once."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -27,6 +29,14 @@ app.command("import")(transfer.import_)
 app.command()(integration.mcp)
 app.command()(integration.schema)
 app.command()(graph_file.graph)
+
+
+@app.callback()
+def _spare_the_collector(context: typer.Context) -> None:
+    """Looking for cycles among the libraries' objects, at import and at exit, is a quarter of a quick command."""
+    atexit.register(gc.freeze)
+    if context.invoked_subcommand not in ("serve", "mcp"):
+        gc.set_threshold(50_000)
 
 
 @app.command()

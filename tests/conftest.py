@@ -1,5 +1,6 @@
 """Fixtures that run a test on both real stores."""
 
+import compileall
 import os
 import secrets
 from pathlib import Path
@@ -16,6 +17,12 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def pytest_sessionstart():
+    """Where Python writes no bytecode, each process that a test starts would compile the source again."""
+    for folder in ("server", "schema", "graph", "dynamics"):
+        compileall.compile_dir(Path(__file__).parent.parent / folder, quiet=1)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,6 @@ from typing import Any
 from .. import limits
 from ..errors import BadInputError
 from ..validation import check_list
-from .markdown import read_markdown
 from .prose import read_plain
 from .tables import EpisodeRow
 from .types import SentenceInput, TextFormat
@@ -16,7 +15,12 @@ def document_rows(text: str, format: TextFormat, calls: int = 1, **fields: Any) 
     """Split a checked text that may fill this many calls. Each sentence gets the `fields` of `SentenceInput`."""
     if not isinstance(format, TextFormat):
         raise BadInputError(f"format must be a TextFormat, not {type(format).__name__}.")
-    read = read_markdown(text, calls) if format is TextFormat.MARKDOWN else read_plain(text)
+    if format is TextFormat.MARKDOWN:
+        from .markdown import read_markdown  # Its parser takes a while to import.
+
+        read = read_markdown(text, calls)
+    else:
+        read = read_plain(text)
     pieces = check_list("The text's sentences", read, calls * limits.CALL_ITEMS)
     if not pieces:
         raise BadInputError("text holds no words.")
