@@ -128,7 +128,7 @@ def build_schema(index: Neo4jIndex | SqliteIndex) -> strawberry.Schema:
         async def store_sentences(self, memory: str, sentences: list[SentenceInput]) -> list[Sentence]:
             return await store(sentences)
 
-    return strawberry.Schema(Query, Mutation, extensions=[ParserCache(), ValidationCache()])
+    return strawberry.Schema(Query, Mutation, extensions=[ParserCache, ValidationCache])
 
 
 def main(location: str, label: str) -> None:
