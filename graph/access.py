@@ -5,17 +5,19 @@ journal needs the write grant, and no other part is handed out before the key is
 covered without knowing of keys.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 from .engine import Engine
-from .errors import ForbiddenError, UnauthenticatedError
+from .errors import ForbiddenError, UnauthenticatedError, UnavailableError
 from .journal import Draft, Journal, KeysChangedError, Result
 from .keys import Key, Keys
-from .ledger import NO_KEYRING, Head
+from .ledger import NO_KEYRING, Head, KeyringRow
 from .listing import MemoryPage, list_memories
 from .loading import Loader
 from .memory import Memory
+
+_Checks = dict[str, tuple[Head | None, KeyringRow] | UnavailableError]
 
 
 class Caller:
@@ -31,6 +33,8 @@ class Caller:
         self._engine, self._keys, self._secret = engine, keys, secret or None
         self._admitted = keys.recall(self._secret)
         self._confirmed = False
+        self._shared: _Checks = {}
+        self._checked: set[str] = set()
 
     @property
     def known(self) -> bool:
@@ -80,12 +84,31 @@ class Caller:
                 return result
 
     def _check(self, name: str) -> tuple[Head | None, Key]:
-        head, keyring = self._engine.loader.check(name)
+        head, keyring = self._read(name)
         if self._admitted is None or self._admitted[0] != keyring.revision:
             self._admitted, self._confirmed = None, False
             self._admitted = self._keys.look_up(self._secret)
         self._confirmed = True
         return head, self._admitted[1]
+
+    def _read(self, name: str) -> tuple[Head | None, KeyringRow]:
+        """Only the first look at a memory may be one that another caller took."""
+        if name in self._checked or name not in self._shared:
+            try:
+                self._shared[name] = self._engine.loader.check(name)
+            except UnavailableError as error:
+                self._shared[name] = error
+        self._checked.add(name)
+        if isinstance(outcome := self._shared[name], UnavailableError):
+            raise outcome
+        return outcome
+
+
+def share_checks(callers: Iterable[Caller]) -> None:
+    """Let callers that have all arrived, and that only read, one after another, check each memory once between them."""
+    checks: _Checks = {}
+    for caller in callers:
+        caller._shared = checks
 
 
 class _GuardedEngine(Engine):

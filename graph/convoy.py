@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from .errors import TransientError
+
 Lane = TypeVar("Lane", bound=Hashable)
 Request = TypeVar("Request")
 
@@ -61,6 +63,8 @@ class Convoy(Generic[Lane, Request]):
         except BaseException as error:  # Every caller on the trip must hear of it, the leader among them.
             outcomes = [error] * len(requests)
         self._lock.acquire()
+        if isinstance(outcomes[0], TransientError):  # The store failed on every try, while the others waited too.
+            outcomes = [*outcomes, *[outcomes[0]] * (len(queue.tickets) - len(outcomes))]
         for ticket, outcome in zip(queue.tickets, outcomes, strict=False):
             ticket.outcome = outcome
         del queue.tickets[: len(outcomes)]

@@ -292,7 +292,7 @@ class Journal:
             if commit.sent is None:
                 raise
             advice = "The write may or may not have been stored; one that carries ids is safe to repeat."
-            return [UnavailableError(f"{error} {advice}")] * len(writes)
+            return [type(error)(f"{error} {advice}")] * len(writes)
         finally:
             if commit.sent and commit.sent.has_kills:
                 self.forgot_in.add(name)

@@ -7,7 +7,6 @@ from typing import Annotated, Any, TypeVar
 
 import strawberry
 from graphql import GraphQLField
-from strawberry.types.field import StrawberryField
 
 from ..graph import Caller, Memory
 
@@ -49,14 +48,14 @@ def blocking(returns: Any, description: str) -> Callable[[Resolver], Resolver]:
     return decorate
 
 
-def strawberry_field(field: GraphQLField) -> StrawberryField | None:
-    """Return our definition of a field. Those of introspection have none."""
-    return field.extensions.get("strawberry-definition")
+def definition_of(part: Any) -> Any:
+    """Return our definition of a type, field or argument of the schema. Those of introspection have none."""
+    return part.extensions.get("strawberry-definition")
 
 
 def uses_memory(field: GraphQLField) -> bool:
     """Whether a field was made with `blocking`."""
-    return (definition := strawberry_field(field)) is not None and "blocks" in definition.metadata
+    return (definition := definition_of(field)) is not None and "blocks" in definition.metadata
 
 
 def given(**values: Any) -> dict[str, Any]:

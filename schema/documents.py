@@ -10,6 +10,7 @@ from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, Opera
 from ..graph import BadInputError, TooLargeError
 from . import limits
 from .common import uses_memory
+from .executor import Projections
 from .root import schema
 
 SCHEMA = schema._schema
@@ -52,7 +53,8 @@ class Document:
     def __init__(self, query: str) -> None:
         if len(query) > limits.QUERY_CHARACTERS:
             raise TooLargeError(f"The query is past {limits.QUERY_CHARACTERS:,} characters; send data as variables.")
-        self._selections = self._aliases = 0
+        self._selections = self._aliases = self._directives = 0
+        self._projections: Projections = {}
         try:
             self.node = _parse(query)
             definitions = self.node.definitions
@@ -63,6 +65,11 @@ class Document:
             raise _too_deep() from None
         if errors:
             raise InvalidQueryError(errors)
+
+    @property
+    def projections(self) -> Projections:
+        """Those that earlier requests made, unless a directive can make the selection differ between requests."""
+        return {} if self._directives else self._projections
 
     def plan(self, name: str | None) -> Plan:
         """Return the operation of this name, or the only one."""
@@ -104,6 +111,7 @@ class Document:
 
     def _count(self, node: graphql.SelectionNode) -> None:
         self._selections += 1
+        self._directives += bool(node.directives)
         self._aliases += isinstance(node, FieldNode) and node.alias is not None
         if self._selections > limits.QUERY_SELECTIONS:
             raise TooLargeError(f"With fragments written out, the query is past {limits.QUERY_SELECTIONS:,} fields.")

@@ -10,8 +10,11 @@ from . import limits
 from .common import Context
 from .documents import SCHEMA, Document
 from .errors import format_errors
-from .executor import Executor, ResponseTooLarge
+from .executor import Executor
+from .projection import ResponseTooLarge
 from .work import argument, check_work
+
+_FEW_VALUES = 5_000
 
 
 class Request:
@@ -21,13 +24,18 @@ class Request:
         self._document, self._operation_name = document, operation_name
         self._plan = document.plan(operation_name)
         self._variables = self._plan.variable_defaults | variables
-        check_work(self._plan, self._variables)
+        self._work = check_work(self._plan, self._variables)
         self._sent = variables
 
     @property
     def label(self) -> str:
         """What it asks for, in the schema's words and none of the caller's."""
         return self._plan.label
+
+    @property
+    def is_one_question(self) -> bool:
+        """Whether it is a single askQuestion, with a response of an everyday size."""
+        return self._plan.label == "askQuestion" and self._work.operations == 1 and self._work.values <= _FEW_VALUES
 
     def memories(self) -> set[str]:
         """Name the memories that it is about. This is for taking turns; access is checked where a memory is used."""
@@ -45,17 +53,26 @@ class Request:
     def run(self, caller: Caller) -> dict[str, Any]:
         """Return the response. This waits for the store, so keep it off the event loop."""
         writing = self._plan.node.operation is graphql.OperationType.MUTATION
+        executor = Executor.build(
+            SCHEMA,
+            self._document.node,
+            context_value=Context(caller, writing),
+            raw_variable_values=self._sent,
+            operation_name=self._operation_name,
+            is_awaitable=_never,
+            is_async_iterable=_never,
+            projections=self._document.projections,
+        )
+        if isinstance(executor, list):  # The variables do not fit their types.
+            return {"data": None, "errors": format_errors(executor)}
         try:
-            result = graphql.execute_sync(
-                SCHEMA,
-                self._document.node,
-                context_value=Context(caller, writing),
-                variable_values=self._sent,
-                operation_name=self._operation_name,
-                executor_class=Executor,
-            )
+            result: Any = executor.execute_operation()
         except ResponseTooLarge:
             limit = f"{limits.RESPONSE_VALUES:,} values or {limits.RESPONSE_CHARACTERS:,} characters"
             written = " The mutations up to that point were carried out." if writing else ""
             raise TooLargeError(f"The response is past the limit of {limit}; ask for less.{written}") from None
         return {"data": result.data} | ({"errors": format_errors(result.errors)} if result.errors else {})
+
+
+def _never(_: object) -> Any:
+    return False

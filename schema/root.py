@@ -5,6 +5,7 @@ from datetime import datetime
 import strawberry
 from strawberry.schema.config import StrawberryConfig
 
+from .binding import bind_resolvers
 from .goals import GoalMutation, GoalQuery
 from .memories import MemoryMutation, MemoryQuery
 from .recall import RecallQuery
@@ -38,3 +39,4 @@ schema = strawberry.Schema(
     Mutation,
     config=StrawberryConfig(scalar_map={datetime: _DATE_TIME, BigInt: _BIG_INT}),
 )
+bind_resolvers(schema._schema)

@@ -13,8 +13,8 @@ from .documents import Plan, Step
 _COUNTS = ("first", "limit", "maxWords")
 
 
-def check_work(plan: Plan, variables: dict[str, Any]) -> None:
-    """Refuse a request that asks for too much. Lists of unknown length count as one item, and are met as they come."""
+def check_work(plan: Plan, variables: dict[str, Any]) -> "Scales":
+    """Weigh a request, and refuse one that asks for too much. A list of unknown length counts as one item."""
     given = 0
     for name, uses in plan.variable_uses.items():
         value = variables.get(name)
@@ -22,7 +22,7 @@ def check_work(plan: Plan, variables: dict[str, Any]) -> None:
             if isinstance(part, list) and len(part) > CALL_ITEMS:  # Before each item is checked against its type.
                 check_list(f"A list in ${name}", part)
         given += uses * len(str(value)) if uses > 1 else 0
-    scales = _Scales(variables)
+    scales = Scales(variables)
     scales.weigh(plan.steps, 1, 1)
     for amount, limit, what in (
         (given, limits.BODY_BYTES, "characters in variables that it uses more than once"),
@@ -32,6 +32,7 @@ def check_work(plan: Plan, variables: dict[str, Any]) -> None:
     ):
         if amount > limit:
             raise TooLargeError(f"The request comes to {amount:,} {what}; the limit is {limit:,}. Split it up.")
+    return scales
 
 
 def argument(step: Step, name: str, variables: dict[str, Any]) -> Any:
@@ -42,7 +43,7 @@ def argument(step: Step, name: str, variables: dict[str, Any]) -> Any:
     return value_from_ast_untyped(node, variables)
 
 
-class _Scales:
+class Scales:
     def __init__(self, variables: dict[str, Any]) -> None:
         self._variables = variables
         self.operations = self.items = self.values = 0

@@ -7,11 +7,12 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 
 from ..graph import BadInputError, Caller, Store, TooLargeError, UnauthenticatedError, UnavailableError
+from ..graph.access import share_checks
 from ..schema import Documents, InvalidQueryError, Request
 from ..schema.errors import format_errors, format_failure
 from .bodies import Bodies, decode, encode
 from .metrics import Metrics
-from .workers import Workers
+from .workers import Lines, Workers
 
 _SMALL_BYTES = 16_000
 """A body that is quicker to read on the event loop than to hand to a thread."""
@@ -41,7 +42,7 @@ class Endpoint:
 
     def __init__(self, store: Store, local: bool, workers: Workers, metrics: Metrics) -> None:
         self._store, self._local, self._workers, self._metrics = store, local, workers, metrics
-        self._bodies = Bodies()
+        self._bodies, self._questions = Bodies(), Lines(workers, _run_together)
         self.documents = Documents()
 
     async def caller(self, http: HttpRequest) -> Caller:
@@ -67,8 +68,11 @@ class Endpoint:
                     request = await self._workers.run((), self._prepare, *sent)
                 label = request.label
                 # Only its own, so that a caller cannot use up the turns of a memory that is closed to it.
-                memories = [name for name in request.memories() if caller.expects(name)]
-                reply = await self._workers.run(memories, _run, request, caller)
+                memories = frozenset(filter(caller.expects, request.memories()))
+                if request.is_one_question and memories:
+                    reply = await self._questions.run(memories, (request, caller))
+                else:
+                    reply = await self._workers.run(memories, _run, request, caller)
         except Exception as error:
             reply = Reply.of_failure(error)
             if caller:
@@ -85,7 +89,16 @@ class Endpoint:
 
 
 def _run(request: Request, caller: Caller) -> Reply:
-    return _vouched(Reply.of(request.run(caller)), caller)
+    try:
+        reply = Reply.of(request.run(caller))
+    except Exception as error:
+        reply = Reply.of_failure(error)
+    return _vouched(reply, caller)
+
+
+def _run_together(questions: list[tuple[Request, Caller]]) -> list[Reply]:
+    share_checks([caller for _, caller in questions])
+    return [_run(request, caller) for request, caller in questions]
 
 
 def _vouched(reply: Reply, caller: Caller) -> Reply:

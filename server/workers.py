@@ -1,13 +1,15 @@
 """Running requests on threads, in such a way that a busy memory cannot take them all."""
 
 import asyncio
+import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from ..graph import UnavailableError
 
+Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 THREADS = 512
@@ -15,6 +17,7 @@ THREADS_PER_MEMORY = 32
 """Writes that wait on threads commit together, so this is also the largest such group."""
 
 _QUEUE_SECONDS = 30
+_TOO_BUSY = "The memory is too busy, so the request was not run; try again."
 
 
 class Workers:
@@ -33,9 +36,48 @@ class Workers:
                 try:
                     await asyncio.wait_for(lane.acquire(), _QUEUE_SECONDS) if lane.locked() else await lane.acquire()
                 except TimeoutError:
-                    raise UnavailableError("The memory is too busy, so the request was not run; try again.") from None
+                    raise UnavailableError(_TOO_BUSY) from None
                 held.append(lane)
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
         finally:
             for lane in held:
                 lane.release()
+
+
+class _Waiting(NamedTuple):
+    job: Any
+    outcome: asyncio.Future[Any]
+    since: float
+
+
+class Lines(Generic[Job, Result]):
+    """Jobs on the same memories wait in a line, and one thread takes them a group at a time.
+
+    For jobs that would wait for each other's lock anyway: many threads would only pass the GIL around.
+    """
+
+    def __init__(self, workers: Workers, work: Callable[[list[Job]], list[Result]]) -> None:
+        self._workers, self._work = workers, work
+        self._lines: dict[frozenset[str], tuple[list[_Waiting], asyncio.Task[None]]] = {}
+
+    def run(self, memories: frozenset[str], job: Job) -> asyncio.Future[Result]:
+        if memories not in self._lines:
+            self._lines[memories] = [], asyncio.create_task(self._work_off(memories))
+        outcome = asyncio.get_running_loop().create_future()
+        self._lines[memories][0].append(_Waiting(job, outcome, time.monotonic()))
+        return outcome
+
+    async def _work_off(self, memories: frozenset[str]) -> None:
+        line = self._lines[memories][0]
+        while group := line[:THREADS_PER_MEMORY]:
+            del line[:THREADS_PER_MEMORY]
+            try:
+                if time.monotonic() - group[-1].since > _QUEUE_SECONDS:
+                    raise UnavailableError(_TOO_BUSY)
+                results: list[Any] = await self._workers.run(memories, self._work, [each.job for each in group])
+            except Exception as error:
+                results = [error] * len(group)
+            for (_, outcome, _), result in zip(group, results, strict=True):
+                if not outcome.cancelled():
+                    outcome.set_exception(result) if isinstance(result, Exception) else outcome.set_result(result)
+        del self._lines[memories]

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pulsemem.graph import Memory
+from pulsemem.schema import Request
 from pulsemem.schema.common import Context
-from pulsemem.schema.documents import SCHEMA
-from pulsemem.schema.executor import Executor
+from pulsemem.schema.documents import SCHEMA, Document
+from pulsemem.schema.errors import format_errors
 
 from ..examples import MONKEY
 
@@ -18,11 +19,10 @@ pytestmark = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 
 
 def both_ways(store, query):
-    document, context = graphql.parse(query), Context(store.caller(None, local=True), writing=False)
-    return [
-        graphql.execute_sync(SCHEMA, document, context_value=context, executor_class=executor).formatted
-        for executor in (Executor, None)
-    ]
+    caller = store.caller(None, local=True)
+    plain = graphql.execute_sync(SCHEMA, graphql.parse(query), context_value=Context(caller, writing=False))
+    errors = {"errors": format_errors(plain.errors)} if plain.errors else {}
+    return Request(Document(query), {}, None).run(caller), {"data": plain.data} | errors
 
 
 @st.composite
@@ -56,3 +56,10 @@ def test_a_value_that_does_not_fit_its_type_gives_the_same_error(store, monkeypa
     quick, plain = both_ways(store, '{ sentence(id: "a") { id text } }')
     assert quick == plain
     assert plain["errors"][0]["path"] == ["sentence", "text"]
+
+
+def test_a_kept_query_follows_the_variables_of_its_directives(api):
+    api('mutation($m: String!) { storeSentence(memory: $m, id: "a", text: "A red fox.") { id } }')
+    query = """query($m: String!, $all: Boolean!) { sentence(memory: $m, id: "a") { ...parts } }
+        fragment parts on Sentence { id text @include(if: $all) }"""
+    assert [list(api(query, all=each)) for each in (True, False, True)] == [["id", "text"], ["id"], ["id", "text"]]
