@@ -71,6 +71,8 @@ class Request:
             limit = f"{limits.RESPONSE_VALUES:,} values or {limits.RESPONSE_CHARACTERS:,} characters"
             written = " The mutations up to that point were carried out." if writing else ""
             raise TooLargeError(f"The response is past the limit of {limit}; ask for less.{written}") from None
+        finally:
+            vars(executor).clear()  # It refers to itself, so the request's data would wait for the collector.
         return {"data": result.data} | ({"errors": format_errors(result.errors)} if result.errors else {})
 
 

@@ -6,13 +6,14 @@ from contextlib import asynccontextmanager, suppress
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
-from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..graph import Store, UnauthenticatedError, UnavailableError
+from .bodies import headers_of
 from .endpoint import Endpoint, Reply
 from .guard import Guard, is_local
 from .metrics import Metrics
@@ -22,7 +23,7 @@ from .workers import Workers
 QUERY_KEPT_SECONDS = 60
 
 
-def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origins: Collection[str] = ()) -> Starlette:
+def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origins: Collection[str] = ()) -> ASGIApp:
     """Return an app that serves an open store, to loopback names and the allowed hosts.
 
     With any host beyond loopback, every caller needs a key, whether or not the store has one.
@@ -42,7 +43,7 @@ def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origin
 
     async def scrape(request: Request) -> Response:
         try:
-            caller = await endpoint.caller(request)
+            caller = await endpoint.caller(headers_of(request.scope))
             with suppress(UnavailableError):  # A key that was good last time may see that the store is away.
                 await workers.run((), caller.confirm)
         except (UnauthenticatedError, UnavailableError) as error:
@@ -60,14 +61,20 @@ def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origin
         yield
         forgetting.cancel()
 
-    middleware = [Middleware(Guard, allowed_hosts, allowed_origins)]
-    if allowed_origins:
-        middleware.append(Middleware(CORSMiddleware, list(allowed_origins), ["POST"], ["authorization"]))
     routes = [
-        Route("/graphql", endpoint.answer, methods=["POST"]),
+        Route("/graphql", endpoint, methods=["POST"]),
         Route("/healthz", healthz),
         Route("/readyz", readyz),
         Route("/metrics", scrape),
         *explorer_routes(),
     ]
-    return Starlette(routes=routes, middleware=middleware, lifespan=lifespan)
+    pages = Starlette(routes=routes, lifespan=lifespan)
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        """Take GraphQL past Starlette's layers, which it has no use for."""
+        await (endpoint if (scope.get("method"), scope.get("path")) == ("POST", "/graphql") else pages)(
+            scope, receive, send
+        )
+
+    shared = CORSMiddleware(route, list(allowed_origins), ["POST"], ["authorization"]) if allowed_origins else route
+    return Guard(shared, allowed_hosts, allowed_origins)

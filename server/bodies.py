@@ -1,13 +1,13 @@
-"""Reading and writing JSON bodies, within limits."""
+"""Reading a request's headers and JSON body within limits, and writing a response's body."""
 
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import orjson
-from starlette.requests import ClientDisconnect, Request
+from starlette.types import Receive, Scope
 
 from ..graph import BadInputError, TooLargeError
 from ..schema import limits
@@ -24,21 +24,30 @@ class Bodies:
         self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
 
     @asynccontextmanager
-    async def read(self, request: Request) -> AsyncIterator[bytearray]:
+    async def read(self, declared: int, receive: Receive) -> AsyncIterator[bytearray]:
         """Yield a request's body. A large one keeps its turn until the block ends."""
-        _check_size(int(request.headers.get("content-length", 0)))
-        body = bytearray()
-        async with AsyncExitStack() as turn:
-            try:
+        _check_size(declared)
+        body, message, has_turn = bytearray(), {"more_body": True}, False
+        try:
+            with suppress(TimeoutError):
                 async with asyncio.timeout(_UPLOAD_SECONDS):
-                    async for chunk in request.stream():
-                        if len(body) <= _LARGE_BYTES < len(body) + len(chunk):
-                            await turn.enter_async_context(self._large)
-                        body += chunk
+                    while message.get("more_body"):
+                        part = await receive()
+                        if not has_turn and len(body) + len(part.get("body", b"")) > _LARGE_BYTES:
+                            has_turn = await self._large.acquire()
+                        body += (message := part).get("body", b"")
                         _check_size(len(body))
-            except (TimeoutError, ClientDisconnect):
-                raise BadInputError(f"The request's body did not arrive within {_UPLOAD_SECONDS} seconds.") from None
+            if message.get("more_body") or message.get("type") != "http.request":
+                raise BadInputError(f"The request's body did not arrive within {_UPLOAD_SECONDS} seconds.")
             yield body
+        finally:
+            if has_turn:
+                self._large.release()
+
+
+def headers_of(scope: Scope) -> dict[str, str]:
+    """Return a request's headers. Of several with one name, the first counts."""
+    return {name.decode("latin-1"): value.decode("latin-1") for name, value in reversed(scope["headers"])}
 
 
 def decode(body: bytearray) -> tuple[str, dict[str, Any], str | None]:

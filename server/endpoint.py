@@ -3,14 +3,14 @@
 import time
 from typing import Any, NamedTuple
 
-from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from ..graph import BadInputError, Caller, Store, TooLargeError, UnauthenticatedError, UnavailableError
 from ..graph.access import share_checks
 from ..schema import Documents, InvalidQueryError, Request
 from ..schema.errors import format_errors, format_failure
-from .bodies import Bodies, decode, encode
+from .bodies import Bodies, decode, encode, headers_of
 from .metrics import Metrics
 from .workers import Lines, Workers
 
@@ -45,20 +45,21 @@ class Endpoint:
         self._bodies, self._questions = Bodies(), Lines(workers, _run_together)
         self.documents = Documents()
 
-    async def caller(self, http: HttpRequest) -> Caller:
+    async def caller(self, headers: dict[str, str]) -> Caller:
         """Return who is calling. A stranger is refused before the body is read."""
-        scheme, _, secret = http.headers.get("authorization", "").partition(" ")
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
         caller = self._store.caller(secret.strip() if scheme.lower() == "bearer" else None, self._local)
         if not caller.known:
             await self._workers.run((), caller.confirm)
         return caller
 
-    async def answer(self, http: HttpRequest) -> Response:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = headers_of(scope)
         began, label, status, caller, sent = time.perf_counter(), "refused", 200, None, None
         self._metrics.in_flight.inc()
         try:
-            caller = await self.caller(http)
-            async with self._bodies.read(http) as body:
+            caller = await self.caller(headers)
+            async with self._bodies.read(int(headers.get("content-length", 0)), receive) as body:
                 small = len(body) <= _SMALL_BYTES
                 sent = decode(body) if small else await self._workers.run((), decode, body)
                 body.clear()
@@ -81,8 +82,8 @@ class Endpoint:
                 status = 413 if isinstance(error, TooLargeError) else 400
         finally:
             self._metrics.in_flight.dec()
+        await reply.response(status)(scope, receive, send)
         self._metrics.record(label, time.perf_counter() - began, reply.error_codes)
-        return reply.response(status)
 
     def _prepare(self, query: str, variables: dict[str, Any], operation_name: str | None) -> Request:
         return Request(self.documents.read(query), variables, operation_name)

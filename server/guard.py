@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..graph import BadInputError, ForbiddenError
+from .bodies import headers_of
 from .endpoint import Reply
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -44,17 +45,13 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         guarded = scope["type"] == "http" and scope["path"] not in _PROBES
-        refused = self._refusal(Headers(scope=scope), scope["method"]) if guarded else None
+        refused = self._refusal(headers_of(scope), scope["method"]) if guarded else None
         await (refused or self._app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers, method: str) -> Response | None:
+    def _refusal(self, headers: dict[str, str], method: str) -> Response | None:
         host, origin = headers.get("host", ""), headers.get("origin")
         media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
-        try:
-            known = urlsplit(f"//{host}").hostname in self._hosts
-        except ValueError:
-            known = False
-        if not known:
+        if _hostname(host) not in self._hosts:
             status, error = 403, ForbiddenError("This Host is not allowed; name it with --allow-host.")
         elif origin is not None and origin.partition("://")[2] != host and origin not in self._origins:
             status, error = 403, ForbiddenError("This Origin is not allowed; name it with --allow-origin.")
@@ -63,3 +60,11 @@ class Guard:
         else:
             return None
         return Reply.of_failure(error).response(status)
+
+
+@lru_cache(maxsize=64)
+def _hostname(host: str) -> str | None:
+    try:
+        return urlsplit(f"//{host}").hostname
+    except ValueError:
+        return None
