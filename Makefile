@@ -17,7 +17,7 @@ serve: .venv/installed-core ## Start the server; takes STORE and PORT
 	exec $(BIN)/pulsemem serve --store "$(STORE)" --port "$(PORT)"
 
 test: .venv/installed-dev ## Run the tests on SQLite and Neo4j; ARGS go to pytest
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed-dev ## Check style, formatting and types
 	$(BIN)/ruff check .

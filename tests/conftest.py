@@ -25,6 +25,15 @@ def pytest_sessionstart():
         compileall.compile_dir(Path(__file__).parent.parent / folder, quiet=1)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keys and workers reach a whole store, so one process runs all the tests on Neo4j, and another the rest."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if "neo4j_url" in item.fixturenames or "neo4j" in map(str, parameters):
+            item.add_marker(pytest.mark.xdist_group("neo4j"))
+
+
 @pytest.fixture(scope="session")
 def neo4j_url():
     try:

@@ -18,7 +18,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 POM = Path(__file__).with_name("neo4j-pom.xml")
@@ -54,6 +54,7 @@ class Release:
     java_versions: tuple[int, ...]
     main_class: str
     settings: dict[str, str]
+    java_options: tuple[str, ...] = ()
 
     @property
     def image(self) -> str:
@@ -66,6 +67,13 @@ RELEASES = {
     "recent": Release("2026.08.1", (21, 25), "Neo4jCommunity", NO_REPORTING | {"dbms.fleet_manager.enabled": "false"}),
 }
 DEFAULT_RELEASE = "long-term"
+
+
+def for_tests(release: Release) -> Release:
+    """Tune a release for a few minutes of many different, small statements, on data that comes and goes."""
+    settings = {"dbms.cypher.min_replan_interval": "1h", "db.tx_log.preallocate": "false"}
+    java_options = ("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m", "-XX:+UseSerialGC", f"-Xms{HEAP}")
+    return replace(release, settings=release.settings | settings, java_options=java_options)
 
 
 def credentials(password: str) -> dict[str, str]:
@@ -181,7 +189,7 @@ def run_neo4j(
     home: Path, release: Release, ports: tuple[int, int] = (0, 0), *, heap: str = HEAP, auth: bool = True
 ) -> Iterator[LocalNeo4j]:
     """Run Neo4j on loopback until the block ends, with its data in `home`. The ports are Bolt's and HTTP's."""
-    java = [find_java(release), f"-Xmx{heap}", "-cp", str(fetch_jars(release) / "*")]
+    java = [find_java(release), f"-Xmx{heap}", *release.java_options, "-cp", str(fetch_jars(release) / "*")]
     java += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")]
     bolt_port, http_port = free_ports(*ports)
     home = home.resolve()

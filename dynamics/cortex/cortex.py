@@ -100,10 +100,6 @@ class Cortex:
             raise StreamInputError("only the threshold can change once a stream has steps")
         self.settings = settings
 
-    def check(self, steps: Sequence[Step], learn: bool = True) -> None:
-        """Raise the StreamInputError that `observe` would, changing nothing."""
-        self.inputs.check(steps, learn)
-
     def observe(self, steps: Sequence[Step], learn: bool = True) -> list[Observation]:
         """Judge each step and then learn it. Without `learn` only the context moves on, and labels are ignored."""
         observations: list[Observation] = []

@@ -150,7 +150,7 @@ def test_a_newer_format_is_refused(store, location):
         set_version(FORMAT_VERSION)
 
 
-def test_other_peoples_nodes_are_left_alone(neo4j_url):
+def test_other_peoples_nodes_in_neo4j_are_left_alone(neo4j_url):
     with connect(neo4j_url) as store:
         query = store.engine.backend._driver.execute_query
         mark = secrets.token_hex(8)
