@@ -10,13 +10,14 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
+_NO_SLOT = np.array([-1])
 
 
 def grown(values: NDArray[_Scalar], size: int, fill: int = 0) -> NDArray[_Scalar]:
     """Return the array if it holds `size` items, or else a copy with room to spare."""
     if size <= len(values):
         return values
-    larger = np.full(max(size, len(values) * 3 // 2), fill, values.dtype)
+    larger = np.full((max(size, len(values) * 5 // 4), *values.shape[1:]), fill, values.dtype)
     larger[: len(values)] = values
     return larger
 
@@ -29,11 +30,12 @@ def run_starts(ordered: Integers) -> Mask:
     return starts
 
 
-def distinct(values: Integers) -> Integers:
-    """Return the distinct values, flat and in order."""
-    ordered = values.flatten()
+def distinct(*parts: Integers) -> Integers:
+    """Return the distinct values other than -1, flat and in order."""
+    ordered = np.concatenate((_NO_SLOT, *parts), axis=None)
     ordered.sort()
-    return ordered[run_starts(ordered)]
+    later = ordered[1:]
+    return later[later != ordered[:-1]]
 
 
 def nth_largest(values: Floats, rank: int) -> np.floating[Any]:
@@ -42,3 +44,23 @@ def nth_largest(values: Floats, rank: int) -> np.floating[Any]:
     ordered = values.copy()
     ordered.sort()
     return ordered[-rank]
+
+
+class Numbering:
+    """A table that numbers a few of many keys. It is used again and again, so no question pays for its size."""
+
+    def __init__(self) -> None:
+        self._numbers = np.zeros(0, np.int32)
+        self._keys = np.zeros(0, np.intp)
+
+    @property
+    def nbytes(self) -> int:
+        return self._numbers.nbytes
+
+    def of(self, keys: Integers, size: int) -> Integers:
+        """Return the table, good until the next call: the keys count from 1, and all else is 0, -1 included."""
+        numbers = self._numbers = grown(self._numbers, size + 1)
+        numbers[self._keys] = 0
+        self._keys = keys
+        numbers[keys] = np.arange(1, len(keys) + 1, dtype=np.int32)
+        return numbers

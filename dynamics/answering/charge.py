@@ -13,8 +13,8 @@ from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
 from .meaning import LEAST_NEARNESS, Meaning
 from .sources import Sources
-from .terms import Kind
-from .traits import IS_QUESTION
+from .lexicon import Lexicon
+from .traits import HAS_NUMBER, HAS_TIME, IS_QUESTION, SPEAKER_BITS
 from .wave import Wave
 
 FATIGUE, SIZE_EFFECT = 0.6, 0.3
@@ -27,10 +27,19 @@ ORDER_SHARE = 0.2
 SPEAKER_GAIN = 1.5
 WANTED_GAIN = 1.3
 QUESTION_GAIN = 0.9
+A_SPEAKER = 1 << SPEAKER_BITS.start
+_TRAITS = np.arange(1 << SPEAKER_BITS.stop)
+GAINS = (
+    np.where(_TRAITS & IS_QUESTION, QUESTION_GAIN, 1)
+    * np.where(_TRAITS >= A_SPEAKER, SPEAKER_GAIN, 1)
+    * np.where(_TRAITS & (HAS_TIME | HAS_NUMBER), WANTED_GAIN, 1)
+)
+"""The factor of a score, by those of the episode's traits that count for the question."""
 
 # The second column is for what follows a question: that is its answer, and takes on its words in full.
 _NEIGHBOUR_SHARES = (1 + FATIGUE) * np.array([NEIGHBOUR_SHARES, (1.0, *NEIGHBOUR_SHARES[1:])]).T.copy()
 _EARLINESS = (1 + FATIGUE) * (1 + EARLY_GAIN / np.arange(1, 101))
+_SOURCE_PEAK = SOURCE_SHARE * (1 + SOURCE_FATIGUE)
 _ABSENT = 1 << 40
 _FARTHEST = 10
 # The efficiency of a synapse across each gap (eq. 3-7), halved against the order asked; nothing past either end.
@@ -48,23 +57,20 @@ class Charges(NamedTuple):
     """By cue: how often the episode holds it, with words spelled alike counting as fractions."""
     first: Integers
     """By cue: where the episode first holds it."""
-    heading_start: Integers
     own: Floats
-    """By cue: the episode's own response."""
-    sensed: Floats
-    """By cue: the greater of its own response and what its neighbours lend."""
-    from_source: Floats
-    """By topic cue: the response of its source."""
-    in_order: Floats
-    """By pair of successive topic cues: the charge for their closeness."""
+    """By cue of the text: the episode's own response."""
+    parts: Floats
+    """The charges. By cue: from the greater of its own response and what its neighbours lend. Then by topic cue: from
+    its source. Then by pair of successive topic cues: for their closeness."""
     meant: Floats | None
     """Two rows: the charge from the episode's own meaning, and the greater of that and what its neighbours lend."""
-    traits: Integers
+    gains: Integers
+    """The traits that count: an index of `GAINS`."""
     around: Integers
     """The slots of the episode and its neighbours."""
 
 
-def cell_size(lengths: Integers, statistics: Statistics) -> Floats:
+def cell_size(lengths: Floats, statistics: Statistics) -> Floats:
     """Return the repeats at which a cell gives half its greatest response. A larger cell needs more."""
     return FATIGUE * (1 - SIZE_EFFECT) + FATIGUE * SIZE_EFFECT / statistics.mean_length * lengths
 
@@ -76,70 +82,44 @@ def collect(
     table: EpisodeTable,
     sources: Sources,
     statistics: Statistics,
-    terms: int,
+    lexicon: Lexicon,
     meaning: Meaning | None,
 ) -> Charges:
     """Work out the charges of one episode or more."""
-    topic_end, text_end = stimulus.topic_end, stimulus.text_end
+    topic_end, label_end = stimulus.topic_end, stimulus.label_end
     around = sources.around(slots)
     involved = distinct(around)
-    columns = involved.searchsorted(around)
-    repeats, first = _occurrences(involved, stimulus, table, terms)
-    # A cell tires of a repeated cue (eq. 3-20).
-    responses = repeats / (repeats + cell_size(table.length[involved], statistics))
-    repeats, first = repeats.take(columns[0], axis=1), first.take(columns[0], axis=1)
+    columns = table.numbering.of(involved, table.used).take(around)
+    repeats, first = _occurrences(involved, stimulus, table, lexicon)
+    # A cell tires of a repeated cue (eq. 3-20). Column 0 is no episode.
+    responses = repeats.copy()
+    responses[:, 1:] /= repeats[:, 1:] + cell_size(table.length[involved], statistics)
+    responses, first = responses.take(columns, 1), first.take(columns[0], 1)
 
-    shares = _NEIGHBOUR_SHARES.take(table.traits[around[1]] & IS_QUESTION, axis=1)
-    lent = np.maximum.reduce(responses.take(columns[1:], axis=1) * shares, axis=1)
-    own = responses.take(columns[0], axis=1) * _EARLINESS.take(first, mode="clip")
-    sensed = np.maximum(own, lent)
-    if labelled := text_end < len(stimulus.cues):
-        sensed[text_end:] = own[text_end:] = repeats[text_end:] > 0
+    shares = _NEIGHBOUR_SHARES.take(table.traits[around[1]] & IS_QUESTION, 1)
+    own = responses[:, 0] * _EARLINESS.take(first, mode="clip")
+    sensed = np.maximum(own, np.maximum.reduce(responses[:, 1:] * shares, 1))
+    gains = table.traits[slots] & (IS_QUESTION | stimulus.wanted)
+    if label_end > topic_end:
+        labelled = sensed[topic_end:label_end] = first[topic_end:label_end] < _ABSENT
+        if stimulus.speaker_end > topic_end:
+            gains[np.logical_or.reduce(labelled[: stimulus.speaker_end - topic_end])] |= A_SPEAKER
 
-    drives = stimulus.drives[:, None]
+    drives = [cue.drive for cue in stimulus.cues]
+    topic = drives[:topic_end]
     gaps = first[1:topic_end] - first[:topic_end][:-1]
     closeness = _CLOSENESS.take(gaps + (_FARTHEST + 1), mode="clip")
-    in_order = np.minimum(drives[1:topic_end], drives[:topic_end][:-1]) * closeness
-    from_source = _source_responses(sources.of_slot[slots], wave, len(drives), sources, statistics)[:topic_end]
-
-    parts = [drives * sensed, drives[:topic_end] * from_source, in_order]
+    parts = np.concatenate((sensed, _source_responses(slots, wave, topic_end, table, sources, statistics), closeness))
+    parts *= np.array([*drives, *[_SOURCE_PEAK * drive for drive in topic], *map(min, topic, topic[1:])])[:, None]
     meant = None
+    totals = np.add.accumulate(parts)
+    scores = totals[-1] if drives else np.zeros(len(slots))
+    responds = totals[label_end - 1] > 0 if label_end else np.zeros(len(slots), np.bool_)
     if meaning:
         meant = _meant(meaning.nearness[around], shares) * (meaning.trust * stimulus.meaning_drive)
-        parts.append(meant[1:])
-    scores = np.add.accumulate(np.concatenate(parts))[-1]
-    traits = table.traits[slots]
-    for _, applies, gain in gains(stimulus, sensed, traits):
-        scores *= np.where(applies, gain, 1.0)
-    deciding = np.concatenate((sensed[:topic_end], sensed[text_end:])) if labelled else sensed[:topic_end]
-    responds = np.maximum.reduce(deciding, initial=0) > 0
-    if meaning:
+        scores = scores + meant[1]
         responds |= meaning.nearness[slots] > LEAST_NEARNESS
-    return Charges(
-        scores,
-        responds,
-        repeats,
-        first,
-        table.heading_start[slots],
-        own,
-        sensed,
-        from_source,
-        in_order,
-        meant,
-        traits,
-        around,
-    )
-
-
-def gains(stimulus: Stimulus, sensed: Floats, traits: Integers) -> list[tuple[str, Integers | Mask, float]]:
-    """Return the factors of a score: the name of each, where it applies, and its size."""
-    factors: list[tuple[str, Integers | Mask, float]] = [("is a question", traits & IS_QUESTION, QUESTION_GAIN)]
-    labels = range(stimulus.text_end, len(stimulus.cues))
-    if speakers := [index for index in labels if stimulus.cues[index].kind == Kind.SPEAKER]:
-        factors.append((Kind.SPEAKER, np.maximum.reduce(sensed[speakers]) > 0, SPEAKER_GAIN))
-    if stimulus.wanted:
-        factors.append(("kind of answer", traits & stimulus.wanted, WANTED_GAIN))
-    return factors
+    return Charges(scores * GAINS[gains], responds, repeats.take(columns[0], 1), first, own, parts, meant, gains, around)
 
 
 def _meant(nearness: Floats, shares: Floats) -> Floats:
@@ -149,40 +129,36 @@ def _meant(nearness: Floats, shares: Floats) -> Floats:
     return np.array((responses[0], np.maximum(responses[0], lent)))
 
 
-def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, terms: int) -> tuple[Floats, Integers]:
+def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexicon: Lexicon) -> tuple[Floats, Integers]:
     """Return, by cue and episode, the summed strength of the terms it reaches and the position of the first."""
-    reached, offsets, strengths = [], [0], [0.0]
-    for index, cue in enumerate(stimulus.cues):
-        for term, strength in cue.reaches:
-            reached.append(term)
-            offsets.append(index * len(slots))
-            strengths.append(strength)
-    link_of_term = np.zeros(terms, np.int16)
-    link_of_term[reached] = np.arange(1, len(offsets))
-
+    width = len(slots) + 1
+    terms, cues, strengths = zip((0, 0, 0.0), *stimulus.links, strict=True)
     reading = table.read(slots)
-    links = link_of_term.take(reading.terms)
-    hits = (links > 0).nonzero()[0]
+    links = lexicon.numbering.of(np.array(terms[1:], np.intp), len(lexicon.keys)).take(reading.terms)
+    # Backwards, so that of several positions written to one cell the first is what stays.
+    hits = links.astype(np.bool_).nonzero()[0][::-1].copy()
     links, rows = links[hits].astype(np.intp), reading.rows[hits]
-    cells = np.array(offsets)[links] + rows
-    size = len(stimulus.cues) * len(slots)
+    cells = np.array([cue * width + 1 for cue in cues])[links] + rows
+    size = len(stimulus.cues) * width
     repeats = np.bincount(cells, np.array(strengths)[links], size).astype(np.float64, copy=False)
-    first = np.full(size, _ABSENT)
-    np.minimum.at(first, cells, hits - reading.starts[rows])
-    return repeats.reshape(-1, len(slots)), first.reshape(-1, len(slots))
+    first = np.empty(size, np.intp)
+    first.fill(_ABSENT)
+    first[cells] = hits - reading.starts[rows]
+    return repeats.reshape(-1, width), first.reshape(-1, width)
 
 
-def _source_responses(of_slot: Integers, wave: Wave, cues: int, sources: Sources, statistics: Statistics) -> Floats:
+def _source_responses(
+    slots: Integers, wave: Wave, cues: int, table: EpisodeTable, sources: Sources, statistics: Statistics
+) -> Floats:
     """Return, by cue and episode, the response of the episode's source, as one large cell, to the rare terms."""
-    width = len(of_slot) + 1
+    of_slot, width = sources.of_slot[slots], len(slots) + 1
     # Episodes of one source share a column. Column 0 takes the sources that are of no interest.
-    column_of_source = np.zeros(len(sources.of_slot), np.min_scalar_type(width))
-    column_of_source[of_slot] = np.arange(1, width)
-    rare, counts = slice(wave.rare_terms), wave.counts[: wave.rare_terms]
-    cells = (wave.cues[rare] * width).repeat(counts)
-    cells += column_of_source.take(sources.of_slot.take(wave.slots[: wave.rare_slots]))
-    repeats = np.bincount(cells, wave.strengths[rare].repeat(counts), cues * width).reshape(cues, width)
-    repeats = repeats.take(column_of_source[of_slot], axis=1)
+    column_of_source = table.numbering.of(of_slot, table.used)
+    rare = slice(wave.rare_terms)
+    counts = np.array(wave.counts[rare], np.intp)
+    cells = np.array([cue * width for cue in wave.cues[rare]], np.intp).repeat(counts)
+    cells += column_of_source.take(sources.of_slot.take(wave.slots[: len(cells)]))
+    repeats = np.bincount(cells, np.array(wave.strengths[rare]).repeat(counts), cues * width).reshape(cues, width)
+    repeats = repeats.take(column_of_source[of_slot], 1)
     scale = SOURCE_FATIGUE * SOURCE_SIZE_EFFECT / statistics.mean_source_length
-    size = SOURCE_FATIGUE * (1 - SOURCE_SIZE_EFFECT) + scale * sources.length[of_slot]
-    return SOURCE_SHARE * (1 + SOURCE_FATIGUE) * repeats / (repeats + size)
+    return repeats / (repeats + (SOURCE_FATIGUE * (1 - SOURCE_SIZE_EFFECT) + scale * sources.length[of_slot]))

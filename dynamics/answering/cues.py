@@ -2,13 +2,11 @@
 
 import math
 import re
+from array import array
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from ..words import split_words
-from .arrays import Floats
 from .meaning import meaning_drive
 from .question import Question
 from .terms import Kind, Term
@@ -19,6 +17,8 @@ LETTER_WEIGHT = 0.1
 ALIKE_SHARE = 0.9
 MOST_ALIKE = 4
 MOST_CUES = 128
+UNHELD = -1
+"""The term of a cue that no live episode holds."""
 FULL_RESPONSE = 1.35
 """About what a cue held once collects from the episode and its source, per unit of drive."""
 
@@ -28,10 +28,9 @@ class Vocabulary(Protocol):
 
     numbers: dict[str, int]
     fan_out: list[int]
+    traits: "array[int]"
 
     def alike(self, key: str) -> list[tuple[int, float]]: ...
-
-    def traits_of(self, term: int) -> int: ...
 
 
 class Statistics(NamedTuple):
@@ -50,24 +49,42 @@ class Cue:
     kind: str
     word: str
     drive: float
-    reaches: list[tuple[int, float]]
-    """Stored terms and how strongly it stimulates each: itself with 1, those spelled alike with less."""
+    term: int
+    """Its number, or `UNHELD`."""
+
+
+Link = tuple[int, int, float]
+"""A stored term, the index of the cue that stimulates it, and how strongly: 1, or less if it is only spelled alike."""
 
 
 class Stimulus(NamedTuple):
-    """The cues that reach an episode: first the question's topic, then its grammar, then its labels."""
+    """The cues that reach an episode: the question's topic, then its speakers, its dates and its grammar."""
 
     cues: list[Cue]
-    drives: Floats
+    links: list[Link]
+    """In the order of their cues."""
     topic_end: int
-    text_end: int
+    speaker_end: int
+    label_end: int
     grammar_traits: int
     speaker_traits: int
     wanted: int
-    meaning_drive: float
-    full_charge: float
-    """The scale of confidence: about what an episode that held the whole question would collect."""
+    ideal: float
+    """The summed drive of the question's own terms."""
+    missing: float
+    """The part of that which no live episode holds."""
+    unseen: float
+    """The drive of a term that none holds."""
     unknown_words: list[str]
+
+    @property
+    def full_charge(self) -> float:
+        """The scale of confidence: about what an episode that held the whole question would collect."""
+        return FULL_RESPONSE * self.ideal**0.75 * self.unseen**0.25
+
+    @property
+    def meaning_drive(self) -> float:
+        return meaning_drive(self.ideal, self.missing, self.unseen)
 
 
 def drive_of(fan_out: int, episodes: int) -> float:
@@ -77,83 +94,86 @@ def drive_of(fan_out: int, episodes: int) -> float:
 
 def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulus:
     """Find what a question stimulates in a memory of so many episodes."""
-    topic, missing = _cues(question.topic, lexicon, episodes)
-    grammar = _held(_cues(question.grammar, lexicon, episodes)[0])
-    labels = _held(_cues([term for term in question.labels if term[0] in lexicon.numbers], lexicon, episodes)[0])
-    held = _held(topic) + grammar + labels
-
+    topic = _cues(question.topic, lexicon, episodes)
+    others = _strongest(_held(_cues(question.labels + question.grammar, lexicon, episodes)))
     unknown: list[str] = []
-    if missing:
+    held = _strongest(_held(topic)) + others
+    if missing := [cue for cue in topic if cue.term == UNHELD]:
         # A word that names a speaker or a date is accounted for, even if no text holds it.
+        labels = [cue for cue in others if cue.kind != Kind.FUNCTION]
         named = {word for cue in labels for word in (cue.word, *split_words(f"{cue.word} {cue.key}"))}
         missing = [cue for cue in missing if cue.word not in named]
         known = {cue.word for cue in held}
         unknown = list({cue.word: None for cue in missing if cue.kind != Kind.FUNCTION and cue.word not in known})
-    ideal = sum([cue.drive for cue in held + missing])
+    lacking = sum([cue.drive for cue in missing])
+    ideal = sum([cue.drive for cue in held], lacking)
 
-    _reach_alike(topic, lexicon, episodes)
-    topic = _held(topic)
-    cues = topic + grammar + labels
-    drives = np.array([cue.drive for cue in cues])
-    unseen = drive_of(0, episodes)
-    full_charge = FULL_RESPONSE * ideal**0.75 * unseen**0.25
-    meant = meaning_drive(ideal, sum([cue.drive for cue in missing]), unseen)
-    traits = _traits(grammar, lexicon), _traits(labels, lexicon), question.wanted
-    return Stimulus(cues, drives, len(topic), len(topic) + len(grammar), *traits, meant, full_charge, unknown)
+    cues, links = _reach(topic, lexicon, episodes)
+    if len(cues) > MOST_CUES:
+        cues, links = _reach(_strongest(cues), lexicon, episodes)
+    topic_end = speaker_end = label_end = len(cues)
+    grammar_traits = speaker_traits = 0
+    for index, cue in enumerate(others, topic_end):
+        links.append((cue.term, index, 1.0))
+        if cue.kind == Kind.FUNCTION:
+            grammar_traits |= lexicon.traits[cue.term]
+        elif cue.kind == Kind.SPEAKER:
+            speaker_traits |= lexicon.traits[cue.term]
+            speaker_end = label_end = index + 1
+        else:
+            label_end = index + 1
+    ends, traits = (topic_end, speaker_end, label_end), (grammar_traits, speaker_traits, question.wanted)
+    return Stimulus(cues + others, links, *ends, *traits, ideal, lacking, drive_of(0, episodes), unknown)
 
 
 def without_speakers(question: str, stimulus: Stimulus) -> str:
     """Leave out the capitalised names of speakers: people do not use their own names in what they say."""
-    for cue in stimulus.cues[stimulus.text_end :]:
-        if cue.kind == Kind.SPEAKER:
-            name = re.escape(cue.word.partition("'")[0].capitalize())
-            question = re.sub(rf"\b{name}(?:['’]s)?\b", "", question)
+    for cue in stimulus.cues[stimulus.topic_end : stimulus.speaker_end]:
+        name = re.escape(cue.word.partition("'")[0].capitalize())
+        question = re.sub(rf"\b{name}(?:['’]s)?\b", "", question)
     return question
 
 
-def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> tuple[list[Cue], list[Cue]]:
-    """Return a cue for each term, and again those that no live episode holds."""
+def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> list[Cue]:
+    numbers, fan_outs = lexicon.numbers, lexicon.fan_out
     cues: list[Cue] = []
-    missing: list[Cue] = []
     for key, kind, word in terms:
-        term = lexicon.numbers.get(key)
+        fan_out = 0 if (term := numbers.get(key, UNHELD)) == UNHELD else fan_outs[term]
         weight = KIND_WEIGHTS[kind]
-        if kind == Kind.WORD and len(key) > 2:
-            weight += LETTER_WEIGHT * (min(len(key), 10) - 2)
-        if term is not None and (fan_out := lexicon.fan_out[term]):
-            cues.append(Cue(key, kind, word, weight * drive_of(fan_out, episodes), [(term, 1.0)]))
-        else:
-            cues.append(Cue(key, kind, word, weight * drive_of(0, episodes), []))
-            missing.append(cues[-1])
-    return cues, missing
+        if kind == Kind.WORD and (letters := len(key)) > 2:
+            weight += LETTER_WEIGHT * (letters - 2 if letters < 10 else 8)
+        cues.append(Cue(key, kind, word, weight * drive_of(fan_out, episodes), term if fan_out else UNHELD))
+    return cues
 
 
 def _held(cues: list[Cue]) -> list[Cue]:
-    """Return the cues that reach an episode. Of a very long question, return the strongest."""
-    held = [cue for cue in cues if cue.reaches]
-    if len(held) <= MOST_CUES:
-        return held
-    strongest = sorted(range(len(held)), key=lambda index: -held[index].drive)[:MOST_CUES]
-    return [held[index] for index in sorted(strongest)]
+    return [cue for cue in cues if cue.term != UNHELD]
 
 
-def _traits(cues: list[Cue], lexicon: Vocabulary) -> int:
-    bits = 0
-    for cue in cues:
-        bits |= lexicon.traits_of(cue.reaches[0][0])
-    return bits
+def _strongest(cues: list[Cue]) -> list[Cue]:
+    """Cut the cues of a very long question down to the strongest, in their order."""
+    if len(cues) <= MOST_CUES:
+        return cues
+    strongest = sorted(range(len(cues)), key=lambda index: -cues[index].drive)[:MOST_CUES]
+    return [cues[index] for index in sorted(strongest)]
 
 
-def _reach_alike(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> None:
-    """Extend each word's reach to the terms spelled most like it. A term serves only the first cue to reach it."""
+def _reach(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> tuple[list[Cue], list[Link]]:
+    """Link each cue to its term and to those spelled most like it. Return the cues that have a link, and the links.
+
+    A term serves only the first cue to reach it.
+    """
     fan_out = lexicon.fan_out
-    taken = {cue.reaches[0][0] for cue in topic if cue.reaches}
+    taken = {cue.term for cue in topic}
+    reaching: list[Cue] = []
+    links: list[Link] = []
     for cue in topic:
-        if cue.kind != Kind.WORD:
-            continue
-        own_fan_out = fan_out[cue.reaches[0][0]] if cue.reaches else 0
+        index, before, own_fan_out = len(reaching), len(links), 0
+        if cue.term != UNHELD:
+            links.append((cue.term, index, 1.0))
+            own_fan_out = fan_out[cue.term]
         room = MOST_ALIKE
-        for term, likeness in lexicon.alike(cue.key):
+        for term, likeness in lexicon.alike(cue.key) if cue.kind == Kind.WORD else ():
             if term in taken or not fan_out[term]:
                 continue
             share = ALIKE_SHARE * likeness
@@ -161,7 +181,10 @@ def _reach_alike(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> None:
                 # A commoner word must not collect the drive of a rare one that resembles it.
                 share *= drive_of(fan_out[term], episodes) / drive_of(own_fan_out, episodes)
             # Squared, because the response saturates: it then comes to about that share.
-            cue.reaches.append((term, share * share))
+            links.append((term, index, share * share))
             taken.add(term)
             if not (room := room - 1):
                 break
+        if len(links) > before:
+            reaching.append(cue)
+    return reaching, links

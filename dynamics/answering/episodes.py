@@ -1,14 +1,17 @@
 """Episodes: the stored sentences, as arrays of terms."""
 
+from array import array
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Integers, grown
+from .arrays import Integers, Numbering, grown
 from .language import QUESTION_MARKS
 from .traits import IS_QUESTION
+
+_PLACE_STEP = 2.0**-32
 
 
 class Episode(NamedTuple):
@@ -43,9 +46,12 @@ class EpisodeTable:
         self.alive = np.zeros(1, np.bool_)
         self.place = np.zeros(1, np.int64)
         self.traits = np.zeros(1, np.int64)
-        self.length = np.zeros(1, np.int32)
+        self.length = np.zeros(1)
         """The number of terms in the text and the heading. The labels follow them in `_terms`."""
+        self.bulk = np.zeros(1)
+        """The length less a trifle for the place, so that of two like episodes the later is estimated higher."""
         self.heading_start = np.zeros(1, np.int32)
+        self.numbering = Numbering()
         self._start = np.zeros(1, np.int64)
         self._size = np.zeros(1, np.intp)
         self._terms = np.zeros(0, np.int32)
@@ -54,7 +60,7 @@ class EpisodeTable:
     @property
     def nbytes(self) -> int:
         """Return the size of the arrays."""
-        return 41 * len(self.alive) + self._terms.nbytes
+        return 53 * len(self.alive) + self.numbering.nbytes + self._terms.nbytes
 
     def append(
         self,
@@ -62,7 +68,7 @@ class EpisodeTable:
         texts: list[bytes],
         headings: list[bytes],
         labels: list[bytes],
-        term_traits: Integers,
+        term_traits: "array[int]",
     ) -> tuple[Integers, Integers]:
         """Store episodes with their encoded parts. Return all their terms, and the slot of each."""
         new = slice(self.used, self.used + len(episodes))
@@ -76,9 +82,10 @@ class EpisodeTable:
         self.alive[new] = True
         self.heading_start[new] = [len(text) // 4 for text in texts]
         self.length[new] = self.heading_start[new] + [len(heading) // 4 for heading in headings]
+        self.bulk[new] = self.length[new] - _PLACE_STEP * self.place[new]
         self.traits[new] = [IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS) for episode in episodes]
         starts, filled = sizes.cumsum() - sizes, sizes > 0
-        self.traits[new][filled] |= np.bitwise_or.reduceat(term_traits[terms], starts[filled])
+        self.traits[new][filled] |= np.bitwise_or.reduceat(np.frombuffer(term_traits, np.int64)[terms], starts[filled])
         self._size[new] = sizes
         self._start[new] = self._terms_used + starts
         self._terms = grown(self._terms, self._terms_used + len(terms))
@@ -101,7 +108,7 @@ class EpisodeTable:
         sizes = self._size[slots]
         starts = np.add.accumulate(sizes) - sizes
         rows = np.arange(len(slots)).repeat(sizes)
-        addresses = (self._start[slots] - starts).take(rows)
+        addresses = (self._start[slots] - starts).repeat(sizes)
         addresses += np.arange(len(rows))
         return Reading(self._terms.take(addresses), rows, starts)
 
@@ -110,6 +117,7 @@ class EpisodeTable:
         self.place = grown(self.place, size)
         self.traits = grown(self.traits, size)
         self.length = grown(self.length, size)
+        self.bulk = grown(self.bulk, size)
         self.heading_start = grown(self.heading_start, size)
         self._start = grown(self._start, size)
         self._size = grown(self._size, size)

@@ -1,6 +1,6 @@
 """The episodes of one memory, indexed for questions."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
 from typing import TypeVar
@@ -11,7 +11,7 @@ from .arrays import Mask, distinct
 from .charge import collect
 from .cues import Statistics, Stimulus, stimulate, without_speakers
 from .episodes import Episode, EpisodeTable
-from .labels import date_terms, speaker_terms
+from .labels import date_terms, naming_terms, speaker_term
 from .lexicon import Lexicon
 from .meaning import Meaning
 from .pooling import PooledLexicon
@@ -56,22 +56,25 @@ class EpisodeIndex:
         self.lexicon = Lexicon()
         self.table = EpisodeTable()
         self.sources = Sources(self.table)
-        self._has_speakers = self._has_dates = False
+        self._speakers: dict[str, None] = {}
+        """The keys of their names."""
+        self._has_dates = False
+        self._chunks = _Encodings(self.lexicon, self._analyser.terms)
+        """Kept from one call of `add` to the next until a question comes, since a load is many calls."""
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 3000 + self.lexicon.nbytes + self.table.nbytes + self.sources.nbytes
+        return 3000 + 140 * len(self._chunks) + self.lexicon.nbytes + self.table.nbytes + self.sources.nbytes
 
     def add(self, episodes: Sequence[Episode]) -> None:
-        """Put episodes in the next slots. One large call is faster than many: it analyses each word once."""
-        encode_chunk = _Encodings(self.lexicon, self._analyser.terms).__getitem__
-        encode_heading = _Encodings(self.lexicon, self._analyser.terms)
+        """Put episodes in the next slots."""
+        encode_chunk = self._chunks.__getitem__
         encode_labels = _Encodings(self.lexicon, self._label_terms)
         for start in range(0, len(episodes), _BLOCK):
             block, first_slot = episodes[start : start + _BLOCK], self.table.used
             texts = [b"".join(map(encode_chunk, episode.text.split())) for episode in block]
-            headings = [encode_heading[episode.heading] for episode in block]
+            headings = [encode_chunk(episode.heading) for episode in block]
             labels = [encode_labels[episode.speaker, episode.time and episode.time.date()] for episode in block]
             self.lexicon.link(*self.table.append(block, texts, headings, labels, self.lexicon.traits))
             self.sources.add(first_slot, [episode.source for episode in block])
@@ -104,8 +107,10 @@ class EpisodeIndex:
         Scores are those of one index that also held the episodes of the indexes `beside`. `understand` is given the
         question without its speakers' names.
         """
-        indexes = (self, *beside)
-        speakers, dates = any(each._has_speakers for each in indexes), any(each._has_dates for each in indexes)
+        self._chunks.clear()
+        indexes, speakers, dates = (self, *beside), self._speakers, self._has_dates
+        if beside:
+            speakers, dates = ChainMap(*(each._speakers for each in indexes)), any(each._has_dates for each in indexes)
         read = read_question(question, self._analyser, speakers, dates)
         statistics = _statistics(indexes)
         pool = PooledLexicon([each.lexicon for each in indexes], read) if beside else None
@@ -157,14 +162,15 @@ class EpisodeIndex:
         slots = shortlist(stimulus, wave, table, sources, statistics, limit, allowed, meaning)
         if not len(slots):
             return no_match(stimulus)
-        charges = collect(slots, stimulus, wave, table, sources, statistics, len(self.lexicon.keys), meaning)
-        return rank_matches(stimulus, charges, table.place[slots], limit, meaning)
+        charges = collect(slots, stimulus, wave, table, sources, statistics, self.lexicon, meaning)
+        return rank_matches(stimulus, charges, table, limit, meaning)
 
     def _label_terms(self, labels: tuple[str | None, date | None]) -> list[Term]:
         speaker, day = labels
-        self._has_speakers |= speaker is not None
+        name = naming_terms(self._analyser.terms(speaker or ""))
+        self._speakers.update((key, None) for key, _, _ in name)
         self._has_dates |= day is not None
-        return speaker_terms(self._analyser.terms(speaker or "")) + (date_terms(day) if day else [])
+        return [*map(speaker_term, name), *(date_terms(day) if day else ())]
 
 
 def _statistics(indexes: Sequence[EpisodeIndex]) -> Statistics:

@@ -12,6 +12,8 @@ _MONTH = "|".join([*MONTHS, "sept", *_MONTH_NUMBERS])
 _NAMED_DATE = re.compile(rf"\b(?:(in|of|during|since|last|this) )?(?:{_DAY}\.? (?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?")
 _NUMERIC_DATE = re.compile(r"(?<=\d{4})[-/](\d\d?)(?:[-/](\d\d?))?(?!\d)|(\d\d?) ?月(?: ?(\d\d?) ?[日号])?")
 _YEAR = re.compile(r"(?<!\d)(\d{4})(?!\d)年?")
+_SIGN_OF_DATE = re.compile("|".join([*"0123456789", *_MONTH_NUMBERS]))
+"""Quick to seek, and in every date."""
 _YEAR_FOLLOWS = re.compile(r",? \d{4}\b")
 
 
@@ -21,11 +23,10 @@ def speaker_term(term: Term) -> Term:
     return "@" + key, Kind.SPEAKER, word
 
 
-def speaker_terms(name: list[Term]) -> list[Term]:
-    """Return the labels for a name: its longer words, or else its pairs of characters, or else all of it."""
+def naming_terms(name: list[Term]) -> list[Term]:
+    """Return what stands for a name: its longer words, or else its pairs of characters, or else all of it."""
     words = [term for term in name if term[1] == Kind.WORD and len(term[0]) > 1]
-    fragments = [term for term in name if term[1] == Kind.FRAGMENT]
-    return [speaker_term(term) for term in words + fragments or name]
+    return words + [term for term in name if term[1] == Kind.FRAGMENT] or name
 
 
 def date_terms(day: date) -> list[Term]:
@@ -35,6 +36,8 @@ def date_terms(day: date) -> list[Term]:
 
 def dates_named(question: str) -> list[Term]:
     """Return the labels of the dates in a folded question."""
+    if not _SIGN_OF_DATE.search(question):
+        return []
     terms = [_year(int(found[1]), found[0]) for found in _YEAR.finditer(question)]
     for found in _NAMED_DATE.finditer(question):
         preposition, day, name = found[1], found[2] or found[4], found[3]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .arrays import Integers, distinct, grown, run_starts
+from .arrays import Integers, Numbering, distinct, run_starts
 from .spelling import Spellings
 from .terms import Kind, Term
 from .traits import traits_of
@@ -19,9 +19,11 @@ class Lexicon:
         self.keys: list[str] = []
         self.fan_out: list[int] = []
         """How many live episodes hold each term."""
-        self.traits = np.zeros(0, np.int64)
+        self.traits = array("q")
+        self.numbering = Numbering()
         self._spellings = Spellings(self.keys)
-        self._holders: list[array[int]] = []
+        self._holders: list[bytearray] = []
+        """Packed 32-bit slots. Unlike arrays, these give the garbage collector nothing to visit."""
         self._links = 0
 
     @property
@@ -33,9 +35,6 @@ class Lexicon:
         """Return the other terms that are spelled like a key, each with its likeness, most alike first."""
         return self._spellings.alike(key)
 
-    def traits_of(self, term: int) -> int:
-        return self.traits.item(term)
-
     def encode(self, terms: list[Term]) -> bytes:
         """Return the numbers of terms as packed 32-bit integers, numbering those that are new."""
         numbers = self.numbers
@@ -46,7 +45,7 @@ class Lexicon:
     def link(self, terms: Integers, slots: Integers) -> None:
         """Record that each slot holds the term beside it."""
         for term, holders in _holders_by_term(terms, slots):
-            self._holders[term].frombytes(holders)
+            self._holders[term] += holders
             self.fan_out[term] += len(holders) // 4
             self._links += len(holders) // 4
 
@@ -57,15 +56,14 @@ class Lexicon:
 
     def holders(self, terms: Sequence[int]) -> Integers:
         """Return the slots, live or not, that hold each term in turn."""
-        return np.frombuffer(b"".join([self._holders[term] for term in terms]), np.int32).astype(np.intp)
+        return np.frombuffer(b"".join(map(self._holders.__getitem__, terms)), np.int32).astype(np.intp)
 
     def _new(self, key: str, kind: str) -> int:
         term = self.numbers[key] = len(self.keys)
         self.keys.append(key)
         self.fan_out.append(0)
-        self._holders.append(array("i"))
-        self.traits = grown(self.traits, term + 1)
-        self.traits[term] = traits_of(key, kind)
+        self._holders.append(bytearray())
+        self.traits.append(traits_of(key, kind))
         if kind == Kind.WORD:
             self._spellings.add(key, term)
         return term

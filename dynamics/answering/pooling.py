@@ -1,7 +1,7 @@
 """Several memories' terms, counted as if one memory held all their episodes."""
 
+from array import array
 from collections.abc import Sequence
-from dataclasses import replace
 
 from .cues import Stimulus
 from .lexicon import Lexicon
@@ -17,7 +17,7 @@ class PooledLexicon:
         self._keys: list[str] = []
         self.numbers: dict[str, int] = {}
         self.fan_out: list[int] = []
-        self._traits: list[int] = []
+        self.traits = array("q")
         self._alike: dict[str, list[tuple[int, float]]] = {}
         for key, kind, _ in (*question.topic, *question.grammar, *question.labels):
             self._enter(key)
@@ -28,17 +28,11 @@ class PooledLexicon:
     def alike(self, key: str) -> list[tuple[int, float]]:
         return self._alike[key]
 
-    def traits_of(self, term: int) -> int:
-        return self._traits[term]
-
     def localise(self, stimulus: Stimulus, lexicon: Lexicon) -> tuple[Stimulus, dict[int, int]]:
-        """Put a stimulus in one lexicon's numbers. Return it with the pooled fan-out of each term that it reaches."""
+        """Put a stimulus's links in one lexicon's numbers. Return it with the pooled fan-out of each of their terms."""
         local = {term: lexicon.numbers[key] for term, key in enumerate(self._keys) if key in lexicon.numbers}
-        cues = [
-            replace(cue, reaches=[(local[term], strength) for term, strength in cue.reaches if term in local])
-            for cue in stimulus.cues
-        ]
-        return stimulus._replace(cues=cues), {number: self.fan_out[term] for term, number in local.items()}
+        links = [(local[term], cue, strength) for term, cue, strength in stimulus.links if term in local]
+        return stimulus._replace(links=links), {number: self.fan_out[term] for term, number in local.items()}
 
     def _enter(self, key: str) -> int:
         if key not in self.numbers:
@@ -46,5 +40,5 @@ class PooledLexicon:
             self.numbers[key] = len(self._keys)
             self._keys.append(key)
             self.fan_out.append(sum(each.fan_out[term] for each, term in holders))
-            self._traits.append(max((each.traits_of(term) for each, term in holders), default=0))
+            self.traits.append(max((each.traits[term] for each, term in holders), default=0))
         return self.numbers[key]

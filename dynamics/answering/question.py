@@ -1,6 +1,7 @@
 """Reading a question. Nothing here depends on what a memory holds."""
 
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from ..words import fold
@@ -20,22 +21,23 @@ class Question(NamedTuple):
     grammar: list[Term]
     """The function words beside the topic. They add to a match but make none."""
     labels: list[Term]
-    """The speakers and dates that it may name."""
+    """The speakers and then the dates that it may name."""
     wanted: int
     """The trait that an answer should have, if it asks when or how many."""
 
 
-def read_question(text: str, analyser: Analyser, with_speakers: bool, with_dates: bool) -> Question:
-    """Read a question, looking for speakers and dates only if the memory has any."""
-    terms = _distinct(analyser.terms(text))
-    topic = [term for term in terms if term[1] != Kind.FUNCTION]
-    grammar = [term for term in terms if term[1] == Kind.FUNCTION]
-    folded = fold(text).strip()
+def read_question(text: str, analyser: Analyser, speakers: Container[str], with_dates: bool) -> Question:
+    """Read a question. `speakers` has the keys of their names, and dates are sought only if the memory has any."""
+    topic: list[Term] = []
+    grammar: list[Term] = []
     labels: list[Term] = []
-    if with_speakers:
+    for term in _distinct(analyser.terms(text)):
+        key, kind, _ = term
+        (grammar if kind == Kind.FUNCTION else topic).append(term)
         # Only a capital tells Will from "will".
-        names = {word.lower() for word in _CAPITALISED.findall(text)}
-        labels += map(speaker_term, topic + [term for term in grammar if term[0] in names])
+        if key in speakers and (kind != Kind.FUNCTION or key.capitalize() in _CAPITALISED.findall(text)):
+            labels.append(speaker_term(term))
+    folded = fold(text).strip()
     if with_dates:
         labels += _distinct(dates_named(folded))
     wanted = HAS_NUMBER if ASKS_FOR_NUMBER.search(folded) else HAS_TIME if ASKS_FOR_TIME.search(folded) else 0

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Integers
-from .charge import Charges, gains
-from .cues import Cue, Stimulus
+from .charge import A_SPEAKER, GAINS, Charges
+from .cues import UNHELD, Cue, Stimulus
+from .episodes import EpisodeTable
 from .meaning import FULL_NEARNESS, LEAST_NEARNESS, Meaning
 from .terms import Kind
-from .traits import HAS_TIME
+from .traits import HAS_TIME, IS_QUESTION
 
 WHOLE_QUESTION = "the question"
 
@@ -42,18 +43,19 @@ def no_match(stimulus: Stimulus) -> Ranking:
 
 
 def rank_matches(
-    stimulus: Stimulus, charges: Charges, places: Integers, limit: int, meaning: Meaning | None
+    stimulus: Stimulus, charges: Charges, table: EpisodeTable, limit: int, meaning: Meaning | None
 ) -> Ranking:
     """Rank the episodes that respond. A tie goes to the later place."""
-    order = np.lexsort((places, charges.scores))[::-1]
+    slots, heading_start = charges.around[0], table.heading_start
+    order = np.lexsort((table.place[slots], charges.scores))[::-1]
     best = order[charges.responds[order]][:limit]
     scores = charges.scores[best].tolist()
     return Ranking(
-        charges.around[0][best].tolist(),
+        slots[best].tolist(),
         scores,
         _confidence(stimulus, charges, best.item(0), meaning) if scores else 0.0,
         stimulus.unknown_words,
-        lambda rank: _explain(stimulus, charges, best.item(rank)),
+        lambda rank: _explain(stimulus, charges, best.item(rank), heading_start),
     )
 
 
@@ -77,36 +79,36 @@ def _confidence(stimulus: Stimulus, charges: Charges, column: int, meaning: Mean
     return math.tanh(score / full)
 
 
-def _explain(stimulus: Stimulus, charges: Charges, column: int) -> list[Contribution]:
+def _explain(stimulus: Stimulus, charges: Charges, column: int, heading_start: Integers) -> list[Contribution]:
     """Split one episode's score by cue and route."""
-    cues = stimulus.cues
-    alone = (charges.around[1:, column] < 0).all()
+    cues, (slot, *neighbours) = stimulus.cues, charges.around[:, column].tolist()
+    charged = charges.parts[:, column].tolist()
     parts: defaultdict[tuple[str, str], float] = defaultdict(float)
     for index, cue in enumerate(cues):
-        own, route = charges.own[index, column], _route(cue, charges.repeats[index, column])
-        in_heading = index < stimulus.text_end and charges.first[index, column] >= charges.heading_start[column]
-        parts[_name(cue), "heading" if in_heading else route] += cue.drive * own
-        parts[_name(cue), "neighbour"] += cue.drive * (charges.sensed[index, column] - own)
+        if stimulus.topic_end <= index < stimulus.label_end:
+            parts[cue.word, cue.kind] += charged[index]
+            continue
+        own, route = cue.drive * charges.own.item(index, column), _route(cue, charges.repeats.item(index, column))
+        parts[_name(cue), "heading" if charges.first[index, column] >= heading_start[slot] else route] += own
+        parts[_name(cue), "neighbour"] += charged[index] - own
         if index < stimulus.topic_end:
-            parts[_name(cue), route if alone else "source"] += cue.drive * charges.from_source[index, column]
-    for index, charge in enumerate(charges.in_order[:, column]):
+            parts[_name(cue), route if max(neighbours) < 0 else "source"] += charged[len(cues) + index]
+    for index, charge in enumerate(charged[len(cues) + stimulus.topic_end :]):
         parts[f"{_name(cues[index])} {_name(cues[index + 1])}", "order"] += charge
 
     if charges.meant is not None:
         own, sensed = charges.meant[:, column]
         parts[WHOLE_QUESTION, "meaning"], parts[WHOLE_QUESTION, "neighbour's meaning"] = own, sensed - own
 
-    for via, applies, gain in gains(stimulus, charges.sensed, charges.traits):
-        if not applies[column]:
-            continue
-        if gain < 1:
-            parts = defaultdict(float, {key: charge * gain for key, charge in parts.items()})
-            continue
-        if via == Kind.SPEAKER:
-            name = next(name for (name, route), charge in parts.items() if route == via and charge)
-        else:
-            name = "when" if stimulus.wanted == HAS_TIME else "how many"
-        parts[name, via] += sum(parts.values()) * (gain - 1)
+    gains = charges.gains.item(column)
+    if gains & IS_QUESTION:
+        parts = defaultdict(float, {key: charge * GAINS[IS_QUESTION] for key, charge in parts.items()})
+    if gains & A_SPEAKER:
+        named = next(key for key, charge in parts.items() if key[1] == Kind.SPEAKER and charge)
+        parts[named] += sum(parts.values()) * (GAINS[A_SPEAKER] - 1)
+    if gains & stimulus.wanted:
+        name = "when" if stimulus.wanted == HAS_TIME else "how many"
+        parts[name, "kind of answer"] += sum(parts.values()) * (GAINS[stimulus.wanted] - 1)
     contributions = [Contribution(name, via, float(charge)) for (name, via), charge in parts.items() if charge]
     return sorted(contributions, key=lambda contribution: -contribution.charge)
 
@@ -116,7 +118,4 @@ def _name(cue: Cue) -> str:
 
 
 def _route(cue: Cue, repeats: float) -> str:
-    kind = cue.kind
-    if kind in (Kind.SPEAKER, Kind.DATE):
-        return kind
-    return "sub-word" if kind == Kind.FRAGMENT or repeats < 1 or cue.reaches[0][1] < 1 else "word"
+    return "sub-word" if cue.kind == Kind.FRAGMENT or repeats < 1 or cue.term == UNHELD else "word"

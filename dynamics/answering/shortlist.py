@@ -1,9 +1,11 @@
 """Choosing the episodes whose charge is worked out in full. Every tie is kept or settled by place, never by slot."""
 
+from math import sqrt
+
 import numpy as np
 
 from .arrays import Floats, Integers, Mask, distinct, nth_largest
-from .charge import SPEAKER_GAIN, WANTED_GAIN, cell_size
+from .charge import GAINS, cell_size
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
 from .meaning import Meaning
@@ -28,16 +30,13 @@ def shortlist(
     """Return the allowed episodes that the wave charges most, called seeds, and the neighbours of the best."""
     count = max(LEAST_SEEDS, SEEDS_PER_MATCH * limit)
     charges = np.zeros(table.used, np.float32)
-    pulses = (stimulus.drives[wave.cues] * np.sqrt(wave.strengths)).astype(np.float32)
-    np.add.at(charges, wave.slots, pulses.repeat(wave.counts))
+    cues = stimulus.cues
+    pulses = [cues[cue].drive * sqrt(strength) for cue, strength in zip(wave.cues, wave.strengths, strict=True)]
+    np.add.at(charges, wave.slots, np.array(pulses, np.float32).repeat(wave.counts))
 
     def best(slots: Integers) -> Integers:
         pool = _pool(slots, charges, count)
-        estimates = _estimate(charges[pool], pool, stimulus, table, statistics)
-        if len(pool) > 2 * count:
-            top = (estimates >= nth_largest(estimates, count)).nonzero()[0]
-            pool, estimates = pool[top], estimates[top]
-        return pool[np.lexsort((table.place[pool], estimates))[: -count - 1 : -1]]
+        return pool[_estimate(charges[pool], pool, stimulus, table, statistics).argsort()[: -count - 1 : -1]]
 
     if allowed is None:
         seeds = best(wave.slots)
@@ -57,8 +56,7 @@ def shortlist(
             np.concatenate((seeds, nearest)),
             np.concatenate((lenders, nearest[: count // SEEDS_PER_MATCH])),
         )
-    slots = distinct(np.concatenate((seeds, sources.around(lenders).ravel())))
-    slots = slots[slots >= 0]
+    slots = distinct(seeds, sources.around(lenders))
     return slots if allowed is None else slots[allowed[slots]]
 
 
@@ -81,11 +79,10 @@ def _estimate(
 ) -> Floats:
     """Improve on the wave's charges with what the episodes' traits and lengths tell."""
     traits = table.traits[slots]
-    if grammar := stimulus.cues[stimulus.topic_end : stimulus.text_end]:
+    if grammar := stimulus.cues[stimulus.label_end :]:
         mean_drive = sum([cue.drive for cue in grammar]) / len(grammar)
         charges = charges + np.bitwise_count(traits & stimulus.grammar_traits) * mean_drive
-    estimates = charges / (1 + cell_size(table.length[slots], statistics))
-    for bits, gain in ((stimulus.speaker_traits, SPEAKER_GAIN), (stimulus.wanted, WANTED_GAIN)):
-        if bits:
-            estimates *= np.where(traits & bits, gain, 1.0)
+    estimates = charges / (1 + cell_size(table.bulk[slots], statistics))
+    if bits := stimulus.speaker_traits | stimulus.wanted:
+        estimates *= GAINS[traits & bits]
     return estimates

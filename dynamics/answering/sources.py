@@ -10,6 +10,8 @@ import numpy as np
 from .arrays import Integers, Mask, distinct, grown
 from .episodes import EpisodeTable
 
+_AROUND = np.array([0, -1, -2, 1, 2])
+
 
 class Sources:
     """A source goes by the slot of the first episode added to it. An episode without one is a source by itself."""
@@ -18,22 +20,20 @@ class Sources:
         self._table = table
         self.live_count = 0
         self.of_slot = np.zeros(1, np.intp)
-        self.length = np.zeros(1, np.int64)
+        self.length = np.zeros(1)
         """The number of terms in each source's live episodes."""
-        self._previous = np.full(1, -1, np.intp)
-        self._next = np.full(1, -1, np.intp)
+        self._around = np.full((1, len(_AROUND)), -1, np.intp)
         self._by_name: dict[str, int] = {}
         self._chains: dict[int, array[int]] = {}
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 32 * len(self.of_slot) + 280 * len(self._chains)
+        return 56 * len(self.of_slot) + 280 * len(self._chains)
 
     def around(self, slots: Integers) -> Integers:
         """Return five rows: the slots, their previous, second previous, next and second next; -1 where none is."""
-        previous, following = self._previous[slots], self._next[slots]
-        return np.array((slots, previous, self._previous[previous], following, self._next[following]))
+        return self._around.take(slots, 0).T
 
     def stretch(self, slot: int, before: int, after: int, allowed: Mask | None) -> list[int]:
         """Return a live slot in order among so many of the allowed ones around it in its source."""
@@ -52,8 +52,7 @@ class Sources:
         new = slice(first_slot, first_slot + len(names))
         self.of_slot = grown(self.of_slot, new.stop + 1)
         self.length = grown(self.length, new.stop + 1)
-        self._previous = grown(self._previous, new.stop + 1, -1)
-        self._next = grown(self._next, new.stop + 1, -1)
+        self._around = grown(self._around, new.stop + 1, -1)
         sources = list(range(new.start, new.stop))
         changed: defaultdict[int, list[int]] = defaultdict(list)
         for slot, name in enumerate(names, first_slot):
@@ -61,7 +60,8 @@ class Sources:
                 sources[slot - first_slot] = source = self._by_name.setdefault(name, slot)
                 changed[source].append(slot)
         self.of_slot[new] = sources
-        self._resize(np.arange(new.start, new.stop), 1)
+        slots = self._around[new, 0] = np.arange(new.start, new.stop)
+        self._resize(slots, 1)
         self._rechain(changed, adding=True)
 
     def remove(self, slots: Integers) -> None:
@@ -78,14 +78,14 @@ class Sources:
         sources = self.of_slot[slots]
         touched = distinct(sources)
         before = np.count_nonzero(self.length[touched])
-        np.add.at(self.length, sources, sign * self._table.length[slots].astype(np.int64))
+        np.add.at(self.length, sources, sign * self._table.length[slots])
         self.live_count += int(np.count_nonzero(self.length[touched]) - before)
 
     def _rechain(self, changed: dict[int, list[int]], adding: bool) -> None:
         """Rewrite the stretch of each source's chain that the changed slots span, and link it up."""
         place = self._table.place.item
-        earlier: list[int] = []
-        later: list[int] = []
+        runs: list[int] = []
+        relinked: list[int] = []
         for source, slots in changed.items():
             chain = self._chains.setdefault(source, array("i"))
             slots.sort(key=place)
@@ -95,9 +95,12 @@ class Sources:
                 stretch = sorted([*chain[low:high], *slots], key=place) if high > low else slots
             else:
                 stretch = list(filter(self._table.alive.item, chain[low:high]))
-            earlier += [chain[low - 1] if low else -1, *stretch]
-            later += [*stretch, chain[high] if high < len(chain) else -1]
             chain[low:high] = array("i", stretch)
-        self._next[earlier] = later
-        self._previous[later] = earlier
-        self._next[-1] = self._previous[-1] = -1
+            # The two episodes on either side have new neighbours too, among the two beyond them.
+            start, end = max(low - 2, 0), min(low + len(stretch) + 2, len(chain))
+            runs += (-1, -1, *chain[max(start - 2, 0) : start])
+            relinked += range(len(runs), len(runs) + end - start)
+            runs += (*chain[start : end + 2], -1, -1)
+        if relinked:
+            rows = np.array(runs)[np.add.outer(relinked, _AROUND)]
+            self._around[rows[:, 0]] = rows

@@ -15,7 +15,7 @@ from .terms import Kind
 IS_QUESTION = 1
 HAS_TIME = 2
 HAS_NUMBER = 4
-_SPEAKER_BITS = range(3, 15)
+SPEAKER_BITS = range(3, 15)
 _FUNCTION_BITS = range(15, 63)
 
 _TIME_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(TIME_WORDS)))
@@ -26,7 +26,7 @@ _DIGITS = re.compile(r"\d+")
 def traits_of(key: str, kind: str) -> int:
     """Return the bits that a term sets in the episodes that hold it."""
     if kind in (Kind.FUNCTION, Kind.SPEAKER):
-        bits = _FUNCTION_BITS if kind == Kind.FUNCTION else _SPEAKER_BITS
+        bits = _FUNCTION_BITS if kind == Kind.FUNCTION else SPEAKER_BITS
         return 1 << bits[crc32(key.encode()) % len(bits)]
     if kind != Kind.WORD:
         return 0

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from .arrays import Floats, Integers
+from .arrays import Integers
 from .cues import Stimulus
 from .episodes import EpisodeTable
 from .lexicon import Lexicon
@@ -19,12 +17,12 @@ class Wave(NamedTuple):
     """The live episodes that hold each stimulated term in turn, rare terms first."""
 
     slots: Integers
-    counts: Integers
+    counts: tuple[int, ...]
     """By term: how many of the slots belong to it."""
-    cues: Integers
-    strengths: Floats
+    cues: tuple[int, ...]
+    strengths: tuple[float, ...]
     rare_terms: int
-    rare_slots: int
+    """How many are rare terms of the topic."""
     complete: bool
     """Whether no term was left out for being common."""
 
@@ -43,17 +41,17 @@ def spread(
     rare: list[tuple[int, int, int, float]] = []
     others: list[tuple[int, int, int, float]] = []
     complete = True
-    for index in (*range(stimulus.topic_end), *range(stimulus.text_end, len(stimulus.cues))):
-        for term, strength in stimulus.cues[index].reaches:
-            fan_out = lexicon.fan_out[term]
-            overall = pooled[term] if pooled else fan_out
-            if overall > followed_up_to:
-                complete = False
-            else:
-                (rare if overall <= rare_up_to else others).append((term, fan_out, index, strength))
+    fan_out, topic_end, label_end = lexicon.fan_out, stimulus.topic_end, stimulus.label_end
+    for term, cue, strength in stimulus.links:
+        if cue >= label_end:
+            break
+        overall = (pooled or fan_out)[term]
+        if overall > followed_up_to:
+            complete = False
+        else:
+            (rare if overall <= rare_up_to and cue < topic_end else others).append((term, fan_out[term], cue, strength))
     terms, counts, cues, strengths = zip(*rare, *others, strict=True) if rare or others else ((), (), (), ())
     slots = lexicon.holders(terms)
     if sum(counts) < len(slots):
         slots = slots.compress(table.alive.take(slots))
-    columns = np.array(counts, np.intp), np.array(cues, np.intp), np.array(strengths)
-    return Wave(slots, *columns, len(rare), sum(counts[: len(rare)]), complete)
+    return Wave(slots, counts, cues, strengths, len(rare), complete)

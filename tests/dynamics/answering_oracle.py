@@ -3,7 +3,7 @@
 import math
 from itertools import pairwise
 
-from pulsemem.dynamics.answering.labels import date_terms, speaker_terms
+from pulsemem.dynamics.answering.labels import date_terms, naming_terms, speaker_term
 from pulsemem.dynamics.answering.question import read_question
 from pulsemem.dynamics.answering.terms import Analyser
 from pulsemem.dynamics.answering.traits import traits_of
@@ -32,7 +32,7 @@ class Oracle:
         self.sources = {self.source_of(episode) for episode in self.episodes if self.text[episode]}
 
     def labels_of(self, episode):
-        terms = speaker_terms(ANALYSER.terms(episode.speaker or ""))
+        terms = [*map(speaker_term, naming_terms(ANALYSER.terms(episode.speaker or "")))]
         return [key for key, _, _ in terms + (date_terms(episode.time.date()) if episode.time else [])]
 
     def source_of(self, episode):
@@ -93,7 +93,7 @@ class Oracle:
 
     def scores(self, text):
         """Map the place of each match to its score."""
-        question = read_question(text, ANALYSER, True, True)
+        question = read_question(text, ANALYSER, {key for key, _, _ in ANALYSER.terms(text)}, True)
         reaches = self.reaches(question)
         topic = [(self.drive(key, kind), reaches[key]) for key, kind, _ in question.topic if reaches[key]]
         grammar = [(self.drive(key, kind), reaches[key]) for key, kind, _ in question.grammar]
