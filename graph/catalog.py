@@ -4,10 +4,11 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .validation import check_count, check_cursor
 
@@ -49,10 +50,10 @@ class Catalog(Generic[Entry]):
         return self._rows[slot]
 
     def with_id(self, item_id: str) -> Entry | None:
-        return self._rows[self._slots[item_id]] if item_id in self._slots else None
+        return self.at(self._slots[item_id]) if item_id in self._slots else None
 
     def serials(self, mask: Mask) -> list[int]:
-        return np.array(self._serials)[mask].tolist()
+        return np.asarray(self._serials)[mask].tolist()
 
     def live(self, ids: Iterable[str] | None = None) -> Mask:
         """Return a mask of the live items, or of those among them that have one of these ids."""
@@ -65,26 +66,26 @@ class Catalog(Generic[Entry]):
         check_count("first", first)
         sign = -1 if newest_first else 1
         slots = np.flatnonzero(mask)
-        total, order = len(slots), sign * np.array(self._places)[slots]
+        total, order = len(slots), sign * np.asarray(self._places)[slots]
         if after is not None:
             slots, order = slots[later := order > sign * check_cursor(after)], order[later]
         chosen = slots[np.argsort(order, kind="stable")[:first]].tolist()
         cursor = str(self._places[chosen[-1]]) if len(slots) > first else None
-        return Page([self._rows[slot] for slot in chosen], total, cursor)
+        return Page(list(map(self.at, chosen)), total, cursor)
 
-    def _mask(self, slots: Sequence[int]) -> Mask:
+    def _mask(self, slots: ArrayLike) -> Mask:
         mask = np.zeros(len(self._rows), np.bool_)
         mask[np.array(slots, dtype=np.int64)] = True
         return mask
 
-    def _enter(self, rows: Sequence[Any]) -> range:
-        """Give rows the next slots."""
+    def _enter(self, rows: Sequence[Any], packed: Iterable[Any] | None = None) -> range:
+        """Give rows the next slots. A view that has them kept in a `packed` form unpacks them in `at`."""
         slots = range(len(self._rows), len(self._rows) + len(rows))
-        self._rows += rows
+        self._rows += rows if packed is None else packed
         self._alive += b"\x01" * len(rows)
-        self._serials.extend(row.serial for row in rows)
-        self._places.extend(row.place for row in rows)
-        self._slots.update(zip((row.id for row in rows), slots, strict=True))
+        self._serials.extend(map(attrgetter("serial"), rows))
+        self._places.extend(map(attrgetter("place"), rows))
+        self._slots.update(zip(map(attrgetter("id"), rows), slots, strict=True))
         return slots
 
     def _strike(self, serials: Collection[int]) -> list[int]:
@@ -93,7 +94,8 @@ class Catalog(Generic[Entry]):
         for serial in sorted(serials):
             slot = bisect_left(self._serials, serial)
             if slot < len(self._rows) and self._serials[slot] == serial and self._alive[slot]:
-                del self._slots[self._rows[slot].id]
+                row: Any = self.at(slot)
+                del self._slots[row.id]
                 self._rows[slot], self._alive[slot] = None, 0
                 slots.append(slot)
         return slots

@@ -24,6 +24,7 @@ from .settings import Settings
 from .stores.backend import Backend, Mode, Transaction
 
 _TRIES = 10
+_DEFAULTS = Settings()
 
 
 class Reading(NamedTuple, Generic[Loaded]):
@@ -44,10 +45,17 @@ class _Follower(Generic[Loaded]):
         self.view: Loaded | None = None
         self.revision = 0
         self.tally = Tally()
+        self._settings = "{}", _DEFAULTS
 
     @property
     def nbytes(self) -> int:
         return self.view.nbytes if self.view else 0
+
+    def settings(self, head: Head) -> Settings:
+        """Return a head's settings, which are parsed only when they have changed."""
+        if self._settings[0] != head.memory.settings:
+            self._settings = head.memory.settings, head.settings
+        return self._settings[1]
 
     def shows(self, memory: MemoryRow) -> bool:
         """Whether the view is whole and no older than the memory. A load can lack what was erased while it ran."""
@@ -59,7 +67,7 @@ class _Follower(Generic[Loaded]):
         # Tombstones first: an item and its tombstone are erased together, so no dead item is read without it.
         dead = self.kind.dead(tx, memory.key, tally.killed)
         for page in tx.pages(self.kind.items, memory.key, last=tally.stored):
-            view.add([row for row in page if row[0] not in dead])
+            view.add([row for row in page if row[0] not in dead] if dead else page)
         self.view, self.revision, self.tally = view, memory.revision, tally
 
     def catch_up(self, tx: Transaction, memory: MemoryRow, settled: bool) -> None:
@@ -107,10 +115,10 @@ class Loader:
             with self._cache.use(head.key, kind.name, lambda: _Follower(kind)) as follower:
                 if follower.shows(head.memory) or self._follow(follower, head.memory):
                     assert follower.view is not None
-                    yield Reading(follower.view, head.settings, head.key, follower.revision, head)
+                    yield Reading(follower.view, follower.settings(head), head.key, follower.revision, head)
                     return
             self._cache.drop(head.key)
-        yield Reading(kind.new_view(), Settings())
+        yield Reading(kind.new_view(), _DEFAULTS)
 
     def _check(self, _: None, names: list[str]) -> list[tuple[Head | None, KeyringRow]]:
         heads, keyring = self._backend.run(Mode.READ, lambda tx: read_heads_and_keyring(tx, names))

@@ -1,12 +1,12 @@
 """Asking one memory, or several as if they were one."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
 
-from ...dynamics.answering import Meaning, trust_in
+from ...dynamics.answering import EpisodeIndex, Meaning, trust_in
 from ..engine import Engine
 from ..loading import Reading
 from ..stores.backend import PAGE, Mode
@@ -23,31 +23,41 @@ def ask(
     engine: Engine, names: set[str], question: str, limit: int, selection: Selection, per_source: int | None
 ) -> Answer:
     """Rank each memory's sentences on the statistics of all, and merge the rankings."""
-    passage = partial(_passage, engine, selection)
-    answers = []
+    if len(names) == 1:
+        (name,) = names
+        with engine.loader.reading(name, SENTENCES) as seen:
+            return _answer(engine, name, seen, (), question, limit, selection, per_source)
     with ExitStack() as stack:
         # Always in one order, since each view is lent to one thread at a time.
         readings = {name: stack.enter_context(engine.loader.reading(name, SENTENCES)) for name in sorted(names)}
+        answers = []
         for name, seen in readings.items():
-            ranking = seen.view.index.ask(
-                question,
-                limit,
-                seen.view.answering(selection),
-                per_source=per_source,
-                beside=[other.view.index for other in readings.values() if other is not seen],
-                understand=_understanding(engine, seen),
-            )
-            matches = [
-                Match(Sentence.from_row(name, seen.view.at(slot)), score, ranking, rank, passage)
-                for rank, (slot, score) in enumerate(zip(ranking.slots, ranking.scores, strict=True))
-            ]
-            answers.append(Answer(matches, ranking.confidence, ranking.unknown_words))
-    if len(answers) == 1:
-        return answers[0]
+            beside = [other.view.index for other in readings.values() if other is not seen]
+            answers.append(_answer(engine, name, seen, beside, question, limit, selection, per_source))
     # Merged, not sorted: within a memory a tie goes to the later place, which an edit can part from the later time.
     matches = list(heapq.merge(*(answer.matches for answer in answers), key=_merit, reverse=True))[:limit]
     winner = next((answer for answer in answers if matches and answer.best is matches[0]), answers[0])
     return Answer(matches, winner.confidence, winner.unknown_words)
+
+
+def _answer(
+    engine: Engine,
+    name: str,
+    seen: Reading[SentenceView],
+    beside: Sequence[EpisodeIndex],
+    question: str,
+    limit: int,
+    selection: Selection,
+    per_source: int | None,
+) -> Answer:
+    view, understand, passage = seen.view, _understanding(engine, seen), partial(_passage, engine, selection)
+    allowed = view.answering(selection)
+    ranking = view.index.ask(question, limit, allowed, per_source=per_source, beside=beside, understand=understand)
+    matches = [
+        Match(Sentence.from_row(name, view.at(slot)), ranking.scores[rank], ranking, rank, passage)
+        for rank, slot in enumerate(ranking.slots)
+    ]
+    return Answer(matches, ranking.confidence, ranking.unknown_words)
 
 
 def _merit(match: Match) -> tuple[float, datetime]:

@@ -1,14 +1,13 @@
 """A sentence filter, checked and put in the terms that a loaded memory is indexed by."""
 
 import json
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from .. import limits
 from ..errors import BadInputError
 from ..validation import check_ids, check_list, check_object, check_optional, check_time, comparable
-from .tables import EpisodeRow
 from .types import SentenceFilter
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -16,6 +15,8 @@ _MICROSECOND = timedelta(microseconds=1)
 
 Tag = tuple[Hashable, ...]
 """Something that a sentence has and a filter can ask for: its source, speaker or key, or one entry of its metadata."""
+
+TAGGED = ("source", "speaker", "key", "metadata")
 
 
 class Selection(NamedTuple):
@@ -28,29 +29,27 @@ class Selection(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return self[:4] == (None, [], None, None)
+        return self[:4] == _EVERYTHING[:4]
+
+
+_EVERYTHING = Selection(None, [], None, None)
 
 
 def microseconds(time: datetime) -> int:
     return (time - _EPOCH) // _MICROSECOND
 
 
-def tags_of(row: EpisodeRow) -> Iterator[Tag]:
-    if row.source:
-        yield "source", row.source
-    if row.speaker:
-        yield "speaker", row.speaker
-    if row.key:
-        yield "key", row.key
-    if row.metadata:
-        for key, value in json.loads(row.metadata).items():
-            yield "metadata", key, comparable(value)
+def tags_of(column: str, stored: str) -> list[Tag]:
+    """Return the tags that a value of one of the `TAGGED` columns gives."""
+    if column != "metadata":
+        return [(column, stored)]
+    return [(column, key, comparable(value)) for key, value in json.loads(stored).items()]
 
 
 def read_filter(where: SentenceFilter | None) -> Selection:
     """Check a filter."""
     if where is None:
-        return Selection(None, [], None, None)
+        return _EVERYTHING
     if not isinstance(where, SentenceFilter):
         raise BadInputError(f"where must be a SentenceFilter, not {type(where).__name__}.")
     source = check_optional("where.source", where.source, limits.SOURCE_CHARACTERS)

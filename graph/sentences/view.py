@@ -1,28 +1,32 @@
 """A memory's live sentences, loaded for asking, listing and filtering."""
 
+import marshal
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from functools import cache
-from itertools import pairwise, starmap
+from itertools import compress, pairwise, repeat, starmap
+from typing import Any
 
 import numpy as np
 
 from ...dynamics.answering import Episode, EpisodeIndex, Vectors
 from ..catalog import Catalog, Mask, Page
 from .prose import NEW_BLOCK
-from .selection import Selection, Tag, microseconds, tags_of
+from .selection import TAGGED, Selection, Tag, microseconds, tags_of
 from .tables import EpisodeRow
 from .types import Source
 
-_BYTES_PER_ROW = 500
+_BYTES_PER_ROW = 230
 _BYTES_PER_TAG = 300
 
 
 class SentenceView(Catalog[EpisodeRow]):
-    """The rows, the index that answers questions, and the columns that filters read, all on the same slots."""
+    """The rows, the index that answers questions, and the columns that filters read, all on the same slots.
+
+    A row is kept as one string of bytes: a third of the size, and nothing for the garbage collector to visit.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,7 +36,8 @@ class SentenceView(Catalog[EpisodeRow]):
         self._encoded = "", 0
         """An encoder, and a serial up to which no live sentence lacks its vector."""
         self._times = array("q")
-        self._tagged: dict[Tag, array[int]] = {}
+        self._tagged: defaultdict[Tag, bytearray] = defaultdict(bytearray)
+        """Packed 32-bit slots."""
         self._superseded = array("i")
         self._row_bytes = 0
 
@@ -41,28 +46,26 @@ class SentenceView(Catalog[EpisodeRow]):
         vectors = sum([each.nbytes for each in self.vectors.values()])
         return self._row_bytes + len(self._tagged) * _BYTES_PER_TAG + self.index.nbytes + vectors
 
+    def at(self, slot: int) -> EpisodeRow:
+        return tuple.__new__(EpisodeRow, marshal.loads(self._rows[slot]))
+
     def add(self, rows: Sequence[EpisodeRow]) -> None:
-        parse, instant = cache(datetime.fromisoformat), cache(lambda time: microseconds(parse(time)))
-        slots = self._enter([row._replace(vector=None) if row.vector else row for row in rows])
-        self.take_vectors(rows)
-        for slot, row in zip(slots, rows, strict=True):
-            self._times.append(instant(row.time or row.stored_at))
-            self._row_bytes += _BYTES_PER_ROW + len(row.name) + len(row.metadata or "") + len(row.markup or "")
-            if row.superseded:
-                self._superseded.append(slot)
-            for tag in tags_of(row):
-                if tag not in self._tagged:
-                    self._tagged[tag] = array("i")
-                self._tagged[tag].append(slot)
-        if rows:
-            self.index.add(
-                [
-                    Episode(
-                        row.name, row.place, row.source, row.speaker, parse(row.time) if row.time else None, _above(row)
-                    )
-                    for row in rows
-                ]
-            )
+        if not rows:
+            return
+        columns: Any = EpisodeRow._make(zip(*rows, strict=True))
+        packed = list(map(marshal.dumps, zip(*columns._replace(vector=repeat(None)), strict=False)))
+        slots = self._enter(rows, packed)
+        self._row_bytes += _BYTES_PER_ROW * len(rows) + sum(map(len, packed)) + sum(map(len, columns.id))
+        self.take_vectors(list(compress(rows, columns.vector)))
+        self._superseded.extend(compress(slots, columns.superseded))
+        for name in TAGGED:
+            if any(column := getattr(columns, name)):
+                self._tag(name, column, slots)
+        parsed = {time: datetime.fromisoformat(time) for time in {*columns.time, *columns.stored_at} if time}
+        instants = {text: microseconds(time) for text, time in parsed.items()}
+        self._times.extend(map(instants.get, columns.time, map(instants.get, columns.stored_at)))
+        times, above = map(parsed.get, columns.time), map(_above, rows) if any(columns.headings) else repeat("")
+        self.index.add(list(map(Episode, columns.name, columns.place, columns.source, columns.speaker, times, above)))
 
     def remove(self, serials: Collection[int]) -> None:
         if slots := self._strike(serials):
@@ -83,7 +86,7 @@ class SentenceView(Catalog[EpisodeRow]):
         if self._encoded == (encoder, up_to):
             return []
         self.vectors = {name: vectors for name, vectors in self.vectors.items() if name == encoder}
-        lacking = self.live() & (np.array(self._serials) <= up_to)
+        lacking = self.live() & (np.asarray(self._serials) <= up_to)
         if self.vectors:
             lacking &= self.vectors[encoder].missing(len(lacking))
         self._encoded = ("", 0) if lacking.any() else (encoder, up_to)
@@ -93,14 +96,11 @@ class SentenceView(Catalog[EpisodeRow]):
         """Return a mask of the live sentences that meet every condition."""
         mask = self.live(selection.ids)
         for options in selection.tags:
-            slots = array("i")
-            for tag in options:
-                slots.extend(self._tagged.get(tag, ()))
-            mask &= self._mask(slots)
+            mask &= self._mask(np.frombuffer(b"".join([self._tagged.get(tag, b"") for tag in options]), np.int32))
         if selection.since is not None:
-            mask &= np.array(self._times) >= selection.since
+            mask &= np.asarray(self._times) >= selection.since
         if selection.until is not None:
-            mask &= np.array(self._times) < selection.until
+            mask &= np.asarray(self._times) < selection.until
         return mask
 
     def answering(self, selection: Selection) -> Mask | None:
@@ -122,6 +122,16 @@ class SentenceView(Catalog[EpisodeRow]):
         rows = list(map(self.at, self.index.sources.stretch(slot, before, after, self.answering(selection))))
         leads = [(rows[0].lead or "").lstrip(), *starmap(_joint, pairwise(rows))]
         return "".join(lead + (row.markup or row.name) for lead, row in zip(leads, rows, strict=True))
+
+    def _tag(self, name: str, column: Sequence[str | None], slots: range) -> None:
+        holders: defaultdict[Any, list[int]] = defaultdict(list)
+        for slot, value in compress(zip(slots, column, strict=True), column):
+            holders[value].append(slot)
+        for value, held in holders.items():
+            packed = array("i", held)
+            for tag in tags_of(name, value):
+                self._tagged[tag] += packed
+                self._row_bytes += 5 * len(held)
 
 
 def _joint(previous: EpisodeRow, row: EpisodeRow) -> str:
