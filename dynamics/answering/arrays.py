@@ -10,7 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
-_NO_SLOT = np.array([-1])
+_BEFORE_ALL = np.array([-2, -1])
 
 
 def grown(values: NDArray[_Scalar], size: int, fill: int = 0) -> NDArray[_Scalar]:
@@ -31,8 +31,13 @@ def run_starts(ordered: Integers) -> Mask:
 
 
 def distinct(*parts: Integers) -> Integers:
-    """Return the distinct values other than -1, flat and in order."""
-    ordered = np.concatenate((_NO_SLOT, *parts), axis=None)
+    """Return the distinct values of flat arrays, other than -1, in order."""
+    return blank_and_distinct(*parts)[1:]
+
+
+def blank_and_distinct(*parts: Integers) -> Integers:
+    """Return -1, which as a slot is no episode, and then the other distinct values in order."""
+    ordered = np.concatenate((_BEFORE_ALL, *parts))
     ordered.sort()
     later = ordered[1:]
     return later[later != ordered[:-1]]
@@ -50,7 +55,7 @@ class Numbering:
     """A table that numbers a few of many keys. It is used again and again, so no question pays for its size."""
 
     def __init__(self) -> None:
-        self._numbers = np.zeros(0, np.int32)
+        self._numbers = np.zeros(0, np.intp)
         self._keys = np.zeros(0, np.intp)
 
     @property
@@ -58,9 +63,11 @@ class Numbering:
         return self._numbers.nbytes
 
     def of(self, keys: Integers, size: int) -> Integers:
-        """Return the table, good until the next call: the keys count from 1, and all else is 0, -1 included."""
-        numbers = self._numbers = grown(self._numbers, size + 1)
+        """Return the table, good until the next call. It holds the index of each key, and 0 for all else."""
+        if size >= len(self._numbers):
+            self._numbers = grown(self._numbers, size + 1)
+        numbers = self._numbers
         numbers[self._keys] = 0
         self._keys = keys
-        numbers[keys] = np.arange(1, len(keys) + 1, dtype=np.int32)
+        numbers[keys] = np.arange(len(keys))
         return numbers

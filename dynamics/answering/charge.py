@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Integers, Mask, distinct
+from .arrays import Floats, Integers, Mask, blank_and_distinct
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
 from .meaning import LEAST_NEARNESS, Meaning
@@ -37,8 +37,8 @@ GAINS = (
 """The factor of a score, by those of the episode's traits that count for the question."""
 
 # The second column is for what follows a question: that is its answer, and takes on its words in full.
-_NEIGHBOUR_SHARES = (1 + FATIGUE) * np.array([NEIGHBOUR_SHARES, (1.0, *NEIGHBOUR_SHARES[1:])]).T.copy()
-_EARLINESS = (1 + FATIGUE) * (1 + EARLY_GAIN / np.arange(1, 101))
+_SHARES = (1 + FATIGUE) * np.array([(1, *NEIGHBOUR_SHARES), (1, 1, *NEIGHBOUR_SHARES[1:])]).T.copy()
+_EARLINESS = 1 + EARLY_GAIN / np.arange(1, 101)
 _SOURCE_PEAK = SOURCE_SHARE * (1 + SOURCE_FATIGUE)
 _ABSENT = 1 << 40
 _FARTHEST = 10
@@ -85,20 +85,22 @@ def collect(
     lexicon: Lexicon,
     meaning: Meaning | None,
 ) -> Charges:
-    """Work out the charges of one episode or more."""
+    """Work out the charges of the blank slot, which comes first, and one episode or more."""
     topic_end, label_end = stimulus.topic_end, stimulus.label_end
     around = sources.around(slots)
-    involved = distinct(around)
-    columns = table.numbering.of(involved, table.used).take(around)
+    involved = blank_and_distinct(around.ravel())
+    around = around.T.copy()
+    columns = table.numbering.of(involved, table.used)[around]
     repeats, first = _occurrences(involved, stimulus, table, lexicon)
-    # A cell tires of a repeated cue (eq. 3-20). Column 0 is no episode.
-    responses = repeats.copy()
-    responses[:, 1:] /= repeats[:, 1:] + cell_size(table.length[involved], statistics)
-    responses, first = responses.take(columns, 1), first.take(columns[0], 1)
+    # A cell tires of a repeated cue (eq. 3-20).
+    responses = (repeats / (repeats + cell_size(table.length[involved], statistics))).take(columns, 1)
+    first = first.take(columns[0], 1)
 
-    shares = _NEIGHBOUR_SHARES.take(table.traits[around[1]] & IS_QUESTION, 1)
-    own = responses[:, 0] * _EARLINESS.take(first, mode="clip")
-    sensed = np.maximum(own, np.maximum.reduce(responses[:, 1:] * shares, 1))
+    shares = _SHARES.take(table.traits[around[1]] & IS_QUESTION, 1)
+    responses *= shares
+    own = responses[:, 0]
+    own *= _EARLINESS.take(first, mode="clip")
+    sensed = np.maximum.reduce(responses, 1)
     gains = table.traits[slots] & (IS_QUESTION | stimulus.wanted)
     if label_end > topic_end:
         labelled = sensed[topic_end:label_end] = first[topic_end:label_end] < _ABSENT
@@ -109,15 +111,14 @@ def collect(
     topic = drives[:topic_end]
     gaps = first[1:topic_end] - first[:topic_end][:-1]
     closeness = _CLOSENESS.take(gaps + (_FARTHEST + 1), mode="clip")
-    parts = np.concatenate((sensed, _source_responses(slots, wave, topic_end, table, sources, statistics), closeness))
+    parts = np.concatenate((sensed, _source_responses(slots, wave, topic_end, sources, statistics), closeness))
     parts *= np.array([*drives, *[_SOURCE_PEAK * drive for drive in topic], *map(min, topic, topic[1:])])[:, None]
-    meant = None
-    totals = np.add.accumulate(parts)
-    scores = totals[-1] if drives else np.zeros(len(slots))
-    responds = totals[label_end - 1] > 0 if label_end else np.zeros(len(slots), np.bool_)
+    # Across two columns or more, NumPy adds the rows one after another.
+    deciding = np.add.reduce(parts[:label_end])
+    scores, responds, meant = deciding + np.add.reduce(parts[label_end:]), deciding.astype(np.bool_), None
     if meaning:
         meant = _meant(meaning.nearness[around], shares) * (meaning.trust * stimulus.meaning_drive)
-        scores = scores + meant[1]
+        scores += meant[1]
         responds |= meaning.nearness[slots] > LEAST_NEARNESS
     return Charges(scores * GAINS[gains], responds, repeats.take(columns[0], 1), first, own, parts, meant, gains, around)
 
@@ -125,20 +126,20 @@ def collect(
 def _meant(nearness: Floats, shares: Floats) -> Floats:
     """Return two rows: each episode's response to the question's meaning, and that with its neighbours' help."""
     responses = np.maximum(nearness.astype(np.float64), 0)
-    lent = np.maximum.reduce(responses[1:] * shares) / (1 + FATIGUE)
+    lent = np.maximum.reduce(responses[1:] * shares[1:]) / (1 + FATIGUE)
     return np.array((responses[0], np.maximum(responses[0], lent)))
 
 
 def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexicon: Lexicon) -> tuple[Floats, Integers]:
     """Return, by cue and episode, the summed strength of the terms it reaches and the position of the first."""
-    width = len(slots) + 1
-    terms, cues, strengths = zip((0, 0, 0.0), *stimulus.links, strict=True)
+    width = len(slots)
+    terms, cues, strengths = zip((-1, 0, 0.0), *stimulus.links, strict=True)
     reading = table.read(slots)
-    links = lexicon.numbering.of(np.array(terms[1:], np.intp), len(lexicon.keys)).take(reading.terms)
+    links = lexicon.numbering.of(np.array(terms), len(lexicon.keys)).take(reading.terms)
     # Backwards, so that of several positions written to one cell the first is what stays.
     hits = links.astype(np.bool_).nonzero()[0][::-1].copy()
-    links, rows = links[hits].astype(np.intp), reading.rows[hits]
-    cells = np.array([cue * width + 1 for cue in cues])[links] + rows
+    links, rows = links[hits], reading.rows[hits]
+    cells = np.array([cue * width for cue in cues])[links] + rows
     size = len(stimulus.cues) * width
     repeats = np.bincount(cells, np.array(strengths)[links], size).astype(np.float64, copy=False)
     first = np.empty(size, np.intp)
@@ -147,13 +148,11 @@ def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexic
     return repeats.reshape(-1, width), first.reshape(-1, width)
 
 
-def _source_responses(
-    slots: Integers, wave: Wave, cues: int, table: EpisodeTable, sources: Sources, statistics: Statistics
-) -> Floats:
+def _source_responses(slots: Integers, wave: Wave, cues: int, sources: Sources, statistics: Statistics) -> Floats:
     """Return, by cue and episode, the response of the episode's source, as one large cell, to the rare terms."""
-    of_slot, width = sources.of_slot[slots], len(slots) + 1
+    of_slot, width = sources.of_slot[slots].astype(np.intp), len(slots)
     # Episodes of one source share a column. Column 0 takes the sources that are of no interest.
-    column_of_source = table.numbering.of(of_slot, table.used)
+    column_of_source = sources.numbering.of(of_slot, sources.count)
     rare = slice(wave.rare_terms)
     counts = np.array(wave.counts[rare], np.intp)
     cells = np.array([cue * width for cue in wave.cues[rare]], np.intp).repeat(counts)

@@ -6,12 +6,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .arrays import Integers, Numbering, grown
+from .arrays import Floats, Integers, Numbering, grown
 from .language import QUESTION_MARKS
 from .traits import IS_QUESTION
 
 _PLACE_STEP = 2.0**-32
+_WHOLE = ("place", "traits", "heading_start", "start", "size")
+_RECORD = np.dtype([*((name, np.int64) for name in _WHOLE), ("length", np.float64), ("bulk", np.float64)])
+"""An episode's properties lie together, so that reading the first brings the others into the processor's cache."""
 
 
 class Episode(NamedTuple):
@@ -44,23 +48,15 @@ class EpisodeTable:
         self.live_count = 0
         self.live_length = 0
         self.alive = np.zeros(1, np.bool_)
-        self.place = np.zeros(1, np.int64)
-        self.traits = np.zeros(1, np.int64)
-        self.length = np.zeros(1)
-        """The number of terms in the text and the heading. The labels follow them in `_terms`."""
-        self.bulk = np.zeros(1)
-        """The length less a trifle for the place, so that of two like episodes the later is estimated higher."""
-        self.heading_start = np.zeros(1, np.int32)
         self.numbering = Numbering()
-        self._start = np.zeros(1, np.int64)
-        self._size = np.zeros(1, np.intp)
         self._terms = np.zeros(0, np.int32)
         self._terms_used = 0
+        self._hold(np.zeros(1, _RECORD))
 
     @property
     def nbytes(self) -> int:
         """Return the size of the arrays."""
-        return 53 * len(self.alive) + self.numbering.nbytes + self._terms.nbytes
+        return self._records.nbytes + len(self.alive) + self.numbering.nbytes + self._terms.nbytes
 
     def append(
         self,
@@ -72,7 +68,9 @@ class EpisodeTable:
     ) -> tuple[Integers, Integers]:
         """Store episodes with their encoded parts. Return all their terms, and the slot of each."""
         new = slice(self.used, self.used + len(episodes))
-        self._reserve(new.stop + 1)
+        if new.stop >= len(self.alive):
+            self.alive = grown(self.alive, new.stop + 1)
+            self._hold(grown(self._records, new.stop + 1))
         encoded = list(map(b"".join, zip(texts, headings, labels, strict=True)))
         terms = np.frombuffer(b"".join(encoded), np.int32)
         sizes = np.array(list(map(len, encoded))) // 4
@@ -112,12 +110,15 @@ class EpisodeTable:
         addresses += np.arange(len(rows))
         return Reading(self._terms.take(addresses), rows, starts)
 
-    def _reserve(self, size: int) -> None:
-        self.alive = grown(self.alive, size)
-        self.place = grown(self.place, size)
-        self.traits = grown(self.traits, size)
-        self.length = grown(self.length, size)
-        self.bulk = grown(self.bulk, size)
-        self.heading_start = grown(self.heading_start, size)
-        self._start = grown(self._start, size)
-        self._size = grown(self._size, size)
+    def _hold(self, records: NDArray[np.void]) -> None:
+        """Name the columns. Index them and never `take` from them, which would copy a column whole."""
+        self._records = records
+        self.place: Integers = records["place"]
+        self.traits: Integers = records["traits"]
+        self.heading_start: Integers = records["heading_start"]
+        self.length: Floats = records["length"]
+        """The number of terms in the text and the heading. The labels follow them in `_terms`."""
+        self.bulk: Floats = records["bulk"]
+        """The length less a trifle for the place, so that of two like episodes the later is estimated higher."""
+        self._start: Integers = records["start"]
+        self._size: Integers = records["size"]

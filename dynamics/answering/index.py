@@ -160,7 +160,7 @@ class EpisodeIndex:
     ) -> Ranking:
         table, sources = self.table, self.sources
         slots = shortlist(stimulus, wave, table, sources, statistics, limit, allowed, meaning)
-        if not len(slots):
+        if len(slots) == 1:
             return no_match(stimulus)
         charges = collect(slots, stimulus, wave, table, sources, statistics, self.lexicon, meaning)
         return rank_matches(stimulus, charges, table, limit, meaning)

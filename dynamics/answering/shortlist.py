@@ -4,7 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-from .arrays import Floats, Integers, Mask, distinct, nth_largest
+from .arrays import Floats, Integers, Mask, blank_and_distinct, distinct, nth_largest
 from .charge import GAINS, cell_size
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
@@ -27,7 +27,10 @@ def shortlist(
     allowed: Mask | None,
     meaning: Meaning | None,
 ) -> Integers:
-    """Return the allowed episodes that the wave charges most, called seeds, and the neighbours of the best."""
+    """Return the allowed episodes that the wave charges most, called seeds, and the neighbours of the best.
+
+    Slot -1 comes first, as a blank that no cue reaches.
+    """
     count = max(LEAST_SEEDS, SEEDS_PER_MATCH * limit)
     charges = np.zeros(table.used, np.float32)
     cues = stimulus.cues
@@ -47,8 +50,8 @@ def shortlist(
         # An episode that is filtered out still lends to its neighbours.
         barred = wave.slots.compress(~passes)
         if len(seeds) < count:
-            neighbours = sources.around(barred)[1:]
-            barred = barred.compress((allowed.take(neighbours, mode="clip") & (neighbours >= 0)).any(axis=0))
+            neighbours = sources.around(barred)[:, 1:]
+            barred = barred.compress((allowed.take(neighbours, mode="clip") & (neighbours >= 0)).any(axis=1))
         lenders = np.concatenate((seeds[: count // SEEDS_PER_MATCH], best(barred)))
     if meaning:
         nearest = meaning.nearest(count, table.place, allowed)
@@ -56,18 +59,18 @@ def shortlist(
             np.concatenate((seeds, nearest)),
             np.concatenate((lenders, nearest[: count // SEEDS_PER_MATCH])),
         )
-    slots = distinct(seeds, sources.around(lenders))
-    return slots if allowed is None else slots[allowed[slots]]
+    neighbours = sources.around(lenders).ravel()
+    return blank_and_distinct(seeds, neighbours if allowed is None else neighbours[allowed[neighbours]])
 
 
 def _pool(slots: Integers, charges: Floats, count: int) -> Integers:
     """Return the most charged of the slots, each once: several times `count` of them, if there are so many."""
     size = POOL_PER_SEED * count
     if len(slots) > size:
-        charged = charges.take(slots, mode="wrap")
+        charged = charges.take(slots)
         least = nth_largest(charged, size)
         # Thousands may tie at the least charge. They are let in only if there are few above it.
-        if len(pool := distinct(slots.compress(charged > least))) >= 2 * count:
+        if len(pool := distinct(slots[charged > least])) >= 2 * count:
             return pool
         if len(pool := distinct(slots.compress(charged >= least))) >= count:
             return pool

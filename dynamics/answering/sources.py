@@ -7,19 +7,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Integers, Mask, distinct, grown
+from .arrays import Integers, Mask, Numbering, distinct, grown
 from .episodes import EpisodeTable
 
 _AROUND = np.array([0, -1, -2, 1, 2])
 
 
 class Sources:
-    """A source goes by the slot of the first episode added to it. An episode without one is a source by itself."""
+    """Sources by number. An episode without one is a source by itself."""
 
     def __init__(self, table: EpisodeTable) -> None:
         self._table = table
         self.live_count = 0
-        self.of_slot = np.zeros(1, np.intp)
+        self.count = 0
+        self.of_slot = np.zeros(1, np.int32)
+        self.numbering = Numbering()
         self.length = np.zeros(1)
         """The number of terms in each source's live episodes."""
         self._around = np.full((1, len(_AROUND)), -1, np.intp)
@@ -29,11 +31,11 @@ class Sources:
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 56 * len(self.of_slot) + 280 * len(self._chains)
+        return 44 * len(self.of_slot) + self.length.nbytes + self.numbering.nbytes + 280 * len(self._chains)
 
     def around(self, slots: Integers) -> Integers:
-        """Return five rows: the slots, their previous, second previous, next and second next; -1 where none is."""
-        return self._around.take(slots, 0).T
+        """Return a row for each slot: itself, its previous, second previous, next and second next; -1 where none is."""
+        return self._around.take(slots, 0)
 
     def stretch(self, slot: int, before: int, after: int, allowed: Mask | None) -> list[int]:
         """Return a live slot in order among so many of the allowed ones around it in its source."""
@@ -51,15 +53,17 @@ class Sources:
         """Take in the episodes that were just appended to the table."""
         new = slice(first_slot, first_slot + len(names))
         self.of_slot = grown(self.of_slot, new.stop + 1)
-        self.length = grown(self.length, new.stop + 1)
         self._around = grown(self._around, new.stop + 1, -1)
-        sources = list(range(new.start, new.stop))
+        sources: list[int] = []
         changed: defaultdict[int, list[int]] = defaultdict(list)
         for slot, name in enumerate(names, first_slot):
+            source = self.count + 1 if name is None else self._by_name.setdefault(name, self.count + 1)
+            self.count += source > self.count
+            sources.append(source)
             if name is not None:
-                sources[slot - first_slot] = source = self._by_name.setdefault(name, slot)
                 changed[source].append(slot)
         self.of_slot[new] = sources
+        self.length = grown(self.length, self.count + 1)
         slots = self._around[new, 0] = np.arange(new.start, new.stop)
         self._resize(slots, 1)
         self._rechain(changed, adding=True)

@@ -3,7 +3,8 @@
 import math
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
+from itertools import count
 
 import numpy as np
 
@@ -13,6 +14,8 @@ ASKED_SHARE = 0.7
 """The asked word's share in likeness. It is over a half, so that a word is found inside a compound."""
 MOST_REMEMBERED = 10_000
 
+_LEAST_SHARED = LEAST_LIKENESS * ASKED_SHARE / (1 - LEAST_LIKENESS * (1 - ASKED_SHARE))
+"""The part of its grams that a word shares with one alike, even if that one has no others."""
 _DIGIT = re.compile(r"\d")
 
 
@@ -44,38 +47,44 @@ class Spellings:
         """Index a new term."""
         grams = _grams(key)
         entry = (term << 16 | len(grams)).to_bytes(8, sys.byteorder)
+        entries = self._entries
         for gram in grams:
-            # Interned, so that many small memories share their grams.
-            self._entries[sys.intern(gram)] = self._entries.get(gram, b"") + entry
+            if gram in entries:
+                entries[gram] += entry
+            else:  # Interned, so that many small memories share their grams.
+                entries[sys.intern(gram)] = entry
+        for gram in grams if self._asked_with else ():
             for outdated in self._asked_with.pop(gram, ()):
                 self._alike.pop(outdated, None)
 
     def alike(self, key: str) -> list[tuple[int, float]]:
         """Return the other terms that are spelled like a key, each with its likeness, most alike first."""
-        if key not in self._alike:
+        if (found := self._alike.get(key)) is None:
             if len(self._alike) >= min(MOST_REMEMBERED, len(self._keys)):
                 self._alike.clear()
                 self._asked_with.clear()
             grams = _grams(key)
-            self._alike[key] = self._search(key, grams)
+            found = self._alike[key] = self._search(key, grams)
             for gram in grams:
                 self._asked_with[gram].add(key)
-        return self._alike[key]
+        return found
 
     def _search(self, key: str, grams: set[str]) -> list[tuple[int, float]]:
-        found = [self._entries[gram] for gram in grams if gram in self._entries]
-        needed = max(2, math.ceil(LEAST_LIKENESS * ASKED_SHARE * len(grams)))
+        found = [*filter(None, map(self._entries.get, grams))]
+        needed = max(2, math.ceil(_LEAST_SHARED * len(grams)))
         if len(found) < needed:
             return []
         entries = np.frombuffer(bytearray().join(found), np.int64)
         entries.sort()
         # A term needs to share two grams, or more with a long word. These are its entries from that one on.
         later = entries[needed - 1 :]
-        again = later.compress(later == entries[: len(later)])
-        asked, keys = ASKED_SHARE * len(grams), self._keys
-        alike = sorted(
-            (-likeness, keys[entry >> 16], entry >> 16)
-            for entry, count in Counter(again.tolist()).items()
-            if (likeness := (count + needed - 1) / (asked + (1 - ASKED_SHARE) * (entry & 0xFFFF))) >= LEAST_LIKENESS
-        )
-        return [(term, -unlikeness) for unlikeness, other, term in alike if other != key]
+        again = later[later == entries[: 1 - needed]].tolist()
+        asked, keys, start = ASKED_SHARE * len(grams), self._keys, 0
+        alike: list[tuple[float, str, int]] = []
+        for entry, end in dict(zip(again, count(1))).items():
+            likeness = (end - start + needed - 1) / (asked + (1 - ASKED_SHARE) * (entry & 0xFFFF))
+            start = end
+            if likeness >= LEAST_LIKENESS and (other := keys[entry >> 16]) != key:
+                alike.append((-likeness, other, entry >> 16))
+        alike.sort()
+        return [(term, -unlikeness) for unlikeness, _, term in alike]

@@ -52,6 +52,9 @@ class Analyser:
     def _spaced(self, text: str) -> list[Term]:
         terms: list[Term] = []
         for word in split_words(text):
+            if word in FUNCTION_WORDS:  # Half of all words, so they take no further step.
+                terms.append((word, Kind.FUNCTION, word))
+                continue
             plain = word if word.isascii() else _without_accents(word)
             for part in _CLITIC.sub("", plain).split("'") if "'" in plain else (plain,):
                 if part in FUNCTION_WORDS:
