@@ -11,9 +11,9 @@ import numpy as np
 from .arrays import Floats, Integers, Mask, blank_and_distinct
 from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
+from .lexicon import Lexicon
 from .meaning import LEAST_NEARNESS, Meaning
 from .sources import Sources
-from .lexicon import Lexicon
 from .traits import HAS_NUMBER, HAS_TIME, IS_QUESTION, SPEAKER_BITS
 from .wave import Wave
 
@@ -120,7 +120,9 @@ def collect(
         meant = _meant(meaning.nearness[around], shares) * (meaning.trust * stimulus.meaning_drive)
         scores += meant[1]
         responds |= meaning.nearness[slots] > LEAST_NEARNESS
-    return Charges(scores * GAINS[gains], responds, repeats.take(columns[0], 1), first, own, parts, meant, gains, around)
+    return Charges(
+        scores * GAINS[gains], responds, repeats.take(columns[0], 1), first, own, parts, meant, gains, around
+    )
 
 
 def _meant(nearness: Floats, shares: Floats) -> Floats:

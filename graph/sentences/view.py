@@ -63,7 +63,7 @@ class SentenceView(Catalog[EpisodeRow]):
                 self._tag(name, column, slots)
         parsed = {time: datetime.fromisoformat(time) for time in {*columns.time, *columns.stored_at} if time}
         instants = {text: microseconds(time) for text, time in parsed.items()}
-        self._times.extend(map(instants.get, columns.time, map(instants.get, columns.stored_at)))
+        self._times.extend([instants[row.time or row.stored_at] for row in rows])
         times, above = map(parsed.get, columns.time), map(_above, rows) if any(columns.headings) else repeat("")
         self.index.add(list(map(Episode, columns.name, columns.place, columns.source, columns.speaker, times, above)))
 
