@@ -16,7 +16,7 @@ from pulsemem.graph import Memory, Store, connect
 from .calls import SOURCE, Call, Command, Variables, schema
 from .measuring import timed
 from .rig import Place
-from .servers import PULSEMEM, Client, request, serving
+from .servers import PULSEMEM, Client, peak_bytes, request, serving
 
 _CALL_SECONDS = 0.5
 """A call is repeated less often if its repeats have taken this long."""
@@ -54,11 +54,11 @@ def time_interfaces(
                     runs = _repeat(call, memory, numbers, repeats, partial(_in_graphql, client, call, place.name))
                 graphql[_label(call)] = median(runs[1:])
                 firsts.append(runs[0])
-            peak_bytes = server.peak_bytes()
+            peak = peak_bytes(server.process)
         _tidy(memory)
         store.sweep()
     seconds = {_label(command): _run(command, place, folder) for command in commands}
-    return Timings(python, graphql, seconds, firsts[0], peak_bytes)
+    return Timings(python, graphql, seconds, firsts[0], peak)
 
 
 def _label(timed_thing: Call | Command) -> str:

@@ -79,12 +79,13 @@ class Server:
     def cpu_seconds(self) -> float:
         return sum(self.process.cpu_times()[:2])
 
-    def peak_bytes(self) -> int:
-        """Return the most that was ever resident on Linux, and elsewhere what is now."""
-        status = Path(f"/proc/{self.process.pid}/status")
-        if not status.exists():
-            return self.process.memory_info().rss
-        return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1])
+
+def peak_bytes(process: psutil.Process) -> int:
+    """Return the most that was ever resident on Linux, and elsewhere what is now."""
+    status = Path(f"/proc/{process.pid}/status")
+    if not status.exists():
+        return process.memory_info().rss
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1])
 
 
 @contextmanager

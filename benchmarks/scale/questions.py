@@ -1,0 +1,174 @@
+"""Questions in process beside bm25s and tantivy: time, quality, the cold load, and how they grow."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import pairwise
+from multiprocessing import get_context
+from statistics import fmean, median
+from typing import NamedTuple
+from unittest.mock import patch
+
+import psutil
+
+from pulsemem.dynamics.answering import shortlist, wave
+from pulsemem.graph import Memory, connect
+
+from ..questions import CUTOFFS, DEPTH, measure
+from .corpus import Question, cues
+from .measuring import duration, megabytes, percentile, row, table, timed, timed_each, times
+from .rig import STORES, Filled, Rig
+from .searchers import STOP_LISTS, Bm25s, Found, Tantivy, searchable
+from .servers import peak_bytes
+
+OURS = "pulsemem"
+
+_TURN = 50
+"""The engines take turns of this many questions, so that a slow spell of the machine hits all alike."""
+_MANY, _FEW, _WRITES = 1_400, 300, 100
+_FIRST = 50
+
+Ask = Callable[[str], Found]
+Timings = dict[str, dict[str, list[float]]]
+"""The seconds of each question, by set and engine."""
+
+
+class Load(NamedTuple):
+    """The first answer of a new process."""
+
+    seconds: float
+    added_bytes: int
+    """How far its peak memory rose."""
+    counted_bytes: int
+    """What the cache charges to its budget."""
+
+
+class Costs(NamedTuple):
+    question: float
+    cue: float
+    indexing: float
+    """The seconds that bm25s takes."""
+    loads: dict[str, Load]
+
+
+def run(rig: Rig) -> None:
+    costs = {size: _at_size(rig, size) for size in rig.sizes}
+    headings = "Sentences", "Store", "First answer", "bm25s indexes", "Ratio", "Peak memory added", "The cache counts"
+    table("The first answer of a new process, from `connect` on. A ratio over 1 is in our favour.", *headings, labels=2)
+    for size, cost in costs.items():
+        for store, (seconds, *sizes) in cost.loads.items():
+            figures = duration(seconds), duration(cost.indexing), times(cost.indexing / seconds)
+            row(size, STORES[store], *figures, *map(megabytes, sizes))
+    loads = [f"Load, {STORES[store]}" for store in rig.stores]
+    table(f"Growth. A question is the mean of the first {_FEW}.", "Sentences", "Data", "Question", "Cue", *loads)
+    for (size, small), (larger, large) in pairwise(costs.items()):
+        growth = [larger / size, large.question / small.question, large.cue / small.cue]
+        growth += [large.loads[store].seconds / small.loads[store].seconds for store in rig.stores]
+        row(f"{size:,} to {larger:,}", *map(times, growth))
+
+
+def _at_size(rig: Rig, size: int) -> Costs:
+    sentences, filled = rig.sentences(size), {store: rig.filled(store, size) for store in rig.stores}
+    texts = list(map(searchable, sentences))
+    began = time.perf_counter()
+    peers: dict[str, Ask] = {"bm25s": Bm25s(sentences, texts).ask}
+    indexing = time.perf_counter() - began
+    loads = {store: _in_new_process(each) for store, each in filled.items()}
+    tantivies = {name: Tantivy(sentences, texts, stop_list) for name, stop_list in STOP_LISTS.items()}
+    peers |= {name: each.ask for name, each in tantivies.items()}
+
+    count = _FEW if rig.short or size > rig.usual_size else _MANY
+    real, runs = rig.corpus.questions(size)[:count], cues(sentences, count + _WRITES)
+    sets = {"Real": [question.text for question in real], "Cues": runs[:count]}
+    embedded = rig.filled("sqlite", size)
+    with connect(embedded.location) as store:
+        memory = store.memory(embedded.name)
+        memory.ask("Loaded?")
+        engines = {OURS: partial(_ask, memory), **peers}
+        timings = {name: _take_turns(engines, questions) for name, questions in sets.items()}
+        timings[f"First {_FIRST} real"] = {name: seconds[:_FIRST] for name, seconds in timings["Real"].items()}
+        if size == rig.usual_size:
+            _print_quality(size, engines, real)
+            _print_agreement(size, memory, sets)
+        timings["Cues after a write"] = _after_writes(memory, tantivies["tantivy"], runs[count:], texts)
+    _print_timings(size, timings)
+    return Costs(*(fmean(timings[name][OURS][:_FEW]) for name in sets), indexing, loads)
+
+
+def _ask(memory: Memory, question: str) -> Found:
+    return [(match.sentence.id, match.sentence.text) for match in memory.ask(question, DEPTH).matches]
+
+
+def _take_turns(engines: dict[str, Ask], questions: Sequence[str]) -> dict[str, list[float]]:
+    seconds = defaultdict(list)
+    for start in range(0, len(questions), _TURN):
+        for name, ask in engines.items():
+            seconds[name] += timed_each(ask, questions[start : start + _TURN])
+    return seconds
+
+
+def _after_writes(memory: Memory, peer: Tantivy, questions: Sequence[str], texts: list[str]) -> dict[str, list[float]]:
+    """Time each question, with all it takes to see the sentence that was stored just before."""
+    engines = {
+        OURS: (partial(memory.store_sentence, source="later"), partial(_ask, memory)),
+        "tantivy, reloading": (peer.store, peer.ask_anew),
+    }
+    seconds = defaultdict(list)
+    for question, text in zip(questions, reversed(texts), strict=False):
+        for name, (write, ask) in engines.items():
+            write(text)
+            seconds[name].append(timed(ask, question))
+    return seconds
+
+
+def _print_timings(size: int, timings: Timings) -> None:
+    title = f"Questions to {size:,} sentences on SQLite, each asked once. A ratio is the peer's time over ours."
+    table(title, "Set", "Engine", "Mean", "Median", "p99", "Ratio of means", "Of medians", labels=2)
+    for group, engines in timings.items():
+        for name, seconds in engines.items():
+            spans = map(duration, (fmean(seconds), median(seconds), percentile(seconds, 99)))
+            ratios = [times(middle(seconds) / middle(engines[OURS])) * (name != OURS) for middle in (fmean, median)]
+            row(group * (name == OURS), name, *spans, *ratios)
+
+
+def _print_quality(size: int, engines: dict[str, Ask], questions: Sequence[Question]) -> None:
+    recalls = [f"Recall@{cutoff}" for cutoff in CUTOFFS]
+    table(f"{len(questions):,} real questions to {size:,} sentences, in percent.", "Engine", *recalls, f"MRR@{DEPTH}")
+    for name, ask in engines.items():
+        rows = [measure(lambda text, ask=ask: _ids(ask(text)), question._asdict()) for question in questions]
+        row(name, *[f"{fmean(column):.1f}" for column in zip(*rows, strict=True)][:-1])
+
+
+def _print_agreement(size: int, memory: Memory, sets: dict[str, list[str]]) -> None:
+    title = "The shortlist against scoring every sentence that responds, in percent."
+    table(title, "Set", "Questions", "The same best match", f"Of the best {DEPTH}, found")
+    for name, questions in sets.items():
+        asked = questions[: _FEW // 2]
+        found = [_ids(_ask(memory, question)) for question in asked]
+        with (
+            patch.object(shortlist, "LEAST_SEEDS", shortlist.SEEDS_PER_MATCH * size),
+            patch.object(wave, "COMMON_SHARE", 1),
+        ):
+            exact = [_ids(_ask(memory, question)) for question in asked]
+        pairs = [(ours, best) for ours, best in zip(found, exact, strict=True) if best]
+        same = fmean(ours[0] == best[0] for ours, best in pairs)
+        shared = fmean(len({*ours} & {*best}) / len(best) for ours, best in pairs)
+        row(name, len(pairs), f"{100 * same:.1f}", f"{100 * shared:.1f}")
+
+
+def _ids(found: Found) -> list[str | None]:
+    return [label for label, _ in found]
+
+
+def _in_new_process(filled: Filled) -> Load:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_load, filled).result()
+
+
+def _load(filled: Filled) -> Load:
+    before, began = psutil.Process().memory_info().rss, time.perf_counter()
+    with connect(filled.location) as store:
+        store.memory(filled.name).ask("Where did the king go?")
+        return Load(time.perf_counter() - began, peak_bytes(psutil.Process()) - before, store.engine.cache.nbytes)
