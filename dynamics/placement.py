@@ -151,7 +151,7 @@ class Wiring:
             self.columns[word][source].successors += 1
 
 
-def _predictive_graphs(steps: list[Sequence[int]], spans: list[int]) -> Iterator[tuple[int, list[int]]]:
+def _predictive_graphs(steps: Sequence[Sequence[int]], spans: list[int]) -> Iterator[tuple[int, list[int]]]:
     """Yield the start and the cells of each non-overlapping predictive graph of minicolumns (PGM, 5.3.1).
 
     The longest is kept whole, and the others are cut back to what it leaves. Ties go to the earlier start, then

@@ -98,7 +98,7 @@ def every(tx: Transaction, label: Label[Row], key: str) -> list[Row]:
     return [row for page in tx.pages(label, key) for row in page]
 
 
-def compare(table: Table[Row], stored: Iterable[Row], expected: Iterable[Row]) -> Iterator[str]:
+def compare(table: Table[Any], stored: Iterable[Any], expected: Iterable[Any]) -> Iterator[str]:
     """Yield how stored rows differ from the expected ones."""
     rows, edits = list(stored), Edits()
     edits.replace(table, rows, expected)
@@ -126,7 +126,7 @@ def in_parts(links: Iterable[Row]) -> Iterator[list[Row]]:
     yield part
 
 
-def compare_links(tx: Transaction, link: Link[Row], key: str, parts: Iterable[list[Row]]) -> Iterator[str]:
+def compare_links(tx: Transaction, link: Link[Any], key: str, parts: Iterable[list[Any]]) -> Iterator[str]:
     """Compare links part by part. A part holds all the links that should leave each of its sources."""
     total = 0
     for expected in parts:

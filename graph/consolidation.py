@@ -1,9 +1,12 @@
 """Consolidation: batches that erase dead items and weave new ones into the graph."""
 
+import gc
+import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 from .cache import Cache
@@ -24,6 +27,7 @@ from .ledger import (
     settled_memory,
     unpack_ranges,
 )
+from .pace import Pace
 from .stores.backend import PAGE, Backend, Mode, Transaction, retrying
 from .stores.tables import Row
 
@@ -34,7 +38,21 @@ KEPT_CHANGE_SECONDS = 120
 """Younger changes are never trimmed: they settle commits whose outcome is unknown."""
 
 _LIGHTEST_ITEM = 40
-"""A batch reads items as if none weighed less than this."""
+"""A batch takes items as if none weighed less than this."""
+
+_READS_PER_BATCH = 6
+"""The lightest items take this many reads, so that not many more of the usual ones are read than fit."""
+
+_SHARE_OF_BUDGET = 0.5
+"""The cache never evicts the memory in use, so a loom that outgrows this much of the budget starts afresh."""
+
+_BUDGET_PER_ROW = 3_000
+"""A row takes a fifth of this while its batch is planned and written."""
+
+_REST_AFTER_BULK_SECONDS = 0.15
+"""Long enough for a writer that is waiting to get in: SQLite has it try ten times a second."""
+
+_Plan = Callable[[Kind[Any, Any], Loom[Any], Batch, Head], Mark]
 
 
 class _Bench:
@@ -43,6 +61,8 @@ class _Bench:
     def __init__(self) -> None:
         self.loom: Loom[Any] | None = None
         self.mark: Mark | None = None
+        self.pace: Pace | None = None
+        """Set while each batch leaves more to weave."""
 
     @property
     def nbytes(self) -> int:
@@ -75,7 +95,10 @@ class Consolidator:
 
     def backlog(self) -> list[str]:
         """Name the memories that were written to since consolidation last found nothing to do in them."""
-        return [row.name for row in self._backend.run(Mode.READ, lambda tx: tx.find(MEMORY, ROOT, "backlog", [1]))]
+        return [row.name for row in self._backlog()]
+
+    def _backlog(self) -> list[MemoryRow]:
+        return self._backend.run(Mode.READ, lambda tx: tx.find(MEMORY, ROOT, "backlog", [1]))
 
     def retired(self, limit: int) -> list[str]:
         return [row.key for row in self._backend.run(Mode.READ, lambda tx: tx.scan(RETIRED, ROOT, "", limit))]
@@ -104,7 +127,7 @@ class Consolidator:
         return retrying(self._turn)(name, weaving)
 
     def advance(self, name: str, kind: Kind[Any, Any]) -> bool:
-        """Erase and weave one batch of one kind, and nothing else. Return False if another batch got there first."""
+        """Erase and weave one small batch of one kind, and no more. Return False if another batch got there first."""
         return retrying(lambda: (head := self._settled(name)) and self._advance(head, kind, True))() is not None
 
     def _settled(self, name: str) -> Head | None:
@@ -112,7 +135,7 @@ class Consolidator:
         weave = self._backend.run(Mode.STEADY, lambda tx: tx.lock(WEAVE, ROOT, name))
         return Head(memory, weave) if memory and weave and weave.key == memory.key else None
 
-    def _advance(self, head: Head, kind: Kind[Any, Any], weaving: bool) -> Head | None:
+    def _advance(self, head: Head, kind: Kind[Any, Any], weaving: bool, growing: bool = False) -> Head | None:
         tally = head.tally(kind.name)
         after = self._batch(head, kind, _erase) if head.mark(kind.name).erased < tally.killed else head
         if after is None:
@@ -120,14 +143,14 @@ class Consolidator:
         mark = after.mark(kind.name)
         wanted = isinstance(kind, FoldedKind) or (weaving and head.settings.weave)
         due = wanted and mark.erased >= tally.killed and mark.woven < tally.stored
-        return self._batch(after, kind, _weave) if due else after
+        return self._batch(after, kind, _weave, growing) if due else after
 
     def _turn(self, name: str, weaving: bool) -> bool:
         if not (head := self._settled(name)):
             return False
         memory = head.memory
         for kind in self._kinds:
-            if not (head := self._advance(head, kind, weaving)):
+            if not (head := self._advance(head, kind, weaving, growing=not isinstance(kind, FoldedKind))):
                 return False
         for kind in self._kinds:  # Last, so that a missing encoder holds up nothing else.
             due = weaving and kind.enriched(head) < head.tally(kind.name).stored
@@ -137,9 +160,7 @@ class Consolidator:
             self.write(lambda tx: _clear_backlog(tx, memory))
         return True
 
-    def _batch(
-        self, head: Head, kind: Kind[Any, Any], plan: Callable[[Kind[Any, Any], Loom[Any], Batch, Head], Mark]
-    ) -> Head | None:
+    def _batch(self, head: Head, kind: Kind[Any, Any], plan: _Plan, growing: bool = False) -> Head | None:
         """Plan and commit a batch. Return the head after it, or None if the watermark had moved."""
 
         def unmoved(tx: Transaction) -> bool:
@@ -151,23 +172,31 @@ class Consolidator:
                 edits.apply(tx, head.key)
             return ours
 
-        with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench:
+        with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench, _collector_paused():
             loom = bench.loom if bench.loom and bench.mark == head.mark(kind.name) else kind.new_loom()
             bench.loom, edits = None, Edits()
+            size = self._bulk_size(bench.pace) if growing and bench.pace else self._backend.batch_size
             try:
                 with self._backend.transaction(Mode.READ) as tx:
                     woven, _, counters = head.mark(kind.name)
-                    batch = Batch(tx, head.key, head.settings, woven, self._backend.batch_size, counters, edits)
+                    batch = Batch(tx, head.key, head.settings, woven, size, counters, edits)
                     after = head.marked(kind.name, plan(kind, loom, batch, head))
             except (LookupError, ValueError, TransientError):
                 # Reads that straddle another's batch need not fit together.
                 if self._backend.run(Mode.STEADY, unmoved):
                     raise
                 return None
-            if not self.write(commit):
+            if not self.write(commit, _REST_AFTER_BULK_SECONDS if size > self._backend.batch_size else math.inf):
                 return None
-            bench.loom, bench.mark = loom, after.mark(kind.name)
+            bench.loom = loom if loom.nbytes <= self._cache.budget * _SHARE_OF_BUDGET else None
+            bench.mark = after.mark(kind.name)
+            bench.pace = (bench.pace or Pace()) if bench.mark.woven < head.tally(kind.name).stored else None
             return after
+
+    def _bulk_size(self, pace: Pace) -> int:
+        least = self._backend.batch_size
+        most = min(least * self._backend.bulk_factor, self._cache.budget // _BUDGET_PER_ROW)
+        return pace.next_size({row.key: row.revision for row in self._backlog()}, least, most)
 
     def _trim(self, memory: MemoryRow) -> bool:
         """Delete one batch of old changes. Return whether there may be more."""
@@ -185,7 +214,7 @@ class Consolidator:
             self.write(lambda tx: tx.delete(memory.key, {CHANGE: revisions}))
         return len(revisions) == limit
 
-    def write(self, work: Callable[[Transaction], Any]) -> Any:
+    def write(self, work: Callable[[Transaction], Any], longest_rest: float = math.inf) -> Any:
         """Write, leaving a store with a single writer free for as long as it was last held."""
         time.sleep(max(self._rest_until - time.monotonic(), 0))
         began = time.monotonic()
@@ -197,8 +226,20 @@ class Consolidator:
 
         result = self._backend.run(Mode.WRITE, timed)
         if self._backend.single_writer:
-            self._rest_until = 2 * time.monotonic() - began
+            self._rest_until = (ended := time.monotonic()) + min(ended - began, longest_rest)
         return result
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes rows by the hundred thousand and no cycles, and the collector would walk them again and again."""
+    if collecting := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _clear_backlog(tx: Transaction, memory: MemoryRow) -> None:
@@ -206,25 +247,25 @@ def _clear_backlog(tx: Transaction, memory: MemoryRow) -> None:
         tx.update(MEMORY, ROOT, [memory._replace(backlog=0)])
 
 
-def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> list[Row]:
-    """Take the first rows that fit, and always one."""
+def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> tuple[list[Row], bool]:
+    """Take the first rows that fit, and always one. Also return whether those are all."""
     taken: list[Row] = []
     for row in rows:
         if (room := room - weight(row)) < 0 and taken:
-            break
+            return taken, False
         taken.append(row)
-    return taken
+    return taken, True
 
 
 def _weave(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> Mark:
     mark, stored = head.mark(kind.name), head.tally(kind.name).stored
-    limit = max(batch.size // _LIGHTEST_ITEM, 1)
-    found = [row for row in batch.tx.scan(kind.items, batch.key, mark.woven, limit) if row[0] <= stored]
-    rows = _fitting(found, kind.weight, batch.size)
+    pages = batch.tx.pages(
+        kind.items, batch.key, mark.woven, stored, batch.size // _LIGHTEST_ITEM // _READS_PER_BATCH + 1
+    )
+    rows, all_fit = _fitting(chain.from_iterable(pages), lambda row: max(kind.weight(row), _LIGHTEST_ITEM), batch.size)
     if not loom.weave(batch, rows):
         return Mark(mark.woven, mark.erased, batch.counters)
-    reached_end = len(rows) == len(found) < limit  # Serials past the last row were erased before their turn.
-    woven = stored if reached_end else rows[-1][0]
+    woven = stored if all_fit else rows[-1][0]  # Serials past the last row were erased before their turn.
     if isinstance(kind, FoldedKind):
         batch.edits.deleted[kind.items] += range(kind.trimmed(mark.woven) + 1, kind.trimmed(woven) + 1)
     return Mark(woven, mark.erased, batch.counters)
@@ -239,11 +280,11 @@ def _erase(kind: Kind[Row, Any], loom: Loom[Row], batch: Batch, head: Head) -> M
     mark, killed = head.mark(kind.name), head.tally(kind.name).killed
     limit = max(batch.size // _LIGHTEST_ITEM, 1)
     due = [row for row in batch.tx.scan(kind.tombstones, batch.key, 0, limit) if row.number <= killed]
-    tombstones = _fitting(due, lambda row: len(list(unpack_ranges(row.serials))), limit)
+    tombstones, _ = _fitting(due, lambda row: len(list(unpack_ranges(row.serials))), limit)
     serials = [serial for row in tombstones for serial in unpack_ranges(row.serials)]
     left = {row[0]: row for row in batch.tx.get(kind.items, batch.key, serials)}
     in_order = (left[serial] for serial in serials if serial in left)
-    rows = _fitting(in_order, lambda row: kind.weight(row) if row[0] <= mark.woven else 1, batch.size)
+    rows, _ = _fitting(in_order, lambda row: kind.weight(row) if row[0] <= mark.woven else 1, batch.size)
     if not rows:
         raise LookupError(f"Dead {kind.name} are missing from the store; run `pulsemem check`.")
     batch.edits.erasing = True

@@ -34,8 +34,11 @@ class Edits:
                 updated.append(row)
         self.deleted[table] += before
 
-    def change(self, table: Table[Any], rows: Sequence[Any], were: NDArray[np.bool], stay: NDArray[np.bool]) -> None:
-        """Plan the writing of changed rows, given which of them were stored before and which are to stay."""
+    def change(
+        self, table: Table[Any], rows: Sequence[Any], before: NDArray[np.int64], after: NDArray[np.int64]
+    ) -> None:
+        """Plan the writing of rows whose counts have changed. One is stored while any of its counts is not zero."""
+        were, stay = np.count_nonzero(before, axis=1) > 0, np.count_nonzero(after, axis=1) > 0
         self.created[table] += compress(rows, (~were).tolist())
         self.updated[table] += compress(rows, (were & stay).tolist())
         self.deleted[table] += map(table.key_of, compress(rows, (~stay).tolist()))

@@ -91,9 +91,9 @@ class SentenceLoom(Loom[EpisodeRow]):
         counted = count_neurons(sequences)
         self._words.meet(batch, counted.numbers)
         words, before = self._words.add_neurons(counted, sign)
-        were, stay = before.any(axis=1), words.counts.any(axis=1)
-        batch.edits.change(WORD, counting.word_rows(words, self._names), were, stay)
-        batch.counters["words"] = batch.counters.get("words", 0) + int(stay.sum() - were.sum())
+        batch.edits.change(WORD, counting.word_rows(words, self._names), before, words.counts)
+        gained = (words.counts[:, 0] > 0).sum() - (before[:, 0] > 0).sum()
+        batch.counters["words"] = batch.counters.get("words", 0) + int(gained)
 
         synapses = self._words.add_synapses(batch, count_synapses(sequences), sign)
         self._wiring.paths.update({row[:2]: sorted_paths(row.paths) for row in synapses.read if row.paths})
@@ -102,21 +102,20 @@ class SentenceLoom(Loom[EpisodeRow]):
 
     def _write_word_synapses(self, batch: Batch, synapses: SynapseChange) -> None:
         rows = counting.word_synapse_rows(synapses.after, self._wiring.paths)
-        batch.edits.change(ASSOCIATES, rows, synapses.before.any(axis=1), synapses.after.gaps.any(axis=1))
+        batch.edits.change(ASSOCIATES, rows, synapses.before, synapses.after.gaps)
 
     def _count_cells(self, batch: Batch, held: list[list[int]], sign: int) -> tuple[Neurons, Synapses]:
         """Plan the rows of cells and their synapses. Return the cells, and the synapses that gain or lose gap 1."""
         counted = count_neurons(held)
         self._cells.meet(batch, counted.numbers)
         synapses, gaps, _ = self._cells.add_synapses(batch, count_synapses(held), sign)
-        batch.edits.change(PREDICTS, counting.cell_synapse_rows(synapses), gaps.any(axis=1), synapses.gaps.any(axis=1))
+        batch.edits.change(PREDICTS, counting.cell_synapse_rows(synapses), gaps, synapses.gaps)
 
         turned = (gaps[:, 0] > 0) != (synapses.gaps[:, 0] > 0)
         cells, before = self._cells.add_neurons(counting.with_successors(counted, synapses, turned), sign)
-        were, stay = before.any(axis=1), cells.counts.any(axis=1)
-        batch.edits.change(CELL, counting.cell_rows(cells, self._names), were, stay)
-        batch.edits.created[IN_COLUMN] += counting.column_rows(cells.numbers[~were])
-        self._cell_count += int((~were).sum())
+        batch.edits.change(CELL, counting.cell_rows(cells, self._names), before, cells.counts)
+        batch.edits.created[IN_COLUMN] += (new := counting.column_rows(cells.numbers[before[:, 0] == 0]))
+        self._cell_count += len(new)
         self._path_count += sign * int(turned.sum())
         return cells, Synapses(*(column[turned] for column in synapses))
 

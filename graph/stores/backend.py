@@ -128,6 +128,9 @@ class Backend(ABC):
     batch_size: int
     """How many rows a batch of background work may write while keeping other writers' waits short."""
 
+    bulk_factor: int
+    """How many times as many it may write while no one else is writing: a second or two of work."""
+
     single_writer: bool
     """Whether any write blocks every other."""
 

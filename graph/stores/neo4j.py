@@ -43,6 +43,7 @@ class Neo4jBackend(Backend):
     """A Neo4j database, reached as `NEO4J_USERNAME` with `NEO4J_PASSWORD` and named by `NEO4J_DATABASE`."""
 
     batch_size = 30_000
+    bulk_factor = 2
     single_writer = False
 
     def __init__(self, url: str) -> None:

@@ -5,8 +5,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from itertools import repeat
+from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,13 @@ from .backend import Backend, Mode, Transaction
 from .tables import Label, Link, Row, Table, scope_number
 
 _LOCK_WAIT_SECONDS = 30
+_ROWS_PER_STATEMENT = 100
+_MANY_CHANGES = 20_000
+_CHECKPOINT_PAGES = 1_000
+_PRAGMAS = f"""
+    PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES};
+    PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY"""
+"""Every transaction that writes is bounded, so its pages stay in memory and go to the log once."""
 _SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
 
 
@@ -25,7 +32,6 @@ def _json(values: Any) -> str:
     return orjson.dumps(values).decode()
 
 
-_ENCODERS: dict[type, Callable[[Any], Any]] = {list: _json}
 _DECODERS: dict[type, Callable[[Any], Any]] = {list: orjson.loads, bool: bool}
 
 
@@ -33,6 +39,7 @@ class SqliteBackend(Backend):
     """A database file in write-ahead mode, which several processes can share."""
 
     batch_size = 10_000
+    bulk_factor = 32
     single_writer = True
 
     def __init__(self, path: Path) -> None:
@@ -41,6 +48,7 @@ class SqliteBackend(Backend):
         self._idle: list[sqlite3.Connection] = []
         # This process's writers queue here, which is fairer and quicker than SQLite's sleep and retry.
         self._writing = threading.Lock()
+        self._checkpoint: threading.Thread | None = None
 
     def _prepare(self, tables: Sequence[Table[Any]]) -> None:
         with self._connection() as connection:
@@ -52,12 +60,40 @@ class SqliteBackend(Backend):
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[Transaction]:
-        writing = mode is Mode.WRITE
-        with self._writing if writing else nullcontext(), self._connection() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        if mode is not Mode.WRITE:
+            with self._connection() as connection, connection:
+                connection.execute("BEGIN")
+                yield _SqliteTransaction(connection, self)
+            return
+        with self._writing, self._connection() as connection, connection:
+            self._await_checkpoint()  # Or the log could not start again from its beginning, and would only grow.
+            changes = connection.total_changes
+            connection.execute("BEGIN IMMEDIATE")
             yield _SqliteTransaction(connection, self)
+            if connection.total_changes - changes > _MANY_CHANGES:
+                self._commit_many(connection)
+
+    def _commit_many(self, connection: sqlite3.Connection) -> None:
+        """Commit, and copy the log to the file on a thread, while the caller gets its next write ready."""
+
+        def checkpoint() -> None:
+            with suppress(UnavailableError), self._connection() as other:  # The next write tries again.
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+        connection.execute("PRAGMA wal_autocheckpoint = 0").fetchall()
+        try:
+            connection.commit()
+        finally:
+            connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}").fetchall()
+        (thread := threading.Thread(target=checkpoint, name="pulsemem-checkpoint")).start()
+        self._checkpoint = thread
+
+    def _await_checkpoint(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.join()
 
     def purge(self) -> None:
+        self._await_checkpoint()
         with self._connection() as connection:
             if not connection.execute(f"SELECT * FROM {purge.UNPURGED}").fetchall():
                 return
@@ -69,6 +105,7 @@ class SqliteBackend(Backend):
             raise UnavailableError(f"Cannot purge what was erased from the SQLite store's files: {cause}.")
 
     def close(self) -> None:
+        self._await_checkpoint()
         while self._idle:
             self._idle.pop().close()
 
@@ -81,7 +118,7 @@ class SqliteBackend(Backend):
                 connection = sqlite3.connect(
                     self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
                 )
-                connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+                connection.executescript(_PRAGMAS)
             try:
                 yield connection
             finally:
@@ -128,7 +165,7 @@ class _SqliteTransaction(Transaction):
         return default
 
     def create(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
-        self._write("INSERT", table, scope, rows)
+        self._write("INSERT OR FAIL", table, scope, rows)
 
     def update(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
         self._write("REPLACE", table, scope, rows)
@@ -161,27 +198,33 @@ class _SqliteTransaction(Transaction):
     def _select(self, table: Table[Row], clauses: str, *parameters: Any) -> list[Row]:
         columns = ", ".join(f't."{column}"' for column in table.columns)
         found = self._connection.execute(f"SELECT {columns} FROM {clauses}", parameters).fetchall()
-        return list(map(table.row, *_converted(table, found, _DECODERS))) if found else []
+        return list(map(table.row, *_decoded(table, found))) if found else []
 
     def _write(self, verb: str, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
-        if rows:
-            columns = ["scope", *table.columns]
-            self._connection.executemany(
-                f"{verb} INTO {_name(table)} ({_listed(columns)}) VALUES ({', '.join('?' * len(columns))})",
-                zip(repeat(scope_number(scope)), *_converted(table, rows, _ENCODERS)),
-            )
+        """Write many rows with each statement, which takes half the time of one with each."""
+        if not rows:
+            return
+        values, width = list(chain.from_iterable(rows)), len(table.columns)
+        for at, kind in enumerate(table.columns.values()):
+            if kind is list:
+                values[at::width] = map(bytes.decode, map(orjson.dumps, values[at::width]))
+        start = f"{verb} INTO {_name(table)} (scope, {_listed(table.columns)}) VALUES "
+        one = f"(?1{', ?' * width})"
+        cut = width * (len(rows) - len(rows) % _ROWS_PER_STATEMENT)
+        for count, some in ((_ROWS_PER_STATEMENT, values[:cut]), (1, values[cut:])):
+            if some:
+                groups = zip(repeat(scope_number(scope)), *[iter(some)] * (count * width))
+                self._connection.executemany(start + ", ".join([one] * count), groups)
 
     def _delete(self, table: Table[Any], scope: str, condition: str, keys: Iterable[Sequence[Any]]) -> None:
         statement = f"DELETE FROM {_name(table)} WHERE scope = {scope_number(scope)} AND {condition}"
         self._connection.executemany(statement, keys)
 
 
-def _converted(
-    table: Table[Any], rows: Sequence[Sequence[Any]], converters: dict[type, Callable[[Any], Any]]
-) -> list[Iterable[Any]]:
+def _decoded(table: Table[Any], rows: Sequence[Sequence[Any]]) -> list[Iterable[Any]]:
     """Turn rows into columns, converting the types that SQLite lacks."""
     columns = zip(table.columns.values(), zip(*rows, strict=True), strict=True)
-    return [map(converters[kind], values) if kind in converters else values for kind, values in columns]
+    return [map(_DECODERS[kind], values) if kind in _DECODERS else values for kind, values in columns]
 
 
 def _name(table: Table[Any], *index: str) -> str:
