@@ -22,6 +22,7 @@ SILENCE_SECONDS = 1.5
 CONNECT_SECONDS = 4
 _FRESH_SECONDS = 1
 """How long the outcome of asking stands."""
+_RETURN_SECONDS = 1
 _IDLE_ROUNDS = 3
 """How often in a row the server may be seen doing nothing for a silent connection: data can be on its way."""
 
@@ -35,12 +36,13 @@ _TRANSACTIONS = "SHOW TRANSACTIONS YIELD transactionId, connectionId, currentQue
 
 
 class Liveness:
-    """Watches the connections of a driver. It runs on their own threads, and costs nothing while they are answered."""
+    """Watches the connections of a driver. It costs nothing while they are answered."""
 
     def __init__(self, open_driver: Callable[[], neo4j.Driver], database: str) -> None:
         self._open_driver, self._database = open_driver, database
-        self._asking = threading.Lock()
-        self._asked_at = -float("inf")
+        self._lock = threading.Lock()
+        self._asking = threading.Thread()
+        self._began_at = self._asked_at = -float("inf")
         self._away = self._suspected = False
         self._working: set[str] | None = None
         """The connections that the server was working for, if it said."""
@@ -52,7 +54,7 @@ class Liveness:
 
     def demand_presence(self) -> None:
         """Fail at once while the server is known to be silent, so that callers do not wait for it one after another."""
-        if self._suspected and not (self._away and self._asking.locked()):
+        if self._suspected:
             self._ask()
         if self._away:
             raise UnavailableError("Neo4j has stopped answering.")
@@ -70,18 +72,27 @@ class Liveness:
         return _IDLE_ROUNDS if working is None or connection_id in working else rounds - 1
 
     def _ask(self) -> None:
-        with self._asking:
-            if time.monotonic() - self._asked_at < _FRESH_SECONDS:
-                return
-            away, working = True, None
-            with suppress(DriverError, Neo4jError), _with_timeouts(self._open_driver(), _less_patience) as driver:
-                driver.verify_connectivity()
-                away = False
-                with driver.session(database=self._database) as session:
-                    transactions = session.run(_TRANSACTIONS).data()
-                    working = {each["connectionId"] for each in transactions if not _is_idle(each)}
-                    self._end_stalled(session, transactions)
-            self._away, self._suspected, self._working, self._asked_at = away, away, working, time.monotonic()
+        """Wait for a fresh answer. If the server was away, wait only as long as one that is back needs."""
+        with self._lock:
+            if not self._asking.is_alive():
+                if time.monotonic() - self._asked_at < _FRESH_SECONDS:
+                    return
+                self._asking, self._began_at = threading.Thread(target=self._probe, daemon=True), time.monotonic()
+                self._asking.start()
+            asking, left = self._asking, self._began_at + _RETURN_SECONDS - time.monotonic()
+        asking.join(left if self._away else None)
+
+    def _probe(self) -> None:
+        away, working = True, None
+        failures = DriverError, Neo4jError, BufferError
+        with suppress(*failures), _with_timeouts(self._open_driver(), _less_patience) as driver:
+            driver.verify_connectivity()
+            away = False
+            with driver.session(database=self._database) as session:
+                transactions = session.run(_TRANSACTIONS).data()
+                working = {each["connectionId"] for each in transactions if not _is_idle(each)}
+                self._end_stalled(session, transactions)
+        self._away, self._suspected, self._working, self._asked_at = away, away, working, time.monotonic()
 
     def _end_stalled(self, session: neo4j.Session, transactions: list[dict[str, Any]]) -> None:
         now = time.monotonic()

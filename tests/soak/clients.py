@@ -1,6 +1,7 @@
 """The soak's clients. Each writes through one server, reads through the other, and remembers what it was told."""
 
 import random
+import sys
 import time
 from collections import Counter
 from itertools import count
@@ -15,6 +16,7 @@ from ..graph.reading import rows
 MEMORIES = ("ann", "bob")
 KEPT_STEPS = 1_000_000
 _PATIENCE_SECONDS = 150
+_SLOW_SECONDS = 7
 
 
 class UnansweredError(Exception):
@@ -43,7 +45,9 @@ class Clients:
             raise UnansweredError from None
         if errors := reply.json().get("errors"):
             assert errors[0]["extensions"]["code"] == "UNAVAILABLE", f"{errors[0]} for {field}"
-            self.refusals.append(time.monotonic() - began)
+            self.refusals.append(waited := time.monotonic() - began)
+            if waited > _SLOW_SECONDS:
+                print(f"{field.partition('(')[0]} took {waited:.1f} s to say: {errors[0]['message']}", file=sys.stderr)
             raise UnansweredError
         if writing:
             self.acknowledged.append(server)
