@@ -32,6 +32,8 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
         if "neo4j_url" in item.fixturenames or "neo4j" in map(str, parameters):
             item.add_marker(pytest.mark.xdist_group("neo4j"))
+            if item.get_closest_marker("slow_on_neo4j"):
+                item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

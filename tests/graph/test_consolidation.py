@@ -39,6 +39,7 @@ def test_consolidation_stores_the_counts(store, memory):
     assert memory.name not in store.engine.consolidator.backlog()
 
 
+@pytest.mark.slow_on_neo4j
 def test_placement_does_not_depend_on_batches_or_on_who_weaves(store, other, name):
     whole = store.memory(name)
     whole.store_sentences(MONKEY * 2)
@@ -56,6 +57,7 @@ ID, SOURCE = st.sampled_from("123456"), st.sampled_from([None, "x", "y"])
 STEP = st.tuples(st.sampled_from(["put", "put", "put", "forget", "forget source", "turn"]), ID, TEXT, SOURCE)
 
 
+@pytest.mark.slow_on_neo4j
 def test_any_history_leaves_the_graph_and_answers_of_a_memory_that_holds_only_what_is_left(store, other, name):
     store.engine.backend.batch_size = 120
 

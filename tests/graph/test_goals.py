@@ -36,6 +36,7 @@ def record(memory, event):
     return (memory.report_pains if isinstance(event, PainReport) else memory.report_resources)([event])
 
 
+@pytest.mark.slow_on_neo4j
 def test_every_server_answers_as_the_events_say_though_old_ones_are_trimmed(store, memory, other, monkeypatch):
     monkeypatch.setattr(GOALS, "kept", 3)
     memory.configure(weave=False)

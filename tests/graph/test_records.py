@@ -106,6 +106,7 @@ def test_records_become_attributes_values_and_neighbours(store, memory):
     assert memory.check()[0].startswith("DEFINES: 1 missing")
 
 
+@pytest.mark.slow_on_neo4j
 def test_an_attribute_that_outgrows_its_values_loses_them_in_bounded_batches(store, memory):
     stored = memory.store_records([{"n": number, "even": number % 2 == 0} for number in range(256)])
     memory.consolidate()
@@ -122,6 +123,7 @@ def test_an_attribute_that_outgrows_its_values_loses_them_in_bounded_batches(sto
 VALUES = st.dictionaries(st.sampled_from("abc"), st.sampled_from([1, 2, 2.5, -4, "x", True]), min_size=1)
 
 
+@pytest.mark.slow_on_neo4j
 @settings(max_examples=6)
 @given(st.lists(VALUES, min_size=2, max_size=10), st.integers(1, 9))
 def test_forgetting_records_subtracts_exactly(store, name, records, cut):

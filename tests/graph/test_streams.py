@@ -124,6 +124,7 @@ def test_a_step_without_a_time_is_found_by_when_it_came(memory):
     assert memory.history("plant", until=before).items == []
 
 
+@pytest.mark.slow_on_neo4j
 def test_the_journal_and_the_history_stay_bounded(store, memory, monkeypatch):
     monkeypatch.setattr(loom, "CHECKPOINT_STEPS", 20)
     for module in (loom, writing):
@@ -144,6 +145,7 @@ def test_the_journal_and_the_history_stay_bounded(store, memory, monkeypatch):
     assert memory.check() == []
 
 
+@pytest.mark.slow_on_neo4j
 def test_any_server_can_take_up_a_checkpoint_after_any_batch(store, other, memory, monkeypatch):
     cortex = Cortex()
     memory.observe("plant", symbols(0, 30))
