@@ -189,7 +189,7 @@ def _deepen(deep: bytearray, paths: Sequence[int], later: bytearray) -> int:
         packed = np.asarray(paths)
         through = np.frombuffer(later, np.uint8).take(packed & INDEX_MASK) + 1
         np.maximum.at(np.frombuffer(deep, np.uint8), packed >> CELL_BITS, through)
-        return int(through.max())
+        return through.item(through.argmax())
     deepest = 0
     for path in paths:
         if (depth := later[path & INDEX_MASK] + 1) > deep[path >> CELL_BITS]:

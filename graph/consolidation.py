@@ -1,7 +1,6 @@
 """Consolidation: batches that erase dead items and weave new ones into the graph."""
 
 import gc
-import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -53,6 +52,18 @@ _REST_AFTER_BULK_SECONDS = 0.15
 """Long enough for a writer that is waiting to get in: SQLite has it try ten times a second."""
 
 _Plan = Callable[[Kind[Any, Any], Loom[Any], Batch, Head], Mark]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes rows by the hundred thousand and no cycles, and the collector would walk them again and again."""
+    if collecting := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class _Bench:
@@ -160,6 +171,7 @@ class Consolidator:
             self.write(lambda tx: _clear_backlog(tx, memory))
         return True
 
+    @_collector_paused()
     def _batch(self, head: Head, kind: Kind[Any, Any], plan: _Plan, growing: bool = False) -> Head | None:
         """Plan and commit a batch. Return the head after it, or None if the watermark had moved."""
 
@@ -172,7 +184,7 @@ class Consolidator:
                 edits.apply(tx, head.key)
             return ours
 
-        with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench, _collector_paused():
+        with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench:
             loom = bench.loom if bench.loom and bench.mark == head.mark(kind.name) else kind.new_loom()
             bench.loom, edits = None, Edits()
             size = self._bulk_size(bench.pace) if growing and bench.pace else self._backend.batch_size
@@ -186,7 +198,7 @@ class Consolidator:
                 if self._backend.run(Mode.STEADY, unmoved):
                     raise
                 return None
-            if not self.write(commit, _REST_AFTER_BULK_SECONDS if size > self._backend.batch_size else math.inf):
+            if not self.write(commit, Mode.BULK if size > self._backend.batch_size else Mode.WRITE):
                 return None
             bench.loom = loom if loom.nbytes <= self._cache.budget * _SHARE_OF_BUDGET else None
             bench.mark = after.mark(kind.name)
@@ -214,7 +226,7 @@ class Consolidator:
             self.write(lambda tx: tx.delete(memory.key, {CHANGE: revisions}))
         return len(revisions) == limit
 
-    def write(self, work: Callable[[Transaction], Any], longest_rest: float = math.inf) -> Any:
+    def write(self, work: Callable[[Transaction], Any], mode: Mode = Mode.WRITE) -> Any:
         """Write, leaving a store with a single writer free for as long as it was last held."""
         time.sleep(max(self._rest_until - time.monotonic(), 0))
         began = time.monotonic()
@@ -224,22 +236,11 @@ class Consolidator:
             began = time.monotonic()
             return work(tx)
 
-        result = self._backend.run(Mode.WRITE, timed)
+        result = self._backend.run(mode, timed)
         if self._backend.single_writer:
-            self._rest_until = (ended := time.monotonic()) + min(ended - began, longest_rest)
+            held = time.monotonic() - began
+            self._rest_until = time.monotonic() + (min(held, _REST_AFTER_BULK_SECONDS) if mode is Mode.BULK else held)
         return result
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch makes rows by the hundred thousand and no cycles, and the collector would walk them again and again."""
-    if collecting := gc.isenabled():
-        gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _clear_backlog(tx: Transaction, memory: MemoryRow) -> None:

@@ -35,6 +35,8 @@ class Mode(Enum):
     LONG = auto()
     """Like STEADY, for work that reads a whole memory, and so may keep its lock for longer."""
     WRITE = auto()
+    BULK = auto()
+    """A large write that can be planned again. A power cut just after its commit may undo it, whole."""
 
 
 class Expected(NamedTuple):

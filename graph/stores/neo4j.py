@@ -18,7 +18,7 @@ from .backend import Backend, Expected, Mode, Transaction
 from .liveness import BRIEF, CONNECT_SECONDS, SILENCE_SECONDS, Liveness
 from .tables import Label, Link, Row, Table, scope_number
 
-TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
+TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.BULK: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
 """After this long Neo4j ends a transaction. Otherwise a server that is frozen or cut off would keep its locks."""
 
 _NO_LIMIT = 2**62
@@ -88,7 +88,7 @@ class Neo4jBackend(Backend):
                 return
             with session.begin_transaction(None if mode is Mode.LONG else BRIEF, TRANSACTION_SECONDS[mode]) as tx:
                 yield _Neo4jTransaction(tx, self)
-                if mode is not Mode.WRITE:
+                if mode not in (Mode.WRITE, Mode.BULK):
                     tx.rollback()
 
     def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:

@@ -19,12 +19,11 @@ from .tables import Label, Link, Row, Table, scope_number
 
 _LOCK_WAIT_SECONDS = 30
 _ROWS_PER_STATEMENT = 100
-_MANY_CHANGES = 20_000
-_CHECKPOINT_PAGES = 1_000
-_PRAGMAS = f"""
-    PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES};
-    PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY"""
-"""Every transaction that writes is bounded, so its pages stay in memory and go to the log once."""
+_ROWS_PER_PAGE = 4
+"""A bulk write touches a page for every few rows."""
+_PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
+_BULK_PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_spill = OFF"
+"""Its pages stay in memory and go to the log once. The checkpoint, or anyone's next commit, makes them durable."""
 _SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
 
 
@@ -48,6 +47,8 @@ class SqliteBackend(Backend):
         self._idle: list[sqlite3.Connection] = []
         # This process's writers queue here, which is fairer and quicker than SQLite's sleep and retry.
         self._writing = threading.Lock()
+        self._bulk: sqlite3.Connection | None = None
+        """Kept from one bulk write to the next, for the pages that it has cached."""
         self._checkpoint: threading.Thread | None = None
 
     def _prepare(self, tables: Sequence[Table[Any]]) -> None:
@@ -60,33 +61,37 @@ class SqliteBackend(Backend):
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[Transaction]:
-        if mode is not Mode.WRITE:
-            with self._connection() as connection, connection:
-                connection.execute("BEGIN")
-                yield _SqliteTransaction(connection, self)
-            return
-        with self._writing, self._connection() as connection, connection:
-            self._await_checkpoint()  # Or the log could not start again from its beginning, and would only grow.
-            changes = connection.total_changes
-            connection.execute("BEGIN IMMEDIATE")
+        writing = mode in (Mode.WRITE, Mode.BULK)
+        with self._writer(mode) if writing else self._connection() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield _SqliteTransaction(connection, self)
-            if connection.total_changes - changes > _MANY_CHANGES:
-                self._commit_many(connection)
 
-    def _commit_many(self, connection: sqlite3.Connection) -> None:
-        """Commit, and copy the log to the file on a thread, while the caller gets its next write ready."""
+    @contextmanager
+    def _writer(self, mode: Mode) -> Iterator[sqlite3.Connection]:
+        with self._writing:
+            self._await_checkpoint()  # Or the log could not start again from its beginning, and would only grow.
+            if mode is Mode.WRITE:
+                self._close_bulk()
+                with self._connection() as connection:
+                    yield connection
+                return
+            with _translated():
+                bulk = self._bulk = self._bulk or self._connect(_BULK_PRAGMAS)
+                changes = bulk.total_changes
+                yield bulk
+                bulk.execute(f"PRAGMA cache_size = {(bulk.total_changes - changes) // _ROWS_PER_PAGE}")
+            (checkpoint := threading.Thread(target=self._copy_log, name="pulsemem-checkpoint")).start()
+            self._checkpoint = checkpoint
 
-        def checkpoint() -> None:
-            with suppress(UnavailableError), self._connection() as other:  # The next write tries again.
-                other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+    def _copy_log(self) -> None:
+        """Copy the log to the file, while the caller gets its next write ready. If this fails, that one tries again."""
+        with suppress(UnavailableError), self._connection() as connection:
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
-        connection.execute("PRAGMA wal_autocheckpoint = 0").fetchall()
-        try:
-            connection.commit()
-        finally:
-            connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}").fetchall()
-        (thread := threading.Thread(target=checkpoint, name="pulsemem-checkpoint")).start()
-        self._checkpoint = thread
+    def _close_bulk(self) -> None:
+        if self._bulk:
+            self._bulk.close()
+            self._bulk = None
 
     def _await_checkpoint(self) -> None:
         if self._checkpoint:
@@ -106,28 +111,39 @@ class SqliteBackend(Backend):
 
     def close(self) -> None:
         self._await_checkpoint()
+        self._close_bulk()
         while self._idle:
             self._idle.pop().close()
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
-        try:
+        with _translated():
             try:
                 connection = self._idle.pop()
             except IndexError:
-                connection = sqlite3.connect(
-                    self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-                )
-                connection.executescript(_PRAGMAS)
+                connection = self._connect()
             try:
                 yield connection
             finally:
                 self._idle.append(connection)
-        except sqlite3.DatabaseError as error:
-            if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
-                raise  # A broken constraint or a misuse is our own fault, not the store's.
-            busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-            raise (TransientError if busy else UnavailableError)(f"Cannot use the SQLite store: {error}.") from error
+
+    def _connect(self, pragmas: str = "") -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        connection.executescript(f"{_PRAGMAS}; {pragmas}")
+        return connection
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
+            raise  # A broken constraint or a misuse is our own fault, not the store's.
+        busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+        raise (TransientError if busy else UnavailableError)(f"Cannot use the SQLite store: {error}.") from error
 
 
 class _SqliteTransaction(Transaction):
