@@ -7,10 +7,11 @@ and then its columns. The last line holds a checksum of all the others.
 import os
 import tempfile
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, BinaryIO, NamedTuple, get_args, get_origin, get_type_hints
@@ -33,6 +34,7 @@ _LINE_CHARACTERS = 8 * limits.CALL_CHARACTERS
 _KEY_BYTES = 4 * limits.SOURCE_CHARACTERS
 _ROWS_PER_RUN, _CHARACTERS_PER_RUN = 2_000, 4_000_000
 _HIGHEST = 2**63 - 1
+_hints = cache(get_type_hints)
 
 
 class Opening(NamedTuple):
@@ -174,25 +176,23 @@ def _check_header(header: Any) -> bool:
 
 
 def _parts(values: Iterable[tuple[int, int, Any]]) -> Iterator[Opening | Run]:
-    run, room, opened = None, 0, False
+    current, lines, room, opened = None, {}, 0, False
     for number, length, value in values:
         table = _TABLES.get(value[0]) if isinstance(value, list) and value and isinstance(value[0], str) else None
-        if run and (table is not run.table or len(run.rows) == _ROWS_PER_RUN or room < length):
-            yield run
-            run = None
-        try:
-            if table is None or not opened:
+        if current and (table is not current or len(lines) == _ROWS_PER_RUN or room < length):
+            yield _run(current, lines)
+            current = None
+        if table is None or not opened:
+            with naming(f"line {number:,}"):
                 part, opened = _opening(value), True
-                yield part
-                continue
-            if run is None:
-                run, room = Run(table, []), _CHARACTERS_PER_RUN
-            run.rows.append(_row(table, value))
-        except BadInputError as error:
-            raise BadInputError(f"line {number:,}: {error}") from None
+            yield part
+            continue
+        if current is None:
+            current, lines, room = table, {}, _CHARACTERS_PER_RUN
+        lines[number] = value
         room -= length
-    if run:
-        yield run
+    if current:
+        yield _run(current, lines)
 
 
 def _opening(line: Any) -> Opening:
@@ -213,45 +213,47 @@ def _opening(line: Any) -> Opening:
     return Opening(check_name("The memory's name", given.memory), given.settings, tallies, marks)
 
 
-def _row(table: Table[Any], line: list[Any]) -> Any:
-    readers = _readers(table)
-    if len(line) != len(readers) + 1:
-        raise BadInputError(f"a row of {table.name} has {len(readers)} values, and this has {len(line) - 1}.")
-    values = []
+def _run(table: Table[Any], lines: dict[int, list[Any]]) -> Run:
+    """Read lines a column at a time, and one by one only to name the first that is wrong."""
     try:
-        for read, value in zip(readers, line[1:], strict=True):
-            values.append(read(value))
-    except (ValueError, TypeError):
-        raise BadInputError(f"{table.name} cannot hold this {list(table.columns)[len(values)]}.") from None
-    return table.row(*values)
+        return Run(table, _rows(table, lines.values()))
+    except BadInputError:
+        for number, line in lines.items():
+            with naming(f"line {number:,}"):
+                _rows(table, [line])
+        raise
 
 
-@cache
-def _readers(table: Table[Any]) -> Sequence[Callable[[Any], Any]]:
-    """Return for each column what turns JSON into its value, or raises if one of the stores could not hold it."""
+def _rows(table: Table[Any], lines: Collection[list[Any]]) -> list[Any]:
+    if wrong := set(map(len, lines)) - {len(table.columns) + 1}:
+        raise BadInputError(f"a row of {table.name} has {len(table.columns)} values, and this has {min(wrong) - 1}.")
     indexed = (table.key, *table.indexed) if isinstance(table, Label) else ("source", "target")
-    readers = [_reader(hint, column in indexed) for column, hint in get_type_hints(table.row).items()]
-    first, nothing = readers[0], next(iter(table.columns.values()))()  # Scans begin after 0 or "".
-    return [lambda value: _only(value, first(value) > nothing), *readers[1:]]
+    _, *columns = zip(*lines, strict=True)
+    for at, (name, hint) in enumerate(_hints(table.row).items()):
+        try:
+            if table.columns[name] is bytes:
+                columns[at] = tuple(None if each is None else b64decode(each, validate=True) for each in columns[at])
+            # Scans begin after 0 or "".
+            sound = _fit(columns[at], hint, name in indexed) and (at or min(columns[0]) > table.columns[name]())
+        except (ValueError, TypeError):
+            sound = False
+        if not sound:
+            raise BadInputError(f"{table.name} cannot hold this {name}.")
+    return list(map(table.row, *columns))
 
 
-def _reader(hint: Any, indexed: bool) -> Callable[[Any], Any]:
-    if get_origin(hint) in (UnionType, list):
-        (inner,) = (_reader(each, indexed) for each in get_args(hint) if each is not NoneType)
-        if get_origin(hint) is list:
-            return lambda value: list(map(inner, _only(value, type(value) is list)))
-        return lambda value: None if value is None else inner(value)
-    if hint is bytes:
-        return partial(b64decode, validate=True)
+def _fit(values: Sequence[Any], hint: Any, indexed: bool) -> bool:
+    """Tell whether both stores can hold all of these values in a column of this type."""
+    if get_origin(hint) is UnionType:
+        (inner,) = (each for each in get_args(hint) if each is not NoneType)
+        return _fit([value for value in values if value is not None], inner, indexed)
+    if not set(map(type, values)) <= {get_origin(hint) or hint}:
+        return False
+    if get_origin(hint) is list:
+        return _fit(list(chain.from_iterable(values)), get_args(hint)[0], indexed)
     if hint is int:
-        return lambda value: _only(value, type(value) is int and abs(value) <= _HIGHEST)
+        return max(map(abs, values), default=0) <= _HIGHEST
     if hint is str:
-        longest = _KEY_BYTES if indexed else 4 * _LINE_CHARACTERS
-        return lambda value: _only(value, type(value) is str and "\0" not in value and len(value.encode()) <= longest)
-    return lambda value: _only(value, type(value) is hint)
-
-
-def _only(value: Any, sound: bool) -> Any:
-    if not sound:
-        raise ValueError
-    return value
+        too_long = indexed and max(map(len, map(str.encode, values)), default=0) > _KEY_BYTES
+        return not too_long and "\0" not in "".join(values)
+    return True
