@@ -92,6 +92,15 @@ class SourceApi(Handle):
                 rows.append(RecordRow(0, "", 0, None, *pack(values)))
         return self._learn(source, RECORDS, rows, progress)
 
+    def holds_source(self, source: str) -> bool:
+        """Return whether a source holds a sentence or a record. Unlike listing them, this loads nothing."""
+        names = _part_names(source)
+
+        def plan(draft: Draft) -> bool:
+            return bool(draft.live(SENTENCES, "source", names) or draft.live(RECORDS, "source", names))
+
+        return self._engine.journal.write(self.name, plan)
+
     def forget_source(self, source: str) -> dict[str, int]:
         """Forget a source's sentences and records, in all its parts, in one commit. Return how many of each."""
         names = _part_names(source)

@@ -114,10 +114,10 @@ def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: lis
         if not found:
             raise NotFoundError(f"The memory has no {what}; `pulsemem memories --memory NAME` lists what it has.")
 
-    held = {name for name, _ in _sources(memory)} if files or sources else set()
+    held = {name for name, _ in _sources(memory)} if files else set()
     watched = {stream.name for stream in every(memory.streams)}
     for name in sources:
-        demand(name in held, f"source called {name!r}")
+        demand(memory.holds_source(name), f"source called {name!r}")
     for name in streams:
         demand(name in watched, f"stream called {name!r}")
     chosen = {*sources}, {*streams}
