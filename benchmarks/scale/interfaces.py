@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -18,6 +19,7 @@ from .measuring import timed
 from .rig import Place
 from .servers import PULSEMEM, Client, peak_bytes, request, serving
 
+_WORKER_START_SECONDS = 0.8
 _CALL_SECONDS = 0.5
 """A call is repeated less often if its repeats have taken this long."""
 
@@ -49,6 +51,7 @@ def time_interfaces(
     with connect(place.location) as store:
         memory = store.memory(place.name)
         with serving(place.location) as server:
+            time.sleep(_WORKER_START_SECONDS)
             for call in listed(store):
                 with server.connect() as client:
                     runs = _repeat(call, memory, numbers, repeats, partial(_in_graphql, client, call, place.name))

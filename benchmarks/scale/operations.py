@@ -131,6 +131,8 @@ def _affordable(commands: Sequence[Command], whole_too: bool) -> list[Command]:
 
 
 def _time(rig: Rig, place: Place, listed: Callable[[Store], Sequence[Call]], commands: Sequence[Command]) -> Timings:
+    if rig.short and rig.stores[0] == "sqlite" and "://" in place.location:
+        commands = []  # Starting them is most of a short run.
     return time_interfaces(place, listed, commands, rig.folder, repeats=5 if rig.short else 30)
 
 

@@ -138,7 +138,7 @@ def _print_quality(size: int, engines: dict[str, Ask], questions: Sequence[Quest
     table(f"{len(questions):,} real questions to {size:,} sentences, in percent.", "Engine", *recalls, f"MRR@{DEPTH}")
     for name, ask in engines.items():
         rows = [measure(lambda text, ask=ask: _ids(ask(text)), question._asdict()) for question in questions]
-        row(name, *[f"{fmean(column):.1f}" for column in zip(*rows, strict=True)][:-1])
+        row(name, *(f"{fmean(column):.1f}" for column in zip(*rows, strict=True)))
 
 
 def _print_agreement(size: int, memory: Memory, sets: dict[str, list[str]]) -> None:
