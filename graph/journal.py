@@ -61,6 +61,8 @@ class Draft:
 
     def live(self, kind: Kind[Row, Any], column: str, values: Collection[Any]) -> list[Row]:
         """Return the live items whose indexed column holds one of these distinct values."""
+        if not values:
+            return []
         key = self.memory.key
         rows = self._tx.find(kind.items, key, column, list(values))
         dead = kind.dead_near(self._tx, key, [row[0] for row in rows]) | self._killed.get(kind, set())

@@ -169,14 +169,18 @@ class Backend(ABC):
         self._away = False
         return result
 
+    def version(self) -> object | None:
+        """Return a value that changes with every commit, by anyone, or None if that costs as much as a read."""
+        return None
+
     def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:
         """Lock the first of some nodes, which must exist, and write if all are as expected. Return whether they were.
 
         `write` may only create and update, so that a remote store can do it all in one round trip. This is one try.
         """
         with self.transaction(Mode.WRITE) as tx:
-            tx.lock(expected[0].label, scope, expected[0].key)
-            if met := all(each.is_met(tx, scope) for each in expected):
+            (label, key, row), *others = expected
+            if met := tx.lock(label, scope, key) == row and all(each.is_met(tx, scope) for each in others):
                 write(tx)
         return met
 

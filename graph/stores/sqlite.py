@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,9 @@ class SqliteBackend(Backend):
         self._bulk: sqlite3.Connection | None = None
         """Kept from one bulk write to the next, for the pages that it has cached."""
         self._checkpoint: threading.Thread | None = None
+        self._watching = threading.Lock()
+        self._watcher: sqlite3.Connection | None = None
+        """It never writes, so it counts every commit."""
 
     def _prepare(self, tables: Sequence[Table[Any]]) -> None:
         with self._connection() as connection:
@@ -97,6 +101,14 @@ class SqliteBackend(Backend):
         if self._checkpoint:
             self._checkpoint.join()
 
+    def version(self) -> object | None:
+        with self._watching:
+            try:
+                watcher = self._watcher = self._watcher or self._connect()
+                return watcher, watcher.execute("PRAGMA data_version").fetchall()
+            except sqlite3.DatabaseError:  # A read will say what is wrong.
+                return None
+
     def purge(self) -> None:
         self._await_checkpoint()
         with self._connection() as connection:
@@ -112,6 +124,10 @@ class SqliteBackend(Backend):
     def close(self) -> None:
         self._await_checkpoint()
         self._close_bulk()
+        with self._watching:
+            if self._watcher:
+                self._idle.append(self._watcher)
+            self._watcher = None
         while self._idle:
             self._idle.pop().close()
 
@@ -212,8 +228,7 @@ class _SqliteTransaction(Transaction):
         self._connection.rollback()
 
     def _select(self, table: Table[Row], clauses: str, *parameters: Any) -> list[Row]:
-        columns = ", ".join(f't."{column}"' for column in table.columns)
-        found = self._connection.execute(f"SELECT {columns} FROM {clauses}", parameters).fetchall()
+        found = self._connection.execute(_selecting(table) + clauses, parameters).fetchall()
         return list(map(table.row, *_decoded(table, found))) if found else []
 
     def _write(self, verb: str, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
@@ -224,13 +239,11 @@ class _SqliteTransaction(Transaction):
         for at, kind in enumerate(table.columns.values()):
             if kind is list:
                 values[at::width] = map(bytes.decode, map(orjson.dumps, values[at::width]))
-        start = f"{verb} INTO {_name(table)} (scope, {_listed(table.columns)}) VALUES "
-        one = f"(?1{', ?' * width})"
         cut = width * (len(rows) - len(rows) % _ROWS_PER_STATEMENT)
         for count, some in ((_ROWS_PER_STATEMENT, values[:cut]), (1, values[cut:])):
             if some:
                 groups = zip(repeat(scope_number(scope)), *[iter(some)] * (count * width))
-                self._connection.executemany(start + ", ".join([one] * count), groups)
+                self._connection.executemany(_inserting(verb, table, count), groups)
 
     def _delete(self, table: Table[Any], scope: str, condition: str, keys: Iterable[Sequence[Any]]) -> None:
         statement = f"DELETE FROM {_name(table)} WHERE scope = {scope_number(scope)} AND {condition}"
@@ -243,6 +256,19 @@ def _decoded(table: Table[Any], rows: Sequence[Sequence[Any]]) -> list[Iterable[
     return [map(_DECODERS[kind], values) if kind in _DECODERS else values for kind, values in columns]
 
 
+@cache
+def _selecting(table: Table[Any]) -> str:
+    columns = ", ".join(f't."{column}"' for column in table.columns)
+    return f"SELECT {columns} FROM "
+
+
+@cache
+def _inserting(verb: str, table: Table[Any], count: int) -> str:
+    rows = ", ".join([f"(?1{', ?' * len(table.columns)})"] * count)
+    return f"{verb} INTO {_name(table)} (scope, {_listed(table.columns)}) VALUES {rows}"
+
+
+@cache
 def _name(table: Table[Any], *index: str) -> str:
     return "_".join(["pulsemem", table.name.lower(), *index])
 

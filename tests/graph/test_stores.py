@@ -205,3 +205,13 @@ def test_a_conditional_write_is_whole_or_absent_and_only_one_of_many_wins(backen
     with backend.transaction(Mode.READ) as tx:
         assert tx.scan(THING, theirs, 0, 20) == [Thing(winner, "$rows")]
         assert tx.get(THING, ours, [1]) == [Thing(1, f"won by {winner}")]
+
+
+@pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+def test_the_version_stands_until_anyone_commits(backend, location, scopes):
+    with closing(open_backend(location)) as other:
+        for number, (writer, mode) in enumerate([(backend, Mode.WRITE), (other, Mode.WRITE), (backend, Mode.BULK)]):
+            before = backend.version()
+            assert backend.version() == before
+            writer.run(mode, lambda tx, number=number: tx.create(THING, scopes[0], [Thing(number)]))
+            assert backend.version() != before
