@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.1
 
 
 @contextmanager
-def supervised_worker(location: str) -> Iterator[None]:
+def supervised_worker(location: str, memory_budget: int) -> Iterator[None]:
     """Run the worker in a child process, so that placement does not fight requests for the GIL; restart it if it dies.
 
     The child exits when its standard input closes, which also happens when this process is killed.
@@ -22,7 +22,7 @@ def supervised_worker(location: str) -> Iterator[None]:
     stopping = threading.Event()
 
     def supervise() -> None:
-        command = [sys.executable, "-P", "-m", f"{__package__}.worker", location]
+        command = [sys.executable, "-P", "-m", f"{__package__}.worker", location, str(memory_budget)]
         while not stopping.is_set():
             # In a session of its own, so that Ctrl-C reaches only the parent, which then ends it.
             with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as child:

@@ -91,7 +91,7 @@ class Store:
     def consolidate_in_background(self) -> None:
         """Consolidate every memory in a child process, until the store is closed or this process ends."""
         if not self.engine.has_worker:
-            self._worker.enter_context(supervised_worker(self._location))
+            self._worker.enter_context(supervised_worker(self._location, self.engine.cache.budget))
             self.engine.has_worker = True
 
     def close(self) -> None:

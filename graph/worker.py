@@ -20,7 +20,6 @@ _AFTER_FAULT_SECONDS = 5
 _TIDY_SECONDS = 1
 _TIDY_SHARE = 0.1
 """Tidying reads all the text of a SQLite store, so it takes at most this part of the time."""
-_MEMORY_BUDGET = 256 << 20
 
 
 def work(engine: Engine) -> None:
@@ -65,7 +64,7 @@ if __name__ == "__main__":
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions too.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        work(connect(sys.argv[1], memory_budget=_MEMORY_BUDGET, create=False).engine)
+        work(connect(sys.argv[1], memory_budget=int(sys.argv[2]), create=False).engine)
     except Exception as error:
         _log.error("The consolidation worker cannot start: %s", describe_fault(error))
         os._exit(1)

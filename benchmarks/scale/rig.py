@@ -120,6 +120,11 @@ class Rig(ExitStack):
         """For a peer's own Cypher. The peer removes what it makes."""
         return self.enter_context(open_driver(self.neo4j_url))
 
+    @property
+    def outlives_run(self) -> bool:
+        """Whether Neo4j's data does, so that what is made there must be removed."""
+        return bool(self._url or self._keeps)
+
     def describe_neo4j(self) -> str:
         agent = self.driver.get_server_info().agent.replace("/", " ")
         return f"{agent}, already running" if self._url else f"{agent}, with a heap of {HEAP}"
@@ -134,7 +139,7 @@ class Rig(ExitStack):
         if store == "sqlite":
             return Place(str(folder / f"{name}.db"), name)
         place = Place(self.neo4j_url, name)
-        if not lasting and (self._url or self._keeps):
+        if not lasting and self.outlives_run:
             self.callback(_remove, place)
         return place
 
