@@ -1,7 +1,6 @@
 """Recall through a real store: its quality there, its cold and warm times, and how much of the graph it loads."""
 
 import random
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import fmean, median
@@ -13,6 +12,7 @@ from pulsemem.graph.sentences.tables import ASSOCIATES, CELL, PREDICTS, WORD
 from pulsemem.graph.stores.backend import Mode
 
 from .recall_quality import CUE, LENGTH, Sentences, sample, score
+from .scale.measuring import timed
 from .tables import print_table
 
 MEMORY = "recall-benchmark"
@@ -55,12 +55,6 @@ def slips(asked: Sentences) -> dict[str, Sentences]:
     return cues
 
 
-def milliseconds(call: Call, cue: list[str]) -> float:
-    start = time.perf_counter()
-    call(cue)
-    return 1000 * (time.perf_counter() - start)
-
-
 @contextmanager
 def counting_reads(store: Store) -> Iterator[list[int]]:
     """Note how many rows each read of the graph returns."""
@@ -92,14 +86,14 @@ def report_store(store: Store, sentences: Sentences, count: int) -> None:
         for cue in cues:
             store.engine.cache.drop(key)
             with counting_reads(store) as reads:
-                runs.append((milliseconds(recall, cue), len(reads), sum(reads)))
+                runs.append((1000 * timed(recall, cue), len(reads), sum(reads)))
         taken, calls, rows = map(median, zip(*runs, strict=True))
         return [f"{taken:.1f}", f"{calls:.0f}", f"{rows:,.0f}", f"{rows / size:.2%}"]
 
     def warm(recall: Call, cues: Sentences) -> list[str]:
         """Time each cue as a recall and as a question in turn. The best of three leaves out other load."""
         calls = recall, lambda cue: memory.ask(" ".join(cue))
-        runs = [[min(milliseconds(call, cue) for _ in range(3)) for call in calls] for cue in cues]
+        runs = [[min(1000 * timed(call, cue) for _ in range(3)) for call in calls] for cue in cues]
         taken, question = map(median, zip(*runs, strict=True))
         return [f"{taken:.2f}", f"{question:.2f}", f"{taken / question:.1f}"]
 

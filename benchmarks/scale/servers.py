@@ -76,9 +76,6 @@ class Server:
     def connect(self) -> Client:
         return Client(self.port)
 
-    def cpu_seconds(self) -> float:
-        return sum(self.process.cpu_times()[:2])
-
 
 def peak_bytes(process: psutil.Process) -> int:
     """Return the most that was ever resident on Linux, and elsewhere what is now."""

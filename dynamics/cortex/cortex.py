@@ -77,11 +77,6 @@ class Cortex:
         return [self._hierarchy.burst_rate(layer) for layer in range(len(self._hierarchy.layers))]
 
     @property
-    def burst_rate(self) -> float:
-        """The first layer's burst rate."""
-        return self._hierarchy.burst_rate(0)
-
-    @property
     def converged(self) -> bool:
         """Whether the burst rate has levelled out."""
         return self._hierarchy.converged()

@@ -85,11 +85,11 @@ def test_sleep_keeps_the_strongest_links_within_capacity():
 
 def test_the_burst_rate_converges_and_rises_with_novelty():
     cortex = having_seen(keys("abcdefghijklmnopqrst"))
-    assert (cortex.burst_rate, cortex.converged) == (1, False)
+    assert (cortex.burst_rates[0], cortex.converged) == (1, False)
     cortex.observe(keys("abcdefghijklmnopqrst" * 25))
-    assert (cortex.burst_rate, cortex.converged) == (0, True)
+    assert (cortex.burst_rates[0], cortex.converged) == (0, True)
     cortex.observe(keys("ABCDEFGHIJKLMNOPQRST"))
-    assert (cortex.burst_rate, cortex.converged) == (0.1, False)
+    assert (cortex.burst_rates[0], cortex.converged) == (0.1, False)
 
 
 @pytest.mark.parametrize("fan_in", [1, 2])
