@@ -65,7 +65,8 @@ class Tantivy:
         self._reload()
 
     def ask(self, question: str) -> Found:
-        query = self._index.parse_query(" ".join(_WORD.findall(question.lower())), ["text"])
+        # The strict parser refuses a question that has only stop words.
+        query, _ = self._index.parse_query_lenient(" ".join(_WORD.findall(question.lower())), ["text"])
         found = [self._searcher.doc(address) for _, address in self._searcher.search(query, DEPTH, count=False).hits]
         return [(document["id"][0], document["text"][0]) for document in found]
 
