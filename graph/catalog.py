@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..dynamics.answering.arrays import grown
 from .validation import check_count, check_cursor
 
 Mask = NDArray[np.bool_]
@@ -32,7 +33,8 @@ class Catalog(Generic[Entry]):
     """Items in slots, which are dense, follow the serials and are never reused."""
 
     def __init__(self) -> None:
-        self._rows: list[Any] = []
+        self._rows = np.zeros(0, object)
+        """Not a list, which the garbage collector would walk from end to end."""
         self._alive = bytearray()
         self._serials = array("q")
         self._places = array("q")
@@ -44,7 +46,7 @@ class Catalog(Generic[Entry]):
 
     @property
     def wasteful(self) -> bool:
-        return len(self._rows) > 2 * self.count + _TOLERATED_DEAD
+        return len(self._alive) > 2 * self.count + _TOLERATED_DEAD
 
     def at(self, slot: int) -> Entry:
         return self._rows[slot]
@@ -74,14 +76,15 @@ class Catalog(Generic[Entry]):
         return Page(list(map(self.at, chosen)), total, cursor)
 
     def _mask(self, slots: ArrayLike) -> Mask:
-        mask = np.zeros(len(self._rows), np.bool_)
+        mask = np.zeros(len(self._alive), np.bool_)
         mask[np.array(slots, dtype=np.int64)] = True
         return mask
 
     def _enter(self, rows: Sequence[Any], packed: Iterable[Any] | None = None) -> range:
         """Give rows the next slots. A view that has them kept in a `packed` form unpacks them in `at`."""
-        slots = range(len(self._rows), len(self._rows) + len(rows))
-        self._rows += rows if packed is None else packed
+        slots = range(len(self._alive), len(self._alive) + len(rows))
+        self._rows = grown(self._rows, slots.stop)
+        self._rows[slots.start : slots.stop] = np.fromiter(rows if packed is None else packed, object, len(rows))
         self._alive += b"\x01" * len(rows)
         self._serials.extend(map(attrgetter("serial"), rows))
         self._places.extend(map(attrgetter("place"), rows))
@@ -93,7 +96,7 @@ class Catalog(Generic[Entry]):
         slots = []
         for serial in sorted(serials):
             slot = bisect_left(self._serials, serial)
-            if slot < len(self._rows) and self._serials[slot] == serial and self._alive[slot]:
+            if slot < len(self._alive) and self._serials[slot] == serial and self._alive[slot]:
                 row: Any = self.at(slot)
                 del self._slots[row.id]
                 self._rows[slot], self._alive[slot] = None, 0

@@ -1,8 +1,8 @@
 """Loading: views of memories, brought up to date with the store before every use."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
+from collections.abc import Collection, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from typing import Any, Generic, NamedTuple
 
 from .cache import Cache
@@ -21,7 +21,7 @@ from .ledger import (
     unpack_ranges,
 )
 from .settings import Settings
-from .stores.backend import Backend, Mode, Transaction
+from .stores.backend import PAGE, Backend, Mode, Transaction
 
 _TRIES = 10
 _DEFAULTS = Settings()
@@ -66,30 +66,52 @@ class _Follower(Generic[Loaded]):
         view = self.kind.new_view()
         # Tombstones first: an item and its tombstone are erased together, so no dead item is read without it.
         dead = self.kind.dead(tx, memory.key, tally.killed)
-        for page in tx.pages(self.kind.items, memory.key, last=tally.stored):
-            view.add([row for row in page if row[0] not in dead] if dead else page)
+        with closing(self._pages(tx, memory.key, 0, tally.stored, dead)) as pages:
+            for page in pages:
+                view.add(page)
         self.view, self.revision, self.tally = view, memory.revision, tally
 
     def catch_up(self, tx: Transaction, memory: MemoryRow, settled: bool) -> None:
         """Apply the changes up to the memory's revision, if all that they name can be read."""
-        changes = read_changes(tx, memory.key, self.revision, memory.revision)
-        if changes is None:
-            if settled:  # So they were trimmed, and are not part of a commit in flight.
-                self.view = None
+        tally, killed = read_tallies(memory).get(self.kind.name, Tally()), set[int]()
+        if tally.killed > self.tally.killed:  # The tally alone says what was added.
+            if (changes := read_changes(tx, memory.key, self.revision, memory.revision)) is None:
+                if settled:  # So they were trimmed, and are not part of a commit in flight.
+                    self.view = None
+                return
+            killed = {
+                serial for each in changes if each.kind == self.kind.name for serial in unpack_ranges(each.killed)
+            }
+        if (view := self.view) is None:
             return
-        ours = [change for change in changes if change.kind == self.kind.name]
-        added = [serial for change in ours for serial in unpack_ranges(change.added)]
-        killed = {serial for change in ours for serial in unpack_ranges(change.killed)}
-        tally = Tally(self.tally.stored + len(added), self.tally.killed + len(killed))
-        pages = tx.pages(self.kind.items, memory.key, self.tally.stored, tally.stored)
-        rows = [row for row in chain.from_iterable(pages) if row[0] not in killed]
-        if self.view is None or len(rows) != len(set(added) - killed):
-            return
-        view, self.view = self.view, None  # A view that fails halfway is not kept.
-        view.remove(killed)
-        view.add(rows)
-        if not view.wasteful:
+        added = range(self.tally.stored + 1, tally.stored + 1)
+        with closing(self._pages(tx, memory.key, self.tally.stored, tally.stored, killed)) as pages:
+            if len(added) <= PAGE:  # More are not held at once, and the view is dropped if they turn out to lack one.
+                pages = list(pages)
+                if sum(map(len, pages)) != len(added) - sum(serial in added for serial in killed):
+                    return
+            self.view = None  # A view that fails halfway is not kept.
+            view.remove(killed)
+            for page in pages:
+                view.add(page)
+        if view.count == tally.live and not view.wasteful:
             self.view, self.revision, self.tally = view, memory.revision, tally
+
+    def _pages(
+        self, tx: Transaction, key: str, after: int, last: int, dead: Collection[int]
+    ) -> Generator[list[Any], None, None]:
+        """Yield the live items in a range of serials. The store reads the next page while the caller takes in one."""
+        pages = tx.pages(self.kind.items, key, after, last)
+        if dead:
+            pages = ([row for row in page if row[0] not in dead] for page in pages)
+        if last - after <= PAGE:
+            yield from pages
+            return
+        with ThreadPoolExecutor(1, "pulsemem-load") as reader:
+            coming = reader.submit(next, pages, None)
+            while (page := coming.result()) is not None:
+                coming = reader.submit(next, pages, None)
+                yield page
 
 
 class Loader:

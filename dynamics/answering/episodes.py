@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -71,28 +72,25 @@ class EpisodeTable:
         if new.stop >= len(self.alive):
             self.alive = grown(self.alive, new.stop + 1)
             self._hold(grown(self._records, new.stop + 1))
-        encoded = list(map(b"".join, zip(texts, headings, labels, strict=True)))
-        terms = np.frombuffer(b"".join(encoded), np.int32)
-        sizes = np.array(list(map(len, encoded))) // 4
-        slots = np.arange(new.start, new.stop).repeat(sizes)
+        records, start, length = [], self._terms_used, 0
+        for episode, text, heading, label in zip(episodes, texts, headings, labels, strict=True):
+            words, traits = (
+                (len(text) + len(heading)) // 4,
+                IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS),
+            )
+            size, bulk = words + len(label) // 4, words - _PLACE_STEP * episode.place
+            records.append((episode.place, traits, len(text) // 4, start, size, words, bulk))
+            start, length = start + size, length + words
+        self._records[new], self.alive[new] = records, True
 
-        self.place[new] = [episode.place for episode in episodes]
-        self.alive[new] = True
-        self.heading_start[new] = [len(text) // 4 for text in texts]
-        self.length[new] = self.heading_start[new] + [len(heading) // 4 for heading in headings]
-        self.bulk[new] = self.length[new] - _PLACE_STEP * self.place[new]
-        self.traits[new] = [IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS) for episode in episodes]
-        starts, filled = sizes.cumsum() - sizes, sizes > 0
-        self.traits[new][filled] |= np.bitwise_or.reduceat(np.frombuffer(term_traits, np.int64)[terms], starts[filled])
-        self._size[new] = sizes
-        self._start[new] = self._terms_used + starts
-        self._terms = grown(self._terms, self._terms_used + len(terms))
-        self._terms[self._terms_used : self._terms_used + len(terms)] = terms
-
-        self._terms_used += len(terms)
-        self.used = new.stop
+        terms = np.frombuffer(b"".join(chain.from_iterable(zip(texts, headings, labels, strict=True))), np.int32)
+        slots = np.arange(new.start, new.stop).repeat(self._size[new])
+        np.bitwise_or.at(self.traits, slots, np.frombuffer(term_traits, np.int64)[terms])
+        self._terms = grown(self._terms, start)
+        self._terms[self._terms_used : start] = terms
+        self._terms_used, self.used = start, new.stop
         self.live_count += len(episodes)
-        self.live_length += int(self.length[new].sum())
+        self.live_length += length
         return terms, slots
 
     def kill(self, slots: Integers) -> None:

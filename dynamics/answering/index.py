@@ -25,6 +25,7 @@ from .wave import Wave, spread
 _BLOCK = 20_000
 """Episodes handled at once, which bounds the temporary arrays."""
 _MOST_REMEMBERED = 300_000
+_PUNCTUATION = ".,;:!?()\"'“”‘’"
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -36,10 +37,23 @@ class _Encodings(dict[_Key, bytes]):
         self._lexicon, self._terms_of = lexicon, terms_of
 
     def __missing__(self, key: _Key) -> bytes:
+        return self._remember(key, self._lexicon.encode(self._terms_of(key)))
+
+    def _remember(self, key: _Key, encoded: bytes) -> bytes:
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
-        encoded = self[key] = self._lexicon.encode(self._terms_of(key))
+        self[key] = encoded
         return encoded
+
+
+class _Chunks(_Encodings[str]):
+    """The encoded terms of what stands between spaces. Most chunks are a known word with some punctuation."""
+
+    def __missing__(self, key: str) -> bytes:
+        bare = key.strip(_PUNCTUATION)
+        if (bare := bare.lower() if bare.isascii() else bare) == key:
+            return super().__missing__(key)
+        return self._remember(key, self[bare])
 
 
 class EpisodeIndex:
@@ -59,7 +73,7 @@ class EpisodeIndex:
         self._speakers: dict[str, None] = {}
         """The keys of their names."""
         self._has_dates = False
-        self._chunks = _Encodings(self.lexicon, self._analyser.terms)
+        self._chunks = _Chunks(self.lexicon, self._analyser.terms)
         """Kept from one call of `add` to the next until a question comes, since a load is many calls."""
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Integers, Mask, Numbering, distinct, grown
+from .arrays import Floats, Integers, Mask, Numbering, grown
 from .episodes import EpisodeTable
 
 _AROUND = np.array([0, -1, -2, 1, 2])
@@ -64,26 +64,26 @@ class Sources:
                 changed[source].append(slot)
         self.of_slot[new] = sources
         self.length = grown(self.length, self.count + 1)
-        slots = self._around[new, 0] = np.arange(new.start, new.stop)
-        self._resize(slots, 1)
+        self._around[new, 0] = range(new.start, new.stop)
+        self._resize(sources, self._table.length[new])
         self._rechain(changed, adding=True)
 
     def remove(self, slots: Integers) -> None:
         """Let go of episodes that were just killed in the table."""
         changed: defaultdict[int, list[int]] = defaultdict(list)
-        for slot, source in zip(slots.tolist(), self.of_slot[slots].tolist(), strict=True):
+        sources = self.of_slot[slots].tolist()
+        for slot, source in zip(slots.tolist(), sources, strict=True):
             if source in self._chains:
                 changed[source].append(slot)
-        self._resize(slots, -1)
+        self._resize(sources, -self._table.length[slots])
         self._rechain(changed, adding=False)
 
-    def _resize(self, slots: Integers, sign: int) -> None:
-        """Add or subtract the episodes' lengths. A source counts as live while it has a term."""
-        sources = self.of_slot[slots]
-        touched = distinct(sources)
-        before = np.count_nonzero(self.length[touched])
-        np.add.at(self.length, sources, sign * self._table.length[slots])
-        self.live_count += int(np.count_nonzero(self.length[touched]) - before)
+    def _resize(self, sources: list[int], changes: Floats) -> None:
+        """Add to the sources' lengths. A source counts as live while it has a term."""
+        for source, change in zip(sources, changes.tolist(), strict=True):
+            before = self.length.item(source)
+            self.length[source] = before + change
+            self.live_count += (before + change > 0) - (before > 0)
 
     def _rechain(self, changed: dict[int, list[int]], adding: bool) -> None:
         """Rewrite the stretch of each source's chain that the changed slots span, and link it up."""
