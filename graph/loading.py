@@ -101,7 +101,7 @@ class _Follower(Generic[Loaded]):
         self, tx: Transaction, key: str, after: int, last: int, dead: Collection[int]
     ) -> Generator[list[Any], None, None]:
         """Yield the live items in a range of serials. The store reads the next page while the caller takes in one."""
-        pages = tx.pages(self.kind.items, key, after, last)
+        pages = tx.pages(self.kind.items, key, after, last, PAGE)
         if dead:
             pages = ([row for row in page if row[0] not in dead] for page in pages)
         if last - after <= PAGE:
