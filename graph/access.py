@@ -10,14 +10,15 @@ from typing import Any, cast
 
 from .engine import Engine
 from .errors import ForbiddenError, UnauthenticatedError, UnavailableError
+from .heads import Checked
 from .journal import Draft, Journal, KeysChangedError, Result
 from .keys import Key, Keys
-from .ledger import NO_KEYRING, Head, KeyringRow
+from .ledger import NO_KEYRING, Head
 from .listing import MemoryPage, list_memories
 from .loading import Loader
 from .memory import Memory
 
-_Checks = dict[str, tuple[Head | None, KeyringRow] | UnavailableError]
+_Checks = dict[str, Checked | UnavailableError]
 
 
 class Caller:
@@ -91,7 +92,7 @@ class Caller:
         self._confirmed = True
         return head, self._admitted[1]
 
-    def _read(self, name: str) -> tuple[Head | None, KeyringRow]:
+    def _read(self, name: str) -> Checked:
         """Only the first look at a memory may be one that another caller took."""
         if name in self._checked or name not in self._shared:
             try:

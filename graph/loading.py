@@ -6,16 +6,14 @@ from contextlib import closing, contextmanager
 from typing import Any, Generic, NamedTuple
 
 from .cache import Cache
-from .convoy import Convoy
 from .errors import UnavailableError
+from .heads import Checked, Heads
 from .kind import Kind, Loaded
 from .ledger import (
     Head,
-    KeyringRow,
     MemoryRow,
     Tally,
     read_changes,
-    read_heads_and_keyring,
     read_tallies,
     settled_memory,
     unpack_ranges,
@@ -120,15 +118,15 @@ class Loader:
     def __init__(self, backend: Backend, cache: Cache) -> None:
         self._backend = backend
         self._cache = cache
-        self._checks = Convoy(self._check)
+        self._heads = Heads(backend)
 
     def head(self, name: str) -> Head | None:
         """Return a memory's head, as read after this call began."""
-        return self.check(name)[0]
+        return self._heads.check(name)[0]
 
-    def check(self, name: str) -> tuple[Head | None, KeyringRow]:
+    def check(self, name: str) -> Checked:
         """Return a memory's head with the keyring, from one query."""
-        return self._checks.submit(None, name)
+        return self._heads.check(name)
 
     @contextmanager
     def reading(self, name: str, kind: Kind[Any, Loaded]) -> Iterator[Reading[Loaded]]:
@@ -141,10 +139,6 @@ class Loader:
                     return
             self._cache.drop(head.key)
         yield Reading(kind.new_view(), _DEFAULTS)
-
-    def _check(self, _: None, names: list[str]) -> list[tuple[Head | None, KeyringRow]]:
-        heads, keyring = self._backend.run(Mode.READ, lambda tx: read_heads_and_keyring(tx, names))
-        return [(heads.get(name), keyring) for name in names]
 
     def _follow(self, follower: _Follower[Any], seen: MemoryRow) -> bool:
         """Bring a view up to date. Return False if the memory was deleted meanwhile."""

@@ -15,7 +15,8 @@ from .store import connect
 
 _log = logging.getLogger("pulsemem")
 
-_IDLE_SECONDS = 0.1
+_PAUSE_SECONDS = 0.2
+"""Between rounds, unless much is left: a trickle of writes is then woven together, and has the store to itself."""
 _AFTER_FAULT_SECONDS = 5
 _TIDY_SECONDS = 1
 _TIDY_SHARE = 0.1
@@ -27,6 +28,11 @@ def work(engine: Engine) -> None:
     consolidator, tidy_at = engine.consolidator, 0.0
     resting: dict[str, float] = {}
 
+    def consolidate(name: str) -> bool:
+        consolidator.take_turn(name)
+        head = engine.loader.head(name)
+        return head is not None and consolidator.pending(head) > consolidator.batch_items
+
     def tidy() -> None:
         nonlocal tidy_at
         began = time.monotonic()
@@ -36,23 +42,23 @@ def work(engine: Engine) -> None:
 
     while True:
         resting = {name: until for name, until in resting.items() if until > time.monotonic()}
-        turns: dict[str, Callable[[], object]] = {}
+        turns: dict[str, Callable[[], bool | None]] = {}
         try:
             turns |= {key: partial(consolidator.sweep, key) for key in consolidator.retired(10)}
-            turns |= {name: partial(consolidator.take_turn, name) for name in consolidator.backlog()}
+            turns |= {name: partial(consolidate, name) for name in consolidator.backlog()}
             turns |= {ROOT: tidy} if time.monotonic() >= tidy_at else {}
         except UnavailableError:
             time.sleep(1)  # Requests and /readyz report it.
-        due = [name for name in turns if name not in resting]
-        for name in due:
+        much_left = False
+        for name in [name for name in turns if name not in resting]:
             try:
-                turns[name]()
+                much_left = turns[name]() or much_left
             except Exception as error:
                 job = "tidy the store" if name == ROOT else f"consolidate {name!r}"
                 _log.error("Could not %s: %s", job, describe_fault(error))
                 resting[name] = time.monotonic() + _AFTER_FAULT_SECONDS
-        if not due:
-            time.sleep(_IDLE_SECONDS)
+        if not much_left:
+            time.sleep(_PAUSE_SECONDS)
 
 
 def _end_with_parent() -> None:

@@ -153,11 +153,12 @@ def test_readers_never_see_half_an_update_while_it_is_being_consolidated(locatio
     assert (totals, memory.check()) == ({5}, [])
 
 
-def test_a_warm_question_makes_one_store_call(monkeypatch, store, memory):
+def test_a_warm_question_makes_one_store_call(monkeypatch, store, memory, other):
     memory.store_sentences(MONKEY)
     memory.ask("monkey")
     real, opened = store.engine.backend.transaction, []
     monkeypatch.setattr(store.engine.backend, "transaction", lambda mode: opened.append(mode) or real(mode))
+    other.memory(f"{memory.name}-beside").store_sentence("A dog.")
     memory.ask("dog")
     assert opened == [Mode.READ]
 
