@@ -77,6 +77,7 @@ def test_a_warm_question_with_a_key_makes_one_store_call(monkeypatch, store, key
     memory.store_sentence("A red fox.")
     secret = keys.create("app", read=[memory.name])
     store.caller(secret).memory(memory.name).ask("fox")
+    store.memory(f"{memory.name}-beside").store_sentence("A dog.")
     real, opened = store.engine.backend.transaction, []
     monkeypatch.setattr(store.engine.backend, "transaction", lambda mode: opened.append(mode) or real(mode))
     caller = store.caller(secret)
