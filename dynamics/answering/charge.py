@@ -48,7 +48,7 @@ _CLOSENESS = ORDER_SHARE * np.array([0, *(value / 2 for value in reversed(_EFFIC
 
 
 class Charges(NamedTuple):
-    """The parts of some episodes' scores. Each array has a column an episode, and owns its data."""
+    """The parts of some scores. Each array has a column an episode, and shares nothing with the index."""
 
     scores: Floats
     responds: Mask
@@ -120,9 +120,8 @@ def collect(
         meant = _meant(meaning.nearness[around], shares) * (meaning.trust * stimulus.meaning_drive)
         scores += meant[1]
         responds |= meaning.nearness[slots] > LEAST_NEARNESS
-    return Charges(
-        scores * GAINS[gains], responds, repeats.take(columns[0], 1), first, own, parts, meant, gains, around
-    )
+    scores *= GAINS[gains]
+    return Charges(scores, responds, repeats.take(columns[0], 1), first, own, parts, meant, gains, around)
 
 
 def _meant(nearness: Floats, shares: Floats) -> Floats:
@@ -138,15 +137,14 @@ def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexic
     terms, cues, strengths = zip((-1, 0, 0.0), *stimulus.links, strict=True)
     reading = table.read(slots)
     links = lexicon.numbering.of(np.array(terms), len(lexicon.keys)).take(reading.terms)
-    # Backwards, so that of several positions written to one cell the first is what stays.
-    hits = links.astype(np.bool_).nonzero()[0][::-1].copy()
+    hits = links.astype(np.bool_).nonzero()[0]
     links, rows = links[hits], reading.rows[hits]
     cells = np.array([cue * width for cue in cues])[links] + rows
     size = len(stimulus.cues) * width
     repeats = np.bincount(cells, np.array(strengths)[links], size).astype(np.float64, copy=False)
     first = np.empty(size, np.intp)
     first.fill(_ABSENT)
-    first[cells] = hits - reading.starts[rows]
+    np.minimum.at(first, cells, hits - reading.starts[rows])
     return repeats.reshape(-1, width), first.reshape(-1, width)
 
 

@@ -42,7 +42,7 @@ class Reading(NamedTuple):
 
 
 class EpisodeTable:
-    """One array for each property of an episode, by slot. The last row stays blank, so slot -1 is no episode."""
+    """The properties of the episodes, by slot. The last row stays blank, so slot -1 is no episode."""
 
     def __init__(self) -> None:
         self.used = 0
@@ -74,10 +74,8 @@ class EpisodeTable:
             self._hold(grown(self._records, new.stop + 1))
         records, start, length = [], self._terms_used, 0
         for episode, text, heading, label in zip(episodes, texts, headings, labels, strict=True):
-            words, traits = (
-                (len(text) + len(heading)) // 4,
-                IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS),
-            )
+            words = (len(text) + len(heading)) // 4
+            traits = IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS)
             size, bulk = words + len(label) // 4, words - _PLACE_STEP * episode.place
             records.append((episode.place, traits, len(text) // 4, start, size, words, bulk))
             start, length = start + size, length + words

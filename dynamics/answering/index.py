@@ -95,9 +95,9 @@ class EpisodeIndex:
 
     def remove(self, slots: Sequence[int]) -> None:
         """Forget episodes. Their slots are not used again, and removing one twice does nothing."""
-        doomed = distinct(np.array(slots, np.intp))
-        if len(doomed) and not 0 <= doomed[0] <= doomed[-1] < self.table.used:
+        if not all(0 <= slot < self.table.used for slot in slots):
             raise IndexError(f"slots must lie between 0 and {self.table.used - 1}")
+        doomed = distinct(np.array(slots, np.intp))
         doomed = doomed[self.table.alive[doomed]]
         for start in range(0, len(doomed), _BLOCK):
             block = doomed[start : start + _BLOCK]

@@ -111,10 +111,11 @@ def test_a_new_word_is_found_by_a_misspelling_asked_before():
     assert index.ask("elephnt", 10).slots == [12]
 
 
-def test_removing_a_slot_that_does_not_exist_changes_nothing():
+@pytest.mark.parametrize("slot", [-1, 1])
+def test_removing_a_slot_that_does_not_exist_changes_nothing(slot):
     index = index_of("One cat.")
     with pytest.raises(IndexError):
-        index.remove([0, 1])
+        index.remove([0, slot])
     assert index.ask("cat", 1).slots == [0]
 
 

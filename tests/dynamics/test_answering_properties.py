@@ -15,6 +15,7 @@ from .answering_oracle import Oracle
 WORDS = (
     *("the", "is", "my", "when", "how many", "cat", "cats", "dog", "garden", "gardener", "gardenia", "kindergarten"),
     *("gardn", "Ada", "Bob's", "two", "yesterday", "2023", "in May", "小猫", "猫", "แมว", "l’école", "?", "-"),
+    *("“Cat,”", "(dog's)", "'tis"),
 )
 TIMES = (None, datetime(2023, 5, 8, tzinfo=UTC), datetime(2024, 5, 9, tzinfo=UTC))
 texts = st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join)
