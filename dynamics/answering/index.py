@@ -74,7 +74,7 @@ class EpisodeIndex:
         """The keys of their names."""
         self._has_dates = False
         self._chunks = _Chunks(self.lexicon, self._analyser.terms)
-        """Kept from one call of `add` to the next until a question comes, since a load is many calls."""
+        """Kept for the next `add`, since a load is many calls. A question clears it if it has grown large."""
 
     @property
     def nbytes(self) -> int:
@@ -121,7 +121,8 @@ class EpisodeIndex:
         Scores are those of one index that also held the episodes of the indexes `beside`. `understand` is given the
         question without its speakers' names.
         """
-        self._chunks.clear()
+        if len(self._chunks) > len(self.lexicon.keys) // 4:
+            self._chunks.clear()
         indexes, speakers, dates = (self, *beside), self._speakers, self._has_dates
         if beside:
             speakers, dates = ChainMap(*(each._speakers for each in indexes)), any(each._has_dates for each in indexes)
