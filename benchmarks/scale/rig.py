@@ -106,6 +106,7 @@ class Rig(ExitStack):
         if self._url:
             return None
         self._neo4j.close()
+        vars(self).pop("driver", None)  # It is closed too.
         files = (self._home / "neo4j/data/databases/neo4j").rglob("*")
         size = sum(file.stat().st_size for file in files if file.is_file())
         self._start_neo4j(urlsplit(location).port)
@@ -118,7 +119,7 @@ class Rig(ExitStack):
     @cached_property
     def driver(self) -> neo4j.Driver:
         """For a peer's own Cypher. The peer removes what it makes."""
-        return self.enter_context(open_driver(self.neo4j_url))
+        return self._neo4j.enter_context(open_driver(self.neo4j_url))
 
     @property
     def outlives_run(self) -> bool:
@@ -131,6 +132,8 @@ class Rig(ExitStack):
 
     def _start_neo4j(self, port: int) -> str:
         server = self._neo4j.enter_context(run_neo4j(self._home / "neo4j", RELEASES[DEFAULT_RELEASE], (port, 0)))
+        if not self._keeps:
+            self.callback(server.process.kill)  # The data ends with the run, so spare the slow, orderly stop.
         os.environ.update(server.env, NEO4J_DATABASE="neo4j")
         return server.url
 
