@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import pairwise
@@ -18,7 +18,7 @@ from pulsemem.graph import Memory, connect
 
 from ..questions import CUTOFFS, DEPTH, measure
 from .corpus import Question, cues
-from .measuring import duration, megabytes, percentile, row, table, timed, timed_each, times
+from .measuring import duration, megabytes, percentile, row, table, timed, times
 from .rig import STORES, Filled, Rig
 from .searchers import STOP_LISTS, Bm25s, Found, Tantivy, searchable
 from .servers import peak_bytes
@@ -87,12 +87,16 @@ def _at_size(rig: Rig, size: int) -> Costs:
         memory = store.memory(embedded.name)
         memory.ask("Loaded?")
         engines = {OURS: partial(_ask, memory), **peers}
-        timings = {name: _take_turns(engines, questions) for name, questions in sets.items()}
+        timers = {name: partial(timed, ask) for name, ask in engines.items()}
+        timings = {name: _take_turns(timers, questions) for name, questions in sets.items()}
         timings[f"First {_FIRST} real"] = {name: seconds[:_FIRST] for name, seconds in timings["Real"].items()}
         if size == rig.usual_size:
             _print_quality(size, engines, real)
             _print_agreement(size, memory, sets)
-        timings["Cues after a write"] = _after_writes(memory, tantivies["tantivy"], runs[count:], texts)
+        write, stock = partial(memory.store_sentence, source="later"), tantivies["tantivy"]
+        writing = {OURS: (write, engines[OURS]), "tantivy, reloading": (stock.store, stock.ask_anew)}
+        timers = {name: partial(_after_write, *calls, reversed(texts)) for name, calls in writing.items()}
+        timings["Cues after a write"] = _take_turns(timers, runs[count:])
     _print_timings(size, timings)
     return Costs(*(fmean(timings[name][OURS][:_FEW]) for name in sets), indexing, loads)
 
@@ -101,26 +105,18 @@ def _ask(memory: Memory, question: str) -> Found:
     return [(match.sentence.id, match.sentence.text) for match in memory.ask(question, DEPTH).matches]
 
 
-def _take_turns(engines: dict[str, Ask], questions: Sequence[str]) -> dict[str, list[float]]:
+def _take_turns(timers: dict[str, Callable[[str], float]], questions: Sequence[str]) -> dict[str, list[float]]:
     seconds = defaultdict(list)
     for start in range(0, len(questions), _TURN):
-        for name, ask in engines.items():
-            seconds[name] += timed_each(ask, questions[start : start + _TURN])
+        for name, timer in timers.items():
+            seconds[name] += map(timer, questions[start : start + _TURN])
     return seconds
 
 
-def _after_writes(memory: Memory, peer: Tantivy, questions: Sequence[str], texts: list[str]) -> dict[str, list[float]]:
-    """Time each question, with all it takes to see the sentence that was stored just before."""
-    engines = {
-        OURS: (partial(memory.store_sentence, source="later"), partial(_ask, memory)),
-        "tantivy, reloading": (peer.store, peer.ask_anew),
-    }
-    seconds = defaultdict(list)
-    for question, text in zip(questions, reversed(texts), strict=False):
-        for name, (write, ask) in engines.items():
-            write(text)
-            seconds[name].append(timed(ask, question))
-    return seconds
+def _after_write(write: Callable[[str], object], ask: Ask, texts: Iterator[str], question: str) -> float:
+    """Time a question, with all it takes to see the sentence that is stored just before."""
+    write(next(texts))
+    return timed(ask, question)
 
 
 def _print_timings(size: int, timings: Timings) -> None:
