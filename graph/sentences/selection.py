@@ -16,8 +16,6 @@ _MICROSECOND = timedelta(microseconds=1)
 Tag = tuple[Hashable, ...]
 """Something that a sentence has and a filter can ask for: its source, speaker or key, or one entry of its metadata."""
 
-TAGGED = ("source", "speaker", "key", "metadata")
-
 
 class Selection(NamedTuple):
     ids: list[str] | None
@@ -39,11 +37,11 @@ def microseconds(time: datetime) -> int:
     return (time - _EPOCH) // _MICROSECOND
 
 
-def tags_of(column: str, stored: str) -> list[Tag]:
-    """Return the tags that a value of one of the `TAGGED` columns gives."""
-    if column != "metadata":
-        return [(column, stored)]
-    return [(column, key, comparable(value)) for key, value in json.loads(stored).items()]
+def tags_of(source: str | None, speaker: str | None, key: str | None, metadata: str | None) -> list[Tag]:
+    tags: list[Tag] = [tag for tag in (("source", source), ("speaker", speaker), ("key", key)) if tag[1]]
+    if metadata:
+        tags += [("metadata", name, comparable(value)) for name, value in json.loads(metadata).items()]
+    return tags
 
 
 def read_filter(where: SentenceFilter | None) -> Selection:
@@ -54,8 +52,7 @@ def read_filter(where: SentenceFilter | None) -> Selection:
         raise BadInputError(f"where must be a SentenceFilter, not {type(where).__name__}.")
     source = check_optional("where.source", where.source, limits.SOURCE_CHARACTERS)
     speaker = check_optional("where.speaker", where.speaker)
-    named = ("source", source), ("speaker", speaker), ("key", check_optional("where.key", where.key))
-    tags: list[list[Tag]] = [[tag] for tag in named if tag[1]]
+    tags = [[tag] for tag in tags_of(source, speaker, check_optional("where.key", where.key), None)]
     if where.metadata is not None:
         for key, value in check_object("where.metadata", where.metadata).items():
             tags.append([("metadata", key, comparable(value))])

@@ -6,19 +6,21 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from itertools import compress, pairwise, repeat, starmap
-from typing import Any
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from ...dynamics.answering import Episode, EpisodeIndex, Vectors
 from ..catalog import Catalog, Mask, Page
 from .prose import NEW_BLOCK
-from .selection import TAGGED, Selection, Tag, microseconds, tags_of
+from .selection import Selection, Tag, microseconds, tags_of
 from .tables import EpisodeRow
 from .types import Source
 
-_BYTES_PER_ROW = 230
+_VECTOR = EpisodeRow._fields.index("vector")
+"""The last field, which is kept apart."""
+_BYTES_PER_ROW = 255
+_BYTES_PER_HOLDER = 5
 _BYTES_PER_TAG = 300
 
 
@@ -47,25 +49,31 @@ class SentenceView(Catalog[EpisodeRow]):
         return self._row_bytes + len(self._tagged) * _BYTES_PER_TAG + self.index.nbytes + vectors
 
     def at(self, slot: int) -> EpisodeRow:
-        return tuple.__new__(EpisodeRow, marshal.loads(self._rows[slot]))
+        return EpisodeRow(*marshal.loads(self._rows[slot]))
 
     def add(self, rows: Sequence[EpisodeRow]) -> None:
         if not rows:
             return
-        columns: Any = EpisodeRow._make(zip(*rows, strict=True))
-        packed = list(map(marshal.dumps, zip(*columns._replace(vector=repeat(None)), strict=False)))
+        packed = [marshal.dumps(row[:_VECTOR]) for row in rows]
         slots = self._enter(rows, packed)
-        self._row_bytes += _BYTES_PER_ROW * len(rows) + sum(map(len, packed)) + sum(map(len, columns.id))
-        self.take_vectors(list(compress(rows, columns.vector)))
-        self._superseded.extend(compress(slots, columns.superseded))
-        for name in TAGGED:
-            if any(column := getattr(columns, name)):
-                self._tag(name, column, slots)
-        parsed = {time: datetime.fromisoformat(time) for time in {*columns.time, *columns.stored_at} if time}
-        instants = {text: microseconds(time) for text, time in parsed.items()}
-        self._times.extend([instants[row.time or row.stored_at] for row in rows])
-        times, above = map(parsed.get, columns.time), map(_above, rows) if any(columns.headings) else repeat("")
-        self.index.add(list(map(Episode, columns.name, columns.place, columns.source, columns.speaker, times, above)))
+        self._row_bytes += _BYTES_PER_ROW * len(rows) + sum(map(len, packed))
+        self.take_vectors(rows)
+        parse, episodes, latest, instant = datetime.fromisoformat, [], None, 0
+        held: defaultdict[tuple[str | None, ...], list[int]] = defaultdict(list)
+        for slot, row in zip(slots, rows, strict=True):
+            if (time := row.time or row.stored_at) != latest:
+                latest, instant = time, microseconds(parse(time))
+            self._times.append(instant)
+            if row.superseded:
+                self._superseded.append(slot)
+            held[row.source, row.speaker, row.key, row.metadata].append(slot)
+            said = parse(row.time) if row.time else None
+            episodes.append(Episode(row.name, row.place, row.source, row.speaker, said, _above(row)))
+        for fields, holders in held.items():
+            for tag in tags_of(*fields):
+                self._tagged[tag] += array("i", holders)
+                self._row_bytes += _BYTES_PER_HOLDER * len(holders)
+        self.index.add(episodes)
 
     def remove(self, serials: Collection[int]) -> None:
         if slots := self._strike(serials):
@@ -122,16 +130,6 @@ class SentenceView(Catalog[EpisodeRow]):
         rows = list(map(self.at, self.index.sources.stretch(slot, before, after, self.answering(selection))))
         leads = [(rows[0].lead or "").lstrip(), *starmap(_joint, pairwise(rows))]
         return "".join(lead + (row.markup or row.name) for lead, row in zip(leads, rows, strict=True))
-
-    def _tag(self, name: str, column: Sequence[str | None], slots: range) -> None:
-        holders: defaultdict[Any, list[int]] = defaultdict(list)
-        for slot, value in compress(zip(slots, column, strict=True), column):
-            holders[value].append(slot)
-        for value, held in holders.items():
-            packed = array("i", held)
-            for tag in tags_of(name, value):
-                self._tagged[tag] += packed
-                self._row_bytes += 5 * len(held)
 
 
 def _joint(previous: EpisodeRow, row: EpisodeRow) -> str:
