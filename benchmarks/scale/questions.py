@@ -1,5 +1,6 @@
 """Questions in process beside bm25s and tantivy: time, quality, the cold load, and how they grow."""
 
+import gc
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import pairwise
 from multiprocessing import get_context
-from statistics import fmean, median
+from statistics import fmean, median, median_low
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -29,6 +30,9 @@ _TURN = 50
 """The engines take turns of this many questions, so that a slow spell of the machine hits all alike."""
 _MANY, _FEW, _WRITES = 1_400, 300, 100
 _FIRST = 50
+"""The first questions after a load, when nothing is remembered of most of their words."""
+_LOADS = 3
+"""Up to the usual size, a load and an indexing are the median of so many, taken in turns."""
 
 Ask = Callable[[str], Found]
 Timings = dict[str, dict[str, list[float]]]
@@ -72,10 +76,14 @@ def run(rig: Rig) -> None:
 def _at_size(rig: Rig, size: int) -> Costs:
     sentences, filled = rig.sentences(size), {store: rig.filled(store, size) for store in rig.stores}
     texts = list(map(searchable, sentences))
-    began = time.perf_counter()
-    peers: dict[str, Ask] = {"bm25s": Bm25s(sentences, texts).ask}
-    indexing = time.perf_counter() - began
-    loads = {store: _in_new_process(each) for store, each in filled.items()}
+    indexings, tried = [], defaultdict(list)
+    for _ in range(1 if rig.short or size > rig.usual_size else _LOADS):
+        began = time.perf_counter()
+        peers: dict[str, Ask] = {"bm25s": Bm25s(sentences, texts).ask}
+        indexings.append(time.perf_counter() - began)
+        for store, each in filled.items():
+            tried[store].append(_in_new_process(each))
+    indexing, loads = median_low(indexings), {store: median_low(each) for store, each in tried.items()}
     tantivies = {name: Tantivy(sentences, texts, stop_list) for name, stop_list in STOP_LISTS.items()}
     peers |= {name: each.ask for name, each in tantivies.items()}
 
@@ -164,6 +172,7 @@ def _in_new_process(filled: Filled) -> Load:
 
 
 def _load(filled: Filled) -> Load:
+    gc.freeze()  # The peers' modules, which a user's process would not hold.
     before, began = psutil.Process().memory_info().rss, time.perf_counter()
     with connect(filled.location) as store:
         store.memory(filled.name).ask("Where did the king go?")

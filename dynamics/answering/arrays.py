@@ -17,7 +17,7 @@ def grown(values: NDArray[_Scalar], size: int, fill: int = 0) -> NDArray[_Scalar
     """Return the array if it holds `size` items, or else a copy with room to spare."""
     if size <= len(values):
         return values
-    larger = np.full((max(size, len(values) * 5 // 4), *values.shape[1:]), fill, values.dtype)
+    larger = np.full((max(size, len(values) * 3 // 2), *values.shape[1:]), fill, values.dtype)
     larger[: len(values)] = values
     return larger
 

@@ -72,23 +72,24 @@ class EpisodeTable:
         if new.stop >= len(self.alive):
             self.alive = grown(self.alive, new.stop + 1)
             self._hold(grown(self._records, new.stop + 1))
-        records, start, length = [], self._terms_used, 0
-        for episode, text, heading, label in zip(episodes, texts, headings, labels, strict=True):
-            words = (len(text) + len(heading)) // 4
-            traits = IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS)
-            size, bulk = words + len(label) // 4, words - _PLACE_STEP * episode.place
-            records.append((episode.place, traits, len(text) // 4, start, size, words, bulk))
-            start, length = start + size, length + words
-        self._records[new], self.alive[new] = records, True
-
-        terms = np.frombuffer(b"".join(chain.from_iterable(zip(texts, headings, labels, strict=True))), np.int32)
-        slots = np.arange(new.start, new.stop).repeat(self._size[new])
+        parts = texts, headings, labels
+        terms = np.frombuffer(b"".join(chain.from_iterable(zip(*parts, strict=True))), np.int32)
+        heading_starts, lengths, sizes = np.add.accumulate([list(map(len, part)) for part in parts]) // 4
+        self.heading_start[new], self.length[new], self._size[new] = heading_starts, lengths, sizes
+        self.alive[new] = True
+        self._start[new] = np.add.accumulate(sizes) - sizes + self._terms_used
+        self.place[new] = [episode.place for episode in episodes]
+        self.bulk[new] = self.length[new] - _PLACE_STEP * self.place[new]
+        self.traits[new] = [IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS) for episode in episodes]
+        slots = np.arange(new.start, new.stop).repeat(sizes)
         np.bitwise_or.at(self.traits, slots, np.frombuffer(term_traits, np.int64)[terms])
-        self._terms = grown(self._terms, start)
-        self._terms[self._terms_used : start] = terms
-        self._terms_used, self.used = start, new.stop
+        self._terms = grown(self._terms, self._terms_used + len(terms))
+        self._terms[self._terms_used : self._terms_used + len(terms)] = terms
+
+        self._terms_used += len(terms)
+        self.used = new.stop
         self.live_count += len(episodes)
-        self.live_length += length
+        self.live_length += sum(lengths.tolist())
         return terms, slots
 
     def kill(self, slots: Integers) -> None:

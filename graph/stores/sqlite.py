@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -252,7 +253,8 @@ class _SqliteTransaction(Transaction):
 
 def _decoded(table: Table[Any], rows: Sequence[Sequence[Any]]) -> list[Iterable[Any]]:
     """Turn rows into columns, converting the types that SQLite lacks."""
-    columns = zip(table.columns.values(), zip(*rows, strict=True), strict=True)
+    # Not zip(*rows), whose iterator for each row keeps the garbage collector busy during a load.
+    columns = [(kind, map(itemgetter(at), rows)) for at, kind in enumerate(table.columns.values())]
     return [map(_DECODERS[kind], values) if kind in _DECODERS else values for kind, values in columns]
 
 
