@@ -172,7 +172,7 @@ class StoredNetwork:
 
     def _read_synapses(self, tx: Transaction, pairs: list[counting.Pair]) -> dict[counting.Pair, WordSynapse | None]:
         rows = tx.get(ASSOCIATES, self._key, pairs)
-        found = {(row.source, row.target): WordSynapse(row.gaps, Links(row.paths)) for row in rows}
+        found = {(row.source, row.target): WordSynapse(row.gaps, Links(counting.paths_in(row))) for row in rows}
         return {pair: found.get(pair) for pair in pairs}
 
 

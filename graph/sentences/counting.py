@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from ...dynamics.placement import CELL_BITS, INDEX_MASK
 from ...dynamics.synapses import Neurons, Synapses, efficiency
-from .tables import HoldsRow
+from .tables import AssociatesRow, HoldsRow
 
 Pair = tuple[int, int]
 Rows = list[tuple[Any, ...]]
+
+_PATH = np.dtype("<u4")
 
 
 def held_cells(holds: Iterable[HoldsRow]) -> dict[int, list[int]]:
@@ -33,6 +35,10 @@ def words_of(cells: Iterable[Sequence[int]]) -> list[list[int]]:
 def path_of(source: int, target: int) -> tuple[Pair, int]:
     """Return the words that a synapse between two cells joins, and its entry in their `paths`."""
     return (source >> CELL_BITS, target >> CELL_BITS), (source & INDEX_MASK) << CELL_BITS | target & INDEX_MASK
+
+
+def paths_in(row: AssociatesRow) -> list[int]:
+    return np.frombuffer(row.paths, _PATH).tolist()
 
 
 def pairs_of(synapses: Synapses, chosen: NDArray[np.bool] | slice = slice(None)) -> list[Pair]:
@@ -74,7 +80,8 @@ def cell_synapse_rows(synapses: Synapses) -> Rows:
 
 def word_synapse_rows(synapses: Synapses, paths: Mapping[Pair, Sequence[int]]) -> Rows:
     sources, targets, *counts = _columns(synapses)
-    joined = map(list, map(paths.get, zip(sources, targets, strict=True), repeat(())))
+    found = map(paths.get, zip(sources, targets, strict=True))
+    joined = [np.asarray(each, _PATH).tobytes() if each else b"" for each in found]
     return list(zip(sources, targets, *counts, joined, strict=True))
 
 

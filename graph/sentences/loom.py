@@ -96,8 +96,9 @@ class SentenceLoom(Loom[EpisodeRow]):
         batch.counters["words"] = batch.counters.get("words", 0) + int(gained)
 
         synapses = self._words.add_synapses(batch, count_synapses(sequences), sign)
-        self._wiring.paths.update({row[:2]: sorted_paths(row.paths) for row in synapses.read if row.paths})
-        self._path_count += sum(len(row.paths) for row in synapses.read)
+        paths = {row[:2]: sorted_paths(counting.paths_in(row)) for row in synapses.read if row.paths}
+        self._wiring.paths.update(paths)
+        self._path_count += sum(map(len, paths.values()))
         return words, synapses
 
     def _write_word_synapses(self, batch: Batch, synapses: SynapseChange) -> None:

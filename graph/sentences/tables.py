@@ -71,8 +71,11 @@ class AssociatesRow(NamedTuple):
     target: int
     gaps: list[int]
     efficiency: float
-    paths: list[int]
-    """Which cells of the two columns are joined by gap-1 synapses, so that a path is followed without reading a hub."""
+    paths: bytes
+    """Which cells of the two columns are joined by gap-1 synapses, so that a path is followed without reading a hub.
+
+    Four bytes each: as lists, the thousands of a pair like "of the" would take a third of Neo4j's time for a batch.
+    """
 
 
 class PredictsRow(NamedTuple):
