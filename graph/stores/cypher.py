@@ -99,8 +99,8 @@ def create(table: Table[Any]) -> str:
 @cache
 def update(table: Table[Any]) -> str:
     if isinstance(table, Link):
-        return f"UNWIND $rows AS row {_keyed(table)} SET n += {_map(table, 2)}"
-    return f"UNWIND $rows AS row {_node('n', table, 'row[0]')} SET n += {_map(table, 1)}"
+        return f"UNWIND $rows AS row {_keyed(table)} {_set(table, 2)}"
+    return f"UNWIND $rows AS row {_node('n', table, 'row[0]')} {_set(table, 1)}"
 
 
 @cache
@@ -144,6 +144,12 @@ def _values(table: Table[Any], *ends: str, of: str = "n") -> str:
 def _map(table: Table[Any], start: int, extra: str = "") -> str:
     entries = [f"{_property(column)}: row[{at}]" for at, column in enumerate(table.columns)][start:]
     return f"{{{', '.join(filter(None, [*entries, extra]))}}}"
+
+
+def _set(table: Table[Any], start: int) -> str:
+    """Set each property by name, which is a third quicker than adding a map of them."""
+    changes = [f"n.{_property(column)} = row[{at}]" for at, column in enumerate(table.columns)][start:]
+    return f"SET {', '.join(changes)}"
 
 
 def _seek(variable: str, label: Table[Any], condition: str, column: str | None = None) -> str:
