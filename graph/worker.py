@@ -27,6 +27,8 @@ def work(engine: Engine) -> None:
     """Give each memory and each retired key a turn, round after round. One that fails does not stop the others."""
     consolidator, tidy_at = engine.consolidator, 0.0
     resting: dict[str, float] = {}
+    if not engine.backend.single_writer:
+        engine.backend.bulk_factor = 1  # Larger batches make Neo4j collect garbage more often, which stops questions.
 
     def consolidate(name: str) -> bool:
         consolidator.take_turn(name)

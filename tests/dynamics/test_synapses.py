@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.synapses import WINDOW, count_synapses, efficiency
+from pulsemem.dynamics.synapses import WINDOW, count_neurons, count_synapses, efficiency
 
 
 def rows(sequences):
@@ -21,6 +21,11 @@ def test_a_neuron_is_linked_to_the_next_five_only():
 
 def test_no_synapse_crosses_from_one_sequence_to_the_next():
     assert rows([[1, 2], [], [3], [1, 2]]) == [((1, 2), [2, 0, 0, 0, 0])]
+
+
+def test_neurons_count_their_activations_starts_and_ends():
+    numbers, counts = count_neurons([[7, 2, 7], [], [2], [7, 9]])
+    assert (numbers.tolist(), counts.tolist()) == ([2, 7, 9], [[2, 1, 1], [3, 2, 1], [1, 0, 1]])
 
 
 def test_efficiency_falls_with_the_gap_and_adds_up():
