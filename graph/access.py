@@ -136,6 +136,10 @@ class _GuardedLoader(Loader):
     def head(self, name: str) -> Head | None:
         return self._caller.admit(name, writing=False)
 
+    def _read(self, *arguments: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """On the real loader, since work begins before the key is confirmed. It still gets the head from this one."""
+        return self._real._read(*arguments)
+
 
 class _GuardedJournal:
     """Every method of the journal takes a memory's name first."""

@@ -49,22 +49,37 @@ class Cache:
             else:
                 self.hits += 1
             entry.users += 1
-        nbytes = None
+        entry.lock.acquire()
         try:
-            with entry.lock:
-                try:
-                    yield entry.value
-                finally:
-                    nbytes = entry.value.nbytes + _ENTRY_BYTES
+            yield entry.value
         finally:
-            with self._lock:
-                entry.users -= 1
-                if nbytes is not None:
-                    self.nbytes += nbytes - entry.nbytes
-                    entry.nbytes = nbytes
-                self._entries.move_to_end((key, part))
-                if self.nbytes > self.budget:
-                    self.evictions += self._evict(lambda other: other != key, self.budget)
+            self._take_back(key, part, entry)
+
+    @contextmanager
+    def use_if_free(self, key: str, part: str) -> Iterator[Any]:
+        """Lend a part that is loaded and not in use, or else None."""
+        with self._lock:
+            entry = self._entries.get((key, part))
+            if entry := entry if entry and entry.lock.acquire(blocking=False) else None:
+                entry.users += 1
+        try:
+            yield entry and entry.value
+        finally:
+            if entry:
+                self._take_back(key, part, entry)
+
+    def _take_back(self, key: str, part: str, entry: _Entry) -> None:
+        try:
+            nbytes = entry.value.nbytes + _ENTRY_BYTES
+        finally:
+            entry.lock.release()
+        with self._lock:
+            entry.users -= 1
+            self.nbytes += nbytes - entry.nbytes
+            entry.nbytes = nbytes
+            self._entries.move_to_end((key, part))
+            if self.nbytes > self.budget:
+                self.evictions += self._evict(lambda other: other != key, self.budget)
 
     def drop(self, key: str) -> None:
         """Let go of a memory that is gone, and of the parts that are held under keys which begin with its own."""

@@ -29,8 +29,8 @@ class Engine:
         self.encoder = encoder
         """The name or folder of the encoder that a memory takes when its `meaning` is switched on."""
         self.cache = Cache(memory_budget)
-        self.journal = Journal(backend)
         self.loader = Loader(backend, self.cache)
+        self.journal = Journal(backend, self.loader)
         self.consolidator = Consolidator(backend, self.cache, kinds)
         self.has_worker = False
         """Whether a process of ours is consolidating in the background."""

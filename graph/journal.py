@@ -31,6 +31,7 @@ from .ledger import (
     unpack_ranges,
     write_tallies,
 )
+from .loading import Loader
 from .stores.backend import Backend, Mode, Transaction
 from .stores.tables import Label, Row
 
@@ -133,13 +134,16 @@ class Draft:
     def is_empty(self) -> bool:
         return not (self.configured or self._added or self._killed)
 
+    def changes(self) -> list[tuple[Kind[Any, Any], list[Any], set[int]]]:
+        """Return each changed kind, with the items added and the serials killed."""
+        return [(kind, self._added.get(kind, []), self._killed.get(kind, set())) for kind in self._added | self._killed]
+
     def save(self, tx: Transaction, operation: str) -> MemoryRow:
         """Write what was gathered, with a Change for each kind. Return the memory's node as it then is."""
         memory = self.memory
         changed: list[tuple[str, list[int], list[int]]] = [("settings", [], [])] if self.configured else []
         tallies = dict(self._tallies)
-        for kind in self._added | self._killed:
-            added, killed = self._added.get(kind, []), self._killed.get(kind, set())
+        for kind, added, killed in self.changes():
             tx.create(kind.items, memory.key, added)
             tx.update(kind.items, memory.key, self._amended.get(kind, []))
             tx.create(kind.tombstones, memory.key, list(kind.bury(killed, tallies.get(kind.name, Tally()).killed)))
@@ -234,8 +238,8 @@ class _Commit:
 class Journal:
     """Commits writes. Those queued for one memory commit together."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, backend: Backend, loader: Loader) -> None:
+        self._backend, self._loader = backend, loader
         self._convoy = Convoy(self._commit)
         self._known: dict[str, MemoryRow] = {}
         """Each memory's node as this journal last left it."""
@@ -302,6 +306,8 @@ class Journal:
             if len(self._known) >= _MOST_KNOWN:
                 self._known.clear()
             self._known[name] = commit.after
+            for kind, added, killed in commit.sent.changes():
+                self._loader.take_in(commit.sent.memory, commit.after, kind, added, killed)
         return commit.outcomes
 
 

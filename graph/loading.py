@@ -1,8 +1,8 @@
 """Loading: views of memories, brought up to date with the store before every use."""
 
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any, Generic, NamedTuple
 
 from .cache import Cache
@@ -19,9 +19,10 @@ from .ledger import (
     unpack_ranges,
 )
 from .settings import Settings
-from .stores.backend import PAGE, Backend, Mode, Transaction
+from .stores.backend import PAGE, Backend, Mode, Result, Transaction
 
 _TRIES = 10
+_FEW_ITEMS = 100
 _DEFAULTS = Settings()
 
 
@@ -43,17 +44,21 @@ class _Follower(Generic[Loaded]):
         self.view: Loaded | None = None
         self.revision = 0
         self.tally = Tally()
+        self.is_watched = False
+        """Whether it was read after the last write that it was handed."""
         self._settings = "{}", _DEFAULTS
 
     @property
     def nbytes(self) -> int:
         return self.view.nbytes if self.view else 0
 
-    def settings(self, head: Head) -> Settings:
-        """Return a head's settings, which are parsed only when they have changed."""
+    def reading(self, head: Head) -> Reading[Loaded]:
+        """Return the view that shows a head. Its settings are parsed only when they have changed."""
+        assert self.view is not None
         if self._settings[0] != head.memory.settings:
             self._settings = head.memory.settings, head.settings
-        return self._settings[1]
+        self.is_watched = True
+        return Reading(self.view, self._settings[1], head.key, self.revision, head)
 
     def shows(self, memory: MemoryRow) -> bool:
         """Whether the view is whole and no older than the memory. A load can lack what was erased while it ran."""
@@ -80,7 +85,7 @@ class _Follower(Generic[Loaded]):
             killed = {
                 serial for each in changes if each.kind == self.kind.name for serial in unpack_ranges(each.killed)
             }
-        if (view := self.view) is None:
+        if self.view is None:
             return
         added = range(self.tally.stored + 1, tally.stored + 1)
         with closing(self._pages(tx, memory.key, self.tally.stored, tally.stored, killed)) as pages:
@@ -88,10 +93,16 @@ class _Follower(Generic[Loaded]):
                 pages = list(pages)
                 if sum(map(len, pages)) != len(added) - sum(serial in added for serial in killed):
                     return
-            self.view = None  # A view that fails halfway is not kept.
-            view.remove(killed)
-            for page in pages:
-                view.add(page)
+            self.apply(pages, killed, memory)
+
+    def apply(self, pages: Iterable[Sequence[Any]], killed: Collection[int], memory: MemoryRow) -> None:
+        """Take in all that has happened between the view's revision and the memory's."""
+        view, self.view = self.view, None  # A view that fails halfway is not kept.
+        assert view is not None
+        view.remove(killed)
+        for page in pages:
+            view.add(page)
+        tally = read_tallies(memory).get(self.kind.name, Tally())
         if view.count == tally.live and not view.wasteful:
             self.view, self.revision, self.tally = view, memory.revision, tally
 
@@ -128,16 +139,69 @@ class Loader:
         """Return a memory's head with the keyring, from one query."""
         return self._heads.check(name)
 
-    @contextmanager
-    def reading(self, name: str, kind: Kind[Any, Loaded]) -> Iterator[Reading[Loaded]]:
+    def reading(self, name: str, kind: Kind[Any, Loaded]) -> AbstractContextManager[Reading[Loaded]]:
         """Lend a view that holds every write acknowledged so far, by any server."""
-        while (head := self.head(name)) is not None:
+        return self._lend(self.head(name), kind)
+
+    def read(
+        self,
+        name: str,
+        kind: Kind[Any, Loaded],
+        work: Callable[[Reading[Loaded]], Result],
+        early: Callable[[Settings], bool],
+    ) -> Result:
+        """Do work on such a view. If `early` says that it is brief and needs no store, it runs during the check.
+
+        Its result is then kept only if the check finds no write that the view lacked.
+        """
+        return self._read(name, kind, work, early, self.head)
+
+    def take_in(
+        self, before: MemoryRow, after: MemoryRow, kind: Kind[Any, Any], added: list[Any], killed: set[int]
+    ) -> None:
+        """Hand a small write to a view that is being read, so that its next reader need not fetch it."""
+        with self._cache.use_if_free(before.key, kind.name) as follower:
+            due = isinstance(follower, _Follower) and follower.is_watched and len(added) + len(killed) <= _FEW_ITEMS
+            if due and follower.revision == before.revision and follower.shows(before):
+                follower.is_watched = False
+                with suppress(Exception):  # The write stands. The view is gone, and its next reader meets the fault.
+                    follower.apply([[row for row in added if row[0] not in killed]], killed, after)
+
+    def _read(
+        self,
+        name: str,
+        kind: Kind[Any, Loaded],
+        work: Callable[[Reading[Loaded]], Result],
+        early: Callable[[Settings], bool],
+        head_of: Callable[[str], Head | None],
+    ) -> Result:
+        results: dict[tuple[str, int], Result] = {}
+
+        def work_early() -> None:
+            if likely := self._heads.likely(name):
+                with self._cache.use_if_free(likely.key, kind.name) as follower, suppress(Exception):
+                    if (
+                        follower
+                        and follower.shows(likely.memory)
+                        and early((seen := follower.reading(likely)).settings)
+                    ):
+                        results[likely.key, likely.memory.revision] = work(seen)
+
+        head = self._backend.meanwhile(work_early, lambda: head_of(name))
+        if head and (head.key, head.memory.revision) in results:
+            return results[head.key, head.memory.revision]
+        with self._lend(head, kind) as seen:
+            return work(seen)
+
+    @contextmanager
+    def _lend(self, head: Head | None, kind: Kind[Any, Loaded]) -> Iterator[Reading[Loaded]]:
+        while head is not None:
             with self._cache.use(head.key, kind.name, lambda: _Follower(kind)) as follower:
                 if follower.shows(head.memory) or self._follow(follower, head.memory):
-                    assert follower.view is not None
-                    yield Reading(follower.view, follower.settings(head), head.key, follower.revision, head)
+                    yield follower.reading(head)
                     return
             self._cache.drop(head.key)
+            head = self._heads.check(head.memory.name)[0]
         yield Reading(kind.new_view(), _DEFAULTS)
 
     def _follow(self, follower: _Follower[Any], seen: MemoryRow) -> bool:

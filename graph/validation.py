@@ -32,7 +32,7 @@ def check_text(what: str, value: object, longest: int = limits.TEXT_CHARACTERS, 
     if found := _UNSTORABLE.search(value):
         cause = "a NUL character" if found[0] == "\x00" else "a lone surrogate, which is not valid Unicode,"
         raise BadInputError(f"{what} holds {cause} at position {found.start()}.")
-    return value
+    return str.__str__(value)  # Not a subclass, such as NumPy's.
 
 
 def check_name(what: str, value: object) -> str:

@@ -18,6 +18,8 @@ from .types import Answer, Match, Sentence
 from .vectors import encoded_up_to, encoder_of, fingerprint_of
 from .view import SentenceView
 
+_FEW_MATCHES = 100
+
 
 def ask(
     engine: Engine, names: set[str], question: str, limit: int, selection: Selection, per_source: int | None
@@ -25,8 +27,12 @@ def ask(
     """Rank each memory's sentences on the statistics of all, and merge the rankings."""
     if len(names) == 1:
         (name,) = names
-        with engine.loader.reading(name, SENTENCES) as seen:
-            return _answer(engine, name, seen, (), question, limit, selection, per_source)
+        return engine.loader.read(
+            name,
+            SENTENCES,
+            lambda seen: _answer(engine, name, seen, (), question, limit, selection, per_source),
+            early=lambda settings: settings.encoder is None and limit <= _FEW_MATCHES,
+        )
     with ExitStack() as stack:
         # Always in one order, since each view is lent to one thread at a time.
         readings = {name: stack.enter_context(engine.loader.reading(name, SENTENCES)) for name in sorted(names)}

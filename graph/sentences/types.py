@@ -42,8 +42,8 @@ class SentenceInput:
             id=check_optional("id", self.id) or "",
             place=0,
             stored_at=stored_at,
-            key=check_optional("key", self.key),
-            current=self.key,
+            key=(key := check_optional("key", self.key)),
+            current=key,
             **dict(stored_field(name, getattr(self, name)) for name in _REVISABLE),
         )
 

@@ -73,6 +73,18 @@ def test_the_first_key_closes_the_store_and_only_a_reset_opens_it(other, keys, n
     assert (is_open(local=True), is_open(local=False)) == (True, False)
 
 
+def test_a_revoked_key_gets_no_answer_that_was_ready_and_stores_nothing(store, other, keys, memory):
+    secret = keys.create("app", write=[memory.name])
+    store.caller(secret).memory(memory.name).store_sentence("A red fox.")
+    assert all(store.caller(secret).memory(memory.name).ask("fox").best for _ in range(3))
+    asking, writing = (store.caller(secret).memory(memory.name) for _ in range(2))
+    other.keys.revoke("app")
+    for call in (asking.ask, writing.store_sentence):
+        with pytest.raises(UnauthenticatedError):
+            call("A blue fox.")
+    assert memory.sentences().total == 1
+
+
 def test_a_warm_question_with_a_key_makes_one_store_call(monkeypatch, store, keys, memory):
     memory.store_sentence("A red fox.")
     secret = keys.create("app", read=[memory.name])

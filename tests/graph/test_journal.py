@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from pulsemem.graph import ConflictError, SentenceFilter, SentenceInput, UnavailableError, connect, consolidation
@@ -120,6 +121,36 @@ def test_another_connection_follows_every_kind_of_write(memory, other):
         before = follower.ask("monkey")
         write()
         assert follower.ask("monkey") == memory.ask("monkey") != before
+
+
+def test_a_question_answered_during_its_check_never_misses_a_write(memory, other):
+    follower = other.memory(memory.name)
+    memory.store_sentences(MONKEY)
+    for write in (
+        lambda: memory.store_sentence("The monkey ate."),
+        lambda: (memory.delete(), memory.store_sentence("One."), memory.store_sentence("Another monkey.")),
+        memory.delete,
+    ):
+        before = [follower.ask("monkey") for _ in range(3)][-1]
+        write()
+        assert follower.ask("monkey") == memory.ask("monkey") != before
+
+
+def test_a_writer_hands_its_write_to_the_view_that_is_being_asked(monkeypatch, store, memory, other):
+    memory.store_sentences([SentenceInput(text, id=str(at), source="s") for at, text in enumerate(MONKEY)])
+    memory.ask("monkey")
+    real, opened = store.engine.backend.transaction, []
+    monkeypatch.setattr(store.engine.backend, "transaction", lambda mode: opened.append(mode) or real(mode))
+    for write in (
+        lambda: memory.store_sentence(np.str_("The monkey ate."), key=np.str_("meal")),
+        lambda: memory.store_sentence("The monkey slept.", key="meal"),
+        lambda: memory.update_sentence("1", text="My monkey is huge."),
+        lambda: memory.forget_sentences(["0"]),
+    ):
+        write()
+        opened.clear()
+        assert memory.ask("monkey") == other.memory(memory.name).ask("monkey")
+        assert opened == [Mode.READ]
 
 
 def test_a_reader_behind_the_trimmed_journal_loads_again(monkeypatch, store, memory, other):

@@ -78,7 +78,8 @@ def test_a_warm_recall_asks_the_store_only_for_the_head(store, memory, monkeypat
     modes, transaction = [], store.engine.backend.transaction
     monkeypatch.setattr(store.engine.backend, "transaction", lambda mode: modes.append(mode.name) or transaction(mode))
     assert everything(memory, "my zebra is very") == expected
-    assert modes == ["READ"] * 5
+    assert set(modes) == {"READ"}
+    assert len(modes) <= 5
 
 
 WORDS = st.lists(st.sampled_from("abcde"), min_size=1, max_size=6).map(" ".join)
