@@ -103,8 +103,10 @@ def _at_size(rig: Rig, size: int) -> Costs:
             _print_agreement(size, memory, sets)
         write, stock = partial(memory.store_sentence, source="later"), tantivies["tantivy"]
         writing = {OURS: (write, engines[OURS]), "tantivy, reloading": (stock.store, stock.ask_anew)}
-        timers = {name: partial(_after_write, *calls, reversed(texts)) for name, calls in writing.items()}
+        whole: dict[str, list[float]] = {name: [] for name in writing}
+        timers = {name: partial(_after_write, *calls, reversed(texts), whole[name]) for name, calls in writing.items()}
         timings["Cues after a write"] = _take_turns(timers, runs[count:])
+        timings["The same, with the write"] = whole
     _print_timings(size, timings)
     return Costs(*(fmean(timings[name][OURS][:_FEW]) for name in sets), indexing, loads)
 
@@ -121,10 +123,13 @@ def _take_turns(timers: dict[str, Callable[[str], float]], questions: Sequence[s
     return seconds
 
 
-def _after_write(write: Callable[[str], object], ask: Ask, texts: Iterator[str], question: str) -> float:
-    """Time a question, with all it takes to see the sentence that is stored just before."""
-    write(next(texts))
-    return timed(ask, question)
+def _after_write(
+    write: Callable[[str], object], ask: Ask, texts: Iterator[str], whole: list[float], question: str
+) -> float:
+    """Time a question, with all it takes to see the sentence that is stored just before. Note the time of both."""
+    writing, asking = timed(write, next(texts)), timed(ask, question)
+    whole.append(writing + asking)
+    return asking
 
 
 def _print_timings(size: int, timings: Timings) -> None:
