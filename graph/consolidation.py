@@ -161,7 +161,7 @@ class Consolidator:
             return False
         memory = head.memory
         for kind in self._kinds:
-            if not (head := self._advance(head, kind, weaving, growing=not isinstance(kind, FoldedKind))):
+            if not (head := self._advance(head, kind, weaving, growing=kind.weaves_in_bulk)):
                 return False
         for kind in self._kinds:  # Last, so that a missing encoder holds up nothing else.
             due = weaving and kind.enriched(head) < head.tally(kind.name).stored

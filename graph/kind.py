@@ -82,6 +82,9 @@ class Kind(ABC, Generic[Row, Loaded]):
     changing: Sequence[Label[Any]] = ()
     """The labels that writers keep beside the items. Only consolidation writes the rest of the graph."""
 
+    weaves_in_bulk = False
+    """Whether its batches may grow, which takes a `weight` that also bounds the size of the items themselves."""
+
     def __init__(self, name: str, items: Label[Row], graph: Sequence[Table[Any]]) -> None:
         self.name = name
         self.items = items

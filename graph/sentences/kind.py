@@ -14,9 +14,12 @@ from .vectors import encoded_up_to, fill_in
 from .view import SentenceView
 
 _ROWS_PER_WORD = 2 * WINDOW
+_CHARACTERS_PER_ROW = 500
 
 
 class _Sentences(Kind[EpisodeRow, SentenceView]):
+    weaves_in_bulk = True
+
     def new_view(self) -> SentenceView:
         return SentenceView()
 
@@ -24,7 +27,7 @@ class _Sentences(Kind[EpisodeRow, SentenceView]):
         return SentenceLoom()
 
     def weight(self, row: EpisodeRow) -> int:
-        return 1 + _ROWS_PER_WORD * len(split_words(row.name))
+        return 1 + _ROWS_PER_WORD * len(split_words(row.name)) + len(row.metadata or "") // _CHARACTERS_PER_ROW
 
     def unamended(self, row: EpisodeRow) -> EpisodeRow:
         return row._replace(current=row.key) if row.key and not row.superseded else row

@@ -23,8 +23,12 @@ _LOCK_WAIT_SECONDS = 30
 _ROWS_PER_STATEMENT = 100
 _ROWS_PER_PAGE = 4
 """A bulk write touches a page for every few rows."""
-_PRAGMAS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
-_BULK_PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_spill = OFF"
+_PRAGMAS = """
+    PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+    PRAGMA journal_size_limit = 16777216"""
+_BULK_PRAGMAS = """
+    PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_spill = OFF;
+    PRAGMA journal_size_limit = -1"""
 """Its pages stay in memory and go to the log once. The checkpoint, or anyone's next commit, makes them durable."""
 _SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
 
