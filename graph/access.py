@@ -8,10 +8,11 @@ covered without knowing of keys.
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
+from .draft import Draft
 from .engine import Engine
 from .errors import ForbiddenError, UnauthenticatedError, UnavailableError
 from .heads import Checked
-from .journal import Draft, Journal, KeysChangedError, Result
+from .journal import Journal, KeysChangedError, Result
 from .keys import Key, Keys
 from .ledger import NO_KEYRING, Head
 from .listing import MemoryPage, list_memories

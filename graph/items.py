@@ -7,9 +7,9 @@ from typing import Any
 
 from . import limits
 from .catalog import Entry, Mask
+from .draft import Draft
 from .engine import Engine
 from .errors import ConflictError, NotFoundError, TooLargeError, UnavailableError
-from .journal import Draft
 from .kind import Kind
 
 _TRIES = 20

@@ -6,11 +6,11 @@ from typing import Any
 import orjson
 
 from .checking import check_memory
+from .draft import Draft
 from .engine import Engine, Progress
 from .errors import BadInputError, ConflictError, NotFoundError
 from .goals.api import GoalApi
 from .goals.kind import GOALS
-from .journal import Draft
 from .layers.api import LayerApi
 from .ledger import Head
 from .recall.api import RecallApi

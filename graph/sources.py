@@ -7,11 +7,12 @@ from itertools import count
 from typing import Any
 
 from . import limits
+from .draft import Draft
 from .engine import Handle, Progress
 from .errors import BadInputError, TooLargeError
 from .items import characters_of, share_of_call
-from .journal import Draft
 from .kind import Kind
+from .ledger import Head
 from .records.admitting import Admission
 from .records.kind import RECORDS
 from .records.revising import add_records
@@ -22,6 +23,7 @@ from .sentences.kind import SENTENCES
 from .sentences.revising import replace_source
 from .sentences.types import SentenceInput, TextFormat
 from .sentences.vectors import Encode, write_encoded
+from .stores.backend import Mode, Transaction
 from .validation import check_text, naming
 
 _PART = re.compile(r"//part-\d+$")
@@ -96,10 +98,12 @@ class SourceApi(Handle):
         """Return whether a source holds a sentence or a record. Unlike listing them, this loads nothing."""
         names = _part_names(source)
 
-        def plan(draft: Draft) -> bool:
-            return bool(draft.live(SENTENCES, "source", names) or draft.live(RECORDS, "source", names))
+        def holds(tx: Transaction, head: Head) -> bool:
+            live = Draft(tx, head.memory).live
+            return bool(live(SENTENCES, "source", names) or live(RECORDS, "source", names))
 
-        return self._engine.journal.write(self.name, plan)
+        head = self._engine.loader.head(self.name)
+        return head is not None and self._engine.backend.run(Mode.READ, lambda tx: holds(tx, head))
 
     def forget_source(self, source: str) -> dict[str, int]:
         """Forget a source's sentences and records, in all its parts, in one commit. Return how many of each."""

@@ -16,10 +16,10 @@ from ...dynamics.motivation import (
     Saccade,
     check_event,
 )
+from ..draft import Draft
 from ..engine import Handle
 from ..errors import BadInputError, ConflictError, TooLargeError
 from ..items import share_of_call
-from ..journal import Draft
 from ..validation import check_count, check_list, check_name, check_optional
 from .kind import GOALS
 from .tables import EventRow

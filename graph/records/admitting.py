@@ -7,9 +7,9 @@ import orjson
 
 from ...dynamics.classifying import Census, RecordError, check_added, count_forms
 from .. import limits
+from ..draft import Draft
 from ..engine import Engine
 from ..errors import BadInputError, TooLargeError
-from ..journal import Draft
 from ..settings import Settings
 from .kind import RECORDS
 from .values import Values, unpack
@@ -25,7 +25,7 @@ def refusing() -> Iterator[None]:
 
 
 class Admission:
-    """The forms of a memory's values, counted before a write. Under the lock, only what came since is read."""
+    """The forms of a memory's values, counted before a write. Its plan reads only what came since."""
 
     def __init__(self, engine: Engine, name: str, records: Sequence[Values]) -> None:
         self._records, self._added = records, count_forms(records)

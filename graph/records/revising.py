@@ -4,8 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
 from operator import attrgetter
 
+from ..draft import Draft
 from ..items import add_items, revise_item, share_of_call
-from ..journal import Draft
 from .admitting import Admission
 from .kind import RECORDS
 from .tables import RecordRow

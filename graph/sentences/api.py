@@ -8,10 +8,10 @@ from typing import Any
 
 from .. import limits
 from ..catalog import Page
+from ..draft import Draft
 from ..engine import Handle
 from ..errors import BadInputError
 from ..items import forget_ids, forget_selected, revise_item, share_of_call
-from ..journal import Draft
 from ..validation import check_count, check_ids, check_list, check_name, check_text, naming
 from .asking import ask
 from .documents import document_rows, now

@@ -18,7 +18,8 @@ from .types import Answer, Match, Sentence
 from .vectors import encoded_up_to, encoder_of, fingerprint_of
 from .view import SentenceView
 
-_FEW_MATCHES = 100
+_FEW_MATCHES, _FEW_CHARACTERS = 50, 300
+"""Only a light question is worked out during its check, since other memories' checks wait for that one."""
 
 
 def ask(
@@ -27,11 +28,12 @@ def ask(
     """Rank each memory's sentences on the statistics of all, and merge the rankings."""
     if len(names) == 1:
         (name,) = names
+        is_light = per_source is None and limit <= _FEW_MATCHES and len(question) <= _FEW_CHARACTERS
         return engine.loader.read(
             name,
             SENTENCES,
             lambda seen: _answer(engine, name, seen, (), question, limit, selection, per_source),
-            early=lambda settings: settings.encoder is None and limit <= _FEW_MATCHES,
+            early=lambda settings: is_light and settings.encoder is None,
         )
     with ExitStack() as stack:
         # Always in one order, since each view is lent to one thread at a time.

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime
 from operator import attrgetter
 
+from ..draft import Draft
 from ..items import add_items, new_ids
-from ..journal import Draft
 from ..validation import comparable
 from .kind import SENTENCES
 from .tables import EpisodeRow

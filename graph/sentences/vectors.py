@@ -5,8 +5,9 @@ from typing import TypeVar
 
 import orjson
 
+from ..draft import Draft
 from ..errors import PulsememError, UnavailableError
-from ..journal import Draft, Journal
+from ..journal import Journal
 from ..kind import Batch
 from ..ledger import Mark
 from .encoder import Encoder, load_encoder

@@ -1,4 +1,4 @@
-"""What streams write to the journal. Each plan validates against the `Stream` node alone, under the memory's lock."""
+"""What streams write to the journal. Each plan validates against the `Stream` node alone."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -9,9 +9,9 @@ import orjson
 
 from ...dynamics.cortex import MAX_CHANNELS, MAX_LABELS, Channels, Kind, StreamInputError, StreamLimitError
 from .. import limits
+from ..draft import Draft
 from ..errors import BadInputError, ConflictError, NotFoundError, TooLargeError
 from ..items import share_of_call
-from ..journal import Draft
 from ..sentences.selection import microseconds
 from ..validation import check_list, check_name, check_text, check_time, naming
 from .kind import STREAMS

@@ -56,6 +56,32 @@ def test_a_commit_with_an_unknown_outcome_counts_once(monkeypatch, store, memory
     assert after_a_failure(memory.delete) is True
 
 
+def test_a_write_that_lands_after_its_retry_has_failed_counts_once(monkeypatch, store, memory, other):
+    memory.store_sentence("red fox")
+    memory.ask("fox")
+    backend, late = store.engine.backend, []
+    real, land = backend.transaction, other.engine.backend.write_if
+
+    def cut(*arguments):
+        late.append(arguments)
+        raise TransientError("cut")
+
+    @contextmanager
+    def transaction(mode):
+        with real(mode) as tx:
+            yield tx
+            if failing := late and mode is Mode.WRITE:
+                tx.abandon()
+        if failing:
+            assert land(*late.pop())
+            raise TransientError("cut again")
+
+    monkeypatch.setattr(backend, "write_if", cut)
+    monkeypatch.setattr(backend, "transaction", transaction)
+    stored = memory.store_sentence("blue fox")
+    assert memory.sentences().items[1:] == other.memory(memory.name).sentences().items[1:] == [stored]
+
+
 def test_a_write_planned_on_an_outdated_memory_is_planned_again(memory, other):
     rival = other.memory(memory.name)
     memory.store_sentence("red fox", id="a")
