@@ -1,7 +1,6 @@
 """Running requests on threads, in such a way that a busy memory cannot take them all."""
 
 import asyncio
-import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -47,7 +46,7 @@ class Workers:
 class _Waiting(NamedTuple):
     job: Any
     outcome: asyncio.Future[Any]
-    since: float
+    expiry: asyncio.TimerHandle | None
 
 
 class Lines(Generic[Job, Result]):
@@ -61,23 +60,31 @@ class Lines(Generic[Job, Result]):
         self._lines: dict[frozenset[str], tuple[list[_Waiting], asyncio.Task[None]]] = {}
 
     def run(self, memories: frozenset[str], job: Job) -> asyncio.Future[Result]:
-        if memories not in self._lines:
-            self._lines[memories] = [], asyncio.create_task(self._work_off(memories))
-        outcome = asyncio.get_running_loop().create_future()
-        self._lines[memories][0].append(_Waiting(job, outcome, time.monotonic()))
+        loop = asyncio.get_running_loop()
+        outcome, expiry = loop.create_future(), None
+        if memories in self._lines:
+            expiry = loop.call_later(_QUEUE_SECONDS, _settle, outcome, UnavailableError(_TOO_BUSY))
+        else:
+            self._lines[memories] = [], loop.create_task(self._work_off(memories))
+        self._lines[memories][0].append(_Waiting(job, outcome, expiry))
         return outcome
 
     async def _work_off(self, memories: frozenset[str]) -> None:
         line = self._lines[memories][0]
-        while group := line[:THREADS_PER_MEMORY]:
-            del line[:THREADS_PER_MEMORY]
+        while waiting := [each for each in line if not each.outcome.done()]:
+            group, line[:] = waiting[:THREADS_PER_MEMORY], waiting[THREADS_PER_MEMORY:]
+            for each in group:
+                if each.expiry:
+                    each.expiry.cancel()
             try:
-                if time.monotonic() - group[-1].since > _QUEUE_SECONDS:
-                    raise UnavailableError(_TOO_BUSY)
                 results: list[Any] = await self._workers.run(memories, self._work, [each.job for each in group])
             except Exception as error:
                 results = [error] * len(group)
-            for (_, outcome, _), result in zip(group, results, strict=True):
-                if not outcome.cancelled():
-                    outcome.set_exception(result) if isinstance(result, Exception) else outcome.set_result(result)
+            for each, result in zip(group, results, strict=True):
+                _settle(each.outcome, result)
         del self._lines[memories]
+
+
+def _settle(outcome: asyncio.Future[Any], result: Any) -> None:
+    if not outcome.done():
+        outcome.set_exception(result) if isinstance(result, Exception) else outcome.set_result(result)

@@ -49,6 +49,19 @@ def test_a_queue_on_one_memory_holds_up_no_other(store, memory, monkeypatch):
         assert all(each.result()["best"] for each in queued)
 
 
+def test_a_question_whose_turn_does_not_come_is_refused_while_it_waits(api, store, memory, monkeypatch):
+    monkeypatch.setattr(workers, "_QUEUE_SECONDS", 0.05)
+    memory.store_sentence("Quokkas smile.")
+    api(ASK)
+    with ThreadPoolExecutor(1) as client:
+        with store.engine.cache.use(store.engine.loader.head(memory.name).key, "sentences", None):
+            hits, first = store.engine.cache.hits, client.submit(api, ASK)
+            eventually(lambda: store.engine.cache.hits > hits)
+            assert api.error(ASK)[0] == "UNAVAILABLE"
+        assert first.result()["best"]
+    assert api(ASK)["best"]
+
+
 def test_sigterm_refuses_new_requests_and_finishes_those_in_flight(serve, store, memory):
     def is_refused():
         with socket.socket() as client:
