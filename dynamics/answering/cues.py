@@ -95,7 +95,8 @@ def drive_of(fan_out: int, episodes: int) -> float:
 def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulus:
     """Find what a question stimulates in a memory of so many episodes."""
     topic = _cues(question.topic, lexicon, episodes)
-    others = _strongest(_held(_cues(question.labels + question.grammar, lexicon, episodes)))
+    others = _strongest(_held(_cues(question.labels, lexicon, episodes)))
+    others += _strongest(_held(_cues(question.grammar, lexicon, episodes)))
     unknown: list[str] = []
     held = _strongest(_held(topic)) + others
     if missing := [cue for cue in topic if cue.term == UNHELD]:

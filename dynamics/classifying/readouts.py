@@ -113,7 +113,7 @@ class NumberReadout:
     """The confidence is the share of the active records that were themselves predicted within the tolerance.
 
     The alternatives are the middles of the adjacent bands of the same width, scored in the same way.
-    An outlier is learned as the nearest usual number, and counts in full only among others of its kind.
+    An outlier is learned as the nearest usual number, and counts in full only where outliers lead the response.
     """
 
     def __init__(self, basis: Cells, name: str) -> None:
@@ -148,7 +148,9 @@ class NumberReadout:
         nearby = response.stored.column(self._name)[response.slots]
         lows, highs = np.minimum(nearby.min(axis=1), self._range[0]), np.maximum(nearby.max(axis=1), self._range[1])
         excess = nearby - self._tamed(nearby)
-        restored = (response.influences * excess).sum(axis=1) * (np.count_nonzero(excess, axis=1) > 1)
+        outlying, influences = excess != 0, response.influences
+        two_lead = np.take_along_axis(outlying, influences.argsort(axis=1)[:, -2:], axis=1).all(axis=1)
+        restored = (influences * excess).sum(axis=1) * (two_lead | ((influences * outlying).sum(axis=1) > 0.5))
         numbers = (self._mean + self._deviation * response.scores[:, 0] + restored).clip(lows, highs)
         counts = self._bands(response.residuals[..., 0]) + _PRIOR_NEIGHBOURS * self._usual
         counts[np.abs(restored) > _TOLERANCE * self._deviation] = 0  # No residual says how good that part is.
@@ -166,7 +168,7 @@ class NumberReadout:
 
 def _usual_edges(numbers: np.ndarray) -> tuple[float, float]:
     """Return the range of all but the few highest and lowest numbers, or no bounds if that says too little."""
-    ordered, few = np.sort(numbers).tolist(), 1 + len(numbers) // 1_000
+    ordered, few = np.sort(numbers).tolist(), 1 + len(numbers) // 50
     if len(ordered) < _FEWEST_FOR_OUTLIERS or ordered[few] == ordered[-1 - few]:
         return -np.inf, np.inf
     return ordered[few], ordered[-1 - few]

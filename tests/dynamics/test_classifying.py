@@ -50,11 +50,19 @@ def test_attention_finds_the_two_attributes_that_matter():
     assert accuracy(table_of(points(200, signs=quadrant)), points(200, 1, signs=quadrant), "signs") > 0.92
 
 
-@pytest.mark.parametrize("place", [0, 200])
-def test_one_outlier_among_the_answers_spoils_no_estimate(place):
+@pytest.mark.parametrize("places", [[0], [200], [7, 14, 200]])
+def test_a_few_outliers_among_the_answers_spoil_no_estimate(places):
     stored, asked = points(201, total=lambda a, b, _: a + b), points(100, 1, total=lambda a, b, _: a + b)
-    stored[place]["total"] = 1e9
+    for place in places:
+        stored[place]["total"] = 1e9
     assert values(table_of(stored), asked, "total") == pytest.approx([record["total"] for record in asked], abs=0.75)
+
+
+def test_a_lone_record_of_a_far_larger_sort_is_estimated_as_it_is():
+    sorts = [("cherry", 2, 8), ("plum", 5, 60), ("apple", 8, 160)]
+    stored = [{"fruit": fruit, "cm": cm + n / 10, "grams": grams + n} for fruit, cm, grams in sorts for n in range(10)]
+    table = table_of([*stored, {"fruit": "melon", "cm": 30.0, "grams": 5000.5}])
+    assert values(table, [{"fruit": "melon", "cm": 30.0}], "grams") == pytest.approx([5000], rel=0.1)
 
 
 def test_far_out_answers_that_agree_count_at_once_with_no_confidence():
