@@ -88,6 +88,8 @@ class Consolidator:
         self._cache = cache
         self._kinds = kinds
         self._rest_until = 0.0
+        self._revisions: dict[str, int] = {}
+        """Of the memories that had turns: a write to one may be woven before a backlog shows it."""
         self.batch_items = backend.batch_size // _LIGHTEST_ITEM
         """About the most items that one batch takes."""
 
@@ -160,6 +162,9 @@ class Consolidator:
         if not (head := self._settled(name)):
             return False
         memory = head.memory
+        if len(self._revisions) >= PAGE:
+            self._revisions.clear()
+        self._revisions[memory.key] = memory.revision
         for kind in self._kinds:
             if not (head := self._advance(head, kind, weaving, growing=kind.weaves_in_bulk)):
                 return False
@@ -186,8 +191,8 @@ class Consolidator:
 
         with self._cache.use(head.key, f"{kind.name} loom", _Bench) as bench:
             loom = bench.loom if bench.loom and bench.mark == head.mark(kind.name) else kind.new_loom()
-            bench.loom, edits = None, Edits()
-            size = self._bulk_size(bench.pace) if growing and bench.pace else self._backend.batch_size
+            pace, bench.pace, bench.loom, edits = bench.pace, None, None, Edits()
+            size = self._bulk_size(pace) if growing and pace else self._backend.batch_size
             try:
                 with self._backend.transaction(Mode.READ) as tx:
                     woven, _, counters = head.mark(kind.name)
@@ -202,13 +207,13 @@ class Consolidator:
                 return None
             bench.loom = loom if loom.nbytes <= self._cache.budget * _SHARE_OF_BUDGET else None
             bench.mark = after.mark(kind.name)
-            bench.pace = (bench.pace or Pace()) if bench.mark.woven < head.tally(kind.name).stored else None
+            bench.pace = (pace or Pace()) if bench.mark.woven < head.tally(kind.name).stored else None
             return after
 
     def _bulk_size(self, pace: Pace) -> int:
         least = self._backend.batch_size
         most = min(least * self._backend.bulk_factor, self._cache.budget // _BUDGET_PER_ROW)
-        return pace.next_size({row.key: row.revision for row in self._backlog()}, least, most)
+        return pace.next_size(self._revisions | {row.key: row.revision for row in self._backlog()}, least, most)
 
     def _trim(self, memory: MemoryRow) -> bool:
         """Delete one batch of old changes. Return whether there may be more."""

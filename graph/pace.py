@@ -18,7 +18,7 @@ class Pace:
         self._calm_at = 0.0
 
     def next_size(self, revisions: dict[str, int], least: int, most: int) -> int:
-        """Return the size of the next batch, given the revision of each memory that has a backlog."""
+        """Return the size of the next batch, given the revision of each memory that has or had a backlog."""
         if self._revisions is not None and not revisions.items() <= self._revisions.items():
             self._calm_at = time.monotonic() + _CALM_SECONDS
         self._revisions = revisions

@@ -27,9 +27,9 @@ _PRAGMAS = """
     PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
     PRAGMA journal_size_limit = 16777216"""
 _BULK_PRAGMAS = """
-    PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_spill = OFF;
+    PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_spill = 100000;
     PRAGMA journal_size_limit = -1"""
-"""Its pages stay in memory and go to the log once. The checkpoint, or anyone's next commit, makes them durable."""
+"""Up to 400 MB of pages stay in memory and go to the log once. A checkpoint or any commit makes them durable."""
 _SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
 
 
