@@ -18,6 +18,8 @@ Progress = Callable[[int, int], None]
 
 _PATIENCE_SECONDS = 5
 _POLL_SECONDS = 0.02
+_FEW_ITEMS = 20
+"""So few are consolidated sooner than a worker would come round to them."""
 
 
 class Engine:
@@ -42,7 +44,8 @@ class Engine:
         """
         head = goal = self.loader.head(name)
         total = batches = None
-        moved_at, following = 0.0, self.has_worker
+        moved_at = 0.0
+        following = self.has_worker and head is not None and self.consolidator.pending(head) > _FEW_ITEMS
         while goal and head and head.key == goal.key:
             left = self.consolidator.pending(head, goal, weaving)
             total = total or left
