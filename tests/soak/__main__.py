@@ -29,7 +29,10 @@ def recovered(clients):
 
 
 def break_things(rig, clients, arguments, chance):
-    """Return for each sort of fault the slowest refusal and the time to recover, each time that it was made."""
+    """Return for each sort of fault the slowest refusal and the time to recover, each time that it was made.
+
+    A request that was under way when the fault came is timed from then.
+    """
     results, deadline = defaultdict(list), time.monotonic() + 60 * arguments.minutes
     for name, fault in islice(cycle(rig.faults.items()), arguments.faults):
         if time.monotonic() > deadline:
@@ -37,11 +40,12 @@ def break_things(rig, clients, arguments, chance):
             break
         due = len(clients.acknowledged) + chance.randrange(20, 60)
         wait_for(lambda due=due: len(clients.acknowledged) >= due, "writes")
-        earlier = len(clients.refusals)
+        earlier, began = len(clients.refusals), time.monotonic()
         fault()
         ended = time.monotonic()
         wait_for(lambda: recovered(clients), f"recovery from: {name}")
-        results[name].append((max(clients.refusals[earlier:], default=0), time.monotonic() - ended))
+        waits = [refused - max(sent, began) for sent, refused in clients.refusals[earlier:]]
+        results[name].append((max(waits, default=0), time.monotonic() - ended))
         print(f"{name}: recovered in {results[name][-1][1]:.1f} s", file=sys.stderr)
     return results
 

@@ -1,7 +1,6 @@
 """The soak's clients. Each writes through one server, reads through the other, and remembers what it was told."""
 
 import random
-import sys
 import time
 from collections import Counter
 from itertools import count
@@ -16,7 +15,6 @@ from ..graph.reading import rows
 MEMORIES = ("ann", "bob")
 KEPT_STEPS = 1_000_000
 _PATIENCE_SECONDS = 150
-_SLOW_SECONDS = 7
 
 
 class UnansweredError(Exception):
@@ -45,9 +43,7 @@ class Clients:
             raise UnansweredError from None
         if errors := reply.json().get("errors"):
             assert errors[0]["extensions"]["code"] == "UNAVAILABLE", f"{errors[0]} for {field}"
-            self.refusals.append(waited := time.monotonic() - began)
-            if waited > _SLOW_SECONDS:
-                print(f"{field.partition('(')[0]} took {waited:.1f} s to say: {errors[0]['message']}", file=sys.stderr)
+            self.refusals.append((began, time.monotonic()))
             raise UnansweredError
         if writing:
             self.acknowledged.append(server)
