@@ -33,9 +33,10 @@ class Counts:
     def get(self, keys: Integers) -> tuple[Integers, NDArray[np.bool]]:
         """Return the keys' rows, with zeros for those that are missing, and which these are."""
         found, missing = np.zeros((len(keys), self._width), np.int64), np.ones(len(keys), np.bool)
+        order = keys.argsort()
         for held, rows in self._runs:
-            hits, at = _matches(held, keys)
-            found[hits], missing[hits] = rows[at], False
+            hits, at = _matches(held, keys, order)
+            found[hits], missing[hits] = rows.take(at, 0), False
         return found, missing
 
     def put(self, keys: Integers, given: Integers) -> None:
@@ -44,25 +45,36 @@ class Counts:
         runs = self._runs = [
             (held, rows.astype(np.promote_types(rows.dtype, needed), copy=False)) for held, rows in self._runs
         ]
+        order = keys.argsort()
         for held, rows in runs:
-            hits, at = _matches(held, keys)
+            hits, at = _matches(held, keys, order)
             rows[at], missing[hits] = given[hits], False
         if not missing.any():
             return
-        order = np.flatnonzero(missing)[keys[missing].argsort()]
+        order = order[missing[order]]
         new_keys, new_rows = keys[order], given[order].astype(runs[0][1].dtype if runs else needed)
         while runs and len(runs[-1][0]) < _RUN_RATIO * len(new_keys):
             held, rows = runs.pop()
             at = held.searchsorted(new_keys)
-            new_keys, new_rows = np.insert(held, at, new_keys), np.insert(rows, at, new_rows, axis=0)
+            new_keys, new_rows = np.insert(held, at, new_keys), _with_rows(rows, at, new_rows)
         runs.append((new_keys, new_rows))
 
 
-def _matches(held: Integers, keys: Integers) -> tuple[Integers, Integers]:
-    """Return the positions of the keys that a sorted run holds: among the keys, and in the run."""
-    at = held.searchsorted(keys)
-    hits = np.flatnonzero(held.take(at, mode="clip") == keys)
-    return hits, at[hits]
+def _matches(held: Integers, keys: Integers, order: Integers) -> tuple[Integers, Integers]:
+    """Return the positions of the keys that a sorted run holds: among the keys, and in the run.
+
+    They are sought in the `order` that sorts them, which is several times as fast in a run of millions.
+    """
+    at = held.searchsorted(ordered := keys[order])
+    hits = np.flatnonzero(held.take(at, mode="clip") == ordered)
+    return order[hits], at[hits]
+
+
+def _with_rows(rows: NDArray[Any], at: Integers, new: NDArray[Any]) -> NDArray[Any]:
+    """Insert rows as single items, in a third of the time that inserting along an axis takes."""
+    width = rows.shape[1]
+    whole = np.dtype((np.void, width * rows.itemsize))
+    return np.insert(rows.view(whole).ravel(), at, new.view(whole).ravel()).view(rows.dtype).reshape(-1, width)
 
 
 class SynapseChange(NamedTuple):
