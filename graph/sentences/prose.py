@@ -25,10 +25,14 @@ _OPENING = regex.compile(r"""[“‘„«「『（(\[`]|(?<![^\s(—-])["'](?=\S
 _STRAIGHT_QUOTE = regex.compile(r"""["']""")
 
 # sentencex is given no language, so it cuts at full stops that end no sentence: after a list item's number, an
-# initial beyond Latin, or a German ordinal; and after an abbreviation, which shows in the small letter that follows.
+# initial beyond Latin, a title that it lacks or a German ordinal; and after an abbreviation, which shows in the small
+# letter that follows.
 _NO_END = regex.compile(
-    r"(?:^\d{1,2}|\b[\p{Cyrillic}\p{Greek}]|\b(?i:[aiu]m|vom|zu[mr]|de[mnrs]|das) \d{1,2})\. $", regex.REVERSE
+    r"(?:^\d{1,2}|\b(?:[\p{Cyrillic}\p{Greek}]|Ms|Mx|Sra|(?i:[aiu]m|vom|zu[mr]|de[mnrs]|das) \d{1,2}))\. $",
+    regex.REVERSE,
 )
+_MISSED_END = regex.compile(r"(?<=\b(?:no|etc)\. )(?=\p{Lu}\p{Ll})")
+"""It takes these for abbreviations, even before a capital."""
 _SMALL_WORD = regex.compile(r"\p{Ll}+\b")
 
 
@@ -94,7 +98,7 @@ def _windows(paragraph: str) -> Iterator[str]:
 def _segments(paragraph: str) -> Iterator[str]:
     for sentence in _windows(paragraph):
         if len(sentence) <= _LONG_QUOTATION:
-            yield sentence
+            yield from [sentence] if _OPENING.search(sentence) else _MISSED_END.split(sentence)
             continue
         # With letters for its opening marks, nothing in it is paired; the cuts fall at the same offsets.
         start = 0
