@@ -1,6 +1,7 @@
 """The Neo4j store: real nodes and relationships, over Bolt."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ from .tables import Label, Link, Row, Table, scope_number
 
 TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.BULK: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
 """After this long Neo4j ends a transaction. Otherwise a server that is frozen or cut off would keep its locks."""
+
+OLDEST_VERSION = (5, 26)
 
 _NO_LIMIT = 2**62
 _TIMED_OUT = ("TransactionTimedOut", "TransactionTimedOutClientConfiguration", "LockClientStopped", "Terminated")
@@ -73,7 +76,8 @@ class Neo4jBackend(Backend):
 
     def _make_indexes(self, tables: Sequence[Table[Any]]) -> None:
         with self._session() as session:
-            states = dict(session.run("SHOW INDEXES YIELD name, state").values())
+            states = dict((indexes := session.run("SHOW INDEXES YIELD name, state")).values())
+            _demand_version(indexes.consume().server.agent)
             needed = [each for table in tables for each in cypher.definitions(table) if states.get(each[0]) != "ONLINE"]
             for _, statement in needed:
                 session.run(cast(LiteralString, statement)).consume()
@@ -227,6 +231,14 @@ class _Gathered(_Neo4jTransaction):
         given = parameters | {"scope": scope, "number": scope_number(scope)}
         self.parameters |= {f"{name}{len(self.statements)}": value for name, value in given.items()}
         self.statements.append(statement)
+
+
+def _demand_version(agent: str) -> None:
+    """An older server would refuse the statements one by one, as bad syntax."""
+    if (found := re.match(r"Neo4j/(\d+)\.(\d+)", agent)) and tuple(map(int, found.groups())) < OLDEST_VERSION:
+        raise UnavailableError(
+            f"The server is {found[0]}: upgrade it to {'.'.join(map(str, OLDEST_VERSION))} or newer."
+        )
 
 
 def _rows(table: Table[Row], found: list[list[Any]]) -> list[Row]:

@@ -215,3 +215,10 @@ def test_the_version_stands_until_anyone_commits(backend, location, scopes):
             assert backend.version() == before
             writer.run(mode, lambda tx, number=number: tx.create(THING, scopes[0], [Thing(number)]))
             assert backend.version() != before
+
+
+@pytest.mark.parametrize("location", ["neo4j"], indirect=True)
+def test_a_neo4j_that_is_too_old_is_refused_on_connecting(location, monkeypatch):
+    monkeypatch.setattr("pulsemem.graph.stores.neo4j.OLDEST_VERSION", (9999, 1))
+    with pytest.raises(UnavailableError, match=r"The server is Neo4j/\d.*upgrade it to 9999\.1 or newer"):
+        connect(location)
