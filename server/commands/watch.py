@@ -71,8 +71,8 @@ def watch(
         latest = watcher.history(name, newest_first=True, first=_KNOWN_STEPS).items if before else []
         batches = read_rows(file, lines, format, reading, [each.values for each in latest], tell, live)
         first = next(batches)
-        if lines.left_out:
-            tell(f"Line {lines.left_out} may be half written, and is left for next time: end it with a line break.")
+        if lines.remark:
+            tell(lines.remark)
         steps = Steps(first, time, label, zone, tell)
         if live:
             opened.consolidate_in_background()

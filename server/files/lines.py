@@ -57,8 +57,7 @@ class Lines:
         self.waiting: deque[str] = deque()
         self.growing = False
         """Whether the input may still be written to, so that a last line without its end is left out."""
-        self.left_out: int | None = None
-        """That line's number."""
+        self._left_out: int | None = None
         self._binary, self._encoding = binary, encoding
         self._decoder: io.IncrementalNewlineDecoder | None = None
         self._unfinished: list[str] = []
@@ -73,6 +72,12 @@ class Lines:
                 raise StopIteration
         return self.waiting.popleft()
 
+    @property
+    def remark(self) -> str:
+        """What to say of a line that was left out, if one was."""
+        advice = "and is left for next time: end it with a line break"
+        return f"Line {self._left_out} may be half written, {advice}." if self._left_out else ""
+
     def wait(self) -> bool:
         """Take in what comes next. Return False if the input had ended."""
         if self._ended:
@@ -81,8 +86,8 @@ class Lines:
         self._ended = not chunk
         *whole, rest = self._decode(chunk).split("\n")
         if self._ended and (rest or any(self._unfinished)):
-            if self.growing and self._count > 1:  # Without its only row, a table would be refused as empty.
-                self.left_out = self._count + len(whole) + 1
+            if self.growing and self._count:
+                self._left_out = self._count + len(whole) + 1
             else:
                 whole.append(rest)
         if whole:

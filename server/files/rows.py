@@ -30,6 +30,6 @@ def read_rows(
     else:
         batches = read_table(lines, reading, known, note, live)
     if (first := next(batches, None)) is None:
-        raise BadInputError("It holds no rows of data.")
+        raise BadInputError(lines.remark or "It holds no rows of data.")
     yield first
     yield from batches

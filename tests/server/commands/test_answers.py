@@ -76,6 +76,7 @@ def test_watching_a_file_again_goes_on_where_it_was(pulsemem, write, memory):
 
 @sqlite_only
 def test_a_half_written_line_waits_for_its_end_or_for_the_file_to_settle(pulsemem, write, memory):
+    assert "Line 2 may be half written" in pulsemem.error("watch", write("tank.csv", "level\n1"))
     assert "Line 3 may be half written" in pulsemem.run("watch", write("tank.csv", "level\n10\n2")).err
     pulsemem("watch", write("tank.csv", "level\n10\n25\n30"))
     assert memory.streams().items[0].steps == 2
@@ -90,7 +91,8 @@ def test_watch_takes_times_and_labels_out_of_the_channels(pulsemem, write):
     step = pulsemem.json("watch", "walk.csv", "--all", "--label", "doing", "--timezone", "Europe/Paris")
     assert (step["time"], step["values"]) == ("2026-01-31T09:30:00+01:00", {"pace": 1.5})
     for time in ("soon", "46095.375"):
-        assert f"line 2: '{time}' in column 'time'" in pulsemem.error("watch", write("bad.csv", f"time,a\n{time},1"))
+        refusal = pulsemem.error("watch", write("bad.csv", f"time,a\n{time},1\n"))
+        assert f"line 2: '{time}' in column 'time'" in refusal
 
 
 def test_a_pipe_is_judged_row_by_row_beside_a_running_server(pulsemem, serve, write):
