@@ -137,6 +137,7 @@ class Neo4jBackend(Backend):
                 raise UnavailableError(f"Neo4j cannot use the database {self._database!r} ({error.code}).") from error
             raise
         except (DriverError, BufferError) as error:  # The latter can hide a timeout, as the driver cleans up after it.
+            _demand_version(str(error))  # The driver itself refuses a much older server, and names it.
             if time.monotonic() - began >= SILENCE_SECONDS:
                 self._liveness.suspect()
             raise TransientError("Neo4j cannot be reached.") from error
@@ -235,10 +236,9 @@ class _Gathered(_Neo4jTransaction):
 
 def _demand_version(agent: str) -> None:
     """An older server would refuse the statements one by one, as bad syntax."""
-    if (found := re.match(r"Neo4j/(\d+)\.(\d+)", agent)) and tuple(map(int, found.groups())) < OLDEST_VERSION:
-        raise UnavailableError(
-            f"The server is {found[0]}: upgrade it to {'.'.join(map(str, OLDEST_VERSION))} or newer."
-        )
+    if (found := re.search(r"Neo4j/(\d+)\.(\d+)", agent)) and tuple(map(int, found.groups())) < OLDEST_VERSION:
+        oldest = ".".join(map(str, OLDEST_VERSION))
+        raise UnavailableError(f"The server is {found[0]}: upgrade it to {oldest} or newer.")
 
 
 def _rows(table: Table[Row], found: list[list[Any]]) -> list[Row]:
