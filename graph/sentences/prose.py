@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import regex
@@ -31,8 +32,10 @@ _NO_END = regex.compile(
     r"(?:^\d{1,2}|\b(?:[\p{Cyrillic}\p{Greek}]|Ms|Mx|Sra|(?i:[aiu]m|vom|zu[mr]|de[mnrs]|das) \d{1,2}))\. $",
     regex.REVERSE,
 )
-_MISSED_END = regex.compile(r"(?<=\b(?:no|etc)\. )(?=\p{Lu}\p{Ll})")
-"""It takes these for abbreviations, even before a capital."""
+_MISSED_END = regex.compile(
+    r"""(?:"[^"]*"|“[^“”]*”|\([^()]*\)|`[^`]*`)(*SKIP)(*FAIL)|(?<=\b(?:no|etc)\. )(?=(?:I|A|\p{Lu}\p{Ll}+)[ ,'’])"""
+)
+"""It takes these for abbreviations, even before a capital. Quotations, asides and code are passed over."""
 _SMALL_WORD = regex.compile(r"\p{Ll}+\b")
 
 
@@ -75,7 +78,7 @@ def locate_sentences(paragraph: str, lead: str = NEW_BLOCK) -> Iterator[tuple[in
 
 def _split_paragraph(paragraph: str) -> Iterator[str]:
     held = ""
-    for part in _segments(paragraph):
+    for part in chain.from_iterable(map(_MISSED_END.split, _segments(paragraph))):
         goes_on = _NO_END.match(held) or (held[:1].isupper() and held.endswith(". ") and _SMALL_WORD.match(part))
         if not goes_on or len(held) > limits.TEXT_CHARACTERS:
             yield held
@@ -98,7 +101,7 @@ def _windows(paragraph: str) -> Iterator[str]:
 def _segments(paragraph: str) -> Iterator[str]:
     for sentence in _windows(paragraph):
         if len(sentence) <= _LONG_QUOTATION:
-            yield from [sentence] if _OPENING.search(sentence) else _MISSED_END.split(sentence)
+            yield sentence
             continue
         # With letters for its opening marks, nothing in it is paired; the cuts fall at the same offsets.
         start = 0

@@ -29,6 +29,8 @@ def split_prose(text):
         ("Ask Ms. Fox about no. 5 or no. A7.", ["Ask Ms. Fox about no. 5 or no. A7."]),
         ("It is no. Buy ink etc. Prices vary.", ["It is no.", "Buy ink etc.", "Prices vary."]),
         ('He said "it is no. Contact us" twice.', ['He said "it is no. Contact us" twice.']),
+        ("It is no. I (we) go by no. Ab12 now.", ["It is no.", "I (we) go by no. Ab12 now."]),
+        (f"It is {'so ' * 70}no. Members met.", [f"It is {'so ' * 70}no.", "Members met."]),
         ("no capitals. none here.", ["no capitals.", "none here."]),
         ("1. Open the lid.\n2. Press it.", ["1. Open the lid.", "2. Press it."]),
     ],
