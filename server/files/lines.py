@@ -85,8 +85,8 @@ class Lines:
         chunk = self._binary.read1(_CHUNK_BYTES)
         self._ended = not chunk
         *whole, rest = self._decode(chunk).split("\n")
-        if self._ended and (rest or any(self._unfinished)):
-            if self.growing and self._count:
+        if self._ended and (rest or (not whole and any(self._unfinished))):
+            if self.growing:
                 self._left_out = self._count + len(whole) + 1
             else:
                 whole.append(rest)

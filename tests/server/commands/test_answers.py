@@ -76,6 +76,7 @@ def test_watching_a_file_again_goes_on_where_it_was(pulsemem, write, memory):
 
 @sqlite_only
 def test_a_half_written_line_waits_for_its_end_or_for_the_file_to_settle(pulsemem, write, memory):
+    assert "Line 1 may be half written" in pulsemem.error("watch", write("tank.jsonl", '{"level": 1'))
     assert "Line 2 may be half written" in pulsemem.error("watch", write("tank.csv", "level\n1"))
     assert "Line 3 may be half written" in pulsemem.run("watch", write("tank.csv", "level\n10\n2")).err
     pulsemem("watch", write("tank.csv", "level\n10\n25\n30"))
@@ -83,6 +84,7 @@ def test_a_half_written_line_waits_for_its_end_or_for_the_file_to_settle(pulseme
     os.utime("tank.csv", (0, 0))
     pulsemem("watch", "tank.csv")
     assert [step.values["level"] for step in memory.history(memory.streams().items[0].name).items] == [10, 25, 30]
+    assert "half written" not in pulsemem.run("watch", write("old.csv", "level\r10\r20\r")).err
 
 
 @sqlite_only
