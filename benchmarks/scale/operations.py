@@ -58,7 +58,7 @@ def report_growth(rig: Rig, columns: Columns) -> None:
         "On disk": (lambda *key: rig.filled(*key).disk_bytes, megabytes),
     }
     steps = list(pairwise(rig.sizes))[-1:]
-    growths = [f"Growth, for {times(larger / smaller)}" for smaller, larger in steps]
+    growths = [f"Growth for {larger / smaller:.3g}× the data" for smaller, larger in steps]
     table("Growth with the number of sentences", "", "Store", *rig.sizes, *growths, labels=2)
     for name, (measure, written) in measures.items():
         for store in rig.stores:

@@ -59,7 +59,15 @@ class Costs(NamedTuple):
 
 def run(rig: Rig) -> None:
     costs = {size: _at_size(rig, size) for size in rig.sizes}
-    headings = "Sentences", "Store", "First answer", "bm25s indexes", "Ratio", "Peak memory added", "The cache counts"
+    headings = (
+        "Sentences",
+        "Store",
+        "First answer",
+        "bm25s indexes",
+        "Ratio",
+        "Peak memory added",
+        "The cache's estimate",
+    )
     table("The first answer of a new process, from `connect` on. A ratio over 1 is in our favour.", *headings, labels=2)
     for size, cost in costs.items():
         for store, (seconds, *sizes) in cost.loads.items():
