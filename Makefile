@@ -19,9 +19,10 @@ serve: .venv/installed-core ## Start the server; takes STORE and PORT
 test: .venv/installed-dev ## Run the tests on SQLite and Neo4j; ARGS go to pytest
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
-lint: .venv/installed-dev ## Check style, formatting and types
+lint: .venv/installed-dev ## Check style, formatting, the direction of imports and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright
 
 schema: .venv/installed-core ## Rewrite schema/schema.graphql from the code

@@ -18,7 +18,7 @@ import numpy as np
 
 from pulsemem.dynamics.answering import Vectors
 from pulsemem.graph import Store, connect
-from pulsemem.graph.sentences.encoder import DEFAULT_ENCODER, Encoder, load_encoder
+from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 
 from .questions import DEPTH, Ask, Sentences, measure, print_results, read_collections, with_pulsemem
 

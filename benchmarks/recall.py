@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pulsemem.dynamics.words import split_words
 from pulsemem.graph import connect
-from pulsemem.graph.sentences.prose import read_plain
+from pulsemem.graph.text.prose import read_plain
 
 from .recall_costs import report_store
 from .recall_quality import LENGTH, Sentences, report_mechanisms, report_quality

@@ -1,15 +1,12 @@
 """Recall through a real store: its quality there, its cold and warm times, and how much of the graph it loads."""
 
 import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from statistics import fmean, median
-from typing import Any
-from unittest.mock import patch
 
 from pulsemem.graph import Memory, Network, Preset, Store
-from pulsemem.graph.sentences.tables import ASSOCIATES, CELL, PREDICTS, WORD
 from pulsemem.graph.stores.backend import Mode
+from tests.graph.counting_reads import GRAPH, counting_reads
 
 from .recall_quality import CUE, LENGTH, Sentences, sample, score
 from .scale.measuring import timed
@@ -17,7 +14,6 @@ from .tables import print_table
 
 MEMORY = "recall-benchmark"
 COLD_CUES = 30
-GRAPH = {table.name: table for table in (WORD, CELL, ASSOCIATES, PREDICTS)}
 
 Call = Callable[[list[str]], object]
 
@@ -53,26 +49,6 @@ def slips(asked: Sentences) -> dict[str, Sentences]:
         cues["a wrong word"].append([*words[:at], chance.choice(chance.choice(asked)), *words[at + 1 : CUE]])
         cues["a missing word"].append([*words[:at], *words[at + 1 : CUE]])
     return cues
-
-
-@contextmanager
-def counting_reads(store: Store) -> Iterator[list[int]]:
-    """Note how many rows each read of the graph returns."""
-    reads: list[int] = []
-    with store.engine.backend.transaction(Mode.READ) as tx:
-        kind = type(tx)
-
-    def counted(read: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
-        def call(tx: Any, table: Any, *arguments: Any) -> list[Any]:
-            rows = read(tx, table, *arguments)
-            if table.name in GRAPH:
-                reads.append(len(rows))
-            return rows
-
-        return call
-
-    with patch.multiple(kind, get=counted(kind.get), find=counted(kind.find)):
-        yield reads
 
 
 def report_store(store: Store, sentences: Sentences, count: int) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import fmean
 
 from pulsemem.dynamics.pulsing import DEFAULT, PAPER, Mechanisms, Permeability, Recall, recall_minicolumns, recall_words
+from tests.dynamics.pulsing.learned_network import LearnedNetwork
 
-from .learned_network import LearnedNetwork
 from .tables import print_table
 
 CUE, LENGTH = 6, 10

@@ -14,8 +14,8 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 from pulsemem.dynamics.cortex import Cortex
+from tests.dynamics.cortex.signals import FAULTS, accuracy, as_steps, plant
 
-from .streams_signals import FAULTS, accuracy, as_steps, plant
 from .tables import print_table
 
 

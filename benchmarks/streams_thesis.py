@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from pulsemem.dynamics.cortex import Classifier, Cortex, CortexSettings, HierarchySettings, RegionSettings
+from tests.dynamics.cortex.signals import accuracy, patterns_in_noise, sine_classes
 
-from .streams_signals import accuracy, patterns_in_noise, sine_classes
 from .tables import print_table
 
 TABLE_11 = {np.inf: 95, 12: 94, 4.4: 92, 1.9: 79, 0: 73, -3.5: 66, -6: 63, -14: 29}

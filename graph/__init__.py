@@ -4,8 +4,9 @@ from ..dynamics.classifying import AttributeKind
 from ..dynamics.cortex import Classifier, NameCell
 from ..dynamics.motivation import Goal, Pain, PainReport, ResourceReport, Saccade
 from ..dynamics.pulsing import NeuronState, Novelty, Permeability, Pulse, Trace, WeightedWord
-from .access import Caller
-from .catalog import Page
+from .access.caller import Caller
+from .access.keys import Key
+from .engine.catalog import Page
 from .errors import (
     BadInputError,
     ConflictError,
@@ -16,18 +17,17 @@ from .errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from .keys import Key
+from .kinds.records.types import Attribute, Classification, Record, RecordInput, RecordMatch
+from .kinds.sentences.recall.types import Network, Recall
+from .kinds.sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
+from .kinds.sources import Learned
+from .kinds.streams.settings import StreamSettings
+from .kinds.streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
 from .layers.types import Edge, Layer, Node, Subgraph
 from .listing import MemoryPage
 from .memory import Memory, MemoryInfo
-from .recall.types import Network, Recall
-from .records.types import Attribute, Classification, Record, RecordInput, RecordMatch
-from .sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
 from .settings import Preset, Settings
-from .sources import Learned
 from .store import Store, connect
-from .streams.settings import StreamSettings
-from .streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
 from .transfer.lines import ExportFile
 
 __all__ = [

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from ..dynamics.classifying import AttributeKind, Census, Prediction, RecordTable, check_added, count_forms
 from .errors import BadInputError
-from .records.admitting import refusing
-from .records.values import Values, check_values
+from .kinds.records.admitting import refusing
+from .kinds.records.values import Values, check_values
 from .settings import Preset, Settings
 
 

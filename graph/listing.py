@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .engine import Engine
-from .ledger import MEMORY, ROOT, read_heads
+from .engine.engine import Engine
+from .engine.system_tables import MEMORY, ROOT, read_heads
 from .memory import MemoryInfo, describe
 from .stores.backend import Mode, Transaction
 from .validation import check_count, check_name
@@ -30,7 +30,7 @@ def list_memories(engine: Engine, grants: Sequence[str], first: int, after: str 
             found.update(row.name for row in following if row.name.startswith(prefix))
         names = sorted(name for name in found if name > start)
         heads = read_heads(tx, names[:first])
-        items = [describe(engine, heads[name]) for name in names[:first] if name in heads]
+        items = [describe(head, engine.consolidator.pending(head)) for _, head in sorted(heads.items())]
         return MemoryPage(items, names[first - 1] if len(names) > first else None)
 
     return engine.backend.run(Mode.READ, read)

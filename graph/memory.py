@@ -5,24 +5,23 @@ from typing import Any
 
 import orjson
 
-from .checking import check_memory
-from .draft import Draft
-from .engine import Engine, Progress
+from .engine.engine import Progress
+from .engine.pending_commit import PendingCommit
+from .engine.system_tables import Head
 from .errors import BadInputError, ConflictError, NotFoundError
-from .goals.api import GoalApi
-from .goals.kind import GOALS
+from .kinds.goals.api import GoalApi
+from .kinds.goals.kind import GOALS
+from .kinds.records.api import RecordApi
+from .kinds.records.kind import RECORDS
+from .kinds.sentences.api import SentenceApi
+from .kinds.sentences.encoder import load_encoder
+from .kinds.sentences.kind import SENTENCES
+from .kinds.sentences.recall.api import RecallApi
+from .kinds.sources import SourceApi
+from .kinds.streams.api import StreamApi
+from .kinds.streams.kind import STREAMS
 from .layers.api import LayerApi
-from .ledger import Head
-from .recall.api import RecallApi
-from .records.api import RecordApi
-from .records.kind import RECORDS
-from .sentences.api import SentenceApi
-from .sentences.encoder import load_encoder
-from .sentences.kind import SENTENCES
 from .settings import Settings
-from .sources import SourceApi
-from .streams.api import StreamApi
-from .streams.kind import STREAMS
 
 KINDS = (SENTENCES, RECORDS, STREAMS, GOALS)
 
@@ -41,13 +40,13 @@ class MemoryInfo:
     settings: Settings
 
 
-def describe(engine: Engine, head: Head) -> MemoryInfo:
+def describe(head: Head, pending: int) -> MemoryInfo:
     return MemoryInfo(
         name=head.memory.name,
         sentence_count=head.tally(SENTENCES.name).live,
         record_count=head.tally(RECORDS.name).live,
         word_count=head.mark(SENTENCES.name).counters.get("words", 0),
-        pending=engine.consolidator.pending(head),
+        pending=pending,
         settings=head.settings,
     )
 
@@ -57,45 +56,42 @@ class Memory(SentenceApi, RecallApi, RecordApi, SourceApi, StreamApi, GoalApi, L
 
     def info(self) -> MemoryInfo | None:
         """Describe the memory, or return None if it does not exist."""
-        head = self._engine.loader.head(self.name)
-        return None if head is None else describe(self._engine, head)
+        head = self._gateway.head()
+        return None if head is None else describe(head, self._gateway.pending(head))
 
     def configure(self, **changes: Any) -> MemoryInfo:
         """Change the named fields of `Settings`, creating the memory if need be."""
         if unknown := changes.keys() - {field.name for field in fields(Settings) if field.name != "encoder"}:
             raise BadInputError(f"There is no setting called {min(unknown)!r}.")
         if "meaning" in changes:
-            changes["encoder"] = load_encoder(self._engine.encoder).identity if changes["meaning"] is True else None
+            changes["encoder"] = load_encoder(self._gateway.encoder).identity if changes["meaning"] is True else None
 
-        def plan(draft: Draft) -> None:
-            stored = orjson.loads(draft.settings)
+        def plan(pending: PendingCommit) -> None:
+            stored = orjson.loads(pending.settings)
             before, after = Settings(**stored), Settings(**stored | changes)
-            if after.cells_per_column != before.cells_per_column and draft.tally(SENTENCES).live:
+            if after.cells_per_column != before.cells_per_column and pending.tally(SENTENCES).live:
                 raise ConflictError("cellsPerColumn cannot change once sentences are stored.")
             defaults = {field.name: field.default for field in fields(Settings)}
             given = {name: getattr(after, name) for name, value in (stored | changes).items() if value is not None}
             chosen = {name: value for name, value in sorted(given.items()) if value != defaults[name]}
-            draft.configure(orjson.dumps(chosen).decode())
+            pending.configure(orjson.dumps(chosen).decode())
 
-        self._engine.journal.write(self.name, plan)
-        return self._described(self._engine.loader.head(self.name))
+        self._gateway.write(plan)
+        return self._described(self._gateway.head())
 
     def consolidate(self, progress: Progress | None = None) -> MemoryInfo:
         """Return once everything acknowledged so far is woven into the stored graph, or erased from it."""
-        return self._described(self._engine.consolidate(self.name, progress=progress))
+        return self._described(self._gateway.consolidate(progress))
 
     def check(self) -> list[str]:
         """Recount the graph from the stored items, and return each difference. A sound memory has none."""
-        return check_memory(self._engine, self.name)
+        return self._gateway.check()
 
     def delete(self) -> bool:
         """Delete the memory and all that it holds. Return whether it existed."""
-        key = self._engine.journal.delete(self.name)
-        if key is not None:
-            self._engine.cache.drop(key)
-        return key is not None
+        return self._gateway.delete()
 
     def _described(self, head: Head | None) -> MemoryInfo:
         if head is None:
             raise NotFoundError(f"There is no memory called {self.name!r}.")
-        return describe(self._engine, head)
+        return describe(head, self._gateway.pending(head))

@@ -7,16 +7,17 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from .access import Caller
-from .background import supervised_worker
-from .checking import orphaned
-from .engine import Engine, Progress
+from .access.caller import Caller
+from .access.keys import API_KEY, EVERY_MEMORY, Keys
+from .engine.checking import orphaned
+from .engine.engine import Engine, Progress
+from .engine.gateway import FullAccess, Gateway
+from .engine.supervisor import supervised_worker
+from .engine.system_tables import FORMAT, FORMAT_VERSION, MEMORY, ROOT, SYSTEM_TABLES, FormatRow
 from .errors import UnavailableError
-from .keys import API_KEY, EVERY_MEMORY, Keys
-from .ledger import FORMAT, FORMAT_VERSION, LEDGER, MEMORY, ROOT, FormatRow
+from .kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .listing import MemoryPage, list_memories
 from .memory import KINDS, Memory
-from .sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .stores import open_backend
 from .stores.backend import Backend, Mode
 from .transfer.exporting import export_memories
@@ -38,7 +39,7 @@ class Store:
 
     def memory(self, name: str = "default") -> Memory:
         """Return a handle on a memory. This reads and creates nothing."""
-        return Memory(self.engine, name)
+        return Memory(Gateway(self.engine, FullAccess(self.engine), name))
 
     def memories(self, first: int = 50, after: str | None = None) -> MemoryPage:
         """List memories by name."""
@@ -141,7 +142,7 @@ def connect(
     backend = open_backend(location, create)
     try:
         _check_format(backend)
-        backend.prepare([*LEDGER, API_KEY, *(table for kind in KINDS for table in kind.tables)])
+        backend.prepare([*SYSTEM_TABLES, API_KEY, *(table for kind in KINDS for table in kind.tables)])
     except BaseException:
         backend.close()
         raise

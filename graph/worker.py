@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from .engine import Engine
+from .engine.engine import Engine
+from .engine.system_tables import ROOT
 from .errors import UnavailableError, describe_fault
-from .ledger import ROOT
 from .store import connect
 
 _log = logging.getLogger("pulsemem")

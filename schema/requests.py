@@ -8,11 +8,11 @@ from ..graph import Caller, TooLargeError
 from ..graph.limits import ALSO
 from . import limits
 from .common import Context
+from .cost import argument, check_cost
 from .documents import SCHEMA, Document
 from .errors import format_errors
 from .executor import Executor
 from .projection import ResponseTooLarge
-from .work import argument, check_work
 
 _FEW_VALUES = 5_000
 
@@ -24,7 +24,7 @@ class Request:
         self._document, self._operation_name = document, operation_name
         self._plan = document.plan(operation_name)
         self._variables = self._plan.variable_defaults | variables
-        self._work = check_work(self._plan, self._variables)
+        self._cost = check_cost(self._plan, self._variables)
         self._sent = variables
 
     @property
@@ -35,7 +35,7 @@ class Request:
     @property
     def is_one_question(self) -> bool:
         """Whether it is a single askQuestion, with a response of an everyday size."""
-        return self._plan.label == "askQuestion" and self._work.operations == 1 and self._work.values <= _FEW_VALUES
+        return self._plan.label == "askQuestion" and self._cost.operations == 1 and self._cost.values <= _FEW_VALUES
 
     def memories(self) -> set[str]:
         """Name the memories that it is about. This is for taking turns; access is checked where a memory is used."""

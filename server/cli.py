@@ -10,8 +10,7 @@ from typing import Annotated
 
 import typer
 
-from . import graph_file, keys
-from .commands import classify, integration, learn, memories, questions, transfer, watch
+from .commands import classify, graph, integration, keys, learn, memories, questions, transfer, watch
 from .options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
 from .output import harmless, tell
 
@@ -28,7 +27,7 @@ app.command()(transfer.export)
 app.command("import")(transfer.import_)
 app.command()(integration.mcp)
 app.command()(integration.schema)
-app.command()(graph_file.graph)
+app.command()(graph.graph)
 
 
 @app.callback()

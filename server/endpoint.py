@@ -7,12 +7,12 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from ..graph import BadInputError, Caller, Store, TooLargeError, UnauthenticatedError, UnavailableError
-from ..graph.access import share_checks
+from ..graph.access.caller import share_checks
 from ..schema import Documents, InvalidQueryError, Request
 from ..schema.errors import format_errors, format_failure
 from .bodies import Bodies, decode, encode, headers_of
 from .metrics import Metrics
-from .workers import Lines, Workers
+from .workers import GroupedQueues, Workers
 
 _SMALL_BYTES = 16_000
 """A body that is quicker to read on the event loop than to hand to a thread."""
@@ -42,7 +42,7 @@ class Endpoint:
 
     def __init__(self, store: Store, local: bool, workers: Workers, metrics: Metrics) -> None:
         self._store, self._local, self._workers, self._metrics = store, local, workers, metrics
-        self._bodies, self._questions = Bodies(), Lines(workers, _run_together)
+        self._bodies, self._questions = Bodies(), GroupedQueues(workers, _run_together)
         self.documents = Documents()
 
     async def caller(self, headers: dict[str, str]) -> Caller:

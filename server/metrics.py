@@ -7,7 +7,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from ..graph import Store, UnavailableError
-from ..graph.ledger import read_heads
+from ..graph.engine.system_tables import read_heads
 from ..graph.stores.backend import Mode
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..graph import Memory
-from ..graph.engine import Progress
+from ..graph.engine.engine import Progress
 from .output import one_line, tell
 
 

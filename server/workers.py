@@ -49,7 +49,7 @@ class _Waiting(NamedTuple):
     expiry: asyncio.TimerHandle | None
 
 
-class Lines(Generic[Job, Result]):
+class GroupedQueues(Generic[Job, Result]):
     """Jobs on the same memories wait in a line, and one thread takes them a group at a time.
 
     For jobs that would wait for each other's lock anyway: many threads would only pass the GIL around.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pulsemem.graph import SentenceInput
-from pulsemem.graph.sentences.prose import read_plain
+from pulsemem.graph.text.prose import read_plain
 
 from ..questions import language_of, read_collections, to_input
 

@@ -11,9 +11,9 @@ from sklearn.ensemble import RandomForestClassifier
 
 from pulsemem.dynamics.cortex import Cortex, Step
 from pulsemem.graph import Memory, connect
+from tests.dynamics.cortex.signals import as_steps, plant
 
 from ..classify import Records, store_all, synthetic
-from ..streams_signals import as_steps, plant
 from .measuring import duration, megabytes, row, table, timed, times
 from .rig import STORES, Rig
 

@@ -14,8 +14,8 @@ import numpy as np
 import psutil
 
 from pulsemem.graph import connect
-from pulsemem.graph.ledger import new_memory
-from pulsemem.graph.sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
+from pulsemem.graph.engine.system_tables import new_memory
+from pulsemem.graph.kinds.sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
 from pulsemem.graph.stores import open_backend
 from pulsemem.graph.stores.backend import Backend, Mode
 from pulsemem.graph.stores.tables import Label, Link, Table

@@ -135,16 +135,16 @@ def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexic
     """Return, by cue and episode, the summed strength of the terms it reaches and the position of the first."""
     width = len(slots)
     terms, cues, strengths = zip((-1, 0, 0.0), *stimulus.links, strict=True)
-    reading = table.read(slots)
-    links = lexicon.numbering.of(np.array(terms), len(lexicon.keys)).take(reading.terms)
+    held = table.read(slots)
+    links = lexicon.numbering.of(np.array(terms), len(lexicon.keys)).take(held.terms)
     hits = links.astype(np.bool_).nonzero()[0]
-    links, rows = links[hits], reading.rows[hits]
+    links, rows = links[hits], held.rows[hits]
     cells = np.array([cue * width for cue in cues])[links] + rows
     size = len(stimulus.cues) * width
     repeats = np.bincount(cells, np.array(strengths)[links], size).astype(np.float64, copy=False)
     first = np.empty(size, np.intp)
     first.fill(_ABSENT)
-    np.minimum.at(first, cells, hits - reading.starts[rows])
+    np.minimum.at(first, cells, hits - held.starts[rows])
     return repeats.reshape(-1, width), first.reshape(-1, width)
 
 

@@ -31,7 +31,7 @@ class Episode(NamedTuple):
     """Words that count as if they followed the text."""
 
 
-class Reading(NamedTuple):
+class EpisodeTerms(NamedTuple):
     """The terms of some episodes, end to end."""
 
     terms: Integers
@@ -98,14 +98,14 @@ class EpisodeTable:
         self.live_count -= len(slots)
         self.live_length -= int(self.length[slots].sum())
 
-    def read(self, slots: Integers) -> Reading:
+    def read(self, slots: Integers) -> EpisodeTerms:
         """Return the terms of one slot or more."""
         sizes = self._size[slots]
         starts = np.add.accumulate(sizes) - sizes
         rows = np.arange(len(slots)).repeat(sizes)
         addresses = (self._start[slots] - starts).repeat(sizes)
         addresses += np.arange(len(rows))
-        return Reading(self._terms.take(addresses), rows, starts)
+        return EpisodeTerms(self._terms.take(addresses), rows, starts)
 
     def _hold(self, records: NDArray[np.void]) -> None:
         """Name the columns. Index them and never `take` from them, which would copy a column whole."""

@@ -101,8 +101,8 @@ class EpisodeIndex:
         doomed = doomed[self.table.alive[doomed]]
         for start in range(0, len(doomed), _BLOCK):
             block = doomed[start : start + _BLOCK]
-            reading = self.table.read(block)
-            self.lexicon.unlink(reading.terms, block[reading.rows])
+            held = self.table.read(block)
+            self.lexicon.unlink(held.terms, block[held.rows])
             self.table.kill(block)
             self.sources.remove(block)
 

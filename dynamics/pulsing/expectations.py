@@ -7,9 +7,9 @@ import numpy as np
 
 from ..placement import CELL_BITS
 from ..synapses import WINDOW, efficiency
+from .cue_paths import find_cue_paths
 from .network import Ids, Network, cell_layer, word_layer
 from .neuron import Floats, permeability
-from .reading import read_cue
 from .recall import ids_of, known_span
 from .settings import DEFAULT, Mechanisms
 from .simulation import Simulation
@@ -50,12 +50,12 @@ def predict_next(
     counts = axon.gaps[axon.targets.searchsorted(charged.neurons), 0]
     level = charged.level.copy()
 
-    reading = read_cue(network, words)[0]
+    path = find_cue_paths(network, words)[0]
     # A run of one or two cells is an arbitrary one of the many that hold those words. A longer one says more.
-    trust = min(reading.run, WINDOW) - 2
-    if trust > 0 and (reading.beats[-1] or 0) >> CELL_BITS == last:
+    trust = min(path.run, WINDOW) - 2
+    if trust > 0 and (path.beats[-1] or 0) >> CELL_BITS == last:
         simulation = Simulation(cell_layer(network), mechanisms)
-        simulation.present(reading.beats)
+        simulation.present(path.beats)
         cells = simulation.charge()
         predicted = np.zeros(len(level))
         rows = charged.neurons.searchsorted(cells.neurons[cells.expected] >> CELL_BITS)

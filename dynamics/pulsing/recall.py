@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..placement import CELL_BITS, INDEX_MASK
+from .cue_paths import find_cue_paths
 from .network import Layer, Network, Word, cell_layer, word_layer
-from .reading import read_cue
 from .settings import DEFAULT, Mechanisms
 from .simulation import Simulation
 from .traces import History, Trace
@@ -60,15 +60,15 @@ def recall_minicolumns(
     words = known_span(network, cue, max_words)
     if not words:
         return Recall([], [])
-    reading = read_cue(network, ids_of(words))[0]
+    path = find_cue_paths(network, ids_of(words))[0]
     heard: list[tuple[str, int | None, int]] = []
-    for word, beat in zip(words, reading.word_beats, strict=True):
+    for word, beat in zip(words, path.word_beats, strict=True):
         if word:
-            cell = reading.beats[beat]
+            cell = path.beats[beat]
             heard.append(
                 (word.name, cell & INDEX_MASK if cell is not None and cell >> CELL_BITS == word.id else None, beat)
             )
-    return _pulse(cell_layer(network), reading.beats, heard, mechanisms, repeats, max_words, traces)
+    return _pulse(cell_layer(network), path.beats, heard, mechanisms, repeats, max_words, traces)
 
 
 def known_span(network: Network, names: Sequence[str], limit: int) -> list[Word | None]:

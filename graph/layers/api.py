@@ -5,10 +5,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from .. import limits
-from ..catching_up import DeletedError, catch_up, demand_weaving, hold_still
-from ..engine import Handle
-from ..kind import FoldedKind
-from ..stores.backend import Mode
+from ..engine.catching_up import DeletedError, demand_weaving, hold_still
+from ..engine.gateway import MemoryHandle
+from ..engine.kind import FoldedKind
 from ..validation import check_count, check_list, check_member, check_name
 from .readers import READERS, Reader
 from .types import Layer, Subgraph
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
-class LayerApi(Handle):
+class LayerApi(MemoryHandle):
     """The stored nodes and links themselves. What was forgotten is erased before any is read."""
 
     def subgraph(
@@ -53,16 +52,17 @@ class LayerApi(Handle):
         from .export import empty_graph, whole_graph
 
         layer = check_member("layer", layer, Layer)
-        self._engine.consolidate(self.name)
+        if (head := self._gateway.head()) and self._gateway.pending(head):
+            self._gateway.consolidate()
         return self._read_layer(layer, whole_graph) or empty_graph()
 
     def _read_layer(self, layer: Layer, read: Callable[[Reader], Result]) -> Result | None:
         """Read while no batch can commit. Return None if the memory does not exist."""
-        engine, reader = self._engine, READERS[layer]
-        while (head := engine.loader.head(self.name)) is not None:
+        gateway, reader = self._gateway, READERS[layer]
+        while (head := gateway.head()) is not None:
             if not isinstance(reader.kind, FoldedKind):
                 demand_weaving(head)
             with suppress(DeletedError):
-                catch_up(engine, head, reader.kind)
-                return engine.backend.run(Mode.STEADY, lambda tx, head=head: read(reader(tx, hold_still(tx, head))))
+                gateway.catch_up(head, reader.kind)
+                return gateway.read_steadily(lambda tx, head=head: read(reader(tx, hold_still(tx, head))))
         return None

@@ -9,17 +9,17 @@ import numpy as np
 
 from ...dynamics.pulsing.neuron import permeability
 from ...dynamics.words import split_words
-from ..goals.kind import GOALS
-from ..kind import Kind
-from ..ledger import Head
-from ..records.kind import RECORDS
-from ..records.tables import ATTRIBUTE
-from ..sentences.kind import SENTENCES
-from ..sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
+from ..engine.kind import Kind
+from ..engine.system_tables import Head
+from ..kinds.goals.kind import GOALS
+from ..kinds.records.kind import RECORDS
+from ..kinds.records.tables import ATTRIBUTE
+from ..kinds.sentences.kind import SENTENCES
+from ..kinds.sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
+from ..kinds.streams.kind import STREAMS
+from ..kinds.streams.tables import CHECKPOINT, NODES, STREAM
 from ..stores.backend import PAGE, Transaction
 from ..stores.tables import Label, Link, Table, property_name
-from ..streams.kind import STREAMS
-from ..streams.tables import CHECKPOINT, NODES, STREAM
 from .types import Edge, Layer, Node
 
 Found = tuple[Label[Any], Any]

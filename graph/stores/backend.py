@@ -173,10 +173,6 @@ class Backend(ABC):
         """Return a value that changes with every commit, by anyone, or None if that costs as much as a read."""
         return None
 
-    def meanwhile(self, work: Callable[[], None], call: Callable[[], Result]) -> Result:
-        """Make a call. If it waits for a remote store's answer, do some brief work in that time, on this thread."""
-        return call()
-
     def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:
         """Lock the first of some nodes, which must exist, and write if all are as expected. Return whether they were.
 

@@ -35,14 +35,6 @@ BRIEF = {"pulsemem": "brief"}
 _TRANSACTIONS = "SHOW TRANSACTIONS YIELD transactionId, connectionId, currentQuery, status, metaData, pageHits"
 
 
-class _Waiting(threading.local):
-    work: Callable[[], None] | None = None
-    """What the thread does, once, when it has sent a request and before it waits for the answer."""
-
-
-WAITING = _Waiting()
-
-
 class Liveness:
     """Watches the connections of a driver. It costs nothing while they are answered."""
 
@@ -153,9 +145,6 @@ class _Socket:
             self._socket.settimeout(seconds)
 
     def recv_into(self, buffer: Any, size: int) -> int:
-        if work := WAITING.work:
-            WAITING.work = None
-            work()
         return self._patiently(self._socket.recv_into, buffer, size)
 
     def sendall(self, data: Any) -> None:

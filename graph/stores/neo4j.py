@@ -15,8 +15,8 @@ from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
 from ..errors import BadInputError, TransientError, UnavailableError
 from . import cypher
-from .backend import Backend, Expected, Mode, Result, Transaction
-from .liveness import BRIEF, CONNECT_SECONDS, SILENCE_SECONDS, WAITING, Liveness
+from .backend import Backend, Expected, Mode, Transaction
+from .liveness import BRIEF, CONNECT_SECONDS, SILENCE_SECONDS, Liveness
 from .tables import Label, Link, Row, Table, scope_number
 
 TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.BULK: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
@@ -94,13 +94,6 @@ class Neo4jBackend(Backend):
                 yield _Neo4jTransaction(tx, self)
                 if mode not in (Mode.WRITE, Mode.BULK):
                     tx.rollback()
-
-    def meanwhile(self, work: Callable[[], None], call: Callable[[], Result]) -> Result:
-        WAITING.work = work
-        try:
-            return call()
-        finally:
-            WAITING.work = None
 
     def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:
         with self._session() as session:

@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..edits import Edits
-from ..engine import Engine, Progress
-from ..kind import Batch, Kind
-from ..ledger import MEMORY, ROOT, WEAVE, Head, Mark
+from ..engine.edits import Edits
+from ..engine.engine import Engine, Progress
+from ..engine.kind import Batch, Kind
+from ..engine.system_tables import MEMORY, ROOT, WEAVE, Head, Watermark
 from ..stores.backend import PAGE, Mode, Transaction
 from ..stores.tables import Label, Link, Row, Table
 from .lines import Opening, Writer, writing
@@ -64,14 +64,14 @@ def _export(engine: Engine, name: str, writer: Writer) -> bool:
     return True
 
 
-def _plan_erasure(tx: Transaction, head: Head, kind: Kind[Any, Any], edits: Edits) -> Mark:
+def _plan_erasure(tx: Transaction, head: Head, kind: Kind[Any, Any], edits: Edits) -> Watermark:
     """Plan what consolidation would do about the items that are dead, and return the mark after it."""
     (woven, _, counters), killed = head.mark(kind.name), head.tally(kind.name).killed
     if dead := tx.get(kind.items, head.key, sorted(kind.dead(tx, head.key, killed))):
         batch = Batch(tx, head.key, head.settings, woven, PAGE, counters, edits)
-        kind.new_loom().unweave(batch, [row for row in dead if row[0] <= woven])
+        kind.new_builder().unweave(batch, [row for row in dead if row[0] <= woven])
         edits.deleted[kind.items] += (row[0] for row in dead)
-    return Mark(woven, killed, counters)
+    return Watermark(woven, killed, counters)
 
 
 def _edited(table: Table[Row], pages: Iterable[list[Row]], edits: Edits) -> Iterator[list[Row]]:

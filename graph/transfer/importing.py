@@ -9,10 +9,9 @@ from functools import partial
 
 import orjson
 
-from ..checking import check_head
-from ..engine import Engine, Progress
-from ..errors import BadInputError, ConflictError, NotFoundError, UnavailableError
-from ..ledger import (
+from ..engine.checking import check_head
+from ..engine.engine import Engine, Progress
+from ..engine.system_tables import (
     IMPORT,
     MEMORY,
     ROOT,
@@ -25,7 +24,8 @@ from ..ledger import (
     new_memory,
     write_tallies,
 )
-from ..sentences.vectors import fingerprint_of
+from ..errors import BadInputError, ConflictError, NotFoundError, UnavailableError
+from ..kinds.sentences.vectors import fingerprint_of
 from ..stores.backend import Mode, Transaction
 from ..validation import check_name
 from .lines import ExportFile, Opening, Run

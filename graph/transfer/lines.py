@@ -19,9 +19,9 @@ from typing import Any, BinaryIO, NamedTuple, get_args, get_origin, get_type_hin
 import orjson
 
 from .. import limits
+from ..engine.kind import FoldedKind
+from ..engine.system_tables import FORMAT_VERSION, Head, Tally, Watermark
 from ..errors import BadInputError, ConflictError, NotFoundError, UnavailableError
-from ..kind import FoldedKind
-from ..ledger import FORMAT_VERSION, Head, Mark, Tally
 from ..memory import KINDS
 from ..settings import Settings
 from ..stores.tables import Label, Table
@@ -43,7 +43,7 @@ class Opening(NamedTuple):
     memory: str
     settings: dict[str, Any]
     tallies: dict[str, Tally]
-    marks: dict[str, Mark]
+    marks: dict[str, Watermark]
 
     @classmethod
     def of(cls, head: Head) -> "Opening":
@@ -200,7 +200,7 @@ def _opening(line: Any) -> Opening:
         given = Opening(**line)
         Settings(**given.settings)
         tallies = {kind.name: Tally(**given.tallies[kind.name]) for kind in KINDS}  # pyright: ignore[reportCallIssue]
-        marks = {kind.name: Mark(**given.marks[kind.name]) for kind in KINDS}  # pyright: ignore[reportCallIssue]
+        marks = {kind.name: Watermark(**given.marks[kind.name]) for kind in KINDS}  # pyright: ignore[reportCallIssue]
         for kind in KINDS:
             (stored, killed), (woven, erased, counters) = tallies[kind.name], marks[kind.name]
             for count in (stored, *counters.values()):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..files.reading import Reading
+from ..files.options import FileOptions
 from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, open_memory
 from ..output import say_csv, say_json, tell
-from . import file_options as options
+from . import file_options
 
 if TYPE_CHECKING:
     from ...graph import Classification
@@ -17,19 +17,19 @@ _AT_ONCE = 2_000
 
 
 def classify(
-    file: options.RowsArgument,
+    file: file_options.RowsArgument,
     attribute: Annotated[list[str], typer.Option(metavar="NAME", help="The attribute to fill in. Can be repeated.")],
     store: StoreOption = DEFAULT_STORE,
     memory: MemoryOption = DEFAULT_MEMORY,
     as_json: JsonOption = False,
-    format: options.RowFormatOption = None,
-    encoding: options.EncodingOption = None,
-    delimiter: options.DelimiterOption = None,
-    decimal: options.DecimalOption = None,
-    dates: options.DatesOption = None,
-    header_line: options.HeaderLineOption = None,
-    text: options.TextOption = None,
-    ignore: options.IgnoreOption = None,
+    format: file_options.RowFormatOption = None,
+    encoding: file_options.EncodingOption = None,
+    delimiter: file_options.DelimiterOption = None,
+    decimal: file_options.DecimalOption = None,
+    dates: file_options.DatesOption = None,
+    header_line: file_options.HeaderLineOption = None,
+    text: file_options.TextOption = None,
+    ignore: file_options.IgnoreOption = None,
 ) -> None:
     """Fill in an attribute of a file's rows from learned ones.
 
@@ -46,14 +46,14 @@ def classify(
     from ..progress import progress_bar
     from ..views import classification_view
 
-    reading = Reading(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ())
+    options = FileOptions(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ())
     with open_memory(store, memory) as opened:
         if not (stored := [each.name for each in opened.attributes()]):
             raise BadInputError(f"The memory {memory!r} holds no records; learn a table first.")
         asked = list(dict.fromkeys(demand_name("--attribute", name, stored) for name in attribute))
         known = [record.values for record in opened.records(first=KNOWN_RECORDS).items]
         with open_lines(file, encoding) as lines:
-            (rows,) = read_rows(file, lines, format, reading, known, tell)
+            (rows,) = read_rows(file, lines, format, options, known, tell)
             records = list(rows.values())
             columns = list(dict.fromkeys(name for record in records for name in record))
             if not {*columns} & {*stored} - {*asked}:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..files.reading import DateOrder, DecimalMark, RowFormat
+from ..files.options import DateOrder, DecimalMark, RowFormat
 
 RowsArgument = Annotated[str, typer.Argument(metavar="FILE", help="CSV or JSON Lines; - is standard input.")]
 RowFormatOption = Annotated[RowFormat | None, typer.Option(help="By default CSV, unless the name ends in .jsonl.")]

@@ -26,7 +26,7 @@ def mcp(
 
     if find_spec("mcp") is None:
         raise UnavailableError("MCP needs an extra: install pulsemem[mcp], in a checkout with pip install '.[mcp]'.")
-    from ..agents import run_mcp
+    from ..mcp_tools import run_mcp
 
     run_mcp(store, os.environ.get("PULSEMEM_KEY"), memory, also or [])
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from ..files.reading import Format, Reading
+from ..files.options import FileOptions, Format
 from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption
 from ..output import counted, say, say_json, tell
-from . import file_options as options
+from . import file_options
 
 
 def learn(
@@ -26,13 +26,13 @@ def learn(
     format: Annotated[
         Format | None, typer.Option(help="By default from the name's ending, and text for a pipe.")
     ] = None,
-    encoding: options.EncodingOption = None,
-    delimiter: options.DelimiterOption = None,
-    decimal: options.DecimalOption = None,
-    dates: options.DatesOption = None,
-    header_line: options.HeaderLineOption = None,
-    text: options.TextOption = None,
-    ignore: options.IgnoreOption = None,
+    encoding: file_options.EncodingOption = None,
+    delimiter: file_options.DelimiterOption = None,
+    decimal: file_options.DecimalOption = None,
+    dates: file_options.DatesOption = None,
+    header_line: file_options.HeaderLineOption = None,
+    text: file_options.TextOption = None,
+    ignore: file_options.IgnoreOption = None,
 ) -> None:
     """Learn text, Markdown, CSV or JSON Lines files.
 
@@ -54,13 +54,13 @@ def learn(
     chosen = list_files(files)
     if source is not None and len(chosen) > 1:
         raise BadInputError(f"--source names one input, and there are {len(chosen):,}.")
-    reading, results = Reading(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ()), []
+    options, results = FileOptions(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ()), []
     with connect(store) as opened:
         learner = opened.memory(memory)
         for file in chosen:
             try:
                 with progress_bar(f"Learning {title_of(file)}") as progress:
-                    results.append(learned := learn_file(learner, file, source, format, reading, progress))
+                    results.append(learned := learn_file(learner, file, source, format, options, progress))
             except BadInputError as error:
                 tell(f"pulsemem: {error}")
                 continue

@@ -95,7 +95,7 @@ def forget(
 
 
 def _sources(memory: "Memory") -> Counter[tuple[str, str]]:
-    from ...graph.sources import whole_source
+    from ...graph.kinds.sources import whole_source
 
     counts: Counter[tuple[str, str]] = Counter()
     for source in every(memory.sources):

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..files.reading import Reading
+from ..files.options import FileOptions
 from ..options import DEFAULT_MEMORY, DEFAULT_STORE, MemoryOption, StoreOption
 from ..output import counted, say, say_json, tell
-from . import file_options as options
+from . import file_options
 
 if TYPE_CHECKING:
     from ...graph import Memory, Observation, StepInput
@@ -19,7 +19,7 @@ _KNOWN_STEPS = 200
 
 
 def watch(
-    file: options.RowsArgument = "-",
+    file: file_options.RowsArgument = "-",
     store: StoreOption = DEFAULT_STORE,
     memory: MemoryOption = DEFAULT_MEMORY,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, a line for each step shown.")] = False,
@@ -31,14 +31,14 @@ def watch(
     timezone: Annotated[str, typer.Option(metavar="ZONE", help="Of times with no offset, as Europe/Paris.")] = "UTC",
     label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Names each step's state, where filled.")] = None,
     learn: Annotated[bool, typer.Option(help="Learn each step after judging it.")] = True,
-    format: options.RowFormatOption = None,
-    encoding: options.EncodingOption = None,
-    delimiter: options.DelimiterOption = None,
-    decimal: options.DecimalOption = None,
-    dates: options.DatesOption = None,
-    header_line: options.HeaderLineOption = None,
-    text: options.TextOption = None,
-    ignore: options.IgnoreOption = None,
+    format: file_options.RowFormatOption = None,
+    encoding: file_options.EncodingOption = None,
+    delimiter: file_options.DelimiterOption = None,
+    decimal: file_options.DecimalOption = None,
+    dates: file_options.DatesOption = None,
+    header_line: file_options.HeaderLineOption = None,
+    text: file_options.TextOption = None,
+    ignore: file_options.IgnoreOption = None,
 ) -> None:
     """Feed a CSV stream row by row, and show its alarms.
 
@@ -61,7 +61,10 @@ def watch(
         zone = ZoneInfo(timezone)
     except (LookupError, ValueError, OSError):
         raise BadInputError(f"There is no time zone called {timezone!r}; write it like Europe/Paris.") from None
-    reading, live = Reading(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ()), is_pipe(file)
+    options, live = (
+        FileOptions(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ()),
+        is_pipe(file),
+    )
     name = ("default" if live else stream_of(file)) if stream is None else stream
     fed = alarms = 0
     with open_lines(file, encoding) as lines, connect(store) as opened:
@@ -69,7 +72,7 @@ def watch(
         watcher = opened.memory(memory)
         before = watcher.stream(name)
         latest = watcher.history(name, newest_first=True, first=_KNOWN_STEPS).items if before else []
-        batches = read_rows(file, lines, format, reading, [each.values for each in latest], tell, live)
+        batches = read_rows(file, lines, format, options, [each.values for each in latest], tell, live)
         first = next(batches)
         if lines.remark:
             tell(lines.remark)

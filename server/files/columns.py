@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from .reading import DateOrder, DecimalMark, Reading
-from .spellings import IDENTIFIER, Readings, read_date, read_number
+from .options import DateOrder, DecimalMark, FileOptions
+from .spellings import IDENTIFIER, Interpretations, read_date, read_number
 
 Note = Callable[[str], None]
 """Told what was made of a file, where that is not just what it says."""
@@ -55,7 +55,7 @@ class _Convention:
         self.side = None if given is None else names.index(given)
         self._reason = f"{option} {given}"
 
-    def learn(self, column: str, readings: Mapping[str, Readings]) -> None:
+    def learn(self, column: str, readings: Mapping[str, Interpretations]) -> None:
         """Settle on the first value that has only one reading, and refuse any that has only the other."""
         for text, (first, second, _) in readings.items():
             if first is None or second is None:
@@ -64,7 +64,7 @@ class _Convention:
                 elif self.side != (first is None):
                     raise CellError(column, text, f"is written another way than {self._reason}")
 
-    def values(self, column: str, readings: Mapping[str, Readings], usual: str | None = None) -> dict[str, Any]:
+    def values(self, column: str, readings: Mapping[str, Interpretations], usual: str | None = None) -> dict[str, Any]:
         """Return each text's value. While nothing is settled, one with the `usual` mark takes its first reading."""
         for text, (first, second, _) in readings.items() if self.side is None else ():
             if first != second and not (usual and usual in text):
@@ -76,10 +76,10 @@ class _Convention:
 class Columns:
     """Reads batches of cells. What a batch settles holds for the later ones, and so does what is `known`."""
 
-    def __init__(self, reading: Reading, delimiter: str, known: Iterable[Mapping[str, Any]], note: Note) -> None:
-        self._as_written = set(map(fold, reading.text))
-        self._marks = _Convention("--decimal", list(DecimalMark), reading.decimal)
-        self._orders = _Convention("--dates", list(DateOrder), reading.dates)
+    def __init__(self, options: FileOptions, delimiter: str, known: Iterable[Mapping[str, Any]], note: Note) -> None:
+        self._as_written = set(map(fold, options.text))
+        self._marks = _Convention("--decimal", list(DecimalMark), options.decimal)
+        self._orders = _Convention("--dates", list(DateOrder), options.dates)
         self._usual_mark = None if delimiter == ";" else "."
         self._note = note
         self._types: dict[str, type] = {}
@@ -95,7 +95,7 @@ class Columns:
     def read(self, cells: Mapping[str, Sequence[str]]) -> dict[str, list[Any]]:
         """Return each column's values, with None for a missing one."""
         values: dict[str, dict[str, Any]] = {}
-        undecided: list[tuple[str, _Convention, dict[str, Readings]]] = []
+        undecided: list[tuple[str, _Convention, dict[str, Interpretations]]] = []
         for name, texts in cells.items():
             counts = Counter(texts)
             present = Counter({text: count for text, count in counts.items() if not may_be_missing(text)})
@@ -136,7 +136,7 @@ class Columns:
         found = {text: _BOOLEANS[fold(text)] for text in present if text[0] > "9" and fold(text) in _BOOLEANS}
         return found if self._holds(name, bool, present, found, "is neither true nor false") else None
 
-    def _numbers(self, name: str, present: Counter[str]) -> dict[str, Readings] | None:
+    def _numbers(self, name: str, present: Counter[str]) -> dict[str, Interpretations] | None:
         known = self._types.get(name)
         if known not in (None, float) or (known is None and any(map(IDENTIFIER.fullmatch, present))):
             return None
@@ -185,7 +185,7 @@ def _style(label: str) -> tuple[bool, ...]:
     return label.islower(), label.isupper(), label.endswith("."), unicodedata.is_normalized("NFKC", label)
 
 
-def _dates(present: Iterable[str]) -> dict[str, Readings] | None:
+def _dates(present: Iterable[str]) -> dict[str, Interpretations] | None:
     found = {}
     for text in present:
         if (reading := read_date(text)) is None:

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ...graph import BadInputError, Learned, Memory, TextFormat
-from ...graph.engine import Progress
-from ...graph.sources import whole_source
+from ...graph.engine.engine import Progress
+from ...graph.kinds.sources import whole_source
 from ..output import tell
 from ..paging import every
 from .columns import Columns
 from .json_lines import are_sentences, read_objects, tidy_records, to_sentence
 from .lines import STDIN, is_pipe, open_lines, source_of, title_of
-from .reading import Format, Reading, format_of
+from .options import FileOptions, Format, format_of
 from .rows import KNOWN_RECORDS
 from .table import read_table
 
@@ -51,14 +51,14 @@ def files_in(top: str) -> Iterator[str]:
 
 
 def learn_file(
-    memory: Memory, file: str, source: str | None, format: Format | None, reading: Reading, progress: Progress
+    memory: Memory, file: str, source: str | None, format: Format | None, options: FileOptions, progress: Progress
 ) -> Learned:
     """Read all of a file before storing any. A pipe has no name, so its source is named after its content."""
 
     def note(remark: str) -> None:
         tell(f"{title_of(file)}: {remark}")
 
-    with open_lines(file, reading.encoding) as lines:
+    with open_lines(file, options.encoding) as lines:
         format = format or format_of(file) or (None if Path(file).suffix else Format.TEXT)
         if format is None:
             raise BadInputError(f"Its name does not tell its format; give --format {', '.join(Format)}.")
@@ -73,13 +73,13 @@ def learn_file(
             text_format = TextFormat.PLAIN if format is Format.TEXT else TextFormat.MARKDOWN
             return memory.learn_text(source, "".join(lines), text_format, progress=progress)
         if format is Format.CSV:
-            rows = next(read_table(lines, reading, _known(memory, source), note), {})
+            rows = next(read_table(lines, options, _known(memory, source), note), {})
         else:
-            rows = next(read_objects(lines, reading.ignore), {})
+            rows = next(read_objects(lines, options.ignore), {})
             if format is Format.SENTENCES or (format is Format.JSONL and are_sentences(rows)):
                 sentences = map(to_sentence, rows, rows.values())
                 return memory.learn_sentences(source, sentences, lines=rows, progress=progress)
-            rows = tidy_records(rows, Columns(reading, ",", _known(memory, source), note))
+            rows = tidy_records(rows, Columns(options, ",", _known(memory, source), note))
         if not (rows := {line: row for line, row in rows.items() if any(value is not None for value in row.values())}):
             raise BadInputError(_EMPTY)
         return memory.learn_records(source, rows.values(), lines=rows, progress=progress)

@@ -7,7 +7,7 @@ from ...graph import BadInputError
 from .columns import Columns, Note
 from .json_lines import read_objects, tidy_records
 from .lines import Lines
-from .reading import Format, Reading, RowFormat, format_of
+from .options import FileOptions, Format, RowFormat, format_of
 from .table import Rows, read_table
 
 KNOWN_RECORDS = 2_000
@@ -18,17 +18,17 @@ def read_rows(
     file: str,
     lines: Lines,
     format: RowFormat | None,
-    reading: Reading,
+    options: FileOptions,
     known: Sequence[Mapping[str, Any]],
     note: Note,
     live: bool = False,
 ) -> Iterator[Rows]:
     """Yield batches of records, of which there is one unless the input is `live`. Refuse an input that has none."""
     if (format or format_of(file)) == Format.JSONL:
-        columns = Columns(reading, ",", known, note)
-        batches = (tidy_records(rows, columns) for rows in read_objects(lines, reading.ignore, live))
+        columns = Columns(options, ",", known, note)
+        batches = (tidy_records(rows, columns) for rows in read_objects(lines, options.ignore, live))
     else:
-        batches = read_table(lines, reading, known, note, live)
+        batches = read_table(lines, options, known, note, live)
     if (first := next(batches, None)) is None:
         raise BadInputError(lines.remark or "It holds no rows of data.")
     yield first

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dateutil import parser
 
 
-class Readings(NamedTuple):
+class Interpretations(NamedTuple):
     """A value with a decimal point or the day first, and with a decimal comma or the month first. None fits not."""
 
     first: Any
@@ -38,9 +38,9 @@ _DATE = re.compile(
 )
 
 
-def read_number(text: str) -> Readings | None:
+def read_number(text: str) -> Interpretations | None:
     if plain := _PLAIN.fullmatch(text):
-        return Readings(_number(text), None) if plain[1] else Readings(int(text), int(text))
+        return Interpretations(_number(text), None) if plain[1] else Interpretations(int(text), int(text))
     if not (found := _NUMBER.fullmatch(text.translate(_SIGNS))):
         return None
     sign = "-" if found["sign"] == "-" or found["bracket"] or found["inner"] or found["trailing"] else ""
@@ -50,7 +50,7 @@ def read_number(text: str) -> Readings | None:
         for pattern, ungrouped in zip((_WITH_POINT, _WITH_COMMA), _WITHOUT_GROUPS, strict=True)
     )
     unit = ((found["currency"] or "") + (found["unit"] or "")).strip()
-    return None if first is None and second is None else Readings(first, second, unit)
+    return None if first is None and second is None else Interpretations(first, second, unit)
 
 
 def _number(text: str) -> int | float | None:
@@ -60,7 +60,7 @@ def _number(text: str) -> int | float | None:
     return value if math.isfinite(value) else None
 
 
-def read_date(text: str) -> Readings | None:
+def read_date(text: str) -> Interpretations | None:
     """Return a date, with its time if it has one, in ISO 8601. With dots, the day comes first."""
     if not (found := _DATE.fullmatch(text)):
         return None
@@ -70,13 +70,13 @@ def read_date(text: str) -> Readings | None:
 
     try:
         if not found["lead"]:
-            return Readings(only := iso(_moment(text)), only)
+            return Interpretations(only := iso(_moment(text)), only)
         by_day, by_month = parser.parse(text, dayfirst=True), parser.parse(text)
     except (ValueError, OverflowError):
         return None
     first = iso(by_day) if by_day.day == int(found["lead"]) else None
     second = first if found["dots"] else iso(by_month) if by_month.month == int(found["lead"]) else None
-    return Readings(first, second) if first or second else None
+    return Interpretations(first, second) if first or second else None
 
 
 def _moment(text: str) -> datetime:

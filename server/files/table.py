@@ -11,7 +11,7 @@ from typing import Any
 from ...graph import BadInputError
 from .columns import CellError, Columns, Note, cell_of, fold
 from .lines import Lines
-from .reading import Reading
+from .options import FileOptions
 from .spellings import read_number
 
 Rows = dict[int, dict[str, Any]]
@@ -28,19 +28,19 @@ _NAME_THE_HEADER = "give the line of the column names with --header-line"
 
 
 def read_table(
-    lines: Lines, reading: Reading, known: Sequence[Mapping[str, Any]], note: Note, live: bool = False
+    lines: Lines, options: FileOptions, known: Sequence[Mapping[str, Any]], note: Note, live: bool = False
 ) -> Iterator[Rows]:
     """Yield a table's records all at once, or if it is `live` those that have arrived.
 
     Names, types and labels follow the `known` records, so that this table joins them.
     """
-    least = (reading.header_line or 1) + 1 if live else _SAMPLE_LINES
+    least = (options.header_line or 1) + 1 if live else _SAMPLE_LINES
     while len(lines.waiting) < least and lines.wait():
         pass
-    skipped = [lines.waiting.popleft() for _ in range(min((reading.header_line or 1) - 1, len(lines.waiting)))]
+    skipped = [lines.waiting.popleft() for _ in range(min((options.header_line or 1) - 1, len(lines.waiting)))]
     sample = list(islice(lines.waiting, _SAMPLE_LINES))
-    delimiter = _delimiter(sample, reading.delimiter)
-    if not (header_line := reading.header_line):
+    delimiter = _delimiter(sample, options.delimiter)
+    if not (header_line := options.header_line):
         header_line = _find_header(split := dict(_split(sample, delimiter, strict=False)), note)
         _refuse_title(sample, split, header_line, delimiter)
     skipped += islice(lines, header_line - 1 - len(skipped))
@@ -48,8 +48,8 @@ def read_table(
     header_line, header = next(((line, cells) for line, cells in rows if any(cells)), (0, []))
     if not header:
         return
-    names = _names(header_line, header, reading, known)
-    columns, batch = Columns(reading, delimiter, known, note), {}
+    names = _names(header_line, header, options, known)
+    columns, batch = Columns(options, delimiter, known, note), {}
     for line, cells in rows:
         if any(cells) and cells != header:
             batch[line] = _fitted(line, cells, header)
@@ -126,14 +126,14 @@ def _refuse_title(sample: list[str], split: Mapping[int, list[str]], line: int, 
         raise BadInputError(f"line {line}: {sample[line - 1].strip()[:60]!r} may be a title; {advice}.")
 
 
-def _names(line: int, header: list[str], reading: Reading, known: Sequence[Mapping[str, Any]]) -> dict[int, str]:
+def _names(line: int, header: list[str], options: FileOptions, known: Sequence[Mapping[str, Any]]) -> dict[int, str]:
     """Return the columns to keep, by position."""
     names = {at: name or UNNAMED for at, name in enumerate(header) if name or at == 0}
     if twice := [name for name, count in Counter(names.values()).items() if count > 1]:
         raise BadInputError(f"line {line}: two columns are called {twice[0]!r}; rename one, or {_NAME_THE_HEADER}.")
-    for name in reading.text:
+    for name in options.text:
         demand_name("--text", name, names.values())
-    ignored = {demand_name("--ignore", name, names.values()) for name in reading.ignore}
+    ignored = {demand_name("--ignore", name, names.values()) for name in options.ignore}
     alike = Counter(map(fold, names.values()))
     stored = {fold(name): name for name in sorted({name for record in known for name in record} - {*names.values()})}
     return {

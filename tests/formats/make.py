@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pulsemem.graph import connect
-from pulsemem.graph.ledger import FORMAT_VERSION
+from pulsemem.graph.engine.system_tables import FORMAT_VERSION
 
 from ..graph.filling import fill
 

@@ -3,10 +3,10 @@
 import pytest
 
 from pulsemem.graph import BadInputError, ConflictError, NotFoundError, Settings, connect
-from pulsemem.graph.sentences.tables import CELL
+from pulsemem.graph.kinds.sentences.tables import CELL
 
 from ..examples import FRUIT, MONKEY
-from .reading import counts, key_of, rows
+from .stored import counts, key_of, rows
 
 
 def test_deleting_a_memory_sweeps_it_and_no_other(store, name):

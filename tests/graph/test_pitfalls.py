@@ -8,7 +8,7 @@ import pytest
 from pulsemem.graph import Network, SentenceFilter, SentenceInput, TooLargeError, connect
 
 from ..examples import MONKEY
-from .reading import rows, word_graph
+from .stored import rows, word_graph
 
 
 @pytest.fixture

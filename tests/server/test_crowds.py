@@ -9,7 +9,7 @@ import pytest
 from pulsemem.graph import ExportFile, SentenceFilter, SentenceInput, UnavailableError, connect
 from pulsemem.graph.errors import TransientError
 
-from ..graph.reading import counts, key_of
+from ..graph.stored import counts, key_of
 from ..neo4j_server import DEFAULT_RELEASE, RELEASES, run_neo4j
 from .conftest import start_server
 from .test_program import run

@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from pulsemem.graph import UnauthenticatedError
-from pulsemem.server.agents import create_mcp, run_mcp
+from pulsemem.server.mcp_tools import create_mcp, run_mcp
 
 from .conftest import PULSEMEM
 

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
 
 from pulsemem.graph import Memory, connect
-from pulsemem.graph.ledger import MEMORY, ROOT
+from pulsemem.graph.engine.system_tables import MEMORY, ROOT
 from pulsemem.graph.stores.backend import Mode
 from pulsemem.server import workers
 from pulsemem.server.app import create_app

@@ -7,11 +7,11 @@ import time
 import psutil
 
 from pulsemem.graph import connect
-from pulsemem.graph.sentences.tables import WORD
+from pulsemem.graph.kinds.sentences.tables import WORD
 from pulsemem.graph.stores.backend import Mode
 
 from ..examples import MONKEY
-from ..graph.reading import key_of, rows
+from ..graph.stored import key_of, rows
 from .conftest import PULSEMEM
 
 STORE = "mutation($m: String!, $t: String!) { storeText(memory: $m, text: $t) { id } }"

@@ -8,9 +8,9 @@ from itertools import count
 import httpx2
 import orjson
 
-from pulsemem.graph.goals.tables import EVENT
+from pulsemem.graph.kinds.goals.tables import EVENT
 
-from ..graph.reading import rows
+from ..graph.stored import rows
 
 MEMORIES = ("ann", "bob")
 KEPT_STEPS = 1_000_000

@@ -3,8 +3,8 @@
 import pytest
 
 from pulsemem.graph import limits
-from pulsemem.graph.consolidation import Consolidator
-from pulsemem.graph.sources import SourceApi
+from pulsemem.graph.engine.consolidation import Consolidator
+from pulsemem.graph.kinds.sources import SourceApi
 
 from .conftest import sqlite_only
 
@@ -80,7 +80,7 @@ def test_a_file_past_one_call_loads_and_an_interrupted_run_is_completed(
 
     replace = SourceApi._replace
     monkeypatch.setattr(limits, "CALL_ITEMS", 10)
-    monkeypatch.setattr("pulsemem.graph.sources._LEAST_CHARACTERS_A_CALL", 20)
+    monkeypatch.setattr("pulsemem.graph.kinds.sources._LEAST_CHARACTERS_A_CALL", 20)
     with monkeypatch.context() as patch:
         patch.setattr(SourceApi, "_replace", interrupted)
         assert (learn(35).status, held()) == (130, 20)

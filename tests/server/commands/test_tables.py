@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pulsemem.graph import BadInputError
 from pulsemem.server.files.lines import Lines
-from pulsemem.server.files.reading import DateOrder, DecimalMark, Reading
+from pulsemem.server.files.options import DateOrder, DecimalMark, FileOptions
 from pulsemem.server.files.table import read_table
 
 CLEAN = """id,fruit,price,ripe,picked
@@ -35,7 +35,7 @@ class Trickle(io.BytesIO):
 
 def read(content, known=(), live=False, **options):
     binary = (Trickle if live else io.BytesIO)(content if isinstance(content, bytes) else content.encode())
-    batches = read_table(Lines(binary, options.get("encoding")), Reading(**options), known, lambda _: None, live)
+    batches = read_table(Lines(binary, options.get("encoding")), FileOptions(**options), known, lambda _: None, live)
     return [record for batch in batches for record in batch.values()]
 
 

@@ -1,0 +1,1 @@
+"""API keys, and the view of a store that a key's grants allow."""

@@ -1,0 +1,1 @@
+"""What all kinds of item share: the journal, loading, consolidation and checking."""

@@ -1,0 +1,104 @@
+"""Loaded items by slot, serial and id, listed in the order stored."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...dynamics.answering.arrays import grown
+from ..validation import check_count, check_cursor
+
+Mask = NDArray[np.bool_]
+Entry = TypeVar("Entry")
+"""A row with a `serial`, an `id` and a `place`: the serial of its first version."""
+
+_TOLERATED_DEAD = 1_000
+
+
+@dataclass(frozen=True)
+class Page(Generic[Entry]):
+    """Part of a list. Pass `next` as `after` for the following part; it is None on the last."""
+
+    items: list[Entry]
+    total: int
+    next: str | None
+
+
+class Catalog(Generic[Entry]):
+    """Items in slots, which are dense, follow the serials and are never reused."""
+
+    def __init__(self) -> None:
+        self._rows = np.zeros(0, object)
+        """Not a list, which the garbage collector would walk from end to end."""
+        self._alive = bytearray()
+        self._serials = array("q")
+        self._places = array("q")
+        self._slots: dict[str, int] = {}
+
+    @property
+    def count(self) -> int:
+        return len(self._slots)
+
+    @property
+    def wasteful(self) -> bool:
+        return len(self._alive) > 2 * self.count + _TOLERATED_DEAD
+
+    def at(self, slot: int) -> Entry:
+        return self._rows[slot]
+
+    def with_id(self, item_id: str) -> Entry | None:
+        return self.at(self._slots[item_id]) if item_id in self._slots else None
+
+    def serials(self, mask: Mask) -> list[int]:
+        return np.asarray(self._serials)[mask].tolist()
+
+    def live(self, ids: Iterable[str] | None = None) -> Mask:
+        """Return a mask of the live items, or of those among them that have one of these ids."""
+        if ids is None:
+            return np.array(self._alive, dtype=np.bool_)
+        return self._mask([self._slots[each] for each in ids if each in self._slots])
+
+    def page(self, mask: Mask, first: int, after: str | None, newest_first: bool = False) -> Page[Entry]:
+        """List masked items by place. A cursor is a place, so it survives any write."""
+        check_count("first", first)
+        sign = -1 if newest_first else 1
+        slots = np.flatnonzero(mask)
+        total, order = len(slots), sign * np.asarray(self._places)[slots]
+        if after is not None:
+            slots, order = slots[later := order > sign * check_cursor(after)], order[later]
+        chosen = slots[np.argsort(order, kind="stable")[:first]].tolist()
+        cursor = str(self._places[chosen[-1]]) if len(slots) > first else None
+        return Page(list(map(self.at, chosen)), total, cursor)
+
+    def _mask(self, slots: ArrayLike) -> Mask:
+        mask = np.zeros(len(self._alive), np.bool_)
+        mask[np.array(slots, dtype=np.int64)] = True
+        return mask
+
+    def _enter(self, rows: Sequence[Any], packed: Iterable[Any] | None = None) -> range:
+        """Give rows the next slots. A view that has them kept in a `packed` form unpacks them in `at`."""
+        slots = range(len(self._alive), len(self._alive) + len(rows))
+        self._rows = grown(self._rows, slots.stop)
+        self._rows[slots.start : slots.stop] = np.fromiter(rows if packed is None else packed, object, len(rows))
+        self._alive += b"\x01" * len(rows)
+        self._serials.extend(map(attrgetter("serial"), rows))
+        self._places.extend(map(attrgetter("place"), rows))
+        self._slots.update(zip(map(attrgetter("id"), rows), slots, strict=True))
+        return slots
+
+    def _strike(self, serials: Collection[int]) -> list[int]:
+        """Drop the rows that are held under these serials, and return their slots."""
+        slots = []
+        for serial in sorted(serials):
+            slot = bisect_left(self._serials, serial)
+            if slot < len(self._alive) and self._serials[slot] == serial and self._alive[slot]:
+                row: Any = self.at(slot)
+                del self._slots[row.id]
+                self._rows[slot], self._alive[slot] = None, 0
+                slots.append(slot)
+        return slots

@@ -1,0 +1,54 @@
+"""What comes before any reading of the woven graph: a little consolidation, and no forgotten item left in it."""
+
+from typing import Any
+
+from ..errors import ConflictError, UnavailableError
+from ..stores.backend import Transaction
+from .engine import Engine
+from .kind import Kind
+from .system_tables import ROOT, WEAVE, Head
+
+_TURNS = 3
+"""A turn is lost if another process commits first, and what that one committed may stop short of the last write."""
+
+
+class DeletedError(Exception):
+    """The memory was deleted after its head was read."""
+
+
+def demand_weaving(head: Head) -> None:
+    if not head.settings.weave:
+        raise ConflictError(
+            f"The memory {head.memory.name!r} builds no graph. Switch weaving on with "
+            "configureMemory(settings: {weave: true}), or in Python with memory.configure(weave=True)."
+        )
+
+
+def catch_up(engine: Engine, goal: Head, kind: Kind[Any, Any]) -> Head:
+    """Consolidate up to one batch of the items that a head counts. Refuse if a forgotten one is then left."""
+    tally, head = goal.tally(kind.name), goal
+    for turn in range(_TURNS):
+        mark = head.mark(kind.name)
+        behind = max(tally.stored - mark.woven, tally.killed - mark.erased)
+        # To race another process through a long backlog would only undo each other's batches.
+        if behind <= 0 or ((turn or engine.has_worker) and behind > engine.consolidator.batch_items):
+            break
+        committed = engine.consolidator.advance(goal.memory.name, kind)
+        head = engine.loader.head(goal.memory.name)
+        if head is None or head.key != goal.key:
+            raise DeletedError
+        if committed:
+            break
+    if (left := tally.killed - head.mark(kind.name).erased) > 0:
+        raise UnavailableError(
+            f"The graph still holds forgotten {kind.name} ({left:,} to erase). Try again shortly, or call consolidate."
+        )
+    return head
+
+
+def hold_still(tx: Transaction, head: Head) -> Head:
+    """Keep batches from committing until a steady transaction ends, and return the head with their last."""
+    weave = tx.lock(WEAVE, ROOT, head.memory.name)
+    if weave is None or weave.key != head.key:
+        raise DeletedError
+    return Head(head.memory, weave)

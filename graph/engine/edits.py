@@ -1,0 +1,54 @@
+"""Writes planned with no lock held, to be applied in one go."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..stores.backend import Transaction
+from ..stores.tables import Link, Row, Table
+
+
+class Edits:
+    """Rows to create, update and delete, by table."""
+
+    def __init__(self) -> None:
+        self.created: defaultdict[Table[Any], list[Any]] = defaultdict(list)
+        self.updated: defaultdict[Table[Any], list[Any]] = defaultdict(list)
+        self.deleted: defaultdict[Table[Any], list[Any]] = defaultdict(list)
+        self.erasing = False
+        """Whether they delete what a user asked to be rid of."""
+
+    def replace(self, table: Table[Row], old: Iterable[Row], new: Iterable[Row]) -> None:
+        """Plan the fewest writes that turn the `old` rows into the `new` ones."""
+        before = {table.key_of(row): row for row in old}
+        created, updated = self.created[table], self.updated[table]
+        for row in new:
+            was = before.pop(table.key_of(row), None)
+            if was is None:
+                created.append(row)
+            elif was != row:
+                updated.append(row)
+        self.deleted[table] += before
+
+    def change(
+        self, table: Table[Any], rows: Sequence[Any], before: NDArray[np.int64], after: NDArray[np.int64]
+    ) -> None:
+        """Plan the writing of rows whose counts have changed. One is stored while any of its counts is not zero."""
+        were, stay = np.count_nonzero(before, axis=1) > 0, np.count_nonzero(after, axis=1) > 0
+        self.created[table] += compress(rows, (~were).tolist())
+        self.updated[table] += compress(rows, (were & stay).tolist())
+        self.deleted[table] += map(table.key_of, compress(rows, (~stay).tolist()))
+
+    def apply(self, tx: Transaction, scope: str) -> None:
+        """Write everything, in an order in which no link is ever without its nodes."""
+        for table, rows in self.updated.items():
+            tx.update(table, scope, rows)
+        for table in sorted(self.created, key=lambda table: isinstance(table, Link)):
+            tx.create(table, scope, self.created[table])
+        if self.erasing:
+            tx.note_erasure()
+        tx.delete(scope, self.deleted)

@@ -1,0 +1,63 @@
+"""The parts that every memory of an open store shares."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..stores.backend import Backend
+from .cache import Cache
+from .consolidation import Consolidator
+from .journal import Journal
+from .kind import Kind
+from .loading import Loader
+from .system_tables import Head
+
+Progress = Callable[[int, int], None]
+"""Told how many items are done, and of how many."""
+
+_PATIENCE_SECONDS = 5
+_POLL_SECONDS = 0.02
+_FEW_ITEMS = 20
+"""So few are consolidated sooner than a worker would come round to them."""
+
+
+class Engine:
+    """One store with its journal, its cache and its consolidation."""
+
+    def __init__(self, backend: Backend, kinds: Sequence[Kind[Any, Any]], memory_budget: int, encoder: str) -> None:
+        self.backend = backend
+        self.kinds = kinds
+        self.encoder = encoder
+        """The name or folder of the encoder that a memory takes when its `meaning` is switched on."""
+        self.cache = Cache(memory_budget)
+        self.loader = Loader(backend, self.cache)
+        self.journal = Journal(backend, self.loader)
+        self.consolidator = Consolidator(backend, self.cache, kinds)
+        self.has_worker = False
+        """Whether a process of ours is consolidating in the background."""
+
+    def consolidate(self, name: str, weaving: bool = True, progress: Progress | None = None) -> Head | None:
+        """Return a memory's head once all that was acknowledged so far is consolidated, or None if it is gone.
+
+        A background worker, or another process that wins a batch, is left to do it for as long as it makes headway.
+        """
+        head = goal = self.loader.head(name)
+        total = batches = None
+        moved_at = 0.0
+        following = self.has_worker and head is not None and self.consolidator.pending(head) > _FEW_ITEMS
+        while goal and head and head.key == goal.key:
+            left = self.consolidator.pending(head, goal, weaving)
+            total = total or left
+            if progress:
+                progress(total - left, total)
+            if not left:
+                break
+            if head.weave.batches != batches:
+                batches, moved_at = head.weave.batches, time.monotonic()
+            if following and time.monotonic() - moved_at < _PATIENCE_SECONDS:
+                time.sleep(_POLL_SECONDS)
+            else:
+                following = not self.consolidator.take_turn(name, weaving) or self.has_worker
+            head = self.loader.head(name)
+        self.backend.purge()
+        return head

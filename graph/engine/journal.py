@@ -1,0 +1,189 @@
+"""The journal: every write is one short commit, which moves its memory's revision."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from .. import limits
+from ..errors import PulsememError, UnavailableError
+from ..stores.backend import Backend, Mode, Transaction
+from .loading import Loader
+from .pending_commit import PendingCommit
+from .request_batcher import RequestBatcher
+from .system_tables import (
+    CHANGE,
+    MEMORY,
+    RETIRED,
+    ROOT,
+    WEAVE,
+    MemoryRow,
+    RetiredRow,
+    keyring_at,
+    memory_at,
+    new_memory,
+)
+
+Result = TypeVar("Result")
+
+_MOST_KNOWN = 20_000
+
+
+class KeysChangedError(Exception):
+    """The API keys are not those under which a write was allowed. Nothing was changed."""
+
+
+class _Write(NamedTuple):
+    plan: Callable[[PendingCommit], Any]
+    share: float
+
+
+class _Try:
+    """One planning of a commit's writes. Each has an operation of its own, since each makes its own ids."""
+
+    def __init__(self, tx: Transaction, memory: MemoryRow, writes: list[_Write]) -> None:
+        self.pending = PendingCommit(tx, memory)
+        self.outcomes = [_outcome(write.plan, self.pending) for write in writes]
+        self.after: MemoryRow | None = None
+        self._operation = secrets.token_hex(12)
+
+    def save(self, tx: Transaction) -> None:
+        self.after = self.pending.save(tx, self._operation)
+
+    def went_through(self, tx: Transaction) -> bool:
+        before = self.pending.memory
+        return any(each.operation == self._operation for each in tx.get(CHANGE, before.key, [before.revision + 1]))
+
+
+class _Commit:
+    """Writes that commit together, however many tries that takes."""
+
+    def __init__(self, backend: Backend, keyring: int | None, writes: list[_Write]) -> None:
+        self._backend, self._writes = backend, writes
+        self._allowed = [] if keyring is None else [keyring_at(keyring)]
+        self._unsent: _Try | None = None
+        self.sent: list[_Try] = []
+        """Tries that are stored, or may be. One that took no lock can land late, for as long as the revision stands."""
+
+    def try_unlocked(self, known: MemoryRow) -> _Try | None:
+        """Plan on the memory as it was last left, and commit in one round trip if it still is so."""
+        try:
+            with self._backend.transaction(Mode.READ) as tx:
+                planned = _Try(tx, known, self._writes)
+        except LookupError:  # Reads that straddle another's commit need not fit together.
+            return None
+        if planned.pending.is_empty or planned.pending.removes_nodes:
+            self._unsent = planned
+            return None
+        self.sent.append(planned)
+        if self._backend.write_if(ROOT, [memory_at(known), *self._allowed], planned.save):
+            return planned
+        self.sent.pop()
+        return None
+
+    def try_locked(self, new: MemoryRow) -> _Try:
+        """Plan and commit under the memory's lock. `new` is its node if it has none."""
+        planned, self._unsent = self._unsent, None
+        with self._backend.transaction(Mode.WRITE) as tx:
+            memory = tx.lock(MEMORY, ROOT, new.name, default=new)
+            assert memory is not None
+            if stored := next((each for each in self.sent if each.went_through(tx)), None):
+                tx.abandon()
+                return stored
+            if not all(each.is_met(tx, ROOT) for each in self._allowed):
+                raise KeysChangedError
+            if planned is None or memory_at(planned.pending.memory) != memory_at(memory):
+                planned = _Try(tx, memory, self._writes)
+            if planned.pending.is_empty:
+                tx.abandon()  # So that a refused first write leaves no memory behind.
+            else:
+                planned.save(tx)
+                self.sent.append(planned)
+            return planned
+
+
+class Journal:
+    """Commits writes. Those queued for one memory commit together."""
+
+    def __init__(self, backend: Backend, loader: Loader) -> None:
+        self._backend, self._loader = backend, loader
+        self._batcher = RequestBatcher(self._commit)
+        self._known: dict[str, MemoryRow] = {}
+        """Each memory's node as this journal last left it."""
+        self.first_settings = "{}"
+        """The settings that a new memory starts with."""
+        self.forgot_in: set[str] = set()
+        """The memories in which this journal has killed items."""
+        self.retired: set[str] = set()
+        """The keys that it has retired."""
+
+    def write(
+        self, name: str, plan: Callable[[PendingCommit], Result], share: float = 0, keyring: int | None = None
+    ) -> Result:
+        """Run a plan as if under the memory's lock, and return its result once what it staged is durable.
+
+        A plan refuses before it stages anything, and can be run again. `share` is the part of the limit on one
+        call that it takes up: a commit holds no more than the largest call may. `keyring` is the revision that the
+        API keys must still have.
+        """
+        return self._batcher.submit((name, keyring), _Write(plan, max(share, 1 / limits.CALL_ITEMS)))
+
+    def delete(self, name: str) -> str | None:
+        """Retire a memory's key and return it, or None if there is no such memory. Its nodes are swept later."""
+        key = None
+
+        def retire(tx: Transaction) -> None:
+            nonlocal key
+            # The Weave lock comes first: waiting for it with the other in hand would hold up writers.
+            weave = tx.lock(WEAVE, ROOT, name)
+            if weave is not None and key in (None, weave.key):  # Otherwise an earlier try did commit.
+                key = weave.key
+                tx.lock(MEMORY, ROOT, name)
+                tx.create(RETIRED, ROOT, [RetiredRow(key)])
+                tx.delete(ROOT, {MEMORY: [name], WEAVE: [name]})
+
+        self._backend.run(Mode.WRITE, retire)
+        if key is not None:
+            self.retired.add(key)
+        return key
+
+    def _commit(self, lane: tuple[str, int | None], queued: list[_Write]) -> list[Any]:
+        name, keyring = lane
+        writes, room = queued[:1], 1 - queued[0].share
+        for write in queued[1:]:
+            if (room := room - write.share) < 0:
+                break
+            writes.append(write)
+        commit = _Commit(self._backend, keyring, writes)
+
+        def attempt() -> _Try:
+            known = self._known.pop(name, None)
+            unlocked = commit.try_unlocked(known) if known and not commit.sent else None
+            return unlocked or commit.try_locked(new_memory(name)._replace(settings=self.first_settings))
+
+        try:
+            done = self._backend.retried(attempt)
+        except UnavailableError as error:
+            if not commit.sent:
+                raise
+            advice = "The write may or may not have been stored; one that carries ids is safe to repeat."
+            return [type(error)(f"{error} {advice}")] * len(writes)
+        finally:
+            if any(each.pending.has_kills for each in commit.sent):
+                self.forgot_in.add(name)
+        if done.after:
+            if len(self._known) >= _MOST_KNOWN:
+                self._known.clear()
+            self._known[name] = done.after
+            for kind, added, killed in done.pending.changes():
+                self._loader.take_in(done.pending.memory, done.after, kind, added, killed)
+        return done.outcomes
+
+
+def _outcome(plan: Callable[[PendingCommit], Any], pending: PendingCommit) -> Any:
+    """Run a plan. Its refusal is its own outcome, and does not fail the writes beside it."""
+    try:
+        return plan(pending)
+    except UnavailableError:
+        raise
+    except PulsememError as refusal:
+        return refusal

@@ -1,0 +1,228 @@
+"""The nodes that keep a store's accounts: its format, its memories, their changes and their consolidation."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import orjson
+
+from ..settings import Settings
+from ..stores.backend import Backend, Expected, Mode, Transaction
+from ..stores.tables import Label
+
+FORMAT_VERSION = 1
+"""Covers the labels, their properties and the tokenizer."""
+
+ROOT = "#0"
+"""The scope of what belongs to the store rather than to one memory."""
+
+
+class FormatRow(NamedTuple):
+    name: str
+    version: int
+
+
+class MemoryRow(NamedTuple):
+    """The node that a memory's writers lock."""
+
+    name: str
+    key: str
+    revision: int = 0
+    settings: str = "{}"
+    tallies: str = "{}"
+    """JSON: a `Tally` for each kind."""
+    backlog: int = 0
+    """1 from a write until consolidation finds nothing left to do."""
+
+
+class WeaveRow(NamedTuple):
+    """The node that a memory's consolidation locks."""
+
+    name: str
+    key: str
+    batches: int = 0
+    marks: str = "{}"
+    """JSON: a `Watermark` for each kind."""
+
+
+class ChangeRow(NamedTuple):
+    """One committed write. It holds no text; its serials are packed as ranges."""
+
+    revision: int
+    operation: str
+    kind: str
+    added: list[int]
+    killed: list[int]
+    committed_at: float
+
+
+class RetiredRow(NamedTuple):
+    """The key of a deleted memory whose nodes are still to be swept."""
+
+    key: str
+
+
+class ImportRow(NamedTuple):
+    """An import in progress. Its keys belong to no memory yet."""
+
+    token: str
+    keys: list[str]
+    rows: int
+    """How far into its file it has come, which settles a commit whose outcome is unknown."""
+    expires_at: float
+
+
+class KeyringRow(NamedTuple):
+    """The node that changes to the API keys lock. Every read checks its revision."""
+
+    name: str
+    revision: int
+    required: bool
+    """Whether a caller needs a key even on loopback."""
+
+
+NO_KEYRING = KeyringRow("keys", 0, False)
+
+FORMAT = Label("PulsememFormat", FormatRow)
+MEMORY = Label("Memory", MemoryRow, indexed=["backlog"])
+WEAVE = Label("Weave", WeaveRow)
+CHANGE = Label("Change", ChangeRow)
+RETIRED = Label("Retired", RetiredRow)
+IMPORT = Label("PendingImport", ImportRow)
+KEYRING = Label("Keyring", KeyringRow)
+SYSTEM_TABLES = (MEMORY, WEAVE, CHANGE, RETIRED, IMPORT, KEYRING)
+
+
+class Tally(NamedTuple):
+    """How many items of a kind were ever stored, which is also the last serial, and how many were killed."""
+
+    stored: int = 0
+    killed: int = 0
+
+    @property
+    def live(self) -> int:
+        return self.stored - self.killed
+
+
+class Watermark(NamedTuple):
+    """How far consolidation has come with a kind: the last serial woven, and how many dead items it has erased."""
+
+    woven: int
+    erased: int
+    counters: dict[str, int]
+    """The kind's own running totals."""
+
+
+@dataclass(frozen=True)
+class Head:
+    """A memory's present state, in the two nodes that every read checks."""
+
+    memory: MemoryRow
+    weave: WeaveRow
+
+    @property
+    def key(self) -> str:
+        return self.memory.key
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings(**orjson.loads(self.memory.settings))
+
+    def tally(self, kind: str) -> Tally:
+        return read_tallies(self.memory).get(kind, Tally())
+
+    def mark(self, kind: str) -> Watermark:
+        return Watermark(**orjson.loads(self.weave.marks).get(kind, Watermark(0, 0, {})._asdict()))
+
+    def marked(self, kind: str, mark: Watermark) -> "Head":
+        """Return the head after one more batch."""
+        marks = orjson.dumps(orjson.loads(self.weave.marks) | {kind: mark._asdict()}).decode()
+        return Head(self.memory, self.weave._replace(batches=self.weave.batches + 1, marks=marks))
+
+
+def read_tallies(memory: MemoryRow) -> dict[str, Tally]:
+    return {kind: Tally(**tally) for kind, tally in orjson.loads(memory.tallies).items()}
+
+
+def write_tallies(tallies: dict[str, Tally]) -> str:
+    return orjson.dumps({kind: tally._asdict() for kind, tally in tallies.items()}).decode()
+
+
+def new_memory(name: str) -> MemoryRow:
+    """Return a memory with a key of its own, so that one made again under the same name shares nothing with it."""
+    return MemoryRow(name, f"{name}#{secrets.randbits(60) | 1 << 60:x}")
+
+
+class _MemoryVersion(NamedTuple):
+    name: str
+    key: str
+    revision: int
+
+
+class _KeyringVersion(NamedTuple):
+    name: str
+    revision: int
+
+
+_MEMORY_VERSION, _KEYRING_VERSION = MEMORY.narrowed(_MemoryVersion), KEYRING.narrowed(_KeyringVersion)
+
+
+def memory_at(memory: MemoryRow) -> Expected:
+    """Expect that nothing was written to a memory since this was its node."""
+    return Expected(_MEMORY_VERSION, memory.name, (memory.name, memory.key, memory.revision))
+
+
+def keyring_at(revision: int) -> Expected:
+    """Expect a revision of the API keys."""
+    name = NO_KEYRING.name
+    return Expected(_KEYRING_VERSION, name, None if revision == NO_KEYRING.revision else (name, revision))
+
+
+def read_heads(tx: Transaction, names: Sequence[str]) -> dict[str, Head]:
+    """Read the heads of the named memories that exist, in one query."""
+    return read_heads_and_keyring(tx, names)[0]
+
+
+def read_heads_and_keyring(tx: Transaction, names: Sequence[str]) -> tuple[dict[str, Head], KeyringRow]:
+    """Read the keyring as well, in that same query."""
+    wanted = set(names)
+    memories, weaves, keyrings = tx.gather([MEMORY, WEAVE, KEYRING], ROOT, list(wanted | {NO_KEYRING.name}))
+    by_key = {weave.key: weave for weave in weaves if weave.name in wanted}
+    heads = {memory.name: Head(memory, by_key[memory.key]) for memory in memories if memory.key in by_key}
+    return heads, keyrings[0] if keyrings else NO_KEYRING
+
+
+def settled_memory(backend: Backend, name: str) -> MemoryRow | None:
+    """Read a memory's node between two commits, so that every write that it counts can be read whole."""
+    return backend.run(Mode.STEADY, lambda tx: tx.lock(MEMORY, ROOT, name))
+
+
+def abandon_import(tx: Transaction, token: str) -> None:
+    """Retire the keys of an import that has not published them."""
+    if row := tx.lock(IMPORT, ROOT, token):
+        tx.create(RETIRED, ROOT, list(map(RetiredRow, row.keys)))
+        tx.delete(ROOT, {IMPORT: [token]})
+
+
+def read_changes(tx: Transaction, key: str, after: int, last: int) -> list[ChangeRow] | None:
+    """Read the changes in (after, last], or return None if one of them is missing."""
+    changes = list(chain.from_iterable(tx.pages(CHANGE, key, after, last)))
+    return changes if len(changes) == last - after else None
+
+
+def pack_ranges(serials: Iterable[int]) -> list[int]:
+    """Pack serials as the first and last of each run: 1, 2, 3, 7 becomes [1, 3, 7, 7]."""
+    packed: list[int] = []
+    for serial in sorted(serials):
+        if packed and packed[-1] == serial - 1:
+            packed[-1] = serial
+        else:
+            packed += (serial, serial)
+    return packed
+
+
+def unpack_ranges(packed: Sequence[int]) -> Iterator[int]:
+    return chain.from_iterable(range(first, last + 1) for first, last in zip(packed[::2], packed[1::2], strict=True))

@@ -1,0 +1,60 @@
+"""A sentence filter, checked and put in the terms that a loaded memory is indexed by."""
+
+import json
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from ... import limits
+from ...errors import BadInputError
+from ...validation import check_ids, check_list, check_object, check_optional, check_time, comparable
+from ..times import microseconds
+from .types import SentenceFilter
+
+Tag = tuple[Hashable, ...]
+"""Something that a sentence has and a filter can ask for: its source, speaker or key, or one entry of its metadata."""
+
+
+class Selection(NamedTuple):
+    ids: list[str] | None
+    tags: list[list[Tag]]
+    """A sentence must have one tag of each list."""
+    since: int | None
+    until: int | None
+    include_superseded: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return self[:4] == _EVERYTHING[:4]
+
+
+_EVERYTHING = Selection(None, [], None, None)
+
+
+def tags_of(source: str | None, speaker: str | None, key: str | None, metadata: str | None) -> list[Tag]:
+    tags: list[Tag] = [tag for tag in (("source", source), ("speaker", speaker), ("key", key)) if tag[1]]
+    if metadata:
+        tags += [("metadata", name, comparable(value)) for name, value in json.loads(metadata).items()]
+    return tags
+
+
+def read_filter(where: SentenceFilter | None) -> Selection:
+    """Check a filter."""
+    if where is None:
+        return _EVERYTHING
+    if not isinstance(where, SentenceFilter):
+        raise BadInputError(f"where must be a SentenceFilter, not {type(where).__name__}.")
+    source = check_optional("where.source", where.source, limits.SOURCE_CHARACTERS)
+    speaker = check_optional("where.speaker", where.speaker)
+    tags = [[tag] for tag in tags_of(source, speaker, check_optional("where.key", where.key), None)]
+    if where.metadata is not None:
+        for key, value in check_object("where.metadata", where.metadata).items():
+            tags.append([("metadata", key, comparable(value))])
+    if where.metadata_in is not None:
+        for key, values in check_object("where.metadataIn", where.metadata_in).items():
+            tags.append([("metadata", key, comparable(each)) for each in check_list(f"where.metadataIn.{key}", values)])
+    since, until = (
+        None if time is None else microseconds(check_time(f"where.{name}", time))
+        for name, time in (("since", where.since), ("until", where.until))
+    )
+    ids = None if where.ids is None else check_ids("where.ids", where.ids)
+    return Selection(ids, tags, since, until, bool(where.include_superseded))

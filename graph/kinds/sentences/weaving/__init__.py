@@ -1,0 +1,1 @@
+"""Building the stored graph of words, cells and episodes, and recounting it."""

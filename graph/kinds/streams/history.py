@@ -1,0 +1,49 @@
+"""Past observations, packed in runs: the same rows whether they are stored or still in a server's memory."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import orjson
+
+from ...stores.tables import Label
+from ..times import microseconds
+from .tables import ALARMS, HISTORY, HistoryRow, StreamRow, place
+from .types import Observation
+
+Entry = tuple[Any, ...]
+"""The fields of an `Observation`, and then when its step was stored."""
+
+_RUN_VALUES = 2_048
+_TIME, _ALARM = Observation._fields.index("time"), Observation._fields.index("alarm")
+
+
+def observation(entry: Entry) -> Observation:
+    return tuple.__new__(Observation, entry[:-1])
+
+
+def instant(entry: Entry) -> int:
+    """Return a step's time, or else when it was stored, in microseconds."""
+    return entry[-1] if entry[_TIME] is None else microseconds(entry[_TIME])
+
+
+def first_kept(stream: StreamRow) -> dict[Label[HistoryRow], int]:
+    """Return the first step that each of the two histories must hold."""
+    return {HISTORY: stream.first_held, ALARMS: stream.first_alarm}
+
+
+def pack(stream: StreamRow, entries: Sequence[Entry]) -> Iterator[tuple[Label[HistoryRow], HistoryRow]]:
+    """Yield the rows for those entries that are within the stream's retention."""
+    size = max(_RUN_VALUES // max(len(stream.channels), 1), 1)
+    for label, first in first_kept(stream).items():
+        kept = [entry for entry in entries if entry[0] >= first and (label is HISTORY or entry[_ALARM])]
+        for start in range(0, len(kept), size):
+            run = kept[start : start + size]
+            instants, last = list(map(instant, run)), run[-1][0]
+            text = orjson.dumps(run, default=datetime.isoformat, option=orjson.OPT_PASSTHROUGH_DATETIME).decode()
+            yield label, HistoryRow(place(stream.stream, last), run[0][0], last, min(instants), max(instants), text)
+
+
+def unpack(row: HistoryRow) -> list[Entry]:
+    entries = orjson.loads(row.observations)
+    return [(step, time and datetime.fromisoformat(time), *rest) for step, time, *rest in entries]

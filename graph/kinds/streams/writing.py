@@ -1,0 +1,186 @@
+"""What streams write to the journal. Each plan validates against the `Stream` node alone."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import orjson
+
+from ....dynamics.cortex import MAX_CHANNELS, MAX_LABELS, Channels, Kind, StreamInputError, StreamLimitError
+from ... import limits
+from ...engine.items import share_of_call
+from ...engine.pending_commit import PendingCommit
+from ...errors import BadInputError, ConflictError, NotFoundError, TooLargeError
+from ...validation import check_list, check_name, check_text, check_time, naming
+from ..times import microseconds
+from .kind import STREAMS
+from .settings import StreamSettings, read_settings
+from .tables import FEED, KEPT_IDS, RECEIPT, STREAM, FeedRow, NoticeRow, ReceiptRow, StreamRow, place
+from .types import StepInput
+
+_FEED_VALUES = 20_000
+"""A batch is cut into feeds of about this many values, so that each is quick to replay."""
+
+
+class Written(NamedTuple):
+    """A stream after a write. A batch that was a repeat has no feeds, and the steps that it was first stored as."""
+
+    key: str
+    stream: StreamRow
+    feeds: list[FeedRow]
+    steps: range = range(0)
+
+
+class Steps:
+    """A batch, checked as far as it can be without its stream."""
+
+    def __init__(self, steps: Iterable[Mapping[str, Any] | StepInput], learn: bool) -> None:
+        if not isinstance(learn, bool):
+            raise BadInputError("learn must be true or false.")
+        self.action = "learn" if learn else "judge"
+        rows = [_row(at, step) for at, step in enumerate(check_list("steps", steps))]
+        labelled: list[Any] = [row[:2] for row in rows]
+        try:
+            segments = Channels().check(labelled, learn)
+        except StreamInputError as error:
+            raise (TooLargeError if isinstance(error, StreamLimitError) else BadInputError)(
+                f"In steps, {error}."
+            ) from None
+        self.kinds = {check_name("A channel's name", n): kind for each in segments for n, kind in each.channels.items()}
+        self.labels = [check_name("A label", label) for each in segments for label in each.labels]
+        for channel in (channel for channel, kind in self.kinds.items() if kind is Kind.TEXT):
+            for symbol in {row[0].get(channel) for row in rows} - {None}:
+                check_text(f"A value of channel {channel!r}", symbol, blank=True)
+        self.count = len(rows)
+        _check_values(self.count, len(self.kinds))
+        size = max(_FEED_VALUES // max(len(self.kinds), 1), 1)
+        try:
+            self.contents = [_json(rows[start : start + size]) for start in range(0, len(rows), size)]
+        except orjson.JSONEncodeError as error:
+            for channel, value in (item for row in rows for item in row[0].items()):
+                if isinstance(value, int) and not -(2**63) <= value < 2**64:
+                    raise BadInputError(f"Channel {channel!r} got more than a 64-bit integer; send a float.") from None
+            raise BadInputError(f"steps cannot be stored: {error}.") from None
+        self.share = share_of_call("steps", [self.contents])
+
+    def digest(self) -> str:
+        """What must be the same for a batch under a used id to be a repeat."""
+        return blake2b("".join([self.action, *self.contents]).encode(), digest_size=16).hexdigest()
+
+
+def _row(position: int, step: Mapping[str, Any] | StepInput) -> tuple[Any, Any, str | None]:
+    if not isinstance(step, StepInput):
+        return step, None, None
+    if step.time is None:
+        return step.values, step.label, None
+    with naming(f"steps[{position}]"):
+        return step.values, step.label, check_time("time", step.time).isoformat()
+
+
+def _json(rows: list[Any]) -> str:
+    def plain(value: Any) -> Any:
+        return dict(value) if isinstance(value, Mapping) else value.item() if hasattr(value, "item") else float(value)
+
+    return orjson.dumps(rows, default=plain, option=orjson.OPT_SORT_KEYS).decode()
+
+
+def _check_values(steps: int, channels: int) -> None:
+    if steps * channels > limits.CALL_STREAM_VALUES:
+        limit = f"the limit for one call is {limits.CALL_STREAM_VALUES:,}"
+        raise TooLargeError(f"{steps:,} steps of {channels:,} channels come to {steps * channels:,} values; {limit}.")
+
+
+def no_stream(name: str) -> NotFoundError:
+    return NotFoundError(f"This memory has no stream called {name!r}.")
+
+
+def feed_steps(pending: PendingCommit, name: str, steps: Steps, batch_id: str | None) -> Written:
+    """Append a batch, making the stream if need be."""
+    stream = pending.node(STREAM, name) or _new_stream(pending, name)
+    owned_id = f"{stream.stream}:{batch_id}"
+    for receipt in pending.nodes(RECEIPT, "id", owned_id) if batch_id else ():
+        if receipt.place > place(stream.stream, max(stream.receipts - KEPT_IDS, 0)):
+            if receipt.digest != steps.digest():
+                raise ConflictError(f"The id {batch_id!r} is already used for other steps.")
+            return Written(pending.memory.key, stream, [], range(receipt.first, receipt.last + 1))
+
+    kinds = dict(zip(stream.channels, stream.kinds, strict=True))
+    for channel, kind in steps.kinds.items():
+        if kinds.setdefault(channel, kind.value) != kind:
+            raise BadInputError(f"Channel {channel!r} carries {kinds[channel]} values, but got a {kind} value.")
+    labels = list(dict.fromkeys([*stream.labels, *steps.labels]))
+    for what, names, limit in (("channels", kinds, MAX_CHANNELS), ("labels", labels, MAX_LABELS)):
+        if len(names) > limit:
+            raise TooLargeError(f"The stream would have {len(names):,} {what}; the limit is {limit:,}.")
+    _check_values(steps.count, len(kinds))
+
+    taken = range(stream.steps, stream.steps + steps.count)
+    stream = stream._replace(channels=list(kinds), kinds=list(kinds.values()), labels=labels, steps=taken.stop)
+    if batch_id:
+        stream = stream._replace(receipts=stream.receipts + 1)
+        receipt = ReceiptRow(place(stream.stream, stream.receipts), owned_id, steps.digest(), taken[0], taken[-1])
+        pending.put(RECEIPT, receipt.place, receipt)
+    actions = [] if stream.position else [("configure", stream.settings)]
+    actions += [(steps.action, content) for content in steps.contents]
+    return _append(pending, stream, actions, urgent=False)._replace(steps=taken)
+
+
+def configure(pending: PendingCommit, name: str, changes: dict[str, Any]) -> StreamRow:
+    """Change a stream's settings, making it if need be."""
+    stream = pending.node(STREAM, name) or _new_stream(pending, name)
+    before = read_settings(stream.settings)
+    after = before.changed(changes)
+    if stream.steps and after.reshapes(before):
+        raise ConflictError("Only threshold, keepSteps and keepAlarms can change once a stream has steps.")
+    if stream.position and after == before:
+        return stream
+    return _append(
+        pending, stream._replace(settings=after.stored()), [("configure", after.stored())], urgent=True
+    ).stream
+
+
+def sleep(pending: PendingCommit, name: str) -> StreamRow:
+    if (stream := pending.node(STREAM, name)) is None:
+        raise no_stream(name)
+    return _append(pending, stream, [("sleep", "null")], urgent=True).stream
+
+
+def delete(pending: PendingCommit, name: str) -> str | None:
+    """Remove the `Stream` node, and return the memory's key if there was one. Consolidation erases the rest."""
+    if (stream := pending.node(STREAM, name)) is None:
+        return None
+    pending.put(STREAM, name, None)
+    _notify(pending, stream, urgent=True)
+    return pending.memory.key
+
+
+def _new_stream(pending: PendingCommit, name: str) -> StreamRow:
+    if pending.count(STREAM) >= limits.STREAMS:
+        raise TooLargeError(f"The memory has {limits.STREAMS:,} streams, which is the limit.")
+    return StreamRow(name, pending.tally(STREAMS).stored + 1, StreamSettings().stored(), [], [], [])
+
+
+def _append(pending: PendingCommit, stream: StreamRow, actions: Sequence[tuple[str, str]], urgent: bool) -> Written:
+    now, settings = microseconds(datetime.now(UTC)), read_settings(stream.settings)
+    feeds = [
+        FeedRow(place(stream.stream, position), action, now, content)
+        for position, (action, content) in enumerate(actions, stream.position + 1)
+    ]
+    first_shown = max(stream.first_shown, stream.steps - settings.keep_steps)
+    after = stream._replace(
+        position=stream.position + len(feeds),
+        first_shown=first_shown,
+        first_alarm=max(stream.first_alarm, stream.steps - settings.keep_alarms),
+        first_held=first_shown if actions[-1][0] == "configure" else stream.first_shown,
+    )
+    for feed in feeds:
+        pending.put(FEED, feed.place, feed)
+    pending.put(STREAM, stream.name, after)
+    _notify(pending, after, urgent)
+    return Written(pending.memory.key, after, feeds)
+
+
+def _notify(pending: PendingCommit, stream: StreamRow, urgent: bool) -> None:
+    serial = pending.tally(STREAMS).stored + 1
+    pending.add(STREAMS, [NoticeRow(serial, stream.name, stream.stream, stream.position, stream.steps, urgent)])

@@ -1,0 +1,1 @@
+"""Splitting plain text and Markdown into sentences."""
