@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
-from ..errors import TransientError
+from ..errors import TransientError, UnavailableError
 from .tables import Label, Link, Row, Table
 
 Result = TypeVar("Result")
@@ -23,6 +23,10 @@ retrying = retry(
     reraise=True,
 )
 """The one retry policy: short enough that a caller hears of an absent store within seconds."""
+
+
+class ReadOnlyError(UnavailableError):
+    """The store can be read but not written. Nothing was changed."""
 
 
 class Mode(Enum):
@@ -110,6 +114,10 @@ class Transaction(ABC):
     def abandon(self) -> None:
         """End with a rollback instead of a commit."""
 
+    @abstractmethod
+    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        """Run one statement in the store's `dialect`, with named parameters. This is for migrations only."""
+
     def pages(
         self, label: Label[Row], scope: str, after: Any = None, last: int | None = None, size: int = PAGE
     ) -> Iterator[list[Row]]:
@@ -126,6 +134,9 @@ class Transaction(ABC):
 
 class Backend(ABC):
     """A store. Its methods may be called from any thread."""
+
+    dialect: Literal["sql", "cypher"]
+    """The language that `execute` takes."""
 
     batch_size: int
     """How many rows a batch of background work may write while keeping other writers' waits short."""
@@ -194,6 +205,10 @@ class Backend(ABC):
     @abstractmethod
     def transaction(self, mode: Mode) -> AbstractContextManager[Transaction]:
         """Open a transaction that commits durably, unless its block raises."""
+
+    @abstractmethod
+    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        """Run one statement outside any transaction, as a change of schema needs. This is for migrations only."""
 
     @abstractmethod
     def purge(self) -> None:

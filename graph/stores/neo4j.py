@@ -45,6 +45,7 @@ _outlasting_races = retry(
 class Neo4jBackend(Backend):
     """A Neo4j database, reached as `NEO4J_USERNAME` with `NEO4J_PASSWORD` and named by `NEO4J_DATABASE`."""
 
+    dialect = "cypher"
     batch_size = 30_000
     bulk_factor = 2
     single_writer = False
@@ -102,6 +103,10 @@ class Neo4jBackend(Backend):
             query = neo4j.Query(cast(LiteralString, statement), timeout=TRANSACTION_SECONDS[Mode.WRITE])
             keys, rows = [each.key for each in expected], [_lists(each.rows) for each in expected]
             return bool(list(session.run(query, gathered.parameters, scope=scope, keys=keys, expected=rows)))
+
+    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        with self.transaction(Mode.READ) as tx:
+            return tx.execute(statement, **parameters)
 
     def purge(self) -> None:
         """Neo4j's files are out of a client's reach."""
@@ -205,6 +210,9 @@ class _Neo4jTransaction(Transaction):
     def abandon(self) -> None:
         if isinstance(self._runner, neo4j.Transaction):
             self._runner.rollback()
+
+    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        return list(map(tuple, self._runner.run(cast(LiteralString, statement), parameters)))
 
     def _run(self, statement: str, scope: str, **parameters: Any) -> Any:
         """Run a statement and return its one value, if it has one."""

@@ -43,6 +43,7 @@ _DECODERS: dict[type, Callable[[Any], Any]] = {list: orjson.loads, bool: bool}
 class SqliteBackend(Backend):
     """A database file in write-ahead mode, which several processes can share."""
 
+    dialect = "sql"
     batch_size = 10_000
     bulk_factor = 32
     single_writer = True
@@ -113,6 +114,10 @@ class SqliteBackend(Backend):
                 return watcher, watcher.execute("PRAGMA data_version").fetchall()
             except sqlite3.DatabaseError:  # A read will say what is wrong.
                 return None
+
+    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        with self._connection() as connection:
+            return connection.execute(statement, parameters).fetchall()
 
     def purge(self) -> None:
         self._await_checkpoint()
@@ -231,6 +236,9 @@ class _SqliteTransaction(Transaction):
 
     def abandon(self) -> None:
         self._connection.rollback()
+
+    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        return self._connection.execute(statement, parameters).fetchall()
 
     def _select(self, table: Table[Row], clauses: str, *parameters: Any) -> list[Row]:
         found = self._connection.execute(_selecting(table) + clauses, parameters).fetchall()
