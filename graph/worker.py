@@ -16,7 +16,7 @@ from .store import connect
 _log = logging.getLogger("pulsemem")
 
 _PAUSE_SECONDS = 0.2
-"""Between rounds, unless much is left: a trickle of writes is then woven together, and has the store to itself."""
+"""The pause between rounds when little is left. Occasional writes are then woven together and seldom wait."""
 _AFTER_FAULT_SECONDS = 5
 _TIDY_SECONDS = 1
 _TIDY_SHARE = 0.1

@@ -31,7 +31,7 @@ app.command()(graph.graph)
 
 
 @app.callback()
-def _spare_the_collector(context: typer.Context) -> None:
+def _reduce_garbage_collection(context: typer.Context) -> None:
     """Looking for cycles among the libraries' objects, at import and at exit, is a quarter of a quick command."""
     atexit.register(gc.freeze)
     if context.invoked_subcommand not in ("serve", "mcp"):

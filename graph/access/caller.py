@@ -17,24 +17,24 @@ _Checks = dict[str, Checked | UnavailableError]
 
 
 class Caller:
-    """A store as one request may use it. It has nothing of `Store` but what is written here.
+    """A store as one request may use it. It offers only the methods below, and none of `Store`'s others.
 
-    The key is taken on trust from an earlier request, and confirmed by the query that reads a memory's head or by
-    the commit of a write. A key's grants never change, so only whether it is still good is in question.
+    The key's grants are cached from an earlier request. The query that reads a memory's head, or the commit of a
+    write, then confirms that the key has not been revoked. A key's grants never change.
     """
 
     def __init__(self, engine: Engine, keys: Keys, secret: str | None, local: bool) -> None:
         if not secret and not local:
             raise UnauthenticatedError()
         self._engine, self._keys, self._secret = engine, keys, secret or None
-        self._admitted = keys.recall(self._secret)
+        self._admitted = keys.cached(self._secret)
         self._confirmed = False
         self._shared: _Checks = {}
         self._checked: set[str] = set()
 
     @property
     def known(self) -> bool:
-        """Whether the key was good when it was last used. This asks nothing of the store."""
+        """Whether the key was valid when it was last used. This asks nothing of the store."""
         return self._admitted is not None
 
     def expects(self, name: str, writing: bool = False) -> bool:
@@ -54,7 +54,7 @@ class Caller:
         return list_memories(self._engine, key.read + key.write, first, after)
 
     def confirm(self) -> None:
-        """Refuse a key that is not good, unless the store has vouched for it already."""
+        """Refuse an invalid key. This asks the store only if it has not confirmed the key yet."""
         if not self._confirmed:
             self._check(NO_KEYRING.name)
 
@@ -93,7 +93,7 @@ class Caller:
         return head, self._admitted[1]
 
     def _read(self, name: str) -> Checked:
-        """Only the first look at a memory may be one that another caller took."""
+        """Check a memory in the store. Only this caller's first check of it may reuse another caller's."""
         if name in self._checked or name not in self._shared:
             try:
                 self._shared[name] = self._engine.loader.check(name)
@@ -106,7 +106,7 @@ class Caller:
 
 
 def share_checks(callers: Iterable[Caller]) -> None:
-    """Let callers that have all arrived, and that only read, one after another, check each memory once between them."""
+    """Let callers share one check of each memory. They must all have arrived, only read, and run one at a time."""
     checks: _Checks = {}
     for caller in callers:
         caller._shared = checks

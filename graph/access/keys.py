@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from .. import limits
+from ..engine.shared_lru import SharedLru
 from ..engine.system_tables import KEYRING, NO_KEYRING, ROOT, KeyringRow
 from ..errors import BadInputError, ConflictError, NotFoundError, UnauthenticatedError
 from ..stores.backend import PAGE, Backend, Mode, Transaction
@@ -15,7 +16,7 @@ from ..stores.tables import Label
 from ..validation import check_list, check_name
 
 EVERY_MEMORY = ("*",)
-_MOST_REMEMBERED = 20_000
+_CACHED_KEYS = 20_000
 
 
 class KeyRow(NamedTuple):
@@ -55,8 +56,8 @@ class Keys:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._admitted: dict[str | None, tuple[int, Key]] = {}
-        """By digest, with the keyring's revision at which each was read. None stands for having no key."""
+        self._admitted: SharedLru[str | None, tuple[int, Key]] = SharedLru(_CACHED_KEYS)
+        """Keys by digest, each with the keyring's revision when it was read. None is the caller without a key."""
 
     def create(self, name: str, read: Iterable[str] = (), write: Iterable[str] = ()) -> str:
         """Make a key and return its secret, which is stored nowhere."""
@@ -75,7 +76,7 @@ class Keys:
         return secret
 
     def revoke(self, name: str) -> None:
-        """End a key, on every server at once. Revoking the last one opens nothing."""
+        """Revoke a key on every server at once. Keys are still required after the last one is revoked."""
         check_name("The key's name", name)
         if not self._backend.run(Mode.READ, lambda tx: tx.get(API_KEY, ROOT, [name])):
             raise NotFoundError(f"There is no key called {name!r}.")
@@ -99,12 +100,12 @@ class Keys:
         """List the keys by name."""
         return [Key.from_row(row) for row in self._backend.run(Mode.READ, _all)]
 
-    def recall(self, secret: str | None) -> tuple[int, Key] | None:
+    def cached(self, secret: str | None) -> tuple[int, Key] | None:
         """Return what `look_up` last gave for a secret. It holds for as long as the keyring keeps that revision."""
         return self._admitted.get(secret and _digest(secret))
 
     def look_up(self, secret: str | None) -> tuple[int, Key]:
-        """Return the keyring's revision and the secret's key, or refuse. No secret will do until keys are required."""
+        """Return the keyring's revision and the secret's key, or refuse. Until keys are required, None is accepted."""
         digest, name = secret and _digest(secret), NO_KEYRING.name
 
         def read(tx: Transaction, keyring: KeyringRow) -> tuple[int, Key]:
@@ -117,15 +118,13 @@ class Keys:
             return keyring.revision, Key.from_row(found[0])
 
         try:
-            # Strangers are turned away without the lock. What is remembered needs it, or it might be half a commit.
+            # An unknown key is refused without the lock. A key to be cached is read under it, to see a whole commit.
             self._backend.run(Mode.READ, lambda tx: read(tx, (*tx.get(KEYRING, ROOT, [name]), NO_KEYRING)[0]))
             admitted = self._backend.run(Mode.STEADY, lambda tx: read(tx, tx.lock(KEYRING, ROOT, name) or NO_KEYRING))
         except UnauthenticatedError:
-            self._admitted.pop(digest, None)
+            self._admitted.pop(digest)
             raise
-        if len(self._admitted) >= _MOST_REMEMBERED:
-            self._admitted.clear()
-        self._admitted[digest] = admitted
+        self._admitted.put(digest, admitted)
         return admitted
 
 

@@ -1,9 +1,9 @@
-"""How much a batch of consolidation takes on."""
+"""Choosing the size of a batch of consolidation."""
 
 import time
 
 _GROWTH = 4
-_CALM_SECONDS = 10
+_QUIET_SECONDS = 10
 """Batches stay small for this long after someone was seen writing."""
 
 
@@ -15,13 +15,13 @@ class BatchSizer:
     def __init__(self) -> None:
         self._size = 0
         self._revisions: dict[str, int] | None = None
-        self._calm_at = 0.0
+        self._quiet_at = 0.0
 
     def next_size(self, revisions: dict[str, int], least: int, most: int) -> int:
         """Return the size of the next batch, given the revision of each memory that has or had a backlog."""
         if self._revisions is not None and not revisions.items() <= self._revisions.items():
-            self._calm_at = time.monotonic() + _CALM_SECONDS
+            self._quiet_at = time.monotonic() + _QUIET_SECONDS
         self._revisions = revisions
-        grown = min(_GROWTH * self._size, most) if time.monotonic() >= self._calm_at else least
+        grown = min(_GROWTH * self._size, most) if time.monotonic() >= self._quiet_at else least
         self._size = max(grown, least)
         return self._size

@@ -27,7 +27,7 @@ class _Entry:
 
 
 class Cache:
-    """Least recently used out first. What is in use stays, and so does the memory that was used last."""
+    """Evicts the least recently used entries first, but never one in use or one of the memory that was used last."""
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
@@ -53,7 +53,7 @@ class Cache:
         try:
             yield entry.value
         finally:
-            self._take_back(key, part, entry)
+            self._release(key, part, entry)
 
     @contextmanager
     def use_if_free(self, key: str, part: str) -> Iterator[Any]:
@@ -66,9 +66,9 @@ class Cache:
             yield entry and entry.value
         finally:
             if entry:
-                self._take_back(key, part, entry)
+                self._release(key, part, entry)
 
-    def _take_back(self, key: str, part: str, entry: _Entry) -> None:
+    def _release(self, key: str, part: str, entry: _Entry) -> None:
         try:
             nbytes = entry.value.nbytes + _ENTRY_BYTES
         finally:
@@ -82,7 +82,7 @@ class Cache:
                 self.evictions += self._evict(lambda other: other != key, self.budget)
 
     def drop(self, key: str) -> None:
-        """Let go of a memory that is gone, and of the parts that are held under keys which begin with its own."""
+        """Evict a deleted memory, with the entries whose keys begin with its key."""
         with self._lock:
             self._evict(lambda other: other.startswith(key), 0)
 

@@ -34,7 +34,7 @@ class Catalog(Generic[Entry]):
 
     def __init__(self) -> None:
         self._rows = np.zeros(0, object)
-        """Not a list, which the garbage collector would walk from end to end."""
+        """An array is used because the garbage collector would traverse a list."""
         self._alive = bytearray()
         self._serials = array("q")
         self._places = array("q")
@@ -81,7 +81,7 @@ class Catalog(Generic[Entry]):
         return mask
 
     def _enter(self, rows: Sequence[Any], packed: Iterable[Any] | None = None) -> range:
-        """Give rows the next slots. A view that has them kept in a `packed` form unpacks them in `at`."""
+        """Give rows the next slots. If a view passes them in a `packed` form too, its `at` unpacks them."""
         slots = range(len(self._alive), len(self._alive) + len(rows))
         self._rows = grown(self._rows, slots.stop)
         self._rows[slots.start : slots.stop] = np.fromiter(rows if packed is None else packed, object, len(rows))
@@ -91,7 +91,7 @@ class Catalog(Generic[Entry]):
         self._slots.update(zip(map(attrgetter("id"), rows), slots, strict=True))
         return slots
 
-    def _strike(self, serials: Collection[int]) -> list[int]:
+    def _drop_rows(self, serials: Collection[int]) -> list[int]:
         """Drop the rows that are held under these serials, and return their slots."""
         slots = []
         for serial in sorted(serials):
@@ -102,3 +102,5 @@ class Catalog(Generic[Entry]):
                 self._rows[slot], self._alive[slot] = None, 0
                 slots.append(slot)
         return slots
+
+    _strike = _drop_rows

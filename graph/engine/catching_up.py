@@ -1,4 +1,4 @@
-"""What comes before any reading of the woven graph: a little consolidation, and no forgotten item left in it."""
+"""Preparing a read of the graph: weaving recent items, and making sure that no forgotten item is left in it."""
 
 from typing import Any
 
@@ -9,14 +9,14 @@ from .kind import Kind
 from .system_tables import ROOT, WEAVE, Head
 
 _TURNS = 3
-"""A turn is lost if another process commits first, and what that one committed may stop short of the last write."""
+"""A batch is tried this often, because another process can commit one first that stops before the last write."""
 
 
 class DeletedError(Exception):
     """The memory was deleted after its head was read."""
 
 
-def demand_weaving(head: Head) -> None:
+def require_weaving(head: Head) -> None:
     if not head.settings.weave:
         raise ConflictError(
             f"The memory {head.memory.name!r} builds no graph. Switch weaving on with "
@@ -30,7 +30,7 @@ def catch_up(engine: Engine, goal: Head, kind: Kind[Any, Any]) -> Head:
     for turn in range(_TURNS):
         mark = head.mark(kind.name)
         behind = max(tally.stored - mark.woven, tally.killed - mark.erased)
-        # To race another process through a long backlog would only undo each other's batches.
+        # Two processes that work on one long backlog would keep invalidating each other's batches.
         if behind <= 0 or ((turn or engine.has_worker) and behind > engine.consolidator.batch_items):
             break
         committed = engine.consolidator.advance(goal.memory.name, kind)
@@ -46,9 +46,12 @@ def catch_up(engine: Engine, goal: Head, kind: Kind[Any, Any]) -> Head:
     return head
 
 
-def hold_still(tx: Transaction, head: Head) -> Head:
-    """Keep batches from committing until a steady transaction ends, and return the head with their last."""
+def lock_weave(tx: Transaction, head: Head) -> Head:
+    """Keep batches from committing until a steady transaction ends, and return the head after the last batch."""
     weave = tx.lock(WEAVE, ROOT, head.memory.name)
     if weave is None or weave.key != head.key:
         raise DeletedError
     return Head(head.memory, weave)
+
+
+demand_weaving, hold_still = require_weaving, lock_weave

@@ -13,6 +13,7 @@ from .batch_sizer import BatchSizer
 from .cache import Cache
 from .edits import Edits
 from .kind import Batch, FoldedKind, GraphBuilder, Kind
+from .shared_lru import SharedLru
 from .system_tables import (
     CHANGE,
     IMPORT,
@@ -32,34 +33,34 @@ KEPT_CHANGES = 1_000
 """A server that is further behind than this loads the memory again."""
 
 KEPT_CHANGE_SECONDS = 120
-"""Younger changes are never trimmed: they settle commits whose outcome is unknown."""
+"""Younger changes are never trimmed: they show whether a commit with an unknown outcome took place."""
 
-_LIGHTEST_ITEM = 40
-"""A batch takes items as if none weighed less than this."""
+_MIN_WEIGHT = 40
+"""When a batch is filled, every item counts as at least this many rows."""
 
 _READS_PER_BATCH = 6
-"""The lightest items take this many reads, so that not many more of the usual ones are read than fit."""
+"""A batch's items are read in up to this many pages, so that few are read and then left out."""
 
 _SHARE_OF_BUDGET = 0.5
 """The cache never evicts the memory in use, so a builder that outgrows this much of the budget starts afresh."""
 
 _BUDGET_PER_ROW = 3_000
-"""A row takes a fifth of this while its batch is planned and written."""
+"""A batch has at most one row for this many bytes of the memory budget. A row uses about a fifth of them."""
 
-_REST_AFTER_BULK_SECONDS = 0.15
-"""Long enough for a writer that is waiting to get in: SQLite has it try ten times a second."""
+_PAUSE_AFTER_BULK_SECONDS = 0.15
+"""This is long enough for a waiting writer to get the lock, since SQLite retries ten times a second."""
 
 _Plan = Callable[[Kind[Any, Any], GraphBuilder[Any], Batch, Head], Watermark]
 
 
 class _CachedBuilder:
-    """A builder, and the mark of its kind at which what it has cached is true."""
+    """A cached builder, and the watermark that it is valid for."""
 
     def __init__(self) -> None:
         self.builder: GraphBuilder[Any] | None = None
         self.mark: Watermark | None = None
         self.sizer: BatchSizer | None = None
-        """Set while each batch leaves more to weave."""
+        """It is set while a backlog takes more than one batch."""
 
     @property
     def nbytes(self) -> int:
@@ -73,10 +74,10 @@ class Consolidator:
         self._backend = backend
         self._cache = cache
         self._kinds = kinds
-        self._rest_until = 0.0
-        self._revisions: dict[str, int] = {}
-        """Of the memories that had turns: a write to one may be woven before a backlog shows it."""
-        self.batch_items = backend.batch_size // _LIGHTEST_ITEM
+        self._pause_until = 0.0
+        self._revisions: SharedLru[str, int] = SharedLru(PAGE)
+        """Each memory's revision at its last turn. They reveal writes that were woven before a backlog listed them."""
+        self.batch_items = backend.batch_size // _MIN_WEIGHT
         """About the most items that one batch takes."""
 
     def pending(self, head: Head, goal: Head | None = None, weaving: bool = True) -> int:
@@ -127,9 +128,9 @@ class Consolidator:
 
     def advance(self, name: str, kind: Kind[Any, Any]) -> bool:
         """Erase and weave one small batch of one kind, and no more. Return False if another batch got there first."""
-        return retrying(lambda: (head := self._settled(name)) and self._advance(head, kind, True))() is not None
+        return retrying(lambda: (head := self._locked_head(name)) and self._advance(head, kind, True))() is not None
 
-    def _settled(self, name: str) -> Head | None:
+    def _locked_head(self, name: str) -> Head | None:
         memory = settled_memory(self._backend, name)
         weave = self._backend.run(Mode.STEADY, lambda tx: tx.lock(WEAVE, ROOT, name))
         return Head(memory, weave) if memory and weave and weave.key == memory.key else None
@@ -145,12 +146,10 @@ class Consolidator:
         return self._batch(after, kind, _weave, growing) if due else after
 
     def _turn(self, name: str, weaving: bool) -> bool:
-        if not (head := self._settled(name)):
+        if not (head := self._locked_head(name)):
             return False
         memory = head.memory
-        if len(self._revisions) >= PAGE:
-            self._revisions.clear()
-        self._revisions[memory.key] = memory.revision
+        self._revisions.put(memory.key, memory.revision)
         for kind in self._kinds:
             if not (head := self._advance(head, kind, weaving, growing=kind.weaves_in_bulk)):
                 return False
@@ -165,11 +164,11 @@ class Consolidator:
     def _batch(self, head: Head, kind: Kind[Any, Any], plan: _Plan, growing: bool = False) -> Head | None:
         """Plan and commit a batch. Return the head after it, or None if the watermark had moved."""
 
-        def unmoved(tx: Transaction) -> bool:
+        def unchanged(tx: Transaction) -> bool:
             return tx.lock(WEAVE, ROOT, head.memory.name) == head.weave
 
         def commit(tx: Transaction) -> bool:
-            if ours := unmoved(tx):
+            if ours := unchanged(tx):
                 tx.update(WEAVE, ROOT, [after.weave])
                 edits.apply(tx, head.key)
             return ours
@@ -184,8 +183,8 @@ class Consolidator:
                     batch = Batch(tx, head.key, head.settings, woven, size, counters, edits)
                     after = head.marked(kind.name, plan(kind, builder, batch, head))
             except (LookupError, ValueError, TransientError):
-                # Reads that straddle another's batch need not fit together.
-                if self._backend.run(Mode.STEADY, unmoved):
+                # Reads during another process's batch can be inconsistent.
+                if self._backend.run(Mode.STEADY, unchanged):
                     raise
                 return None
             if not self.write(commit, Mode.BULK if size > self._backend.batch_size else Mode.WRITE):
@@ -198,7 +197,8 @@ class Consolidator:
     def _bulk_size(self, sizer: BatchSizer) -> int:
         least = self._backend.batch_size
         most = min(least * self._backend.bulk_factor, self._cache.budget // _BUDGET_PER_ROW)
-        return sizer.next_size(self._revisions | {row.key: row.revision for row in self._backlog()}, least, most)
+        revisions = self._revisions.copy() | {row.key: row.revision for row in self._backlog()}
+        return sizer.next_size(revisions, least, most)
 
     def _trim(self, memory: MemoryRow) -> bool:
         """Delete one batch of old changes. Return whether there may be more."""
@@ -217,8 +217,8 @@ class Consolidator:
         return len(revisions) == limit
 
     def write(self, work: Callable[[Transaction], Any], mode: Mode = Mode.WRITE) -> Any:
-        """Write, leaving a store with a single writer free for as long as it was last held."""
-        time.sleep(max(self._rest_until - time.monotonic(), 0))
+        """Write. On a single-writer store, first pause for as long as the last write held the lock."""
+        time.sleep(max(self._pause_until - time.monotonic(), 0))
         began = time.monotonic()
 
         def timed(tx: Transaction) -> Any:
@@ -229,7 +229,7 @@ class Consolidator:
         result = self._backend.run(mode, timed)
         if self._backend.single_writer:
             held = time.monotonic() - began
-            self._rest_until = time.monotonic() + (min(held, _REST_AFTER_BULK_SECONDS) if mode is Mode.BULK else held)
+            self._pause_until = time.monotonic() + (min(held, _PAUSE_AFTER_BULK_SECONDS) if mode is Mode.BULK else held)
         return result
 
 
@@ -250,10 +250,8 @@ def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> tu
 
 def _weave(kind: Kind[Row, Any], builder: GraphBuilder[Row], batch: Batch, head: Head) -> Watermark:
     mark, stored = head.mark(kind.name), head.tally(kind.name).stored
-    pages = batch.tx.pages(
-        kind.items, batch.key, mark.woven, stored, batch.size // _LIGHTEST_ITEM // _READS_PER_BATCH + 1
-    )
-    rows, all_fit = _fitting(chain.from_iterable(pages), lambda row: max(kind.weight(row), _LIGHTEST_ITEM), batch.size)
+    pages = batch.tx.pages(kind.items, batch.key, mark.woven, stored, batch.size // _MIN_WEIGHT // _READS_PER_BATCH + 1)
+    rows, all_fit = _fitting(chain.from_iterable(pages), lambda row: max(kind.weight(row), _MIN_WEIGHT), batch.size)
     if not builder.weave(batch, rows):
         return Watermark(mark.woven, mark.erased, batch.counters)
     woven = stored if all_fit else rows[-1][0]  # Serials past the last row were erased before their turn.
@@ -269,7 +267,7 @@ def _enrich(kind: Kind[Row, Any], _: GraphBuilder[Row], batch: Batch, head: Head
 def _erase(kind: Kind[Row, Any], builder: GraphBuilder[Row], batch: Batch, head: Head) -> Watermark:
     """Erase the items that died first, and the tombstones that then have none left."""
     mark, killed = head.mark(kind.name), head.tally(kind.name).killed
-    limit = max(batch.size // _LIGHTEST_ITEM, 1)
+    limit = max(batch.size // _MIN_WEIGHT, 1)
     due = [row for row in batch.tx.scan(kind.tombstones, batch.key, 0, limit) if row.number <= killed]
     tombstones, _ = _fitting(due, lambda row: len(list(unpack_ranges(row.serials))), limit)
     serials = [serial for row in tombstones for serial in unpack_ranges(row.serials)]

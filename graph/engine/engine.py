@@ -13,12 +13,13 @@ from .loading import Loader
 from .system_tables import Head
 
 Progress = Callable[[int, int], None]
-"""Told how many items are done, and of how many."""
+"""A callback that is given the number of items done, and their total."""
 
-_PATIENCE_SECONDS = 5
+_STALL_SECONDS = 5
+"""Another process that commits no batch for this long is no longer waited for."""
 _POLL_SECONDS = 0.02
 _FEW_ITEMS = 20
-"""So few are consolidated sooner than a worker would come round to them."""
+"""Up to this many items are consolidated at once, which is quicker than waiting for the worker."""
 
 
 class Engine:
@@ -39,12 +40,12 @@ class Engine:
     def consolidate(self, name: str, weaving: bool = True, progress: Progress | None = None) -> Head | None:
         """Return a memory's head once all that was acknowledged so far is consolidated, or None if it is gone.
 
-        A background worker, or another process that wins a batch, is left to do it for as long as it makes headway.
+        A background worker, or another process that wins a batch, is left to do it for as long as it makes progress.
         """
         head = goal = self.loader.head(name)
         total = batches = None
         moved_at = 0.0
-        following = self.has_worker and head is not None and self.consolidator.pending(head) > _FEW_ITEMS
+        waiting = self.has_worker and head is not None and self.consolidator.pending(head) > _FEW_ITEMS
         while goal and head and head.key == goal.key:
             left = self.consolidator.pending(head, goal, weaving)
             total = total or left
@@ -54,10 +55,10 @@ class Engine:
                 break
             if head.weave.batches != batches:
                 batches, moved_at = head.weave.batches, time.monotonic()
-            if following and time.monotonic() - moved_at < _PATIENCE_SECONDS:
+            if waiting and time.monotonic() - moved_at < _STALL_SECONDS:
                 time.sleep(_POLL_SECONDS)
             else:
-                following = not self.consolidator.take_turn(name, weaving) or self.has_worker
+                waiting = not self.consolidator.take_turn(name, weaving) or self.has_worker
             head = self.loader.head(name)
         self.backend.purge()
         return head

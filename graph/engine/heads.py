@@ -1,19 +1,20 @@
-"""The check with which every read begins: a memory's head and the keyring, as they are in the store now."""
+"""Reading a memory's current head and the keyring, which every read does first."""
 
 from typing import NamedTuple
 
 from ..stores.backend import Backend, Mode
 from .request_batcher import RequestBatcher
+from .shared_lru import SharedLru
 from .system_tables import Head, KeyringRow, read_heads_and_keyring
 
 Checked = tuple[Head | None, KeyringRow]
 
-_MOST_KEPT = 1_000
+_CACHED_HEADS = 1_000
 
 
-class _Kept(NamedTuple):
+class _CachedCheck(NamedTuple):
     version: object | None
-    """The store's, just before the check."""
+    """The store's version just before the check. The check holds for as long as the store has that version."""
     checked: Checked
 
 
@@ -23,14 +24,14 @@ class Heads:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._batcher = RequestBatcher(self._read)
-        self._kept: dict[str, _Kept] = {}
+        self._cached: SharedLru[str, _CachedCheck] = SharedLru(_CACHED_HEADS)
 
     def check(self, name: str) -> Checked:
-        version, kept = self._backend.version(), self._kept.get(name)
-        if kept and version is not None and kept.version == version:
-            return kept.checked
+        version, cached = self._backend.version(), self._cached.get(name)
+        if cached and version is not None and cached.version == version:
+            return cached.checked
         checked = self._batcher.submit(None, name)
-        self._kept[name] = _Kept(version, checked)
+        self._cached.put(name, _CachedCheck(version, checked))
         return checked
 
     def _read(self, _: None, names: list[str]) -> list[Checked]:

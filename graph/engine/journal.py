@@ -1,4 +1,4 @@
-"""The journal: every write is one short commit, which moves its memory's revision."""
+"""The journal: every write is one short commit, which raises its memory's revision."""
 
 import secrets
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from ..stores.backend import Backend, Mode, Transaction
 from .loading import Loader
 from .pending_commit import PendingCommit
 from .request_batcher import RequestBatcher
+from .shared_lru import SharedLru
 from .system_tables import (
     CHANGE,
     MEMORY,
@@ -25,11 +26,11 @@ from .system_tables import (
 
 Result = TypeVar("Result")
 
-_MOST_KNOWN = 20_000
+_CACHED_MEMORIES = 20_000
 
 
 class KeysChangedError(Exception):
-    """The API keys are not those under which a write was allowed. Nothing was changed."""
+    """The API keys have changed since the write was allowed. Nothing was stored."""
 
 
 class _Write(NamedTuple):
@@ -37,8 +38,8 @@ class _Write(NamedTuple):
     share: float
 
 
-class _Try:
-    """One planning of a commit's writes. Each has an operation of its own, since each makes its own ids."""
+class _Attempt:
+    """One attempt at a commit. Each has its own operation id, because each generates different item ids."""
 
     def __init__(self, tx: Transaction, memory: MemoryRow, writes: list[_Write]) -> None:
         self.pending = PendingCommit(tx, memory)
@@ -49,27 +50,27 @@ class _Try:
     def save(self, tx: Transaction) -> None:
         self.after = self.pending.save(tx, self._operation)
 
-    def went_through(self, tx: Transaction) -> bool:
+    def was_committed(self, tx: Transaction) -> bool:
         before = self.pending.memory
         return any(each.operation == self._operation for each in tx.get(CHANGE, before.key, [before.revision + 1]))
 
 
 class _Commit:
-    """Writes that commit together, however many tries that takes."""
+    """Writes that commit together, however many attempts that takes."""
 
     def __init__(self, backend: Backend, keyring: int | None, writes: list[_Write]) -> None:
         self._backend, self._writes = backend, writes
         self._allowed = [] if keyring is None else [keyring_at(keyring)]
-        self._unsent: _Try | None = None
-        self.sent: list[_Try] = []
-        """Tries that are stored, or may be. One that took no lock can land late, for as long as the revision stands."""
+        self._unsent: _Attempt | None = None
+        self.sent: list[_Attempt] = []
+        """The attempts that may have been committed. An unlocked one can commit late, until the revision changes."""
 
-    def try_unlocked(self, known: MemoryRow) -> _Try | None:
-        """Plan on the memory as it was last left, and commit in one round trip if it still is so."""
+    def try_unlocked(self, known: MemoryRow) -> _Attempt | None:
+        """Plan against the cached Memory node, and commit in one round trip if the stored node still equals it."""
         try:
             with self._backend.transaction(Mode.READ) as tx:
-                planned = _Try(tx, known, self._writes)
-        except LookupError:  # Reads that straddle another's commit need not fit together.
+                planned = _Attempt(tx, known, self._writes)
+        except LookupError:  # Reads during another process's commit can be inconsistent.
             return None
         if planned.pending.is_empty or planned.pending.removes_nodes:
             self._unsent = planned
@@ -80,19 +81,19 @@ class _Commit:
         self.sent.pop()
         return None
 
-    def try_locked(self, new: MemoryRow) -> _Try:
-        """Plan and commit under the memory's lock. `new` is its node if it has none."""
+    def try_locked(self, new: MemoryRow) -> _Attempt:
+        """Plan and commit under the memory's lock. `new` becomes its node if the memory does not exist."""
         planned, self._unsent = self._unsent, None
         with self._backend.transaction(Mode.WRITE) as tx:
             memory = tx.lock(MEMORY, ROOT, new.name, default=new)
             assert memory is not None
-            if stored := next((each for each in self.sent if each.went_through(tx)), None):
+            if stored := next((each for each in self.sent if each.was_committed(tx)), None):
                 tx.abandon()
                 return stored
             if not all(each.is_met(tx, ROOT) for each in self._allowed):
                 raise KeysChangedError
             if planned is None or memory_at(planned.pending.memory) != memory_at(memory):
-                planned = _Try(tx, memory, self._writes)
+                planned = _Attempt(tx, memory, self._writes)
             if planned.pending.is_empty:
                 tx.abandon()  # So that a refused first write leaves no memory behind.
             else:
@@ -107,8 +108,8 @@ class Journal:
     def __init__(self, backend: Backend, loader: Loader) -> None:
         self._backend, self._loader = backend, loader
         self._batcher = RequestBatcher(self._commit)
-        self._known: dict[str, MemoryRow] = {}
-        """Each memory's node as this journal last left it."""
+        self._known: SharedLru[str, MemoryRow] = SharedLru(_CACHED_MEMORIES)
+        """Each memory's node after this journal's last commit to it."""
         self.first_settings = "{}"
         """The settings that a new memory starts with."""
         self.forgot_in: set[str] = set()
@@ -133,7 +134,7 @@ class Journal:
 
         def retire(tx: Transaction) -> None:
             nonlocal key
-            # The Weave lock comes first: waiting for it with the other in hand would hold up writers.
+            # The Weave lock comes first: waiting for it while holding the Memory lock would hold up writers.
             weave = tx.lock(WEAVE, ROOT, name)
             if weave is not None and key in (None, weave.key):  # Otherwise an earlier try did commit.
                 key = weave.key
@@ -146,8 +147,8 @@ class Journal:
             self.retired.add(key)
         return key
 
-    def _commit(self, lane: tuple[str, int | None], queued: list[_Write]) -> list[Any]:
-        name, keyring = lane
+    def _commit(self, group: tuple[str, int | None], queued: list[_Write]) -> list[Any]:
+        name, keyring = group
         writes, room = queued[:1], 1 - queued[0].share
         for write in queued[1:]:
             if (room := room - write.share) < 0:
@@ -155,8 +156,8 @@ class Journal:
             writes.append(write)
         commit = _Commit(self._backend, keyring, writes)
 
-        def attempt() -> _Try:
-            known = self._known.pop(name, None)
+        def attempt() -> _Attempt:
+            known = self._known.pop(name)
             unlocked = commit.try_unlocked(known) if known and not commit.sent else None
             return unlocked or commit.try_locked(new_memory(name)._replace(settings=self.first_settings))
 
@@ -171,16 +172,14 @@ class Journal:
             if any(each.pending.has_kills for each in commit.sent):
                 self.forgot_in.add(name)
         if done.after:
-            if len(self._known) >= _MOST_KNOWN:
-                self._known.clear()
-            self._known[name] = done.after
+            self._known.put(name, done.after)
             for kind, added, killed in done.pending.changes():
-                self._loader.take_in(done.pending.memory, done.after, kind, added, killed)
+                self._loader.apply_write(done.pending.memory, done.after, kind, added, killed)
         return done.outcomes
 
 
 def _outcome(plan: Callable[[PendingCommit], Any], pending: PendingCommit) -> Any:
-    """Run a plan. Its refusal is its own outcome, and does not fail the writes beside it."""
+    """Run a plan. If it refuses its input, return the error, so that the other writes of the commit go ahead."""
     try:
         return plan(pending)
     except UnavailableError:

@@ -29,17 +29,17 @@ class View(Protocol):
         ...
 
     def add(self, rows: Sequence[Any]) -> None:
-        """Take in items whose serials are above all earlier ones, in serial order."""
+        """Add items whose serials are above all earlier ones, in serial order."""
 
     def remove(self, serials: Collection[int]) -> None:
-        """Drop items; a serial that is not held is passed over."""
+        """Drop items; a serial that is not held is ignored."""
 
 
 Loaded = TypeVar("Loaded", bound=View)
 
 
 class Batch(NamedTuple):
-    """One batch of consolidation in the making: it reads the store freely, and only plans its writes."""
+    """One batch of consolidation while it is planned: it reads the store freely, and only plans its writes."""
 
     tx: Transaction
     key: str
@@ -61,7 +61,7 @@ class GraphBuilder(ABC, Generic[Row]):
 
     @abstractmethod
     def weave(self, batch: Batch, rows: Sequence[Row]) -> bool:
-        """Plan the adding of items. Return False if the batch went on work that must come first instead."""
+        """Plan the adding of items. Return False if the batch was used for work that must come first."""
 
     def unweave(self, batch: Batch, rows: Sequence[Row]) -> None:
         """Plan the subtracting of items that were woven. A builder whose items are never killed is not asked to."""
@@ -83,7 +83,7 @@ class Kind(ABC, Generic[Row, Loaded]):
     """The labels that writers keep beside the items. Only consolidation writes the rest of the graph."""
 
     weaves_in_bulk = False
-    """Whether its batches may grow, which takes a `weight` that also bounds the size of the items themselves."""
+    """Whether its batches may grow, which requires a `weight` that also bounds the size of the items themselves."""
 
     def __init__(self, name: str, items: Label[Row], graph: Sequence[Table[Any]]) -> None:
         self.name = name

@@ -37,15 +37,15 @@ class Snapshot(NamedTuple, Generic[Loaded]):
 
 
 class _CachedView(Generic[Loaded]):
-    """A view, and its place in the journal."""
+    """A cached view, and the revision that it shows."""
 
     def __init__(self, kind: Kind[Any, Loaded]) -> None:
         self.kind = kind
         self.view: Loaded | None = None
         self.revision = 0
         self.tally = Tally()
-        self.is_watched = False
-        """Whether it was read after the last write that it was handed."""
+        self.was_read = False
+        """Whether it was read after the last write that was applied to it directly."""
         self._settings = "{}", _DEFAULTS
 
     @property
@@ -57,7 +57,7 @@ class _CachedView(Generic[Loaded]):
         assert self.view is not None
         if self._settings[0] != head.memory.settings:
             self._settings = head.memory.settings, head.settings
-        self.is_watched = True
+        self.was_read = True
         return Snapshot(self.view, self._settings[1], head.key, self.revision, head)
 
     def shows(self, memory: MemoryRow) -> bool:
@@ -79,7 +79,7 @@ class _CachedView(Generic[Loaded]):
         tally, killed = read_tallies(memory).get(self.kind.name, Tally()), set[int]()
         if tally.killed > self.tally.killed:  # The tally alone says what was added.
             if (changes := read_changes(tx, memory.key, self.revision, memory.revision)) is None:
-                if settled:  # So they were trimmed, and are not part of a commit in flight.
+                if settled:  # No commit is in flight, so the changes were trimmed.
                     self.view = None
                 return
             killed = {
@@ -89,14 +89,14 @@ class _CachedView(Generic[Loaded]):
             return
         added = range(self.tally.stored + 1, tally.stored + 1)
         with closing(self._pages(tx, memory.key, self.tally.stored, tally.stored, killed)) as pages:
-            if len(added) <= PAGE:  # More are not held at once, and the view is dropped if they turn out to lack one.
+            if len(added) <= PAGE:  # More are streamed, and the view is dropped if one is missing.
                 pages = list(pages)
                 if sum(map(len, pages)) != len(added) - sum(serial in added for serial in killed):
                     return
             self.apply(pages, killed, memory)
 
     def apply(self, pages: Iterable[Sequence[Any]], killed: Collection[int], memory: MemoryRow) -> None:
-        """Take in all that has happened between the view's revision and the memory's."""
+        """Apply all that has happened between the view's revision and the memory's."""
         view, self.view = self.view, None  # A view that fails halfway is not kept.
         assert view is not None
         view.remove(killed)
@@ -109,7 +109,7 @@ class _CachedView(Generic[Loaded]):
     def _pages(
         self, tx: Transaction, key: str, after: int, last: int, dead: Collection[int]
     ) -> Generator[list[Any], None, None]:
-        """Yield the live items in a range of serials. The store reads the next page while the caller takes in one."""
+        """Yield the live items in a range of serials. The store reads the next page while the caller indexes one."""
         pages = tx.pages(self.kind.items, key, after, last, PAGE)
         if dead:
             pages = ([row for row in page if row[0] not in dead] for page in pages)
@@ -139,15 +139,15 @@ class Loader:
         """Return a memory's head with the keyring, from one query."""
         return self._heads.check(name)
 
-    def take_in(
+    def apply_write(
         self, before: MemoryRow, after: MemoryRow, kind: Kind[Any, Any], added: list[Any], killed: set[int]
     ) -> None:
-        """Hand a small write to a view that is being read, so that its next reader need not fetch it."""
+        """Apply a small write directly to a view that is being read, so that its next reader need not fetch it."""
         with self._cache.use_if_free(before.key, kind.name) as cached:
-            due = isinstance(cached, _CachedView) and cached.is_watched and len(added) + len(killed) <= _FEW_ITEMS
+            due = isinstance(cached, _CachedView) and cached.was_read and len(added) + len(killed) <= _FEW_ITEMS
             if due and cached.revision == before.revision and cached.shows(before):
-                cached.is_watched = False
-                with suppress(Exception):  # The write stands. The view is gone, and its next reader meets the fault.
+                cached.was_read = False
+                with suppress(Exception):  # The write is committed. The next reader reloads and gets the error.
                     cached.apply([[row for row in added if row[0] not in killed]], killed, after)
 
     @contextmanager

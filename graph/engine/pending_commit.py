@@ -1,4 +1,4 @@
-"""What the writes of one commit gather, and how it is stored."""
+"""Gathering the writes of one commit, and storing them."""
 
 import time
 from collections.abc import Collection, Sequence

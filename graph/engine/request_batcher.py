@@ -1,4 +1,4 @@
-"""Calls that queue up behind a trip to the store travel together on the next one."""
+"""Batching requests to the store: those that arrive while one batch runs form the next."""
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
@@ -7,68 +7,68 @@ from typing import Any, Generic, TypeVar
 
 from ..errors import TransientError
 
-Lane = TypeVar("Lane", bound=Hashable)
+Group = TypeVar("Group", bound=Hashable)
 Request = TypeVar("Request")
 
 _WAITING: Any = object()
 
 
 @dataclass
-class _Ticket:
+class _Call:
     request: Any
     outcome: Any = _WAITING
 
 
 @dataclass
 class _Queue:
-    moved: threading.Condition
-    tickets: list[_Ticket] = field(default_factory=list)
-    travelling: bool = False
+    batch_done: threading.Condition
+    calls: list[_Call] = field(default_factory=list)
+    running: bool = False
 
 
-class RequestBatcher(Generic[Lane, Request]):
-    """Runs one trip at a time in each lane, on the thread of one of its callers.
+class RequestBatcher(Generic[Group, Request]):
+    """Runs one batch at a time for each group of requests, on the thread of one of its callers.
 
-    A trip leaves only after all of its requests have arrived. `travel` returns a result or an exception for each
-    of the first requests, as many as it takes along.
+    A batch starts only after all of its requests have arrived. `run_batch` returns a result or an exception for each
+    request that it handled. It may handle only the first few, and the rest then go into the next batch.
     """
 
-    def __init__(self, travel: Callable[[Lane, list[Request]], Sequence[Any]]) -> None:
-        self._travel = travel
+    def __init__(self, run_batch: Callable[[Group, list[Request]], Sequence[Any]]) -> None:
+        self._run_batch = run_batch
         self._lock = threading.Lock()
-        self._queues: dict[Lane, _Queue] = {}
+        self._queues: dict[Group, _Queue] = {}
 
-    def submit(self, lane: Lane, request: Request) -> Any:
+    def submit(self, group: Group, request: Request) -> Any:
         """Return the request's result, or raise its exception."""
-        ticket = _Ticket(request)
+        call = _Call(request)
         with self._lock:
-            if (queue := self._queues.get(lane)) is None:
-                queue = self._queues[lane] = _Queue(threading.Condition(self._lock))
-            queue.tickets.append(ticket)
-            while ticket.outcome is _WAITING:
-                if queue.travelling:
-                    queue.moved.wait()
+            if (queue := self._queues.get(group)) is None:
+                queue = self._queues[group] = _Queue(threading.Condition(self._lock))
+            queue.calls.append(call)
+            while call.outcome is _WAITING:
+                if queue.running:
+                    queue.batch_done.wait()
                 else:
-                    self._lead(lane, queue)
-        if isinstance(ticket.outcome, BaseException):
-            raise ticket.outcome
-        return ticket.outcome
+                    self._run_next(group, queue)
+        if isinstance(call.outcome, BaseException):
+            raise call.outcome
+        return call.outcome
 
-    def _lead(self, lane: Lane, queue: _Queue) -> None:
-        requests = [ticket.request for ticket in queue.tickets]
-        queue.travelling = True
+    def _run_next(self, group: Group, queue: _Queue) -> None:
+        requests = [call.request for call in queue.calls]
+        queue.running = True
         self._lock.release()
         try:
-            outcomes = self._travel(lane, requests)
-        except BaseException as error:  # Every caller on the trip must hear of it, the leader among them.
+            outcomes = self._run_batch(group, requests)
+        except BaseException as error:  # It is raised in every caller of the batch, this thread included.
             outcomes = [error] * len(requests)
         self._lock.acquire()
-        if isinstance(outcomes[0], TransientError):  # The store failed on every try, while the others waited too.
-            outcomes = [*outcomes, *[outcomes[0]] * (len(queue.tickets) - len(outcomes))]
-        for ticket, outcome in zip(queue.tickets, outcomes, strict=False):
-            ticket.outcome = outcome
-        del queue.tickets[: len(outcomes)]
-        queue.travelling = False
-        queue.moved.notify_all()
-        if not queue.tickets:
-            del self._queues[lane]
+        if isinstance(outcomes[0], TransientError):  # Queued calls have waited through the same failed retries.
+            outcomes = [*outcomes, *[outcomes[0]] * (len(queue.calls) - len(outcomes))]
+        for call, outcome in zip(queue.calls, outcomes, strict=False):
+            call.outcome = outcome
+        del queue.calls[: len(outcomes)]
+        queue.running = False
+        queue.batch_done.notify_all()
+        if not queue.calls:
+            del self._queues[group]

@@ -1,4 +1,4 @@
-"""The nodes that keep a store's accounts: its format, its memories, their changes and their consolidation."""
+"""The system nodes of a store: its format, its memories, their changes and their consolidation."""
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ from ..settings import Settings
 from ..stores.backend import Backend, Expected, Mode, Transaction
 from ..stores.tables import Label
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Covers the labels, their properties and the tokenizer."""
 
 ROOT = "#0"
@@ -32,7 +32,7 @@ class MemoryRow(NamedTuple):
     key: str
     revision: int = 0
     settings: str = "{}"
-    tallies: str = "{}"
+    counts: str = "{}"
     """JSON: a `Tally` for each kind."""
     backlog: int = 0
     """1 from a write until consolidation finds nothing left to do."""
@@ -44,7 +44,7 @@ class WeaveRow(NamedTuple):
     name: str
     key: str
     batches: int = 0
-    marks: str = "{}"
+    watermarks: str = "{}"
     """JSON: a `Watermark` for each kind."""
 
 
@@ -71,7 +71,7 @@ class ImportRow(NamedTuple):
     token: str
     keys: list[str]
     rows: int
-    """How far into its file it has come, which settles a commit whose outcome is unknown."""
+    """How many rows it has stored. This shows whether a commit with an unknown outcome took place."""
     expires_at: float
 
 
@@ -90,7 +90,7 @@ FORMAT = Label("PulsememFormat", FormatRow)
 MEMORY = Label("Memory", MemoryRow, indexed=["backlog"])
 WEAVE = Label("Weave", WeaveRow)
 CHANGE = Label("Change", ChangeRow)
-RETIRED = Label("Retired", RetiredRow)
+RETIRED = Label("RetiredKey", RetiredRow)
 IMPORT = Label("PendingImport", ImportRow)
 KEYRING = Label("Keyring", KeyringRow)
 SYSTEM_TABLES = (MEMORY, WEAVE, CHANGE, RETIRED, IMPORT, KEYRING)
@@ -135,16 +135,16 @@ class Head:
         return read_tallies(self.memory).get(kind, Tally())
 
     def mark(self, kind: str) -> Watermark:
-        return Watermark(**orjson.loads(self.weave.marks).get(kind, Watermark(0, 0, {})._asdict()))
+        return Watermark(**orjson.loads(self.weave.watermarks).get(kind, Watermark(0, 0, {})._asdict()))
 
     def marked(self, kind: str, mark: Watermark) -> "Head":
         """Return the head after one more batch."""
-        marks = orjson.dumps(orjson.loads(self.weave.marks) | {kind: mark._asdict()}).decode()
-        return Head(self.memory, self.weave._replace(batches=self.weave.batches + 1, marks=marks))
+        marks = orjson.dumps(orjson.loads(self.weave.watermarks) | {kind: mark._asdict()}).decode()
+        return Head(self.memory, self.weave._replace(batches=self.weave.batches + 1, watermarks=marks))
 
 
 def read_tallies(memory: MemoryRow) -> dict[str, Tally]:
-    return {kind: Tally(**tally) for kind, tally in orjson.loads(memory.tallies).items()}
+    return {kind: Tally(**tally) for kind, tally in orjson.loads(memory.counts).items()}
 
 
 def write_tallies(tallies: dict[str, Tally]) -> str:

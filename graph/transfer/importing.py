@@ -31,7 +31,7 @@ from ..validation import check_name
 from .lines import ExportFile, Opening, Run
 
 LEASE_SECONDS = 600
-"""An import that has given no sign of life for this long is taken for abandoned."""
+"""An import that has not renewed its lease for this long counts as abandoned."""
 
 
 def import_memories(engine: Engine, export: ExportFile, names: Mapping[str, str], progress: Progress | None) -> None:
@@ -53,14 +53,14 @@ def import_memories(engine: Engine, export: ExportFile, names: Mapping[str, str]
                 continue
             done += len(part.rows)
             if memory:
-                with _distrusting(export, memory):
+                with _blaming_file(export, memory):
                     engine.consolidator.write(partial(_fill, token, done, memory.key, part))
             if progress:
                 progress(done, export.row_count)
         if sorted(head.key for head in heads) != sorted(memory.key for memory in memories.values()):
             raise BadInputError(f"Cannot import {export.path}: it changed while it was being read.")
         for head in heads:
-            with _distrusting(export, head.memory):
+            with _blaming_file(export, head.memory):
                 faults = engine.backend.run(Mode.READ, partial(check_head, engine, head))
             if faults:
                 raise BadInputError(f"Cannot import {head.memory.name!r}: it fails its check. {faults[0]}")
@@ -73,7 +73,7 @@ def _head(engine: Engine, memory: MemoryRow, opening: Opening) -> Head:
         settings["encoder"] = f"{engine.encoder}@{fingerprint_of(str(settings['encoder']))}"
     stored = orjson.dumps(settings).decode()
     head = Head(
-        memory._replace(revision=1, settings=stored, tallies=write_tallies(opening.tallies), backlog=1),
+        memory._replace(revision=1, settings=stored, counts=write_tallies(opening.tallies), backlog=1),
         WeaveRow(memory.name, memory.key),
     )
     for kind, mark in opening.marks.items():
@@ -138,8 +138,8 @@ def _taken(name: str) -> ConflictError:
 
 
 @contextmanager
-def _distrusting(export: ExportFile, memory: MemoryRow) -> Iterator[None]:
-    """Blame the file for whatever a store or a recount cannot make sense of, such as a doubled key or a loose link."""
+def _blaming_file(export: ExportFile, memory: MemoryRow) -> Iterator[None]:
+    """Report any failure of a store or a recount as a fault of the file, such as a duplicate key or a dangling link."""
     try:
         yield
     except UnavailableError:

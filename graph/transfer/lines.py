@@ -65,7 +65,7 @@ def _header() -> dict[str, Any]:
 
 
 class Writer:
-    """Writes lines, and sums them up."""
+    """Writes lines, and keeps their checksum."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
