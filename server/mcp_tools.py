@@ -24,8 +24,8 @@ from ..graph import (
     connect,
 )
 from ..graph.errors import describe_fault
+from .json_values import to_json
 from .options import DEFAULT_MEMORY
-from .views import answer_view, classification_view
 
 _log = logging.getLogger("pulsemem")
 
@@ -78,7 +78,7 @@ class Tools:
         `confidence`, from 0 to 1, is how much of the question the best accounts for.
         """
         with self._memory(memory) as opened:
-            return answer_view(opened.ask(question, limit, SentenceFilter(source=source), also=self._also))
+            return to_json(opened.ask(question, limit, SentenceFilter(source=source), also=self._also))
 
     def forget(
         self,
@@ -116,7 +116,7 @@ class Tools:
     ) -> dict[str, Any]:
         """Fill in attributes of each record from the remembered records, with a confidence and the likest examples."""
         with self._memory(memory) as opened:
-            return {"results": list(map(classification_view, opened.classify(records, attributes)))}
+            return {"results": to_json(opened.classify(records, attributes))}
 
     @contextmanager
     def _memory(self, name: str | None, writing: bool = False) -> Iterator[Memory]:

@@ -23,10 +23,14 @@ StoreOption = Annotated[
 OnlyMemoryOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this memory, instead of all.")]
 MemoryOption = Annotated[str, typer.Option(metavar="NAME", help="The memory to use.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+MeaningOption = Annotated[bool, typer.Option("--meaning", help="New memories also answer by meaning.")]
+EncoderOption = Annotated[
+    str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The encoder for meaning, instead of all-MiniLM-L6-v2.")
+]
 
 
 def existing(store: "Store", name: str) -> "Memory":
-    """Return a memory that must exist: on the command line, an unknown name is a slip."""
+    """Return a memory that must exist: on the command line, an unknown name is most likely a typing error."""
     from ..graph import NotFoundError
 
     if store.memory(name).info() is None:

@@ -1,10 +1,12 @@
-"""Printing. Stored text is anyone's, so none of it may steer a terminal or become a spreadsheet's formula."""
+"""Printing. Stored text is untrusted, so it must not control a terminal or run as a spreadsheet's formula."""
 
 import json
 import re
 import sys
 from collections.abc import Iterable
 from typing import Any
+
+from .json_values import to_json
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -29,8 +31,8 @@ def tell(line: str) -> None:
 
 
 def say_json(value: Any) -> None:
-    """Print JSON on one line, in ASCII."""
-    print(json.dumps(value), flush=True)
+    """Print a result, or dicts and lists of results, as JSON on one line, in ASCII."""
+    print(json.dumps(to_json(value)), flush=True)
 
 
 def say_csv(rows: Iterable[Iterable[Any]]) -> None:
