@@ -1,0 +1,50 @@
+"""The names that a stored sentence takes from its document: what that is about, its tags and its wiki links."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+WIKI_LINK = re.compile(r"!?\[\[(?P<target>[^\[\]|\n]{1,256}?)(?:\\?\|(?P<shown>[^\[\]\n]{0,256}))?\]\]")
+"""`[[Note]]`, `[[folder/Note#Section|shown words]]`, or an embedded `![[Note]]`."""
+
+_CODE = re.compile(r"^ {4}.*|^(```|~~~)(?s:.*)|`[^`]*`", re.MULTILINE)
+_ENDING = re.compile(r"(?<=.)\.[A-Za-z]\w{0,7}(\.gz)?$")
+_MOST_NAMES = 32
+_LONGEST_NAME = 256
+
+
+class DocumentNames(NamedTuple):
+    about: tuple[str, ...] = ()
+    """The title, the file's name without its ending, and the aliases, in that order."""
+    tags: tuple[str, ...] = ()
+
+
+@lru_cache(maxsize=16)  # The sentences of a document come one after another, with the same metadata.
+def document_names(metadata: str | None) -> DocumentNames:
+    """Return the names in a sentence's stored metadata."""
+    if not metadata or not any(f'"{key}"' in metadata for key in ("title", "file", "aliases", "tags")):
+        return DocumentNames()
+    fields = json.loads(metadata)
+    files = [file_title(name) for name in _names(fields.get("file"))]
+    about = [*_names(fields.get("title")), *files, *_names(fields.get("aliases"))]
+    return DocumentNames(tuple(dict.fromkeys(about)), tuple(_names(fields.get("tags"))))
+
+
+def file_title(name: str) -> str:
+    """Return a file's name without its folder and its ending."""
+    return _ENDING.sub("", name.rpartition("/")[2])
+
+
+def linked_names(markup: str | None) -> list[str]:
+    """Return the notes that a sentence's wiki links lead to. Brackets in code are no link."""
+    if not markup or "[[" not in markup:
+        return []
+    targets = (link["target"].partition("#")[0] for link in WIKI_LINK.finditer(_CODE.sub("", markup)))
+    names = (target.rpartition("/")[2].strip().removesuffix(".md") for target in targets)
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _names(value: Any) -> list[str]:
+    values = value[:_MOST_NAMES] if isinstance(value, list) else [value]
+    return [each for each in values if isinstance(each, str) and each.strip() and len(each) <= _LONGEST_NAME]
