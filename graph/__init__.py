@@ -10,6 +10,7 @@ from .engine.catalog import Page
 from .errors import (
     BadInputError,
     ConflictError,
+    DamagedError,
     ForbiddenError,
     NotFoundError,
     PulsememError,
@@ -41,6 +42,7 @@ __all__ = [
     "Classifier",
     "ConflictError",
     "Convergence",
+    "DamagedError",
     "Edge",
     "ExportFile",
     "ForbiddenError",

@@ -56,6 +56,10 @@ class UnavailableError(PulsememError):
     code = "UNAVAILABLE"
 
 
+class DamagedError(UnavailableError):
+    """A memory's nodes were changed from outside. `pulsemem repair` mends it."""
+
+
 class TransientError(UnavailableError):
     """A failure that another try may get past. If it was raised by a commit, the commit may have happened."""
 
