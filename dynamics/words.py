@@ -14,12 +14,16 @@ IDEOGRAPHS = r"[\p{Han}\p{Hiragana}]"
 UNSPACED_LETTERS = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
 """Letters of the alphabets that are written without spaces."""
 
+KATAKANA = r"[\p{Katakana}ー]"
+
+EMOJI = r"(?:\p{Regional_Indicator}{2}|[\p{Extended_Pictographic}--[©®]])"
+"""A flag or one pictograph. A skin tone is no part of it."""
+
 _SINGLE = rf"[{IDEOGRAPHS}{UNSPACED_LETTERS}]"
-_KATAKANA = r"[\p{Katakana}ー]"
-_LETTER = rf"[\p{{L}}--{_SINGLE}--{_KATAKANA}]"
+_LETTER = rf"[\p{{L}}--{_SINGLE}--{KATAKANA}]"
 _SPACED = rf"[{_LETTER}\p{{N}}--{_SINGLE}]"
 _WORD = regex.compile(
-    rf"{_SPACED}[{_SPACED}\p{{M}}]*(?:'{_LETTER}[{_SPACED}\p{{M}}]*)*|{_SINGLE}\p{{M}}*|{_KATAKANA}+", regex.V1
+    rf"{_SPACED}[{_SPACED}\p{{M}}]*(?:'{_LETTER}[{_SPACED}\p{{M}}]*)*|{_SINGLE}\p{{M}}*|{KATAKANA}+|{EMOJI}", regex.V1
 )
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z][a-z0-9]*)*")
 _APOSTROPHE = re.compile("[’‘ʼ´]")
@@ -40,7 +44,7 @@ def split_words(text: str) -> list[str]:
     """Return the folded words of a text.
 
     An apostrophe inside a word is kept. Scripts without spaces are split as Unicode's default word rules do:
-    a run of katakana is a word, and so is each other character with its marks.
+    a run of katakana is a word, and so is each other character with its marks. Each emoji is a word.
 
     >>> split_words("L’École isn't 小猫")
     ["l'école", "isn't", '小', '猫']

@@ -1,34 +1,101 @@
-"""Words to terms: the keys by which a question and an episode meet."""
+"""Text to terms: the keys by which a question and an episode meet.
+
+What is written differently has different terms, so that the exact form wins. An episode also gets *variants*: terms
+for the other ways of writing it, which a question's word reaches a little more weakly.
+"""
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 import regex
 import Stemmer
 
-from ..words import IDEOGRAPHS, UNSPACED_LETTERS, fold, split_words
-from .language import BASE_FORMS, FUNCTION_WORDS, QUESTION_CHARACTERS
+from ..words import EMOJI, IDEOGRAPHS, KATAKANA, LONGEST_WORD, UNSPACED_LETTERS, fold
+from .language import BASE_FORMS, FUNCTION_WORDS, MONTHS, QUESTION_CHARACTERS
+from .numerals import date_in_words, number_spellings, plain_digits
 
 
 class Kind:
-    """What sort of key a term is. A key has only one kind."""
+    """What sort of key a term is. A stored key has only one kind."""
 
     WORD = "word"
     FUNCTION = "function"
     FRAGMENT = "fragment"
     SPEAKER = "speaker"
     DATE = "date"
+    CODE = "code"
+    """In a question only: a word that nothing spelled nearly like it may stand in for."""
 
 
 Term = tuple[str, str, str]
 """A key, its kind, and the word it came from."""
 
+VARIANT = "≈"
+"""Begins the key of a variant."""
+
+LONG_NUMBER = 7
+"""So many digits are the same number however they are grouped, as a telephone's are."""
+
+_MOST_PARTS = 8
+_HUMP = "\x01"
+"""Marks where a capital begins a new part of a name, as in getUserById, before the case is folded."""
+_BEFORE_HUMP = regex.compile(r"(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_PUNCTUATION = ".,;:!?()\"'“”‘’"
+
 # Latin, Greek and Cyrillic accents, and the optional vowel points of Hebrew and Arabic. Other marks are letters.
-_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
-_ARABIC_ARTICLE = re.compile("^\u0627\u0644(?=...)")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u093c\u02bb]")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "ǝ": "ə"}
+    | dict(zip("\u06cc\u0649\u06a9\u0629\u06c1\u06d5", "\u064a\u064a\u0643\u0647\u0647\u0647", strict=True))
+)
+"""The last are the Persian, Urdu and Arabic code points that are typed for one another."""
+_TRANSCRIBED = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$|(?<=n)'(?=t$)")
-_UNSPACED_RUN = regex.compile(rf"({IDEOGRAPHS}+)|((?:{UNSPACED_LETTERS}\p{{M}}*)+)", regex.V1)
+_SHORT_MONTHS = {name[:3]: name for name in MONTHS if name != "may"} | {"sept": "september"}
+
+_UNSPACED = rf"[{IDEOGRAPHS}{UNSPACED_LETTERS}{KATAKANA}]"
+_LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}{_HUMP}]--{_UNSPACED}]*"
+_TOKEN = regex.compile(
+    rf"(?P<ideographs>{IDEOGRAPHS}+)|(?P<unspaced>(?:{UNSPACED_LETTERS}\p{{M}}*)+)|(?P<katakana>{KATAKANA}+)"
+    rf"|(?P<emoji>{EMOJI})|(?P<sign>(?<![\w\-−–%)])(?:[-−–]?\p{{Sc}}|--?|[−–#@.]))?"
+    rf"(?P<body>{_LETTERS}(?:(?:[-‐_./:@]|::|__|'(?=\p{{L}})|(?<=\d),(?=\d)){_LETTERS})*)"
+    r"(?P<suffix>\+\+|(?:[+#%\p{Sc}]|(?<=\b(?:[a-fo]|ab))[-−])(?!\w))?",
+    regex.V1,
+)
+_SEPARATOR = re.compile(r"[-‐_/:@]+|(?<!\d)\.|\.(?!\d)")
+_NUMBER = re.compile(r"v?(\d+(?:[.,]\d+)+)")
+_PIECE = re.compile(rf"\d+(?:[.,]\d+)*|[^\d{_HUMP}]+")
+_CODE = re.compile(r"_|::|^[a-z]{1,4}-\d{3}")
+
+
+class Part(NamedTuple):
+    """A word or number within a token."""
+
+    term: Term
+    spellings: tuple[str, ...] = ()
+    """The keys of other ways to write the same."""
+    pieces: tuple[str, ...] = ()
+    """The keys of what it is made of: the words of getUserById, or the 5 and kg of 5kg."""
+    broader: tuple[str, ...] = ()
+    """Keys that find it, but that it does not find: 5.7 for 5.7.2, and C for C++."""
+
+
+class Token(NamedTuple):
+    """What is written without a space: one part, or several with hyphens, points or the like between them."""
+
+    parts: list[Part]
+    joined: str = ""
+    """The key of its parts written as one word."""
+    marked: str = ""
+    """The token with a sign that only sharpens it, as in $5 or --force."""
+    is_code: bool = False
+
+
+def bare_chunk(chunk: str) -> str:
+    """Return a simpler text that has the same terms as one without spaces, so that caches of terms hit more often."""
+    bare = chunk.rstrip(_PUNCTUATION).lstrip(_PUNCTUATION[1:])
+    return bare.lower() if bare.isascii() and bare.istitle() and bare.isalpha() else bare
 
 
 class Analyser:
@@ -38,37 +105,124 @@ class Analyser:
         self._stem = Stemmer.Stemmer("english", 0).stemWord
 
     def terms(self, text: str) -> list[Term]:
-        """Return the terms of a text in order. No term spans white space."""
-        if text.isascii():
-            return self._spaced(text)
+        """Return the terms of a text in order, each token's variants after it. No term spans white space."""
+        if _is_plain(text):
+            return [self._plain_term(text)]
         terms: list[Term] = []
-        folded, start = fold(text), 0
-        for run in _UNSPACED_RUN.finditer(folded):
-            terms += self._spaced(folded[start : run.start()])
-            terms += _ideographs(run[1]) if run[1] else _fragments(run[2])
-            start = run.end()
-        return terms + self._spaced(folded[start:])
-
-    def _spaced(self, text: str) -> list[Term]:
-        terms: list[Term] = []
-        for word in split_words(text):
-            if word in FUNCTION_WORDS:  # Half of all words, so they take no further step.
-                terms.append((word, Kind.FUNCTION, word))
-                continue
-            plain = word if word.isascii() else _without_accents(word)
-            for part in _CLITIC.sub("", plain).split("'") if "'" in plain else (plain,):
-                if part in FUNCTION_WORDS:
-                    terms.append((part, Kind.FUNCTION, word))
-                else:
-                    stem = self._stem(BASE_FORMS.get(part, part))
-                    # "Cans" must not become the function word "can".
-                    terms.append((part if stem in FUNCTION_WORDS else stem, Kind.WORD, word))
+        for parts, joined, marked, _ in self.tokens(text):
+            variants = [key for _, *others in parts for keys in others for key in keys]
+            variants += filter(None, (joined, marked))
+            terms += [part.term for part in parts]
+            terms += [(VARIANT + key, Kind.FRAGMENT, parts[0].term[2]) for key in dict.fromkeys(variants)]
         return terms
+
+    def tokens(self, text: str) -> list[Token]:
+        tokens: list[Token] = []
+        for chunk in map(bare_chunk, text.split()):
+            if _is_plain(chunk):
+                tokens.append(Token([Part(self._plain_term(chunk))]))
+                continue
+            folded = fold(_BEFORE_HUMP.sub(_HUMP, chunk.replace(_HUMP, " ")))
+            for found in _TOKEN.finditer(folded if folded.isascii() else plain_digits(folded)):
+                if found["body"]:
+                    tokens += self._spaced(found["sign"] or "", found["body"], found["suffix"] or "")
+                else:
+                    tokens.append(Token(list(map(Part, _unspaced(found.lastgroup, found[0])))))
+        return tokens
+
+    def key(self, word: str) -> str:
+        """Return the key of one folded word."""
+        plain = word if word.isascii() else _without_accents(word)
+        stem = self._stem(BASE_FORMS.get(plain, plain))
+        return plain if plain in FUNCTION_WORDS or stem in FUNCTION_WORDS else stem  # "Cans" is not "can".
+
+    def _plain_term(self, word: str) -> Term:
+        if word in FUNCTION_WORDS:
+            return word, Kind.FUNCTION, word
+        key = self.key(word[:LONGEST_WORD])
+        return key, Kind.FUNCTION if key in FUNCTION_WORDS else Kind.WORD, word[:LONGEST_WORD]
+
+    def _spaced(self, sign: str, body: str, suffix: str) -> list[Token]:
+        plain = body.replace(_HUMP, "")
+        if dated := date_in_words(plain):
+            (words, rest), written = dated, plain[: len(plain) - len(dated[1])]
+            parts = [Part((self.key(word), Kind.WORD, figures)) for word, figures in words.items()]
+            return [Token(parts, marked=written.rstrip("t")), *self.tokens(rest)]
+        atoms = [atom for each in _SEPARATOR.split(body) for atom in _split_list(each)]
+        parts = [part for atom in atoms for part in self._atom(atom)]
+        if not parts:
+            return []
+        if sign[:1] in ("-", "−", "–") and sign != "--" and plain[0].isdigit():
+            parts[0], sign = _signed(parts[0], "-{}"), sign[1:]
+        if suffix[:1] in ("+", "#", "-", "−") and plain[-1].isalpha():
+            parts[-1], suffix = _signed(parts[-1], "{}" + suffix.replace("−", "-")), ""
+        marked = "".join(sorted(sign + suffix)) + parts[0].term[0] if sign or suffix else ""
+        if not 1 < len(atoms) <= _MOST_PARTS:
+            return [Token(parts, marked=marked)]
+        joined = "".join(atoms).replace(_HUMP, "")
+        if joined.replace(".", "").replace(",", "").isdigit() and len(joined) < LONG_NUMBER:  # 3/4 is not 34.
+            return [Token(parts, marked=plain)]
+        is_code = joined.isdigit() or bool(_CODE.search(plain))
+        return [Token(parts, self.key(_CLITIC.sub("", joined)[:LONGEST_WORD]), marked, is_code)]
+
+    def _atom(self, atom: str) -> list[Part]:
+        word = atom.replace(_HUMP, "")[:LONGEST_WORD]
+        if number := _NUMBER.fullmatch(word):
+            usual, *others = number_spellings(number[1])
+            levels = usual.split(".")
+            if len(digits := "".join(levels)) >= LONG_NUMBER and len(levels) > 2:
+                others.append(digits)
+            broader = tuple(".".join(levels[:count]) for count in range(1, min(len(levels), 3)))
+            return [Part((usual, Kind.WORD, word), tuple(others), broader=broader)]
+        parts = self._words(word)
+        pieces = _PIECE.findall(_CLITIC.sub("", atom))
+        # A hash has many runs of digits, and they mean nothing.
+        if len(parts) == 1 and 1 < len(pieces) <= (_MOST_PARTS if word.isalpha() else 4):
+            keys = (self.key(piece[:LONGEST_WORD]) for piece in pieces)
+            return [parts[0]._replace(pieces=tuple(key for key in keys if key and key not in FUNCTION_WORDS))]
+        return parts
+
+    def _words(self, word: str) -> list[Part]:
+        """Return a word as one part, or as several if an apostrophe joins them."""
+        parts = []
+        for each in _CLITIC.sub("", word).split("'") if "'" in word else (word,):
+            key, kind, _ = self._plain_term(each)
+            other = _SHORT_MONTHS.get(each, each) if each.isascii() else each.translate(_TRANSCRIBED)
+            if key:
+                parts.append(Part((key, kind, word), () if other == each else (self.key(other),)))
+        return parts
+
+
+def _is_plain(chunk: str) -> bool:
+    """Tell whether a chunk is one lower-case word with no variant, as nearly all of an English text is."""
+    return chunk.isascii() and chunk.isalpha() and chunk.islower() and chunk not in _SHORT_MONTHS
+
+
+def _split_list(atom: str) -> list[str]:
+    """Split 1,2,3 at its commas, but not 1,250 or 3,5."""
+    is_list = "," in atom and not any("," not in each for each in number_spellings(atom.rstrip("kmbn")))
+    return atom.split(",") if is_list else [atom]
+
+
+def _signed(part: Part, pattern: str) -> Part:
+    """Return a part with a sign that makes it another thing, as in -5 or C#."""
+    key, _, word = part.term
+    return Part((pattern.format(key), Kind.WORD, pattern.format(word)), broader=(key,))
 
 
 def _without_accents(word: str) -> str:
-    # Staying decomposed spells Hangul in letters, so that a noun resembles itself with a particle attached.
-    return _ARABIC_ARTICLE.sub("", _ACCENT.sub("", unicodedata.normalize("NFD", word))).translate(_PLAIN_LETTERS)
+    # Staying decomposed spells Hangul in letters, so that a noun resembles itself with an ending attached.
+    return _ACCENT.sub("", unicodedata.normalize("NFD", word)).translate(_PLAIN_LETTERS)
+
+
+def _unspaced(script: str | None, run: str) -> list[Term]:
+    if script == "ideographs":
+        return _ideographs(run)
+    if script == "unspaced":
+        return [(piece, Kind.FRAGMENT, run) for piece in _fragments(run, (2, 3)) or [run]]
+    word = run[:LONGEST_WORD]
+    # The fragments of katakana find a compound's words. They are marked, since a whole word may be as short.
+    return [(word, Kind.WORD, word), *((f"・{piece}", Kind.FRAGMENT, word) for piece in _fragments(run, (3,)))]
 
 
 def _ideographs(run: str) -> list[Term]:
@@ -82,13 +236,12 @@ def _ideographs(run: str) -> list[Term]:
     return terms
 
 
-def _fragments(run: str) -> list[Term]:
-    """Return the two and the three characters that begin at each letter."""
-    pieces = [
+def _fragments(run: str, sizes: tuple[int, ...]) -> list[str]:
+    """Return the characters, so many at a time, that begin at each letter."""
+    return [
         run[start : start + size]
         for start, character in enumerate(run)
         if character.isalpha()
-        for size in (2, 3)
+        for size in sizes
         if start + size <= len(run)
     ]
-    return [(piece, Kind.FRAGMENT, run) for piece in pieces or [run]]

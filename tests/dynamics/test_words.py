@@ -22,7 +22,8 @@ from pulsemem.dynamics.words import LONGEST_WORD, split_words
         ("ແມວ ឆ្មា ကြောင်", ["ແ", "ມ", "ວ", "ឆ្", "មា", "ကြော", "င်"]),
         ("고양이는 잔다", ["고양이는", "잔다"]),
         ('Is 3/4" pipe (C++) max_temp', ["is", "3", "4", "pipe", "c", "max", "temp"]),
-        (" ... ❤️ \u0301 '", []),
+        ("ok👍🏽 ❤️ 🇳🇴 ©", ["ok", "👍", "❤", "🇳🇴"]),
+        (" ... \u0301 '", []),
     ],
 )
 def test_splits_and_folds(text, words):
