@@ -1,0 +1,148 @@
+"""Choosing a question's terms by how the memory writes them: joined or split, and in which spelling."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import islice, pairwise
+
+import numpy as np
+
+from .episodes import EpisodeTable
+from .lexicon import Lexicon
+from .terms import LONG_NUMBER, VARIANT, Analyser, Kind, Part, Term, Token
+
+_LONGEST_SPLIT = 30
+_MOST_SPLIT = 8
+"""Only so many unknown words of a question are tried in pieces."""
+_MOST_NUMBER_GROUPS = 5
+_MOST_GROUPINGS = 20
+
+
+class Holdings:
+    """What the live episodes of one or more memories hold."""
+
+    def __init__(self, memories: Sequence[tuple[Lexicon, EpisodeTable]]) -> None:
+        self._memories = memories
+
+    def has(self, key: str) -> bool:
+        for lexicon, _ in self._memories:
+            if (term := lexicon.numbers.get(key)) is not None and lexicon.fan_out[term]:
+                return True
+        return False
+
+    def form_of(self, *keys: str) -> str | None:
+        """Return the first of these keys that is held, as it is or else as a variant."""
+        return next((form for key in keys for form in (key, VARIANT + key) if self.has(form)), None)
+
+    def has_in_a_row(self, keys: Sequence[str]) -> bool:
+        """Tell whether one episode holds these keys in order, with at most one other term between two of them."""
+        return bool(keys) and any(_in_a_row(keys, *memory) for memory in self._memories)
+
+
+def _in_a_row(keys: Sequence[str], lexicon: Lexicon, table: EpisodeTable) -> bool:
+    numbers = lexicon.numbers
+    options = [[numbers[form] for form in (key, VARIANT + key) if form in numbers] for key in keys]
+    slots = reduce(np.intersect1d, map(lexicon.holders, options))
+    if not len(slots := slots[table.alive[slots]]):
+        return False
+    held = table.read(slots)
+    places = np.arange(len(held.terms)) + 2 * held.rows  # The gap keeps a row from going on in the next episode.
+    reached = places[np.isin(held.terms, options[0])]
+    for terms in options[1:]:
+        reached = np.intersect1d(places[np.isin(held.terms, terms)], [reached + 1, reached + 2])
+    return bool(len(reached))
+
+
+def question_terms(text: str, analyser: Analyser, holdings: Holdings) -> list[Term]:
+    """Return a question's terms. One that is not held gives way to another form of it that is."""
+    tokens = analyser.tokens(text)
+    terms = [term for token in tokens for term in _of_token(token, holdings)]
+    parts = [part for token in tokens for part in token.parts if len(token.parts) == 1 or token.joined.isdigit()]
+    for run in _runs([part.term for part in parts]):
+        if joined := holdings.form_of(analyser.key("".join(word for _, _, word in run))):
+            unheld = [term for term in run if not holdings.has(term[0])]
+            terms = [term for term in terms if term not in unheld]
+            kind = Kind.FRAGMENT if not unheld and holdings.has_in_a_row([key for key, _, _ in run]) else Kind.WORD
+            terms.append((joined, kind, " ".join(word for _, _, word in run)))
+    unknown = [part for part in parts if part.term[1] == Kind.WORD and not holdings.has(part.term[0])]
+    for term, spellings, _, _ in unknown[:_MOST_SPLIT]:
+        word = next(filter(str.isdigit, (term[0], *spellings)), term[2])
+        if term in terms and (keys := next(filter(holdings.has_in_a_row, _splits(word, analyser, holdings)), None)):
+            at = terms.index(term)
+            terms[at : at + 1] = [(key, Kind.WORD, term[2]) for key in keys]
+    return terms
+
+
+def _of_token(token: Token, holdings: Holdings) -> list[Term]:
+    terms = [term for part in token.parts for term in _of_part(part, holdings)]
+    if not (token.joined or token.marked):
+        return terms
+    word = "-".join(dict.fromkeys(part.term[2] for part in token.parts))
+    word = word.replace("-", "_") if token.is_code and word.replace("-", "").isalpha() else word
+    if holdings.has(marked := VARIANT + token.marked):
+        terms.append((marked, Kind.FRAGMENT, word))
+    if not token.joined:
+        return terms
+    if holdings.has(same := VARIANT + token.joined):
+        others = [(token.joined, Kind.FRAGMENT, word)] if holdings.has(token.joined) else []
+        return [*terms, (same, Kind.CODE if token.is_code else Kind.FRAGMENT, word), *others]
+    if holdings.has(token.joined) or token.is_code:
+        if not holdings.has_in_a_row([part.term[0] for part in token.parts]):
+            return [(token.joined, Kind.CODE, word)]
+        terms += [(token.joined, Kind.FRAGMENT, word)] if holdings.has(token.joined) else []
+    return terms
+
+
+def _of_part(part: Part, holdings: Holdings) -> list[Term]:
+    key, kind, word = part.term
+    if holdings.has(key):
+        if not part.spellings:
+            return [part.term]
+        # Its other spellings make a match too, though a weaker one.
+        forms = [form for other in part.spellings for form in (other, VARIANT + other) if holdings.has(form)]
+        return [part.term, *((form, Kind.FRAGMENT, word) for form in forms)]
+    if kind != Kind.WORD:
+        return [part.term]
+    if form := holdings.form_of(key, *part.spellings):
+        return [(form, kind, word)]
+    if holdings.has_in_a_row(part.pieces):
+        return [(holdings.form_of(piece) or piece, kind, word) for piece in part.pieces]
+    return [(key, Kind.CODE if len(part.pieces) > 1 else kind, word)]
+
+
+def _runs(terms: list[Term]) -> Iterator[list[Term]]:
+    """Yield the neighbours that may be one word: any two that are not both numbers, and the groups of a number."""
+    for first, second in pairwise(terms):
+        if first[1] == second[1] == Kind.WORD and not (first[0].isdigit() and second[0].isdigit()):
+            yield [first, second]
+    groups: list[Term] = []
+    for term in (*terms, None):
+        if term and term[0].isdigit():
+            groups.append(term)
+            continue
+        digits = "".join(key for key, _, _ in groups)
+        if len(groups) > 1 and (len(digits) >= LONG_NUMBER or all(len(key) == 3 for key, _, _ in groups[1:])):
+            yield groups
+        groups = []
+
+
+def _splits(word: str, analyser: Analyser, holdings: Holdings) -> Iterator[list[str]]:
+    """Yield the ways to cut a word into two held words, or a number into held groups of digits."""
+    if len(word) > _LONGEST_SPLIT:
+        return
+    if not word.isdigit():
+        for cut in range(2, len(word) - 1):
+            if holdings.has(first := analyser.key(word[:cut])) and holdings.has(rest := analyser.key(word[cut:])):
+                yield [first, rest]
+    elif len(word) >= LONG_NUMBER:
+        yield from islice(_groupings(word, holdings, _MOST_NUMBER_GROUPS), _MOST_GROUPINGS)
+    elif len(word) > 3 and holdings.has(word[:-3]) and holdings.has(word[-3:]):
+        yield [word[:-3], word[-3:]]
+
+
+def _groupings(digits: str, holdings: Holdings, most: int) -> Iterator[list[str]]:
+    """Yield the ways to cut digits into held groups, the longest groups first."""
+    if holdings.has(digits):
+        yield [digits]
+    for cut in range(min(len(digits) - 2, 6), 0, -1) if most > 1 else ():
+        if holdings.has(digits[:cut]):
+            yield from ([digits[:cut], *rest] for rest in _groupings(digits[cut:], holdings, most - 1))
