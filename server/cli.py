@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from .commands import classify, graph, integration, keys, learn, memories, questions, transfer, watch
-from .options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
+from .options import DEFAULT_STORE, EncoderOption, MeaningOption, OnlyMemoryOption, StoreOption, chosen_memories
 from .output import harmless, tell
 
 app = typer.Typer(help="A knowledge memory server.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
@@ -50,10 +50,8 @@ def serve(
         list[str] | None, typer.Option(metavar="URL", help="A web origin whose pages may call it (CORS).")
     ] = None,
     memory_budget: Annotated[int, typer.Option(min=1, metavar="MIB", help="How much to keep loaded.")] = 1024,
-    meaning: Annotated[bool, typer.Option("--meaning", help="New memories also answer by meaning.")] = False,
-    encoder: Annotated[
-        str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The encoder for meaning, instead of all-MiniLM-L6-v2.")
-    ] = None,
+    meaning: MeaningOption = False,
+    encoder: EncoderOption = None,
 ) -> None:
     """Serve the explorer at / and GraphQL at /graphql, and consolidate in the background."""
     from .serve import run_server

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import count
 from typing import Any
 
 from .. import limits
@@ -31,7 +32,7 @@ def share_of_call(what: str, rows: Sequence[Iterable[Any]]) -> float:
 def new_ids() -> Iterator[str]:
     """Return ids for one call. They rise with time, which keeps the writes to their index together."""
     prefix = f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(5)}"
-    return (f"{prefix}{number:04x}" for number in range(limits.CALL_ITEMS))
+    return (f"{prefix}{number:04x}" for number in count())
 
 
 def add_items(
@@ -107,6 +108,6 @@ def forget_selected(gateway: Gateway, kind: Kind[Any, Any], select: Callable[[An
         return gateway.write(plan) if serials else 0
 
     for _ in range(_TRIES):
-        if (count := attempt()) is not None:
-            return count
+        if (forgotten := attempt()) is not None:
+            return forgotten
     raise UnavailableError(f"The chosen {kind.name} keep changing, so none was forgotten; try again.")

@@ -1,19 +1,19 @@
-"""Learning and forgetting a whole source of any size. One that is too large for a call is kept in parts."""
+"""Learning, moving and forgetting a whole source of any size."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import limits
 from ..engine.engine import Progress
 from ..engine.gateway import MemoryHandle
-from ..engine.items import characters_of, share_of_call
 from ..engine.kind import Kind
 from ..engine.pending_commit import PendingCommit
+from ..engine.split_write import Check, SplitWrite, split_rows
 from ..engine.system_tables import Head
-from ..errors import BadInputError, TooLargeError
+from ..errors import BadInputError, ConflictError, UnavailableError
 from ..stores.backend import Transaction
 from ..validation import check_text, naming
 from .records.admitting import Admission
@@ -27,9 +27,10 @@ from .sentences.revising import replace_source
 from .sentences.types import SentenceInput, TextFormat
 from .sentences.vectors import Encode, write_encoded
 
-_PART = re.compile(r"//part-\d+$")
+_KINDS: Sequence[Kind[Any, Any]] = (SENTENCES, RECORDS)
+_TRIES = 5
 _LEAST_CHARACTERS_A_CALL = 2 * limits.CALL_ITEMS
-"""A sentence has a letter and an end. So a text is allowed calls by its length, and its markup cannot blow up."""
+"""A sentence has at least two characters. This bounds the calls that a text may fill, whatever its markup."""
 
 
 @dataclass(frozen=True)
@@ -43,24 +44,47 @@ class Learned:
     changed: bool
 
 
+@dataclass(frozen=True)
+class SourceState:
+    """What a source holds. Its `digest` changes whenever one of its items does."""
+
+    kind: str
+    """`sentences`, or `records` if it holds no sentence."""
+    count: int
+    digest: str
+
+
+class _SourceRow(NamedTuple):
+    serial: int
+    source: str | None
+
+
+_SOURCES = {kind.name: kind.items.narrowed(_SourceRow) for kind in _KINDS}
+
+
 def whole_source(source: str) -> str:
-    """Return the source that a part belongs to, or any other as it is."""
-    return _PART.sub("", source)
+    return source
 
 
 class SourceApi(MemoryHandle):
     """Each `learn` method makes its input all that a source holds, and changes nothing if that is so already.
 
-    All of the input is checked first. Each part is then one commit, so repeating an interrupted call completes it.
-    `lines` numbers the items for error messages.
+    All of the input is checked first. A change past one call's limit takes several commits, and repeating an
+    interrupted call completes it. `lines` numbers the items for error messages.
     """
 
     def learn_text(
-        self, source: str, text: str, format: TextFormat = TextFormat.PLAIN, *, progress: Progress | None = None
+        self,
+        source: str,
+        text: str,
+        format: TextFormat = TextFormat.PLAIN,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        progress: Progress | None = None,
     ) -> Learned:
-        check_text("text", text, limits.CALL_CHARACTERS * limits.SOURCE_PARTS)
-        rows = document_rows(text, format, min(len(text) // _LEAST_CHARACTERS_A_CALL + 1, limits.SOURCE_PARTS))
-        return self._learn(source, SENTENCES, rows, progress)
+        check_text("text", text, limits.CALL_CHARACTERS * limits.SOURCE_PARTS, blank=True)
+        calls = min(len(text) // _LEAST_CHARACTERS_A_CALL + 1, limits.SOURCE_PARTS)
+        return self._learn(source, SENTENCES, document_rows(text, format, calls, metadata=metadata), progress)
 
     def learn_sentences(
         self,
@@ -97,88 +121,107 @@ class SourceApi(MemoryHandle):
 
     def holds_source(self, source: str) -> bool:
         """Return whether a source holds a sentence or a record. Unlike listing them, this loads nothing."""
-        names = _part_names(source)
+        return self.source_state(source) is not None
 
-        def holds(tx: Transaction, head: Head) -> bool:
-            live = PendingCommit(tx, head.memory).live
-            return bool(live(SENTENCES, "source", names) or live(RECORDS, "source", names))
+    def source_state(self, source: str) -> SourceState | None:
+        """Describe a source without loading the memory, or return None if it holds nothing."""
+        _check_source(source)
+        if (head := self._gateway.head()) is None:
+            return None
+        held = self._gateway.read(lambda tx: _held(PendingCommit(tx, head.memory), source))
+        serials = {kind.name: sorted(row.serial for row in rows) for kind, rows in held.items() if rows}
+        if not serials:
+            return None
+        digest = blake2b(repr((head.key, serials)).encode(), digest_size=16).hexdigest()
+        return SourceState(next(iter(serials)), sum(map(len, serials.values())), digest)
+
+    def source_names(self) -> list[str]:
+        """List by name every source that holds a sentence or a record, without loading the memory."""
+
+        def read(tx: Transaction, head: Head) -> list[str]:
+            names: set[str] = set()
+            for kind in _KINDS:
+                stored, killed = head.tally(kind.name)
+                dead = kind.dead(tx, head.key, killed)
+                for page in tx.pages(_SOURCES[kind.name], head.key, last=stored):
+                    names.update(row.source for row in page if row.source and row.serial not in dead)
+            return sorted(names)
 
         head = self._gateway.head()
-        return head is not None and self._gateway.read(lambda tx: holds(tx, head))
+        return self._gateway.read(lambda tx: read(tx, head)) if head else []
 
-    def forget_source(self, source: str) -> dict[str, int]:
-        """Forget a source's sentences and records, in all its parts, in one commit. Return how many of each."""
-        names = _part_names(source)
-        return self._forget({SENTENCES: names, RECORDS: names})
-
-    def _learn(self, source: str, kind: Kind[Any, Any], rows: list[Any], progress: Progress | None) -> Learned:
-        names = _part_names(source)
-        if _PART.search(source):
-            raise BadInputError(f"The source {source!r} is named like a part of {whole_source(source)!r}.")
-        if not rows:
-            raise BadInputError(f"There are no {kind.name} to learn.")
-        parts = list(_cut(rows, len(names[-1])))
-        if len(parts) > len(names):
-            raise TooLargeError(f"The {kind.name} would fill {len(parts):,} calls; the limit is {len(names):,}.")
-        if kind is RECORDS and len(parts) > 1:
-            self._admit_whole(rows, names)
-        changed, done = False, 0
-        for name, part in zip(names, parts, strict=False):
-            if progress:
-                progress(done, len(rows))
-            changed |= self._replace(kind, [row._replace(source=name) for row in part])
-            done += len(part)
-        stale = self._forget({SENTENCES: names, RECORDS: names, kind: names[len(parts) :]})
-        return Learned(source, kind.name, len(rows), changed or any(stale.values()))
-
-    def _admit_whole(self, rows: list[RecordRow], names: Sequence[str]) -> None:
-        """Refuse now what a later part would be refused for, after the earlier ones were stored."""
-        admission = Admission(self._gateway, list(map(unpack, rows)))
+    def move_source(self, source: str, to: str) -> int:
+        """Give a source's sentences and records another source, which must be empty. Return how many there are."""
+        _check_source(source)
+        _check_source(to)
 
         def plan(pending: PendingCommit) -> None:
-            held = pending.live(RECORDS, "source", names)
-            admission.check(pending, map(unpack, held), len(rows) - len(held))
+            if any(_held(pending, to).values()):
+                raise ConflictError(f"The source {to!r} is in use.")
+            for kind, rows in _held(pending, source).items():
+                numbered = zip(count(pending.tally(kind).stored + 1), sorted(rows, key=lambda row: row.place))
+                pending.add(kind, [row._replace(serial=serial, source=to) for serial, row in numbered])
+                pending.kill(kind, [row.serial for row in rows])
 
-        self._gateway.write(plan)
+        return self._write_split([source, to], plan).added
 
-    def _replace(self, kind: Kind[Any, Any], rows: list[Any]) -> bool:
+    def forget_source(self, source: str) -> dict[str, int]:
+        """Forget a source's sentences and records in one commit. Return how many of each."""
+        _check_source(source)
+        return self._gateway.write(lambda pending: {kind.name: _kill(pending, kind, source) for kind in _KINDS})
+
+    def _learn(self, source: str, kind: Kind[Any, Any], rows: list[Any], progress: Progress | None) -> Learned:
+        _check_source(source)
+        if not rows:
+            raise BadInputError(f"There are no {kind.name} to learn.")
+        rows = [row._replace(source=source) for row in rows]
+        (_, share), *more = split_rows(kind, rows)
         admission = Admission(self._gateway, list(map(unpack, rows))) if kind is RECORDS else None
 
-        def plan(pending: PendingCommit, encode: Encode) -> bool:
-            before = pending.tally(kind)
+        def plan(pending: PendingCommit, encode: Encode = lambda _, rows: rows) -> bool:
+            before = list(map(pending.tally, _KINDS))
             if admission:
-                add_records(pending, rows, admission, rows[0].source)
+                add_records(pending, rows, admission, source)
             else:
                 replace_source(rows, pending, encode)
-            return pending.tally(kind) != before
+            _kill(pending, SENTENCES if admission else RECORDS, source)
+            return list(map(pending.tally, _KINDS)) != before
 
-        return write_encoded(self._gateway, plan, share_of_call(kind.name, rows))
+        if progress:
+            progress(0, len(rows))
+        if more:
+            changed = self._write_split([source], plan, progress).changed
+        else:
+            changed = write_encoded(self._gateway, plan, share)
+        return Learned(source, kind.name, len(rows), changed)
 
-    def _forget(self, sources: Mapping[Kind[Any, Any], Sequence[str]]) -> dict[str, int]:
-        def plan(pending: PendingCommit) -> dict[str, int]:
-            held = {
-                kind: [row.serial for row in pending.live(kind, "source", names)] for kind, names in sources.items()
-            }
-            for kind, serials in held.items():
-                pending.kill(kind, serials)
-            return {kind.name: len(serials) for kind, serials in held.items()}
+    def _write_split(
+        self, sources: list[str], plan: Callable[[PendingCommit], object], progress: Progress | None = None
+    ) -> SplitWrite:
+        """Commit a plan in parts, and plan it again if another writer changes one of the sources meanwhile."""
+        for _ in range(_TRIES):
+            write = SplitWrite(self._gateway, _KINDS, sources, plan)
+            if write.commit(self._admission, progress):
+                return write
+        raise UnavailableError(f"The source {sources[0]!r} keeps changing while it is stored; try again.")
 
-        return self._gateway.write(plan)
+    def _admission(self, kind: Kind[Any, Any], rows: Sequence[Any]) -> Check:
+        """Return the check of one part against the records that other writers have stored since it was planned."""
+        if kind is not RECORDS:
+            return lambda pending, replaced: None
+        admission = Admission(self._gateway, list(map(unpack, rows)))
+        return lambda pending, replaced: admission.check(pending, map(unpack, replaced), len(rows) - len(replaced))
 
 
-def _part_names(source: str) -> list[str]:
-    """No file's path holds two slashes in a row, so no part has another file's name."""
+def _check_source(source: str) -> None:
     check_text("source", source, limits.SOURCE_CHARACTERS)
-    return [source, *(f"{source}//part-{number}" for number in range(2, limits.SOURCE_PARTS + 1))]
 
 
-def _cut(rows: Sequence[Any], source_length: int) -> Iterator[Sequence[Any]]:
-    start = size = 0
-    for at, row in enumerate(rows):
-        length = characters_of([row]) + source_length
-        if length > limits.CALL_CHARACTERS:
-            raise TooLargeError(f"One item has {length:,} characters; the limit is {limits.CALL_CHARACTERS:,}.")
-        if (size := size + length) > limits.CALL_CHARACTERS or at - start == limits.CALL_ITEMS:
-            yield rows[start:at]
-            start, size = at, length
-    yield rows[start:]
+def _held(pending: PendingCommit, source: str) -> dict[Kind[Any, Any], list[Any]]:
+    return {kind: pending.live(kind, "source", [source]) for kind in _KINDS}
+
+
+def _kill(pending: PendingCommit, kind: Kind[Any, Any], source: str) -> int:
+    serials = [row.serial for row in pending.live(kind, "source", [source])]
+    pending.kill(kind, serials)
+    return len(serials)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..json_values import to_json
 from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, existing, open_memory
 from ..output import counted, say, say_json
 from ..paging import every
@@ -21,18 +22,17 @@ def memories(
 ) -> None:
     """List the memories, or one memory's sources and streams."""
     from ...graph import connect
-    from ..views import memory_view
 
     with connect(store, create=False) as opened:
         if memory is None:
-            views = list(map(memory_view, every(opened.memories)))
+            views = list(map(to_json, every(opened.memories)))
         else:
             chosen = existing(opened, memory)
             contents = {
                 "sources": [{"name": name, "kind": kind, "count": n} for (name, kind), n in _sources(chosen).items()],
                 "streams": [{"name": stream.name, "steps": stream.steps} for stream in every(chosen.streams)],
             }
-            views = [memory_view(info) | contents for info in [chosen.info()] if info]
+            views = [to_json(info) | contents for info in [chosen.info()] if info]
     if as_json:
         return say_json(views)
     for view in views:
@@ -95,12 +95,10 @@ def forget(
 
 
 def _sources(memory: "Memory") -> Counter[tuple[str, str]]:
-    from ...graph.kinds.sources import whole_source
-
     counts: Counter[tuple[str, str]] = Counter()
     for source in every(memory.sources):
-        counts[whole_source(source.name), "sentences"] += source.sentence_count
-    counts.update((whole_source(record.source), "records") for record in every(memory.records) if record.source)
+        counts[source.name, "sentences"] += source.sentence_count
+    counts.update((record.source, "records") for record in every(memory.records) if record.source)
     return counts
 
 
@@ -114,7 +112,7 @@ def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: lis
         if not found:
             raise NotFoundError(f"The memory has no {what}; `pulsemem memories --memory NAME` lists what it has.")
 
-    held = {name for name, _ in _sources(memory)} if files else set()
+    held = memory.source_names() if files else []
     watched = {stream.name for stream in every(memory.streams)}
     for name in sources:
         demand(memory.holds_source(name), f"source called {name!r}")

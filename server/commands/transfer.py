@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
+from ..options import DEFAULT_STORE, EncoderOption, OnlyMemoryOption, StoreOption, chosen_memories
 from ..output import say
 
 
@@ -30,9 +30,7 @@ def import_(
     new_name: Annotated[
         str | None, typer.Option("--as", metavar="NAME", help="Another name for the one memory that is imported.")
     ] = None,
-    encoder: Annotated[
-        str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The encoder of memories with meaning, as for serve.")
-    ] = None,
+    encoder: EncoderOption = None,
 ) -> None:
     """Add the memories in an export to a store, all or none. Their names must be free."""
     from ...graph import BadInputError, ExportFile, connect

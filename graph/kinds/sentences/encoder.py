@@ -1,6 +1,7 @@
 """The sentence encoder of the `meaning` extra. Its libraries and its model are loaded only when a memory uses it."""
 
 import hashlib
+import os
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,11 @@ from ....dynamics.words import split_words
 from ...errors import UnavailableError
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+REVISIONS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
+"""The commit that is fetched for a name. For any other encoder, its fingerprint reveals a change."""
+
+_NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_XET_TELEMETRY_ENABLED": "0"}
+"""The libraries read these when they are imported. Without them they report to their makers."""
 
 _MODELS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
@@ -27,6 +33,8 @@ class Encoder:
     """A transformer whose token states are averaged. It may be used from any thread."""
 
     def __init__(self, location: str) -> None:
+        for name, value in _NO_TELEMETRY.items():
+            os.environ.setdefault(name, value)
         try:
             import onnxruntime
             from tokenizers import Tokenizer, Truncation
@@ -34,6 +42,7 @@ class Encoder:
             model, tokenizer = _locate(location)
         except ImportError as error:
             raise UnavailableError(f"Meaning needs {error.name}: run `pip install 'pulsemem[meaning]'`.") from None
+        onnxruntime.disable_telemetry_events()  # For Windows, and for a host that imported it before us.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Requests run side by side instead.
         try:
@@ -76,7 +85,8 @@ def _locate(location: str) -> tuple[Path, Path]:
     folder = Path(location)
     fetchers: list[Callable[[str], Path | str]] = [lambda name: (folder / name).resolve(strict=True)]
     if not folder.is_absolute():
-        fetchers = [partial(hf_hub_download, location, local_files_only=cached) for cached in (True, False)]
+        download = partial(hf_hub_download, location, revision=REVISIONS.get(location))
+        fetchers = [partial(download, local_files_only=cached) for cached in (True, False)]
     for fetch in fetchers:
         for model in _MODELS:
             try:
@@ -85,6 +95,6 @@ def _locate(location: str) -> tuple[Path, Path]:
                 continue
     raise UnavailableError(
         f"The encoder {location!r} cannot be had. It needs {_TOKENIZER} and {' or '.join(_MODELS)}. "
-        f"Run `hf download {DEFAULT_ENCODER} {_TOKENIZER} {_MODELS[0]} --local-dir FOLDER` where Hugging Face can be "
-        "reached, and serve with `--encoder FOLDER`."
+        f"Run `hf download {DEFAULT_ENCODER} {_TOKENIZER} {_MODELS[0]} --revision {REVISIONS[DEFAULT_ENCODER]} "
+        "--local-dir FOLDER` where Hugging Face can be reached, and serve with `--encoder FOLDER`."
     )
