@@ -13,13 +13,13 @@ from .engine.checking import orphaned
 from .engine.engine import Engine, Progress
 from .engine.gateway import FullAccess, Gateway
 from .engine.supervisor import supervised_worker
-from .engine.system_tables import FORMAT, FORMAT_VERSION, MEMORY, ROOT, SYSTEM_TABLES, FormatRow
-from .errors import UnavailableError
+from .engine.system_tables import FORMAT, MEMORY, ROOT, SYSTEM_TABLES
 from .kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .listing import MemoryPage, list_memories
 from .memory import KINDS, Memory
+from .migration import open_format, upgrade_memories
 from .stores import open_backend
-from .stores.backend import Backend, Mode
+from .stores.backend import Mode
 from .transfer.exporting import export_memories
 from .transfer.importing import import_memories
 from .transfer.lines import ExportFile
@@ -141,22 +141,13 @@ def connect(
     first_settings = {"meaning": True, "encoder": load_encoder(encoder).identity} if meaning else {}
     backend = open_backend(location, create)
     try:
-        _check_format(backend)
+        upgrading = open_format(backend)
         backend.prepare([*SYSTEM_TABLES, API_KEY, *(table for kind in KINDS for table in kind.tables)])
+        engine = Engine(backend, KINDS, memory_budget, encoder)
+        if upgrading:
+            upgrade_memories(engine)
     except BaseException:
         backend.close()
         raise
-    engine = Engine(backend, KINDS, memory_budget, encoder)
     engine.journal.first_settings = to_json(first_settings)
     return Store(location, engine)
-
-
-def _check_format(backend: Backend) -> None:
-    backend.prepare([FORMAT])
-    ours = FormatRow("pulsemem", FORMAT_VERSION)
-    found = backend.run(Mode.STEADY, lambda tx: tx.lock(FORMAT, ROOT, ours.name))
-    found = found or backend.run(Mode.WRITE, lambda tx: tx.lock(FORMAT, ROOT, ours.name, default=ours))
-    if found and found.version > FORMAT_VERSION:
-        raise UnavailableError(
-            f"The store has format {found.version}, and this pulsemem reads up to {FORMAT_VERSION}: upgrade pulsemem."
-        )

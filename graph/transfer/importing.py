@@ -12,6 +12,7 @@ import orjson
 from ..engine.checking import check_head
 from ..engine.engine import Engine, Progress
 from ..engine.system_tables import (
+    FORMAT_VERSION,
     IMPORT,
     MEMORY,
     ROOT,
@@ -26,6 +27,7 @@ from ..engine.system_tables import (
 )
 from ..errors import BadInputError, ConflictError, NotFoundError, UnavailableError
 from ..kinds.sentences.vectors import fingerprint_of
+from ..migration import upgrade_imported, weave_again
 from ..stores.backend import Mode, Transaction
 from ..validation import check_name
 from .lines import ExportFile, Opening, Run
@@ -59,12 +61,16 @@ def import_memories(engine: Engine, export: ExportFile, names: Mapping[str, str]
                 progress(done, export.row_count)
         if sorted(head.key for head in heads) != sorted(memory.key for memory in memories.values()):
             raise BadInputError(f"Cannot import {export.path}: it changed while it was being read.")
-        for head in heads:
+        for at, head in enumerate(heads):
             with _blaming_file(export, head.memory):
+                if export.version < FORMAT_VERSION:
+                    heads[at] = head = upgrade_imported(engine, head)
                 faults = engine.backend.run(Mode.READ, partial(check_head, engine, head))
             if faults:
                 raise BadInputError(f"Cannot import {head.memory.name!r}: it fails its check. {faults[0]}")
         engine.backend.run(Mode.WRITE, partial(_publish, token, heads))
+    if export.version < FORMAT_VERSION:
+        weave_again(engine, list(names.values()))
 
 
 def _head(engine: Engine, memory: MemoryRow, opening: Opening) -> Head:

@@ -23,6 +23,7 @@ from ..engine.kind import FoldedKind
 from ..engine.system_tables import FORMAT_VERSION, Head, Tally, Watermark
 from ..errors import BadInputError, ConflictError, NotFoundError, UnavailableError
 from ..memory import KINDS
+from ..migration import upgraded_lines
 from ..settings import Settings
 from ..stores.tables import Label, Table
 from ..validation import check_count, check_name, naming
@@ -119,6 +120,8 @@ class ExportFile:
         self.names: list[str] = []
         """Its memories."""
         self.row_count = 0
+        self.version = FORMAT_VERSION
+        """The format that it was written in."""
         for part in self:
             if isinstance(part, Opening):
                 self.names.append(part.memory)
@@ -131,7 +134,10 @@ class ExportFile:
         """Yield each memory's opening and then its rows. Only the end of the file shows that they were sound."""
         try:
             with self.path.open(encoding="utf-8-sig") as file, naming(f"Cannot import {self.path}"):
-                yield from _parts(_values(iter(partial(file.readline, _LINE_CHARACTERS), "")))
+                values = _values(iter(partial(file.readline, _LINE_CHARACTERS), ""))
+                header = next(values)[2]
+                self.version = header["version"]
+                yield from _parts(values if self.version == FORMAT_VERSION else upgraded_lines(header, values))
         except UnicodeDecodeError:
             raise BadInputError(f"Cannot import {self.path}: it is not UTF-8 text.") from None
         except OSError as error:
@@ -139,7 +145,7 @@ class ExportFile:
 
 
 def _values(lines: Iterable[str]) -> Iterator[tuple[int, int, Any]]:
-    """Yield the number, length and value of each line between the header and the checksum."""
+    """Yield the number, length and value of each line but the checksum."""
     checksum, begun, ended = sha256(), False, False
     for number, line in enumerate(lines, 1):
         if not (data := line.strip().encode()):
@@ -151,6 +157,7 @@ def _values(lines: Iterable[str]) -> Iterator[tuple[int, int, Any]]:
             value = orjson.loads(data)
         if not begun:
             begun = _check_header(value)
+            yield number, len(data), value
         elif value is None:
             raise BadInputError(f"line {number:,} is not whole JSON; the file was cut short or edited.")
         elif isinstance(value, dict) and "sha256" in value:
@@ -170,7 +177,7 @@ def _check_header(header: Any) -> bool:
     if header["version"] > FORMAT_VERSION:
         versions = f"it has format {header['version']}, and this pulsemem reads up to {FORMAT_VERSION}"
         raise BadInputError(f"{versions}: upgrade pulsemem.")
-    if header != _header():
+    if header["version"] == FORMAT_VERSION and header != _header():
         raise BadInputError(f"its header is not that of format {FORMAT_VERSION}; the file was edited or damaged.")
     return True
 

@@ -114,7 +114,7 @@ def test_a_failed_export_leaves_the_earlier_one_and_no_other_file_is_replaced(tm
         (lambda data: data[: len(data) // 2], "cut short"),
         (lambda data: data[: data.rindex(b'{"sha256"')], "cut short"),
         (lambda data: data.replace(b"Bergen", b"Bremen"), "checksum does not match"),
-        (lambda data: data.replace(b'"version":1', b'"version":2'), "upgrade pulsemem"),
+        (lambda data: data.replace(b'"version":2', b'"version":3'), "upgrade pulsemem"),
         (lambda data: data.replace(b'["HOLDS",', b'["ApiKey",'), "neither a memory nor a row"),
         (lambda data: data.replace(b'["HOLDS",1,', b'["HOLDS","1",'), "HOLDS cannot hold this source"),
         (lambda data: data.replace(b"Bergen", b"\\u0000"), "Episode cannot hold this name"),
