@@ -45,7 +45,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed-core: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP_INSTALL) --editable .
+	$(PIP_INSTALL) --editable ".[files,mcp,meaning]"
 	@touch $@
 
 .venv/installed-dev .venv/installed-bench: .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip

@@ -1,8 +1,9 @@
 """A memory's settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, make_dataclass
 from functools import cached_property
+from typing import Any, cast
 
 from ..dynamics.classifying import AttributeKind
 from ..dynamics.preset import Preset
@@ -13,13 +14,17 @@ from .validation import check_count, check_list, check_member, check_name
 
 MOST_CELLS_PER_COLUMN = 1_024
 
-
 _MECHANISMS = [each.name for each in fields(Mechanisms)]
+
+_Switches = make_dataclass("_Switches", [(name, Any, None) for name in _MECHANISMS], frozen=True, kw_only=True)
 
 
 @dataclass(frozen=True)
-class Settings:
-    """How a memory learns. Only what differs from these defaults is stored."""
+class Settings(_Switches):
+    """How a memory learns. Only what differs from these defaults is stored.
+
+    It also has each field of `Mechanisms`. One that is left as None follows the preset, and then holds that value.
+    """
 
     preset: Preset = Preset.DEFAULT
 
@@ -38,24 +43,12 @@ class Settings:
     attributes: Mapping[str, AttributeKind] | None = field(default=None, hash=False)
     """The declared kinds of records' attributes; the others are inferred. They are replaced whole."""
 
-    # The fields of `Mechanisms`. One that is given as None follows the preset, and then holds the value in force.
-    permeability: Permeability | None = None
-    inhibition: bool | None = None
-    multiplication: bool | None = None
-    threshold_growth: bool | None = None
-    fan_out: bool | None = None
-    fatigue: bool | None = None
-    delays: bool | None = None
-    lateral_inhibition: bool | None = None
-    sentence_ends: bool | None = None
-    specific_associations: bool | None = None
-
     def __post_init__(self) -> None:
-        settle = vars(self).update
+        settle = cast(dict[str, Any], vars(self)).update
         settle(preset=check_member("preset", self.preset, Preset))
         preset = PAPER if self.preset is Preset.PAPER else DEFAULT
         settle({name: getattr(preset, name) for name in _MECHANISMS if getattr(self, name) is None})
-        settle(permeability=check_member("permeability", self.permeability, Permeability))
+        settle(permeability=check_member("permeability", vars(self)["permeability"], Permeability))
         if self.attributes is not None:
             settle(attributes=_check_kinds(self.attributes) or None)
         if self.cells_per_column is not None:

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from pulsemem.graph import UnavailableError, connect
-from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
+from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, REVISIONS, load_encoder
 
 from .neo4j_provider import Neo4jUnavailable, provide_neo4j
 
@@ -95,4 +95,4 @@ def encoder_folder():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No encoder: {error}")
     from huggingface_hub import try_to_load_from_cache
 
-    return Path(try_to_load_from_cache(DEFAULT_ENCODER, "tokenizer.json")).parent
+    return Path(try_to_load_from_cache(DEFAULT_ENCODER, "tokenizer.json", revision=REVISIONS[DEFAULT_ENCODER])).parent

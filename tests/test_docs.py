@@ -26,9 +26,21 @@ def test_graphql_examples_run_in_order(page, tmp_path):
             assert "errors" not in http.post("/graphql", json={"query": query}).json(), query
 
 
-def test_the_readmes_python_example_answers(tmp_path):
-    program = [sys.executable, "-c", blocks(ROOT / "README.md", "python")[0]]
-    assert subprocess.check_output(program, cwd=tmp_path, text=True) == "It likes to sit on my head.\n"
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_examples_run_in_order_and_print_what_their_comments_say(page, tmp_path):
+    program = "\n".join(blocks(page, "python"))
+    promised = printed_by(program)
+    assert promised or "print(" not in program
+    ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, text=True, capture_output=True)
+    assert (ran.returncode, ran.stdout.splitlines()) == (0, promised), ran.stderr
+
+
+def printed_by(program):
+    """Return the comment on each line that prints, and the whole-line comments straight after it."""
+    promised = []
+    for same_line, below in re.findall(r"^ *print\(.*?\)(?:  # (.*))?$((?:\n *#.*)*)", program, re.MULTILINE):
+        promised += [same_line] * bool(same_line) + re.findall(r"# ?(.*)", below)
+    return promised
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
