@@ -39,7 +39,9 @@ class SentenceFilter:
     speaker: str | None = optional("It is by this speaker.")
     since: datetime | None = optional("Its time, or else its storedAt, is this or later.")
     until: datetime | None = optional("Its time, or else its storedAt, is before this.")
-    metadata: JSON | None = optional("Its metadata has each of these top-level keys, with an equal value.")
+    metadata: JSON | None = optional(
+        "Its metadata has each of these top-level keys, with this value or a list that holds it."
+    )
     metadata_in: JSON | None = optional("Its metadata has each of these top-level keys, with one of the listed values.")
     include_superseded: bool | None = optional(
         "Let superseded sentences answer too. They are listed and forgotten like others either way."
@@ -52,6 +54,7 @@ class TextFormat(Enum):
     MARKDOWN = strawberry.enum_value(
         "markdown", description="Code blocks and tables stay whole, and each sentence knows its heading."
     )
+    HTML = strawberry.enum_value("html", description="A page or a fragment, read as its Markdown would be.")
 
 
 @strawberry.type(description="A stored sentence.")

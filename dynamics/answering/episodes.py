@@ -14,7 +14,7 @@ from .language import QUESTION_MARKS
 from .traits import IS_QUESTION
 
 _PLACE_STEP = 2.0**-32
-_WHOLE = ("place", "traits", "heading_start", "start", "size")
+_WHOLE = ("place", "traits", "heading_start", "start", "size", "moment")
 _RECORD = np.dtype([*((name, np.int64) for name in _WHOLE), ("length", np.float64), ("bulk", np.float64)])
 """An episode's properties lie together, so that reading the first brings the others into the processor's cache."""
 
@@ -29,6 +29,13 @@ class Episode(NamedTuple):
     time: datetime | None = None
     heading: str = ""
     """Words that count as if they followed the text."""
+    titles: tuple[str, ...] = ()
+    """What its document is about."""
+    links: tuple[str, ...] = ()
+    """The titles of the documents that it links to."""
+    key: str | None = None
+    moment: int = 0
+    """Its time or else when it was stored, in microseconds."""
 
 
 class EpisodeTerms(NamedTuple):
@@ -52,12 +59,21 @@ class EpisodeTable:
         self.numbering = Numbering()
         self._terms = np.zeros(0, np.int32)
         self._terms_used = 0
+        self.texts = np.zeros(1, object)
+        self._settings = np.zeros(1, object)
+        """By slot: the fields of its `Episode` from `source` to `key`. Neighbours mostly share one tuple."""
+        self._text_bytes = 0
         self._hold(np.zeros(1, _RECORD))
 
     @property
     def nbytes(self) -> int:
         """Return the size of the arrays."""
-        return self._records.nbytes + len(self.alive) + self.numbering.nbytes + self._terms.nbytes
+        arrays = self._records.nbytes + 17 * len(self.alive) + self.numbering.nbytes + self._terms.nbytes
+        return arrays + self._text_bytes
+
+    def episode(self, slot: int) -> Episode:
+        """Return a live episode."""
+        return Episode._make((self.texts[slot], self.place.item(slot), *self._settings[slot], self.moment.item(slot)))
 
     def append(
         self,
@@ -72,6 +88,8 @@ class EpisodeTable:
         if new.stop >= len(self.alive):
             self.alive = grown(self.alive, new.stop + 1)
             self._hold(grown(self._records, new.stop + 1))
+            self.texts, self._settings = grown(self.texts, new.stop + 1), grown(self._settings, new.stop + 1)
+        self._keep(new, episodes)
         parts = texts, headings, labels
         terms = np.frombuffer(b"".join(chain.from_iterable(zip(*parts, strict=True))), np.int32)
         heading_starts, lengths, sizes = np.add.accumulate([list(map(len, part)) for part in parts]) // 4
@@ -95,6 +113,7 @@ class EpisodeTable:
     def kill(self, slots: Integers) -> None:
         """Mark distinct live slots as removed."""
         self.alive[slots] = False
+        self.texts[slots] = self._settings[slots] = None
         self.live_count -= len(slots)
         self.live_length -= int(self.length[slots].sum())
 
@@ -107,10 +126,19 @@ class EpisodeTable:
         addresses += np.arange(len(rows))
         return EpisodeTerms(self._terms.take(addresses), rows, starts)
 
+    def _keep(self, new: slice, episodes: Sequence[Episode]) -> None:
+        shared: dict[tuple[object, ...], tuple[object, ...]] = {}
+        settings = [shared.setdefault(fields := episode[2:-1], fields) for episode in episodes]
+        self.texts[new] = texts = [episode.text for episode in episodes]
+        self._settings[new] = np.fromiter(settings, object, len(episodes))
+        self.moment[new] = [episode.moment for episode in episodes]
+        self._text_bytes += sum(map(len, texts)) + 50 * len(texts) + 200 * len(shared)
+
     def _hold(self, records: NDArray[np.void]) -> None:
         """Name the columns. Index them and never `take` from them, which would copy a column whole."""
         self._records = records
         self.place: Integers = records["place"]
+        self.moment: Integers = records["moment"]
         self.traits: Integers = records["traits"]
         self.heading_start: Integers = records["heading_start"]
         self.length: Floats = records["length"]

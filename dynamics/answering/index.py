@@ -14,16 +14,20 @@ from .episodes import Episode, EpisodeTable
 from .labels import date_terms, naming_terms, speaker_term
 from .lexicon import Lexicon
 from .meaning import Meaning
+from .name_index import NameIndex
 from .pooling import PooledLexicon
 from .question import read_question
 from .ranking import Ranking, join_rankings, no_match, rank_matches
+from .shapes import read_words
 from .shortlist import shortlist
 from .sources import Sources
 from .terms import Analyser, Term
+from .timeline import Timeline
 from .wave import Wave, spread
 
 _BLOCK = 20_000
 """Episodes handled at once, which bounds the temporary arrays."""
+_READ_AT_ONCE = 200
 _MOST_REMEMBERED = 300_000
 _PUNCTUATION = ".,;:!?()\"'“”‘’"
 
@@ -70,6 +74,8 @@ class EpisodeIndex:
         self.lexicon = Lexicon()
         self.table = EpisodeTable()
         self.sources = Sources(self.table)
+        self.names = NameIndex(self.table, self.sources)
+        self.timeline = Timeline(self.table)
         self._speakers: dict[str, None] = {}
         """The keys of their names."""
         self._has_dates = False
@@ -79,7 +85,8 @@ class EpisodeIndex:
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 3000 + 140 * len(self._chunks) + self.lexicon.nbytes + self.table.nbytes + self.sources.nbytes
+        parts = self.lexicon, self.table, self.sources, self.names, self.timeline
+        return 3000 + 140 * len(self._chunks) + sum([part.nbytes for part in parts])
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots."""
@@ -92,6 +99,11 @@ class EpisodeIndex:
             labels = [encode_labels[episode.speaker, episode.time and episode.time.date()] for episode in block]
             self.lexicon.link(*self.table.append(block, texts, headings, labels, self.lexicon.traits))
             self.sources.add(first_slot, [episode.source for episode in block])
+            for start_of_run in range(0, len(block), _READ_AT_ONCE):
+                run = block[start_of_run : start_of_run + _READ_AT_ONCE]
+                read = [read_words(episode.text) for episode in run]
+                self.names.add(first_slot + start_of_run, run, read)
+                self.timeline.add(first_slot + start_of_run, run, read)
 
     def remove(self, slots: Sequence[int]) -> None:
         """Forget episodes. Their slots are not used again, and removing one twice does nothing."""

@@ -55,3 +55,33 @@ ASKS_IN_ENGLISH = re.compile(
     re.IGNORECASE,
 )
 QUESTION_MARKS = ("?", "？", "؟")
+
+# The classes of English words by which `shapes.py` reads a sentence. A word that is in none is a content word.
+COPULAS = _words("am is are was were be been being")
+AUXILIARIES = _words("has have had having do does did will would can could shall should might must")
+HEDGES = _words("would could should might maybe perhaps if")
+NEGATIONS = _words("not no never longer anymore cannot stop stops stopped quit quits")
+FIRST_PERSONS = _words("i we")
+OWNERS = _words("my our")
+THIRD_PERSONS = _words("he she it they his her its their")
+ARTICLES = _words("a an the")
+NAME_JOINERS = _words("of de del della der di du da la le van von bin ibn al")
+PREPOSITIONS = _words(
+    "about above after against at before below between by during for from in into near off on over since through to"
+    " under until up down with"
+)
+CHANGE_VERBS = _words(
+    "moved moves changed switched became rose risen increased decreased dropped raised lowered rescheduled postponed"
+    " relocated renamed updated"
+)
+CHANGE_MARKERS = _words("now currently nowadays actually correction update instead")
+"""Words by which a speaker says that a statement takes the place of an earlier one."""
+ADDITION_MARKERS = _words("also too another sometimes")
+"""Words by which a speaker says that a statement stands beside an earlier one."""
+FILLERS = _words(
+    "oh ah ok okay yes yeah yep hey hi hello wow haha thanks thank please sorry well so just really still usually"
+    " always often mostly anyway btw fyi oops wait congrats woah whoa aww yup nope"
+)
+RELATIVE_DAYS = _words("yesterday today tonight tomorrow")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+ABBREVIATIONS = _words("dr mr mrs ms mx prof st mt jr sr inc ltd co corp bros vs")

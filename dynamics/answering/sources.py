@@ -37,6 +37,14 @@ class Sources:
         """Return a row for each slot: itself, its previous, second previous, next and second next; -1 where none is."""
         return self._around.take(slots, 0)
 
+    def preceding(self, slot: int) -> int | None:
+        """Return the slot before one in its source: -1 if it is the first, and None if it has no source."""
+        return self._around.item(slot, 1) if self.of_slot.item(slot) in self._chains else None
+
+    def following(self, slot: int) -> int | None:
+        """Return the slot after one in its source: -1 if it is the last, and None if it has no source."""
+        return self._around.item(slot, 3) if self.of_slot.item(slot) in self._chains else None
+
     def stretch(self, slot: int, before: int, after: int, allowed: Mask | None) -> list[int]:
         """Return a live slot in order among so many of the allowed ones around it in its source."""
         chain = np.array(self._chains.get(self.of_slot.item(slot), [slot]))

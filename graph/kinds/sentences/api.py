@@ -12,7 +12,7 @@ from ...engine.gateway import MemoryHandle
 from ...engine.items import forget_ids, forget_selected, revise_item, share_of_call
 from ...engine.pending_commit import PendingCommit
 from ...errors import BadInputError
-from ...validation import check_count, check_ids, check_list, check_name, check_text, naming
+from ...validation import check_count, check_ids, check_list, check_member, check_name, check_text, naming
 from .asking import ask
 from .documents import document_rows, now
 from .kind import SENTENCES
@@ -48,7 +48,7 @@ class SentenceApi(MemoryHandle):
         self,
         text: str,
         *,
-        format: TextFormat = TextFormat.PLAIN,
+        format: TextFormat | str = TextFormat.PLAIN,
         replace: bool = False,
         source: str | None = None,
         speaker: str | None = None,
@@ -62,7 +62,14 @@ class SentenceApi(MemoryHandle):
         if replace and source is None:
             raise BadInputError("replace needs a source, whose sentences the text takes the place of.")
         check_text("text", text, limits.CALL_CHARACTERS)
-        rows = document_rows(text, format, source=source, speaker=speaker, time=time, metadata=metadata)
+        rows = document_rows(
+            text,
+            check_member("format", format, TextFormat),
+            source=source,
+            speaker=speaker,
+            time=time,
+            metadata=metadata,
+        )
         return self._store(rows, replace)
 
     def update_sentence(

@@ -33,7 +33,9 @@ _EVERYTHING = Selection(None, [], None, None)
 def tags_of(source: str | None, speaker: str | None, key: str | None, metadata: str | None) -> list[Tag]:
     tags: list[Tag] = [tag for tag in (("source", source), ("speaker", speaker), ("key", key)) if tag[1]]
     if metadata:
-        tags += [("metadata", name, comparable(value)) for name, value in json.loads(metadata).items()]
+        for name, value in json.loads(metadata).items():
+            members = [each for each in value if not isinstance(each, list | dict)] if isinstance(value, list) else []
+            tags += {("metadata", name, comparable(each)): None for each in (value, *members)}
     return tags
 
 

@@ -19,6 +19,7 @@ class TextFormat(Enum):
 
     PLAIN = "plain"
     MARKDOWN = "markdown"
+    HTML = "html"
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class SentenceFilter:
     """The range is [since, until), on a sentence's time or else on when it was stored."""
     until: datetime | None = None
     metadata: Mapping[str, Any] | None = None
-    """Top-level keys, and the value that each must have."""
+    """Top-level keys, and the value that each must have, or hold if it is a list."""
     metadata_in: Mapping[str, Sequence[Any]] | None = None
     """Top-level keys, and a list of the values that each may have."""
     key: str | None = None

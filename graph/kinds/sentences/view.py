@@ -5,15 +5,14 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from itertools import pairwise, starmap
 
 import numpy as np
 
-from ....dynamics.answering import Episode, EpisodeIndex, Vectors
+from ....dynamics.answering import EpisodeIndex, Vectors
 from ...engine.catalog import Catalog, Mask, Page
 from ...text.prose import NEW_BLOCK
-from ..times import microseconds
+from .episodes import episode_of
 from .selection import Selection, Tag, tags_of
 from .tables import EpisodeRow
 from .types import Source
@@ -38,7 +37,6 @@ class SentenceView(Catalog[EpisodeRow]):
         """By the fingerprint of their encoder."""
         self._encoded = "", 0
         """An encoder, and a serial up to which no live sentence lacks its vector."""
-        self._times = array("q")
         self._tagged: defaultdict[Tag, bytearray] = defaultdict(bytearray)
         """Packed 32-bit slots."""
         self._superseded = array("i")
@@ -59,25 +57,19 @@ class SentenceView(Catalog[EpisodeRow]):
         slots = self._enter(rows, packed)
         self._row_bytes += _BYTES_PER_ROW * len(rows) + sum(map(len, packed))
         self.take_vectors(rows)
-        parse, episodes, latest, instant = datetime.fromisoformat, [], None, 0
         held: defaultdict[tuple[str | None, ...], list[int]] = defaultdict(list)
         for slot, row in zip(slots, rows, strict=True):
-            if (time := row.time or row.stored_at) != latest:
-                latest, instant = time, microseconds(parse(time))
-            self._times.append(instant)
             if row.superseded:
                 self._superseded.append(slot)
             held[row.source, row.speaker, row.key, row.metadata].append(slot)
-            said = parse(row.time) if row.time else None
-            episodes.append(Episode(row.name, row.place, row.source, row.speaker, said, _above(row)))
         for fields, holders in held.items():
             for tag in tags_of(*fields):
                 self._tagged[tag] += array("i", holders)
                 self._row_bytes += _BYTES_PER_HOLDER * len(holders)
-        self.index.add(episodes)
+        self.index.add(list(map(episode_of, rows)))
 
     def remove(self, serials: Collection[int]) -> None:
-        if slots := self._strike(serials):
+        if slots := self._drop_rows(serials):
             self.index.remove(slots)
 
     def take_vectors(self, rows: Sequence[EpisodeRow]) -> None:
@@ -106,10 +98,11 @@ class SentenceView(Catalog[EpisodeRow]):
         mask = self.live(selection.ids)
         for options in selection.tags:
             mask &= self._mask(np.frombuffer(b"".join([self._tagged.get(tag, b"") for tag in options]), np.int32))
+        moments = self.index.table.moment[: len(mask)]
         if selection.since is not None:
-            mask &= np.asarray(self._times) >= selection.since
+            mask &= moments >= selection.since
         if selection.until is not None:
-            mask &= np.asarray(self._times) < selection.until
+            mask &= moments < selection.until
         return mask
 
     def answering(self, selection: Selection) -> Mask | None:
@@ -139,10 +132,3 @@ def _joint(previous: EpisodeRow, row: EpisodeRow) -> str:
         return "\n"
     apart = previous.headings != row.headings or "\n" in (previous.markup or previous.name)
     return NEW_BLOCK if apart and "\n" not in row.lead else row.lead
-
-
-def _above(row: EpisodeRow) -> str:
-    """Return the headings that count for a sentence. The one that it stands right under counts twice."""
-    if row.headings is None:
-        return ""
-    return f"{row.headings} {row.heading}" if "# " in (row.lead or "") else row.headings

@@ -27,6 +27,7 @@ episodes = st.builds(
     st.sampled_from([None, "Ada", "Bob Cat"]),
     st.sampled_from(TIMES),
     st.sampled_from(["", "", "my garden"]),
+    *map(st.just, ((), (), None, 0)),
 )
 steps = st.tuples(st.lists(episodes, max_size=8, unique_by=lambda episode: episode.place), st.sets(st.integers(0, 24)))
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=80)

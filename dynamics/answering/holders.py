@@ -1,0 +1,37 @@
+"""Lists of numbers by key, such as the slots that hold a name."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from .arrays import Integers
+
+_BYTES_PER_KEY = 190
+
+
+class Holders:
+    """Packed 32-bit numbers by key. Nothing is taken out, so a reader must leave out the slots that were removed."""
+
+    def __init__(self) -> None:
+        self.packed: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._count = 0
+
+    @property
+    def nbytes(self) -> int:
+        return _BYTES_PER_KEY * len(self.packed) + 5 * self._count
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.packed
+
+    def add(self, entries: Iterable[tuple[str, int]]) -> None:
+        packed = self.packed
+        for key, number in entries:
+            packed[key] += number.to_bytes(4, "little")
+            self._count += 1
+
+    def count(self, key: str) -> int:
+        return len(self.packed.get(key, b"")) // 4
+
+    def of(self, key: str) -> Integers:
+        return np.frombuffer(bytes(self.packed.get(key, b"")), "<i4")

@@ -1,0 +1,161 @@
+"""The names that a sentence is about, and those that it mentions. Nothing here depends on what a memory holds."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
+
+from .episodes import Episode
+from .shapes import Word, Words, read_words
+
+MOST_NAMES = 32
+"""Of one sentence. A table or a list of credits would otherwise link everything to everything."""
+LONGEST_NAME = 12
+"""In words."""
+SHORT_SENTENCE = 24
+"""In words and marks. Only a sentence as short as this is linked through its common nouns."""
+
+NAME = (
+    r"(?:[WV]|[TDC](?=[WV])|(?<=[a-z])[ABHRFJ](?=[A-HJ-Y]))"
+    rf"(?:[A-HJ-Y]|d(?![wv])|I(?=[jJb.,]|$)|ja?(?=[A-HJ-Y])){{0,{LONGEST_NAME - 1}}}"
+)
+"""A run of capitalised words, which may hold a number, and "of" or the like."""
+_OWNED = r"[mM](?:[wv]{1,3}(?=z*[bhc])|v|w{1,3})"
+_PHRASE = re.compile(f"{NAME}|{_OWNED}")
+_OPENING = r"(?:[zZtTxX,.]|R[^,bh]{1,5},)*"
+_BEFORE_SUBJECT = re.compile(rf"{_OPENING}(?=[mM])|{_OPENING}[^bhciIpP.?]*?(?=[WV])")
+_WITHIN_SUBJECT = re.compile(r"[,&ajrfs]*")
+_SAYS_WHO = re.compile(r",?|z*b[zt]*(?:v|a[wv]{0,2})?")
+"""What stands between "my sister" and "Anna" when a sentence says that they are one."""
+_ACTS = re.compile(r"z*[bhcvsx]|&[WVI]|,[am]|,?[WV]|w[rja]|[.,]?$")
+"""What follows a name that begins a sentence, and does not follow a word that is only capitalised for being first."""
+_COMMON_SUBJECT = re.compile(rf"{_OPENING}[aA]?([WVwv][wv]{{0,3}}(?=z*[bhc])|[Vv]|[Ww]w{{0,2}})")
+_COMMON_VALUE = re.compile(r"(?<=[bjraz])[wv]{1,3}(?=[z.]*$)")
+_COMPOUND = re.compile(r"[WV]{1,6}w{1,3}(?=[bh]|(?P<ends>\.?$))")
+"""A name that qualifies a noun, as in "the Payments team"."""
+_PRONOUN_FIRST = re.compile(r"[zZtT,&]*[pP]")
+_QUALIFIER = re.compile(r"\s*\([^()]*\)$")
+
+
+class Name(NamedTuple):
+    key: str
+    """Its folded words without function words, by which two sentences are found to share it."""
+    text: str
+    """As it was written."""
+    proper: bool
+    """False for a common noun such as "meeting", which carries a chain but is not listed as a name."""
+    title: bool = False
+
+
+class Names(NamedTuple):
+    """No key is in both lists, or twice in one."""
+
+    about: list[Name]
+    mentions: list[Name]
+    continues: bool
+    """Whether it begins with a pronoun, and so is also about the `referents` of the sentence before it."""
+
+    def referents(self) -> list[Name]:
+        """Return whom a pronoun at the start of the next sentence stands for, unless this one `continues` too."""
+        subjects = [name for name in self.about if not name.title]
+        named = [name for name in subjects if name.proper] or [name for name in self.mentions if name.proper][:1]
+        return named if not subjects or any(name.proper for name in subjects) else subjects
+
+
+def names_of(episode: Episode, read: Words | None = None) -> Names:
+    """Find a sentence's names. It is about its subject and its document's titles, and mentions the rest.
+
+    >>> names = names_of(Episode("My sister Anna lives in Glasgow.", 0, speaker="Tom"))
+    >>> [name.text for name in names.about], [name.text for name in names.mentions]
+    (["Tom's sister", 'Anna'], ['Glasgow'])
+    """
+    own = _own_names(read or read_words(episode.text), episode.speaker)
+    if not episode.titles and not episode.links:
+        return own
+    about = {name.key: name for name in (*own.about, *map(title_name, episode.titles)) if name.key}
+    linked = [title_name(link)._replace(title=False) for link in episode.links]
+    mentions = {name.key: name for name in (*own.mentions, *linked) if name.key and name.key not in about}
+    return Names(list(about.values()), list(mentions.values()), own.continues)
+
+
+@lru_cache(maxsize=64)
+def title_name(title: str) -> Name:
+    """Return the name that a title gives: "Alien (film)" is about Alien."""
+    text = _QUALIFIER.sub("", title) or title
+    return Name(name_key(text), text, proper=True, title=True)
+
+
+def name_key(text: str) -> str:
+    """Return the key of a name as someone might type it."""
+    return _key(read_words(text).words[: 2 * LONGEST_NAME])
+
+
+def _own_names(read: Words, speaker: str | None) -> Names:
+    """Find the names in a sentence's own words."""
+    shape, words = read
+    about: dict[str, Name] = {}
+    mentions: dict[str, Name] = {}
+    spans = [found.span() for found in _PHRASE.finditer(shape)][:MOST_NAMES]
+    before = _BEFORE_SUBJECT.match(shape)
+    subject_start = before.end() if before else -1
+    subject_end, short = -1, len(shape) <= SHORT_SENTENCE
+    for at, (start, end) in enumerate(spans):
+        says_who = at > 0 and _are_one(shape, spans[at - 1], spans[at])
+        if shape[start] in "mM":
+            proper = says_who or (at + 1 < len(spans) and _are_one(shape, spans[at], spans[at + 1]))
+            name = _owned(words[start:end], speaker, proper)
+        else:
+            first_word = end - start == 1 and (start == 0 or shape[start - 1] in ".?")
+            proper = not first_word or _ACTS.match(shape, end) is not None
+            name = Name(_key(words[start:end]), " ".join(map(itemgetter(1), words[start:end])), proper)
+        if not proper and not short:
+            continue
+        follows = subject_end >= 0 and (says_who or _WITHIN_SUBJECT.fullmatch(shape, subject_end, start))
+        is_value = start > 0 and not says_who and shape[end : end + 1] in ".?"
+        if (start <= subject_start < end or follows) and not is_value:
+            about[name.key], subject_end = name, end
+        elif subject_end < 0 and start < subject_start and not proper:
+            continue
+        else:
+            mentions[name.key] = name
+    if short:
+        _add_common_nouns(read, about, mentions)
+    others = [name for key, name in mentions.items() if key not in about]
+    return Names(list(about.values()), others, _PRONOUN_FIRST.match(shape) is not None)
+
+
+def _add_common_nouns(read: Words, about: dict[str, Name], mentions: dict[str, Name]) -> None:
+    """Add the common nouns that a short sentence begins and ends with."""
+    shape, words = read
+    if not about and (subject := _COMMON_SUBJECT.match(shape)):
+        name = _common(words[subject.start(1) : subject.end(1)])
+        about[name.key] = name
+    for compound in _COMPOUND.finditer(shape):
+        name = _common(words[compound.start() : compound.end()])
+        (mentions if compound["ends"] is not None else about).setdefault(name.key, name)
+    if value := _COMMON_VALUE.search(shape):
+        name = _common(words[value.start() : value.end()])
+        mentions.setdefault(name.key, name)
+
+
+def _are_one(shape: str, earlier: tuple[int, int], later: tuple[int, int]) -> bool:
+    """Return whether one of two phrases is like "my sister", and the other says who that is."""
+    owned = (shape[earlier[0]] in "mM") + (shape[later[0]] in "mM")
+    return owned == 1 and _SAYS_WHO.fullmatch(shape, earlier[1], later[0]) is not None
+
+
+def _owned(words: list[Word], speaker: str | None, proper: bool) -> Name:
+    """Return a name like "my sister". Each speaker has their own."""
+    noun = _common(words[1:])
+    if speaker is None:
+        return Name(noun.key, f"{words[0].text.lower()} {noun.text}", proper)
+    return Name(f"{name_key(speaker) or speaker} {noun.key}", f"{speaker}'s {noun.text}", proper)
+
+
+def _common(words: list[Word]) -> Name:
+    return Name(_key(words), " ".join(map(itemgetter(1), words)), False)
+
+
+def _key(words: Sequence[Word]) -> str:
+    return " ".join(filter(None, map(itemgetter(2), words)))

@@ -1,0 +1,225 @@
+"""What makes two sentences rivals: they say the same thing with another value, or one denies the other."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from .episodes import Episode
+from .language import ADDITION_MARKERS, BASE_FORMS, CHANGE_MARKERS, HEDGES
+from .names import NAME
+from .shapes import Word, Words, read_words
+
+LONGEST_TURN = 60
+"""In words and marks. A longer text says too much to be replaced as a whole."""
+NEAREST_RIVALS = 32
+"""A sentence is compared with this many of the next on each of its topics."""
+
+_SUBJECT = (
+    # Whatever stands before "is" or a verb of change; or else "I", a name or a noun, with the word after it.
+    r"(?P<whole>[aAmM]?z?[WVTDwvd][A-HJ-OQ-Ywvdajrfsz,]{0,20}?)(?=[zx]*h?[zx]*[bc])"
+    r"|(?P<person>[iI])(?:[zxh]*(?=c)|[zxh]*b[zx]*|[zxh]*[wv]|[zx]*h)"
+    rf"|(?P<named>(?:[aA]|[mM]w{{0,2}},?)?{NAME}|[aAmM]?[wv])(?:s?[zxh]*[wv]|[zx]*h)"
+)
+_CLAUSE = re.compile(
+    rf"(?:^|(?<=[.?]))(?P<opening>(?:[zZtT,&]|X,|[rR]aw,|[WV](?=,[iImMa]))*)(?P<topic>{_SUBJECT})[^.?]*(?:\.|$)"
+)
+_PREDICATE = re.compile(r"[bhc]*")
+_VALUE = re.compile(rf"(?P<day>(?:dj?)?[tT]d?)|(?P<number>[dD]+)|(?P<name>{NAME})|(?P<noun>[wv]{{1,3}}(?![wv]))")
+_LEADS_TO_VALUE = re.compile(r"[arjfm]*")
+_ADDING = ADDITION_MARKERS | HEDGES
+_SAME_EVERYWHERE = re.compile(r"^[iImM]|^W(?!$)|.[WV]")
+_APPOSITION = re.compile(r"[mM]w{1,2},?(?=[WV])")
+_PLAINER = [
+    (re.compile(phrase), word)
+    for phrase, word in (
+        (r"\b(?:went|gone) (?:up|down)(?= to\b)", "changed"),
+        (r"\b(?:[Tt]hese days|[Ff]rom now on|[Aa]t the moment|[Rr]ight now|any more)\b", "now"),
+        (r"\b([Mm]y|[Oo]ur|[Tt]he|\w+['’]s) (?:new|current)\b", r"\1 now"),
+        (r"\b(?:gave|given) up\b", "quit"),
+        (r"\b([Ii]|[Ww]e)(?:['’]m|['’]re| am| are)((?: now| currently| not| no longer)? \w{2,}ing )", r"\1\2"),
+    )
+]
+"""Phrases, and the simpler words that stand for them."""
+_SIGN_OF_PHRASE = re.compile(r" (?:up|down|days|now|moment|more|new|current)\b|(?:m|re) (?:\w+ ){0,2}\w+ing ")
+
+
+class Statement(NamedTuple):
+    """One clause, without its fillers and negations."""
+
+    topic: str
+    """The stems of its subject, and of its verb unless that is "be". Rivals have the same topic."""
+    shape: str
+    words: list[Word]
+    """What follows the topic."""
+    negated: bool
+    corrects: bool
+    """Whether it says that something has changed, as with "now" or "moved"."""
+    moved: bool
+    """Whether its verb is one of change, whose preposition need not be the one that it replaces."""
+    adds: bool
+    """Whether it leaves earlier ones standing: it tells of an event, is only a supposition, or says "also"."""
+    past: bool
+    of_person: bool
+    """Whether its topic is only "I" or a name, of which many different things may be said."""
+
+
+def topics_of(episode: Episode, read: Words | None = None) -> list[str]:
+    """Return what a sentence's speaker talks about in it. Two sentences can be rivals only if they share a topic."""
+    if episode.key:
+        return [f"\n\n{episode.key}", *topics_of(episode._replace(key=None), read)]
+    shape, words = read or read_words(episode.text)
+    if len(shape) > LONGEST_TURN:
+        return []
+    shape, words = _plainly(episode.text) or (shape, words)
+    topics: dict[str, None] = {}
+    for clause in _CLAUSE.finditer(shape):
+        # "The default" is another thing under each heading, but "I" and "Anna" are the same.
+        scope = episode.heading if episode.heading and not _SAME_EVERYWHERE.search(clause["topic"]) else ""
+        topics[f"{_topic(words, clause)}\n{episode.speaker or ''}\n{_without_repeats(scope)}"] = None
+    return list(topics)
+
+
+def replaces(newer: Episode, older: Episode) -> bool:
+    """Return whether a sentence takes the place of an earlier one with which it shares a topic.
+
+    >>> replaces(Episode("My rent is now 1300.", 1), Episode("My rent is 950.", 0))
+    True
+    """
+    if newer.key and older.key:
+        return newer.key == older.key
+    rivals = rival_statements(newer.text, older.text)
+    # Two documents that tell of someone's past more likely mean two people than a correction.
+    return rivals is not None and (newer.titles == older.titles or not rivals[1].past or rivals[0].corrects)
+
+
+def rival_statements(newer: str, older: str) -> tuple[Statement, Statement] | None:
+    """Return the statement of each text by which the newer replaces the older, if it does."""
+    for old in statements_in(older):
+        for new in statements_in(newer):
+            if new.topic == old.topic and _overrules(new, old):
+                return new, old
+    return None
+
+
+@lru_cache(maxsize=1 << 12)
+def statements_in(text: str) -> list[Statement]:
+    shape, words = _plainly(text) or read_words(text)
+    return [] if len(shape) > LONGEST_TURN else [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
+
+
+def _without_repeats(heading: str) -> str:
+    return heading and " ".join(dict.fromkeys(heading.split()))
+
+
+def stems_of(statement: Statement) -> set[str]:
+    """Return the stems of what a statement says of its topic."""
+    return {word.stem for word in statement.words if word.key}
+
+
+def _plainly(text: str) -> Words | None:
+    """Read a text again with one word for each phrase of change, if it has any."""
+    if not _SIGN_OF_PHRASE.search(text):
+        return None
+    for phrase, word in _PLAINER:
+        text = phrase.sub(word, text)
+    return read_words(text)
+
+
+def _topic(words: list[Word], clause: re.Match[str]) -> str:
+    start, end = clause.span("topic")
+    apposition = _APPOSITION.match(clause.string, start, end)  # "My sister Anna" is Anna.
+    stems = _stems(words[apposition.end() if apposition else start : end])
+    return " ".join(["i", *stems] if clause["person"] else stems)
+
+
+def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
+    head, shape = words[clause.start("topic") : clause.end("topic")], clause[0]
+    rest = [word for word in words[clause.end("topic") : clause.end()] if word.letter not in "zxZX."]
+    rest_shape = "".join(word.letter for word in rest)
+    verbs = _PREDICATE.match(rest_shape)[0]  # pyright: ignore[reportOptionalSubscript]
+    # A marker may stand before a colon, as in "Correction: the meeting is on Thursday".
+    said = {word.text.lower() for word in words[max(clause.start() - 2, 0) : clause.end()]}
+    verb = head[-1].text.lower()
+    inflected = not clause["whole"] and head[-1].letter == "v" and (verb.endswith("ed") or verb in BASE_FORMS)
+    past = inflected or not said.isdisjoint(("was", "were", "did"))
+    corrects = "c" in verbs or not said.isdisjoint(CHANGE_MARKERS)
+    dated = "t" in clause["opening"].lower()
+    event = past and (dated or bool(clause["person"]))
+    return Statement(
+        _topic(words, clause),
+        rest_shape[len(verbs) :],
+        rest[len(verbs) :],
+        negated="x" in shape[len(clause["opening"]) :].partition(",")[0],
+        corrects=corrects,
+        moved="c" in verbs,
+        adds=not said.isdisjoint(_ADDING) or (event and said.isdisjoint(("correction", "actually"))),
+        past=past,
+        of_person=head[-1].letter in "bhzx" or re.fullmatch(f"[iI]|{NAME}", clause["topic"]) is not None,
+    )
+
+
+def _overrules(new: Statement, old: Statement) -> bool:
+    if new.past and not old.past and not new.corrects:
+        return False
+    if new.negated != old.negated:
+        denied, affirmed = (new, old) if new.negated else (old, new)
+        return (bool(denied.words) or not denied.of_person) and stems_of(denied) <= stems_of(affirmed)
+    if new.negated or new.adds:
+        return False
+    if new.moved or old.moved:
+        return _same_kind_of_value(new, old)
+    same = 0
+    while same < min(len(new.words), len(old.words)) and new.words[same].stem == old.words[same].stem:
+        same += 1
+    # Two values may begin alike, as "New York" and "New Delhi" do, and one may begin with an article.
+    while same and (new.shape[same - 1] in "aWVADT" or old.shape[same - 1] in "aWVADT" or _in_name(new, same)):
+        same -= 1
+    values = _value_at(new, same), _value_at(old, same)
+    return values[0] is not None and values[1] is not None and _differ(new, old, same, values[0], values[1])
+
+
+def _in_name(statement: Statement, end: int) -> bool:
+    """Return whether the word before a position is the "of" or the like within a name."""
+    return end > 1 and statement.shape[end - 1] in "j," and statement.shape[end - 2] in "WV"
+
+
+def _value_at(statement: Statement, start: int) -> re.Match[str] | None:
+    return _VALUE.match(statement.shape, start + (statement.shape[start : start + 1] in ("a", "A")))
+
+
+def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], was: re.Match[str]) -> bool:
+    """Return whether two statements that are alike up to a position have different values there, and no other topic."""
+    if _stems(new.words[value.start() : value.end()]) == _stems(old.words[was.start() : was.end()]):
+        ends = value.end(), was.end()
+        return new.shape[ends[0] :][:1] == old.shape[ends[1] :][:1] == "," and _stems(new.words) != _stems(old.words)
+    kinds = {value.lastgroup, was.lastgroup}
+    specific = any(word.key for word in new.words[:start]) or new.topic.count(" ") > 1
+    if len(kinds) > 1 and not (specific and kinds <= {"name", "noun", "number"} and kinds != {"noun", "number"}):
+        return False
+    if kinds == {"noun"} and (new.of_person or old.past) and not specific and not new.corrects:
+        # "I am tired" does not replace "I am vegetarian", nor "I have a cat" "I have a dog".
+        return False
+    rests = _stems(new.words[value.end() :]), _stems(old.words[was.end() :])
+    if rests[0] == rests[1] or not all(rests):
+        return new.corrects or rests[0] == rests[1] or kinds != {"noun"}
+    if "number" in kinds and new.shape[value.end()] in "wv":
+        return rests[0][0] == rests[1][0]  # Otherwise they count different things.
+    goes_on = new.shape[value.end()] == "r" and old.shape[was.end()] == "r"
+    return new.corrects or kinds <= {"day", "number"} or (kinds != {"noun"} and not goes_on)
+
+
+def _same_kind_of_value(new: Statement, old: Statement) -> bool:
+    """Compare "The meeting moved to Thursday" with "The meeting is on Tuesday"."""
+    values = []
+    for statement in (new, old):
+        starts = [at for at, word in enumerate(statement.words) if statement.moved and word.stem == "to"] or [0]
+        start = _LEADS_TO_VALUE.match(statement.shape, starts[0]).end()  # pyright: ignore[reportOptionalMemberAccess]
+        if (found := _VALUE.match(statement.shape, start)) is None:
+            return False
+        values.append((found.lastgroup, _stems(statement.words[start : found.end()])))
+    comparable = not new.of_person or (new.moved and old.moved)
+    return comparable and values[0][0] == values[1][0] and values[0][1] != values[1][1]
+
+
+def _stems(words: list[Word]) -> list[str]:
+    return [word.stem for word in words if word.key]
