@@ -12,6 +12,7 @@ from .question import Question
 from .terms import Kind, Term
 
 KIND_WEIGHTS = {Kind.WORD: 1.0, Kind.FUNCTION: 0.6, Kind.FRAGMENT: 0.25, Kind.SPEAKER: 0.25, Kind.DATE: 5.0}
+KIND_WEIGHTS[Kind.CODE] = KIND_WEIGHTS[Kind.WORD]
 LETTER_WEIGHT = 0.1
 """What each letter of a stem adds, from the third to the tenth: a long word says more."""
 ALIKE_SHARE = 0.9

@@ -21,15 +21,15 @@ from .ranking import Ranking, join_rankings, no_match, rank_matches
 from .shapes import read_words
 from .shortlist import shortlist
 from .sources import Sources
-from .terms import Analyser, Term
+from .terms import Analyser, Term, bare_chunk
 from .timeline import Timeline
 from .wave import Wave, spread
+from .written_forms import Holdings, question_terms
 
 _BLOCK = 20_000
 """Episodes handled at once, which bounds the temporary arrays."""
 _READ_AT_ONCE = 200
 _MOST_REMEMBERED = 300_000
-_PUNCTUATION = ".,;:!?()\"'“”‘’"
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -54,8 +54,7 @@ class _Chunks(_Encodings[str]):
     """The encoded terms of what stands between spaces. Most chunks are a known word with some punctuation."""
 
     def __missing__(self, key: str) -> bytes:
-        bare = key.strip(_PUNCTUATION)
-        if (bare := bare.lower() if bare.isascii() else bare) == key:
+        if (bare := bare_chunk(key)) == key:
             return super().__missing__(key)
         return self._remember(key, self[bare])
 
@@ -138,7 +137,8 @@ class EpisodeIndex:
         indexes, speakers, dates = (self, *beside), self._speakers, self._has_dates
         if beside:
             speakers, dates = ChainMap(*(each._speakers for each in indexes)), any(each._has_dates for each in indexes)
-        read = read_question(question, self._analyser, speakers, dates)
+        terms = question_terms(question, self._analyser, Holdings([(each.lexicon, each.table) for each in indexes]))
+        read = read_question(question, terms, speakers, dates)
         statistics = _statistics(indexes)
         pool = PooledLexicon([each.lexicon for each in indexes], read) if beside else None
         stimulus = stimulate(read, pool or self.lexicon, statistics.episodes)

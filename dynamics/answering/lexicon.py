@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Integers, Numbering, distinct, run_starts
 from .spelling import Spellings
-from .terms import Kind, Term
+from .terms import VARIANT, Kind, Term
 from .traits import traits_of
 
 
@@ -64,7 +64,7 @@ class Lexicon:
         self.fan_out.append(0)
         self._holders.append(bytearray())
         self.traits.append(traits_of(key, kind))
-        if kind == Kind.WORD:
+        if kind == Kind.WORD or key.startswith(VARIANT):
             self._spellings.add(key, term)
         return term
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..words import fold
 from .labels import dates_named, speaker_term
 from .language import ASKS_FOR_NUMBER, ASKS_FOR_TIME
-from .terms import Analyser, Kind, Term
+from .terms import Kind, Term
 from .traits import HAS_NUMBER, HAS_TIME
 
 _CAPITALISED = re.compile(r"(?<=\s)[A-Z][a-z]*\b")
@@ -26,12 +26,12 @@ class Question(NamedTuple):
     """The trait that an answer should have, if it asks when or how many."""
 
 
-def read_question(text: str, analyser: Analyser, speakers: Container[str], with_dates: bool) -> Question:
+def read_question(text: str, terms: list[Term], speakers: Container[str], with_dates: bool) -> Question:
     """Read a question. `speakers` has the keys of their names, and dates are sought only if the memory has any."""
     topic: list[Term] = []
     grammar: list[Term] = []
     labels: list[Term] = []
-    for term in _distinct(analyser.terms(text)):
+    for term in _distinct(terms):
         key, kind, _ = term
         (grammar if kind == Kind.FUNCTION else topic).append(term)
         # Only a capital tells Will from "will".

@@ -93,7 +93,7 @@ class Oracle:
 
     def scores(self, text):
         """Map the place of each match to its score."""
-        question = read_question(text, ANALYSER, {key for key, _, _ in ANALYSER.terms(text)}, True)
+        question = read_question(text, ANALYSER.terms(text), {key for key, _, _ in ANALYSER.terms(text)}, True)
         reaches = self.reaches(question)
         topic = [(self.drive(key, kind), reaches[key]) for key, kind, _ in question.topic if reaches[key]]
         grammar = [(self.drive(key, kind), reaches[key]) for key, kind, _ in question.grammar]
