@@ -22,11 +22,15 @@ retrying = retry(
     stop=stop_after_delay(3),
     reraise=True,
 )
-"""The one retry policy: short enough that a caller hears of an absent store within seconds."""
+"""The retry policy. It is short, so that a caller learns within seconds that the store is down."""
 
 
 class ReadOnlyError(UnavailableError):
     """The store can be read but not written. Nothing was changed."""
+
+
+class TransactionTooLargeError(UnavailableError):
+    """The store had too little memory for a transaction, on every try. A smaller one may fit."""
 
 
 class Mode(Enum):
@@ -35,7 +39,7 @@ class Mode(Enum):
     READ = auto()
     """Reads only. They may see part of another's commit."""
     STEADY = auto()
-    """Reads only. After `lock`, what that node guards is whole and stands still."""
+    """Reads only. After `lock`, the data that the node guards is fully committed and does not change."""
     LONG = auto()
     """Like STEADY, for work that reads a whole memory, and so may keep its lock for longer."""
     WRITE = auto()
@@ -97,10 +101,21 @@ class Transaction(ABC):
 
     @abstractmethod
     def delete(self, scope: str, keys: Mapping[Any, Sequence[Any]]) -> None:
-        """Delete rows by table and key. A node takes the links that leave it along; name those that arrive at it.
+        """Delete rows by table and key. A node's outgoing links are deleted with it; list its incoming ones.
 
         Make this the last thing that a transaction does: Neo4j's look-ups slow down with each deletion before them.
         """
+
+    @abstractmethod
+    def move_foreign_links(self, label: Label[Any], scope: str, keys: Sequence[Any], column: str) -> None:
+        """Move the links that users have made at these nodes, before the nodes are deleted.
+
+        They go to the node that has the same value in an indexed column and the highest key, if that is a later one.
+        """
+
+    @abstractmethod
+    def clear(self, tables: Sequence[Table[Any]], scope: str, limit: int) -> bool:
+        """Delete about `limit` of a scope's rows in these tables. Return whether there were any."""
 
     @abstractmethod
     def sweep(self, scope: str, limit: int) -> bool:
@@ -108,7 +123,7 @@ class Transaction(ABC):
 
     @abstractmethod
     def note_erasure(self) -> None:
-        """Say that this transaction deletes what a user asked to be rid of, so that a purge is due after it."""
+        """Record that this transaction deletes data at a user's request, so that the next `purge` runs."""
 
     @abstractmethod
     def abandon(self) -> None:
@@ -149,8 +164,8 @@ class Backend(ABC):
 
     def __init__(self) -> None:
         self.tables: list[Table[Any]] = []
-        self._away = False
-        """Whether the last work failed on every try. Callers then get one each, so that their waits do not add up."""
+        self._failing = False
+        """Whether the last work failed on every try. Callers then get one try each, so that their waits do not add up."""
 
     @property
     def links(self) -> list[Link[Any]]:
@@ -170,19 +185,22 @@ class Backend(ABC):
         try:
             result = attempt(*arguments)
         except TransientError:  # The first try goes without the policy, which costs more than a warm read.
-            if self._away:
+            if self._failing:
                 raise
             try:
                 result = retrying(attempt)(*arguments)
             except TransientError:
-                self._away = True
+                self._failing = True
                 raise
-        self._away = False
+        self._failing = False
         return result
 
     def version(self) -> object | None:
         """Return a value that changes with every commit, by anyone, or None if that costs as much as a read."""
         return None
+
+    def make_private(self) -> None:  # noqa: B027
+        """Restrict the store's files to their owner, unless their permissions or contents show that they are shared."""
 
     def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:
         """Lock the first of some nodes, which must exist, and write if all are as expected. Return whether they were.
@@ -212,7 +230,7 @@ class Backend(ABC):
 
     @abstractmethod
     def purge(self) -> None:
-        """Remove the copies of erased rows from the store's files. If a long reader is in the way, it stays due."""
+        """Remove the copies of erased rows from the store's files. A long reader puts this off to a later call."""
 
     @abstractmethod
     def close(self) -> None:

@@ -13,6 +13,11 @@ from .tables import Label, Link, Table, property_name
 
 _LOCK = "SET n._lock = true REMOVE n._lock"
 
+OUR_INDEXES = "SHOW INDEXES YIELD name, state WHERE name STARTS WITH 'pulsemem_'"
+OTHER_CONSTRAINTS = (
+    "SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties "
+    "WHERE labelsOrTypes[0] IN $labels AND NOT name STARTS WITH 'pulsemem_' RETURN name, labelsOrTypes[0], properties"
+)
 DELETE_LINKS = "UNWIND $rows AS id MATCH ()-[n]->() WHERE elementId(n) = id DELETE n"
 DELETE_NODES = "UNWIND $rows AS id MATCH (n) WHERE elementId(n) = id DETACH DELETE n"
 
@@ -44,7 +49,11 @@ def gather(*labels: Label[Any]) -> str:
 
 @cache
 def find(table: Table[Any], column: str) -> str:
-    if isinstance(table, Link):
+    if isinstance(table, Link) and column == "target":
+        match = f"{_node('b', table.target, 'key')} MATCH (a:{table.source.name})-[n:{table.name}]->(b)"
+        match += " WHERE a.memoryKey = $scope"
+        values = _values(table, f"a.{_property(table.source.key)}", "key")
+    elif isinstance(table, Link):
         match = f"{_node('a', table.source, 'key')} MATCH (a)-[n:{table.name}]->(b:{table.target.name})"
         values = _values(table, "key", f"b.{_property(table.target.key)}")
     else:
@@ -129,6 +138,27 @@ def sweep(label: Label[Any]) -> tuple[str, str]:
     return (
         f"{first} MATCH (n)-[r]-() WITH DISTINCT r LIMIT $limit DELETE r RETURN count(*)",
         f"{first} DETACH DELETE n RETURN count(*)",
+    )
+
+
+@cache
+def clear(link: Link[Any]) -> str:
+    """Return the statement that deletes some links and leaves their nodes."""
+    match = f"{_all('a', link.source)} MATCH (a)-[n:{link.name}]->(b:{link.target.name}) WHERE b.memoryKey = $scope"
+    return f"{match} WITH n LIMIT $limit DELETE n RETURN count(*)"
+
+
+@cache
+def move_foreign_links(label: Label[Any], column: str) -> tuple[str, ...]:
+    """Return the statements that move users' outgoing and incoming relationships to their nodes' successors."""
+    key = _property(label.key)
+    foreign = "NOT type(r) IN $types OR coalesce(other.memoryKey, '') <> $scope"
+    later = f"{_node('m', label, f'n.{_property(column)}', column)} AND m.{key} > n.{key}"
+    successor = f"CALL (n) {{ {later} RETURN m ORDER BY m.{key} DESC LIMIT 1 }}"
+    return tuple(
+        f"UNWIND $rows AS key {_node('n', label, 'key')} MATCH (n){left}[r]{right}(other) WHERE {foreign} {successor} "
+        f"CREATE (m){left}[moved:$(type(r))]{right}(other) SET moved = properties(r) DELETE r"
+        for left, right in (("-", "->"), ("<-", "-"))
     )
 
 

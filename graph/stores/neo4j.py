@@ -1,37 +1,42 @@
 """The Neo4j store: real nodes and relationships, over Bolt."""
 
 import os
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cached_property, partial
 from itertools import compress, starmap
-from typing import Any, LiteralString, cast
+from typing import Any
 
 import neo4j
-from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+from neo4j.exceptions import ClientError, ConfigurationError, ConstraintError, Neo4jError
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
-from ..errors import BadInputError, TransientError, UnavailableError
+from ..errors import BadInputError, ConflictError, TransientError, UnavailableError
 from . import cypher
-from .backend import Backend, Expected, Mode, Transaction
-from .liveness import BRIEF, CONNECT_SECONDS, SILENCE_SECONDS, Liveness
+from .backend import Backend, Expected, Mode, ReadOnlyError, Result, Transaction, TransactionTooLargeError
+from .neo4j_client import HEALTH_CHECK_SECONDS, Client, OpenTransaction, Rows
+from .neo4j_errors import MemoryPoolFullError, TimedOutError, require_version, translated, translated_read_only
 from .tables import Label, Link, Row, Table, scope_number
 
-TRANSACTION_SECONDS = {Mode.WRITE: 60, Mode.BULK: 60, Mode.STEADY: 60, Mode.LONG: 7_200}
-"""After this long Neo4j ends a transaction. Otherwise a server that is frozen or cut off would keep its locks."""
+TRANSACTION_SECONDS = 25
+"""After this long Neo4j ends a transaction. That frees the locks of a server that is frozen or cut off."""
+SLOW_TRANSACTION_SECONDS = 600
+"""The limit for a second try at work that was too large for the first."""
+LONG_TRANSACTION_SECONDS = 7_200
+"""The limit in `Mode.LONG`."""
 
-OLDEST_VERSION = (5, 26)
-
+_DEFAULT_DATABASE = "neo4j"
+_IDLE_SECONDS = 10
+"""The driver tests a connection before use if it has been idle this long, since a firewall may have dropped it."""
 _NO_LIMIT = 2**62
-_TIMED_OUT = ("TransactionTimedOut", "TransactionTimedOutClientConfiguration", "LockClientStopped", "Terminated")
 _NODE_COST = 10
-"""A node weighs on a transaction like this many links, for its text and its index entries."""
-_RACES = ("EntityNotFound", "EquivalentSchemaRuleAlreadyExists", "IndexAlreadyExists", "ConstraintAlreadyExists")
-_UNUSABLE = ("Neo.ClientError.Security", "Neo.ClientError.Database", "Neo.DatabaseError")
+"""A node takes as much of a transaction's memory as this many links, for its text and its index entries."""
 
-_outlasting_races = retry(
+_is_slow_work: ContextVar[bool] = ContextVar("is_slow_work", default=False)
+
+_retrying_schema_changes = retry(
     retry=retry_if_exception(
         lambda error: isinstance(error, TransientError) and isinstance(error.__cause__, Neo4jError)
     ),
@@ -40,6 +45,10 @@ _outlasting_races = retry(
     reraise=True,
 )
 """Servers that make the indexes together deadlock again and again, for longer than the usual retries last."""
+
+
+class _TooSlowError(UnavailableError):
+    """Neo4j ended a transaction that had spent its time on its own work, and not in waiting for a lock."""
 
 
 class Neo4jBackend(Backend):
@@ -53,98 +62,142 @@ class Neo4jBackend(Backend):
     def __init__(self, url: str) -> None:
         super().__init__()
         password = os.environ.get("NEO4J_PASSWORD")
-        self._database = os.environ.get("NEO4J_DATABASE") or "neo4j"
+        self._named_database = os.environ.get("NEO4J_DATABASE") or None
         open_driver = partial(
-            neo4j.GraphDatabase.driver,
+            neo4j.AsyncGraphDatabase.driver,
             url,
             auth=(os.environ.get("NEO4J_USERNAME") or "neo4j", password) if password else None,
-            connection_timeout=2,
-            connection_acquisition_timeout=CONNECT_SECONDS,
+            connection_timeout=3,
+            connection_acquisition_timeout=HEALTH_CHECK_SECONDS,
+            liveness_check_timeout=_IDLE_SECONDS,
             max_connection_pool_size=-1,  # The threads that call it are bounded.
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
-        self._liveness = Liveness(open_driver, self._database)
         try:
-            self._driver = self._liveness.watched_driver()
+            self._client = Client(open_driver)
         except (ConfigurationError, ValueError):
             # The driver's own message can repeat the URL, and a password in it.
             advice = "write it like neo4j://host:7687, with credentials in NEO4J_USERNAME and NEO4J_PASSWORD"
             raise BadInputError(f"The Neo4j URL is not valid: {advice}.") from None
 
-    def _prepare(self, tables: Sequence[Table[Any]]) -> None:
-        _outlasting_races(self._make_indexes)(tables)
+    @cached_property
+    def database(self) -> str:
+        """The database that is named, or else `neo4j` if it holds a store, or else the user's home database."""
+        with translated(self._named_database):
+            name, version = self._client.describe(self._named_database)
+        require_version(version)
+        name = self._named_database or name or _DEFAULT_DATABASE
+        if self._named_database or name == _DEFAULT_DATABASE:
+            return name
+        # A ClientError says that there is no such database, or that this user may not see it.
+        with translated(_DEFAULT_DATABASE), suppress(ClientError):
+            if self._client.query(_DEFAULT_DATABASE, cypher.OUR_INDEXES, {}):
+                return _DEFAULT_DATABASE
+        return name
 
-    def _make_indexes(self, tables: Sequence[Table[Any]]) -> None:
-        with self._session() as session:
-            states = dict((indexes := session.run("SHOW INDEXES YIELD name, state")).values())
-            _demand_version(indexes.consume().server.agent)
-            needed = [each for table in tables for each in cypher.definitions(table) if states.get(each[0]) != "ONLINE"]
-            for _, statement in needed:
-                session.run(cast(LiteralString, statement)).consume()
-            for name, _ in needed:
-                session.run("CALL db.awaitIndex($name)", name=name).consume()
+    def _prepare(self, tables: Sequence[Table[Any]]) -> None:
+        states = dict(self.execute(cypher.OUR_INDEXES))
+        needed = [each for table in tables for each in cypher.definitions(table) if states.get(each[0]) != "ONLINE"]
+        for _, statement in needed:
+            _retrying_schema_changes(self.execute)(statement)
+        for name, _ in needed:
+            _retrying_schema_changes(self.execute)("CALL db.awaitIndex($name)", name=name)
+
+    def retried(self, attempt: Callable[..., Result], *arguments: Any) -> Result:
+        try:
+            return super().retried(attempt, *arguments)
+        except MemoryPoolFullError as error:  # It stayed full, so the work itself may be what fills it.
+            raise TransactionTooLargeError(str(error)) from error
+        except _TooSlowError:
+            if _is_slow_work.get():
+                raise
+            token = _is_slow_work.set(True)
+            try:
+                return self.retried(attempt, *arguments)
+            finally:
+                _is_slow_work.reset(token)
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[Transaction]:
-        with self._session() as session:
-            if mode is Mode.READ:  # One round trip a statement, and none to begin or commit.
-                yield _Neo4jTransaction(session, self)
-                return
-            with session.begin_transaction(None if mode is Mode.LONG else BRIEF, TRANSACTION_SECONDS[mode]) as tx:
-                yield _Neo4jTransaction(tx, self)
-                if mode not in (Mode.WRITE, Mode.BULK):
-                    tx.rollback()
+        seconds = LONG_TRANSACTION_SECONDS if mode is Mode.LONG else _time_limit()
+        tx = _Neo4jTransaction(self, partial(self._client.query, self.database, seconds=seconds), mode)
+        try:
+            with self._translated():
+                if mode is Mode.READ:  # One round trip a statement, and none to begin or commit.
+                    yield tx
+                    return
+                with self._client.transaction(self.database, seconds) as tx.explicit:
+                    yield tx
+                    tx.finish()
+        except TimedOutError as error:
+            if tx.lock_seconds > seconds / 2:
+                raise TransientError("Neo4j ended the work, which waited for a lock for too long.") from error
+            raise _TooSlowError(f"Neo4j ended the work, which took more than {seconds:,} seconds.") from error
 
     def write_if(self, scope: str, expected: Sequence[Expected], write: Callable[[Transaction], object]) -> bool:
-        with self._session() as session:
-            write(gathered := _Gathered(session, self))
-            statement = cypher.write_if(tuple(each.label for each in expected), tuple(gathered.statements))
-            query = neo4j.Query(cast(LiteralString, statement), timeout=TRANSACTION_SECONDS[Mode.WRITE])
-            keys, rows = [each.key for each in expected], [_lists(each.rows) for each in expected]
-            return bool(list(session.run(query, gathered.parameters, scope=scope, keys=keys, expected=rows)))
+        statements: list[str] = []
+        parameters = {
+            "scope": scope,
+            "keys": [each.key for each in expected],
+            "expected": [_lists(each.rows) for each in expected],
+        }
 
-    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
-        with self.transaction(Mode.READ) as tx:
-            return tx.execute(statement, **parameters)
+        def collect(statement: str, given: Mapping[str, Any]) -> Rows:
+            parameters.update({f"{name}{len(statements)}": value for name, value in given.items()})
+            statements.append(statement)
+            return []
+
+        write(_Neo4jTransaction(self, collect, Mode.WRITE))
+        joined = cypher.write_if(tuple(each.label for each in expected), tuple(statements))
+        with self._translated():
+            return bool(self._client.query(self.database, joined, parameters, _time_limit()))
+
+    def execute(self, statement: str, **parameters: Any) -> Rows:
+        with self._translated():
+            return self._client.query(self.database, statement, parameters)
 
     def purge(self) -> None:
-        """Neo4j's files are out of a client's reach."""
+        """A client cannot reach Neo4j's files, so there is nothing to do."""
 
     def close(self) -> None:
-        self._driver.close()
+        self._client.close()
 
     @contextmanager
-    def _session(self) -> Iterator[neo4j.Session]:
-        self._liveness.demand_presence()
-        began = time.monotonic()
-        # Reads go to a cluster's leader too: bookmarks would not cover a write made through another server.
-        try:
-            with self._driver.session(database=self._database, default_access_mode=neo4j.WRITE_ACCESS) as session:
-                yield session
-        except AuthError as error:
-            raise UnavailableError("Neo4j refused the login: set NEO4J_USERNAME and NEO4J_PASSWORD.") from error
-        except Neo4jError as error:
-            if "Memory" in error.code:  # Neo4j calls this transient, but the same work would fail again.
-                raise UnavailableError("Neo4j ran out of transaction memory: give it a larger heap.") from error
-            if error.code.endswith(_TIMED_OUT):
-                raise TransientError("Neo4j ended the work, which took too long or waited for a lock.") from error
-            if error.is_retryable() or error.code.endswith(_RACES):
-                raise TransientError(f"Neo4j could not finish the work ({error.code}).") from error
-            if error.code.startswith(_UNUSABLE):
-                raise UnavailableError(f"Neo4j cannot use the database {self._database!r} ({error.code}).") from error
-            raise
-        except (DriverError, BufferError) as error:  # The latter can hide a timeout, as the driver cleans up after it.
-            _demand_version(str(error))  # The driver itself refuses a much older server, and names it.
-            if time.monotonic() - began >= SILENCE_SECONDS:
-                self._liveness.suspect()
-            raise TransientError("Neo4j cannot be reached.") from error
+    def _translated(self) -> Iterator[None]:
+        with translated(self.database):
+            try:
+                yield
+            except ConstraintError as error:
+                # Neo4j's message names the label but not the constraint, and it can quote stored text.
+                ours = [table.name for table in self.tables if f"`{table.name}`" in (error.message or "")]
+                found = self._client.query(self.database, cypher.OTHER_CONSTRAINTS, {"labels": ours})
+                if not found:
+                    raise
+                named = " or ".join(f"`{name}` on {label}({', '.join(keys)})" for name, label, keys in found)
+                raise ConflictError(
+                    f"Neo4j refused the write because of the constraint {named}, which is not pulsemem's. "
+                    "Drop it, or give pulsemem a database of its own."
+                ) from None
 
 
 class _Neo4jTransaction(Transaction):
-    def __init__(self, runner: neo4j.Session | neo4j.Transaction, backend: Backend) -> None:
-        self._runner = runner
-        self._backend = backend
+    def __init__(self, backend: Backend, query: Callable[[str, Mapping[str, Any]], Rows], mode: Mode) -> None:
+        self._backend, self._query = backend, query
+        self._writing = mode in (Mode.WRITE, Mode.BULK)
+        self.explicit: OpenTransaction | None = None
+        """Where statements run. Without it, each goes to `query` by itself."""
+        self.lock_seconds = 0.0
+        """How long it has waited for locks."""
+        self._refused_lock: Callable[[], Any] | None = None
+
+    def finish(self) -> None:
+        if self.explicit:
+            self.explicit.end(commit=self._writing)
+        elif self._refused_lock:
+            with suppress(ReadOnlyError):
+                self._refused_lock()
+                raise TransientError("The database stopped being read-only while it was being read.")
 
     def get(self, table: Table[Row], scope: str, keys: Sequence[Any]) -> list[Row]:
         return _rows(table, self._run(cypher.get(table), scope, rows=keys)) if keys else []
@@ -165,8 +218,23 @@ class _Neo4jTransaction(Transaction):
         return self._run(cypher.count(table), scope)
 
     def lock(self, label: Label[Row], scope: str, key: Any, default: Row | None = None) -> Row | None:
-        found = self._run(cypher.lock(label, default is not None), scope, key=key, default=default and list(default))
-        return next(iter(_rows(label, found)), None)
+        statement, began = cypher.lock(label, default is not None), time.monotonic()
+
+        def take() -> list[Row]:
+            with translated_read_only():
+                return _rows(label, self._run(statement, scope, key=key, default=default and list(default)))
+
+        try:
+            found = take()
+        except ReadOnlyError:
+            if self._writing:
+                raise
+            # A lock is a write, but a read-only database needs none. The refusal has ended the transaction.
+            self.explicit, self._refused_lock = None, take
+            found = self.get(label, scope, [key])
+        finally:
+            self.lock_seconds += time.monotonic() - began
+        return next(iter(found), None)
 
     def create(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
         if rows:
@@ -192,8 +260,19 @@ class _Neo4jTransaction(Transaction):
             if ids:
                 self._run(statement, scope, rows=ids)
 
+    def move_foreign_links(self, label: Label[Any], scope: str, keys: Sequence[Any], column: str) -> None:
+        for statement in cypher.move_foreign_links(label, column) if keys else ():
+            self._run(statement, scope, rows=keys, types=[link.name for link in self._backend.links])
+
     def sweep(self, scope: str, limit: int) -> bool:
-        labels = [table for table in self._backend.tables if isinstance(table, Label)]
+        return self.clear(self._backend.tables, scope, limit)
+
+    def clear(self, tables: Sequence[Table[Any]], scope: str, limit: int) -> bool:
+        labels = [table for table in tables if isinstance(table, Label)]
+        for link in tables:  # The other links are deleted with their nodes.
+            alone = isinstance(link, Link) and link.source not in labels and link.target not in labels
+            if alone and self._run(cypher.clear(link), scope, limit=limit):
+                return True
         occupied = list(compress(labels, self._run(cypher.occupied(*labels), scope)))
         for label in occupied:
             links, nodes = cypher.sweep(label)
@@ -205,41 +284,23 @@ class _Neo4jTransaction(Transaction):
         return bool(occupied)
 
     def note_erasure(self) -> None:
-        """No purge can follow."""
+        """Neo4j has no purge, so there is nothing to note."""
 
     def abandon(self) -> None:
-        if isinstance(self._runner, neo4j.Transaction):
-            self._runner.rollback()
+        if self.explicit:
+            self.explicit.end(commit=False)
 
-    def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
-        return list(map(tuple, self._runner.run(cast(LiteralString, statement), parameters)))
+    def execute(self, statement: str, **parameters: Any) -> Rows:
+        return (self.explicit.query if self.explicit else self._query)(statement, parameters)
 
     def _run(self, statement: str, scope: str, **parameters: Any) -> Any:
         """Run a statement and return its one value, if it has one."""
-        result = self._runner.run(cast(LiteralString, statement), parameters, scope=scope, number=scope_number(scope))
-        records = list(result)
+        records = self.execute(statement, **parameters, scope=scope, number=scope_number(scope))
         return records[0][0] if records else None
 
 
-class _Gathered(_Neo4jTransaction):
-    """Keeps its statements, to be sent as one."""
-
-    def __init__(self, runner: neo4j.Session, backend: Backend) -> None:
-        super().__init__(runner, backend)
-        self.statements: list[str] = []
-        self.parameters: dict[str, Any] = {}
-
-    def _run(self, statement: str, scope: str, **parameters: Any) -> None:
-        given = parameters | {"scope": scope, "number": scope_number(scope)}
-        self.parameters |= {f"{name}{len(self.statements)}": value for name, value in given.items()}
-        self.statements.append(statement)
-
-
-def _demand_version(agent: str) -> None:
-    """An older server would refuse the statements one by one, as bad syntax."""
-    if (found := re.search(r"Neo4j/(\d+)\.(\d+)", agent)) and tuple(map(int, found.groups())) < OLDEST_VERSION:
-        oldest = ".".join(map(str, OLDEST_VERSION))
-        raise UnavailableError(f"The server is {found[0]}: upgrade it to {oldest} or newer.")
+def _time_limit() -> float:
+    return SLOW_TRANSACTION_SECONDS if _is_slow_work.get() else TRANSACTION_SECONDS
 
 
 def _rows(table: Table[Row], found: list[list[Any]]) -> list[Row]:

@@ -9,13 +9,14 @@ It is a process of its own because closing a file drops all of a process's POSIX
 """
 
 import os
-import sqlite3
 import struct
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import BinaryIO
+
+import apsw
 
 UNPURGED = "pulsemem_unpurged"
 """The table that holds a random token from an erasure until its purge."""
@@ -28,14 +29,14 @@ _TRIES = 10
 
 
 class _Pages:
-    """The database file. It may be used only while `_freeze` holds it."""
+    """The database file. It may be used only in a transaction from `_begin_on_empty_log`."""
 
-    def __init__(self, file: BinaryIO, connection: sqlite3.Connection) -> None:
+    def __init__(self, file: BinaryIO, connection: apsw.Connection) -> None:
         self._file = file
         ((self._size,),) = connection.execute("PRAGMA page_size")
         ((self._count,),) = connection.execute("PRAGMA page_count")
 
-    def stained(self, roots: Sequence[int]) -> Iterator[int]:
+    def with_leftovers(self, roots: Sequence[int]) -> Iterator[int]:
         """Yield the pages of these b-trees that hold anything in their unused part."""
         numbers = list(roots)
         while numbers:
@@ -67,20 +68,18 @@ class _Pages:
         return slice(start, stop) if start <= stop <= self._size else slice(0, 0)
 
 
-def _freeze(connection: sqlite3.Connection, begin: str) -> bool:
+def _begin_on_empty_log(connection: apsw.Connection, begin: str) -> bool:
     """Begin a transaction on an empty log. Until it ends the file is the whole database, and no one writes to it."""
-    log = connection.execute("PRAGMA database_list").fetchone()[2] + "-wal"
+    log = connection.filename_wal
     for _ in range(_TRIES):
-        try:
+        with suppress(apsw.BusyError):
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             connection.execute(begin)
             connection.execute(f"SELECT * FROM {UNPURGED}").fetchall()
             if not os.path.getsize(log):
                 return True
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                raise
-        connection.rollback()
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
         time.sleep(2 * _WAIT_SECONDS)
     return False
 
@@ -89,23 +88,25 @@ def purge(path: str, tables: Sequence[str]) -> None:
     """Purge the tables and their indexes. If a long reader is in the way, the token stays for the next try."""
     with (
         open(path, "r+b", buffering=0) as file,
-        closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)) as connection,
+        closing(apsw.Connection(path)) as connection,
     ):
-        if not _freeze(connection, "BEGIN"):
+        connection.set_busy_timeout(round(1_000 * _WAIT_SECONDS))
+        connection.execute("PRAGMA fullfsync = ON")
+        if not _begin_on_empty_log(connection, "BEGIN"):
             return
         tokens = connection.execute(f"SELECT token FROM {UNPURGED}").fetchall()
         trees = connection.execute("SELECT tbl_name, rootpage FROM sqlite_master WHERE rootpage > 0")
-        stained = list(_Pages(file, connection).stained([root for table, root in trees if table in tables]))
-        connection.rollback()
-        if _freeze(connection, "BEGIN IMMEDIATE"):
-            _Pages(file, connection).clean(stained)
+        leftovers = list(_Pages(file, connection).with_leftovers([root for table, root in trees if table in tables]))
+        connection.execute("ROLLBACK")
+        if _begin_on_empty_log(connection, "BEGIN IMMEDIATE"):
+            _Pages(file, connection).clean(leftovers)
             # This commit also makes every other connection drop the pages that it has cached.
             connection.executemany(f"DELETE FROM {UNPURGED} WHERE token = ?", tokens)
-            connection.commit()
+            connection.execute("COMMIT")
 
 
 if __name__ == "__main__":
     try:
         purge(sys.argv[1], sys.argv[2:])
-    except (sqlite3.Error, OSError) as error:
+    except (apsw.Error, OSError) as error:
         sys.exit(str(error))

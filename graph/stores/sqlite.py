@@ -1,9 +1,8 @@
 """The embedded store: one SQLite table for each label and link."""
 
-import sqlite3
+import os
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -12,24 +11,16 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import apsw
 import orjson
 
-from ..errors import TransientError, UnavailableError
+from ..errors import UnavailableError
 from . import purge
-from .backend import Backend, Mode, Transaction
+from .backend import Backend, Mode, ReadOnlyError, Transaction
+from .sqlite_connections import Connections
 from .tables import Label, Link, Row, Table, scope_number
 
-_LOCK_WAIT_SECONDS = 30
 _ROWS_PER_STATEMENT = 100
-_ROWS_PER_PAGE = 4
-"""A bulk write touches a page for every few rows."""
-_PRAGMAS = """
-    PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
-    PRAGMA journal_size_limit = 16777216"""
-_BULK_PRAGMAS = """
-    PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_spill = 100000;
-    PRAGMA journal_size_limit = -1"""
-"""Up to 400 MB of pages stay in memory and go to the log once. A checkpoint or any commit makes them durable."""
 _SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
 
 
@@ -50,20 +41,12 @@ class SqliteBackend(Backend):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self._path = path
-        self._idle: list[sqlite3.Connection] = []
-        # This process's writers queue here, which is fairer and quicker than SQLite's sleep and retry.
-        self._writing = threading.Lock()
-        self._bulk: sqlite3.Connection | None = None
-        """Kept from one bulk write to the next, for the pages that it has cached."""
-        self._checkpoint: threading.Thread | None = None
-        self._watching = threading.Lock()
-        self._watcher: sqlite3.Connection | None = None
-        """It never writes, so it counts every commit."""
+        self._connections = Connections(path)
 
     def _prepare(self, tables: Sequence[Table[Any]]) -> None:
-        with self._connection() as connection:
-            connection.execute("PRAGMA journal_mode = WAL")
+        with suppress(ReadOnlyError):
+            self.execute("PRAGMA journal_mode = WAL")
+        with self._connections.lend() as connection:
             connection.execute(f"CREATE TABLE IF NOT EXISTS {purge.UNPURGED} (one INTEGER PRIMARY KEY, token INTEGER)")
             for table in tables:
                 for statement in _definition(table):
@@ -72,108 +55,46 @@ class SqliteBackend(Backend):
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[Transaction]:
         writing = mode in (Mode.WRITE, Mode.BULK)
-        with self._writer(mode) if writing else self._connection() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-            yield _SqliteTransaction(connection, self)
-
-    @contextmanager
-    def _writer(self, mode: Mode) -> Iterator[sqlite3.Connection]:
-        with self._writing:
-            self._await_checkpoint()  # Or the log could not start again from its beginning, and would only grow.
-            if mode is Mode.WRITE:
-                self._close_bulk()
-                with self._connection() as connection:
-                    yield connection
-                return
-            with _translated():
-                bulk = self._bulk = self._bulk or self._connect(_BULK_PRAGMAS)
-                changes = bulk.total_changes
-                yield bulk
-                bulk.execute(f"PRAGMA cache_size = {(bulk.total_changes - changes) // _ROWS_PER_PAGE}")
-            (checkpoint := threading.Thread(target=self._copy_log, name="pulsemem-checkpoint")).start()
-            self._checkpoint = checkpoint
-
-    def _copy_log(self) -> None:
-        """Copy the log to the file, while the caller gets its next write ready. If this fails, that one tries again."""
-        with suppress(UnavailableError), self._connection() as connection:
-            connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-
-    def _close_bulk(self) -> None:
-        if self._bulk:
-            self._bulk.close()
-            self._bulk = None
-
-    def _await_checkpoint(self) -> None:
-        if self._checkpoint:
-            self._checkpoint.join()
+        with self._connections.lend_writer(mode is Mode.BULK) if writing else self._connections.lend() as connection:
+            tx = _SqliteTransaction(connection, self)
+            try:
+                connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                yield tx
+                if connection.in_transaction:
+                    connection.execute("COMMIT")
+            finally:
+                tx.abandon()
 
     def version(self) -> object | None:
-        with self._watching:
-            try:
-                watcher = self._watcher = self._watcher or self._connect()
-                return watcher, watcher.execute("PRAGMA data_version").fetchall()
-            except sqlite3.DatabaseError:  # A read will say what is wrong.
-                return None
+        return self._connections.version()
 
     def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
-        with self._connection() as connection:
+        with self._connections.lend() as connection:
             return connection.execute(statement, parameters).fetchall()
 
+    def make_private(self) -> None:
+        if all(name.startswith(("pulsemem_", "sqlite_")) for (name,) in self.execute("SELECT name FROM sqlite_master")):
+            self._connections.make_private()
+
     def purge(self) -> None:
-        self._await_checkpoint()
-        with self._connection() as connection:
-            if not connection.execute(f"SELECT * FROM {purge.UNPURGED}").fetchall():
-                return
-            path = connection.execute("PRAGMA database_list").fetchone()[2]
+        self._connections.await_checkpoint()
+        if not self.execute(f"SELECT * FROM {purge.UNPURGED}") or not self._connections.is_writable:
+            return
         with_text = [_name(table) for table in self.tables if str in table.columns.values()]
-        ended = subprocess.run([sys.executable, "-IS", purge.__file__, path, *with_text], capture_output=True)
+        # The program imports only the standard library and this process's apsw.
+        command = [sys.executable, "-PS", purge.__file__, self._connections.path, *with_text]
+        environment = os.environ | {"PYTHONPATH": str(Path(apsw.__file__).parent.parent)}
+        ended = subprocess.run(command, capture_output=True, env=environment)
         if ended.returncode:
             cause = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise UnavailableError(f"Cannot purge what was erased from the SQLite store's files: {cause}.")
 
     def close(self) -> None:
-        self._await_checkpoint()
-        self._close_bulk()
-        with self._watching:
-            if self._watcher:
-                self._idle.append(self._watcher)
-            self._watcher = None
-        while self._idle:
-            self._idle.pop().close()
-
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        with _translated():
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            try:
-                yield connection
-            finally:
-                self._idle.append(connection)
-
-    def _connect(self, pragmas: str = "") -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        connection.executescript(f"{_PRAGMAS}; {pragmas}")
-        return connection
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
-            raise  # A broken constraint or a misuse is our own fault, not the store's.
-        busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-        raise (TransientError if busy else UnavailableError)(f"Cannot use the SQLite store: {error}.") from error
+        self._connections.close()
 
 
 class _SqliteTransaction(Transaction):
-    def __init__(self, connection: sqlite3.Connection, backend: Backend) -> None:
+    def __init__(self, connection: apsw.Connection, backend: Backend) -> None:
         self._connection = connection
         self._backend = backend
 
@@ -186,7 +107,7 @@ class _SqliteTransaction(Transaction):
     def find(
         self, table: Table[Row], scope: str, column: str, values: Sequence[Any], limit: int | None = None
     ) -> list[Row]:
-        index = f"INDEXED BY {_name(table, column)}" if isinstance(table, Label) else ""
+        index = f"INDEXED BY {_name(table, column)}" if column in _indexed(table) else ""
         clauses = _joined(table, f't."{column}" = j.value LIMIT ?', index)
         return self._select(table, clauses, _json(values), scope_number(scope), -1 if limit is None else limit)
 
@@ -196,7 +117,7 @@ class _SqliteTransaction(Transaction):
 
     def count(self, table: Table[Any], scope: str) -> int:
         statement = f"SELECT count(*) FROM {_name(table)} WHERE scope = ?"
-        return self._connection.execute(statement, [scope_number(scope)]).fetchone()[0]
+        return self._connection.execute(statement, [scope_number(scope)]).get
 
     def lock(self, label: Label[Row], scope: str, key: Any, default: Row | None = None) -> Row | None:
         # A writer already holds the whole database, and a reader has a snapshot.
@@ -222,20 +143,28 @@ class _SqliteTransaction(Transaction):
                 if link.source is table:
                     self._delete(link, scope, "source = ?", zip(doomed))
 
-    def sweep(self, scope: str, limit: int) -> bool:
+    def move_foreign_links(self, label: Label[Any], scope: str, keys: Sequence[Any], column: str) -> None:
+        """Every link in our tables is our own, so there is nothing to move."""
+
+    def clear(self, tables: Sequence[Table[Any]], scope: str, limit: int) -> bool:
         left = limit
-        for table in self._backend.tables:
+        for table in tables:
             key = _listed(_primary_key(table))
             some = f"SELECT {key} FROM {_name(table)} WHERE scope = ? LIMIT ?"
             statement = f"DELETE FROM {_name(table)} WHERE ({key}) IN ({some})"
-            left -= self._connection.execute(statement, [scope_number(scope), left]).rowcount
+            self._connection.execute(statement, [scope_number(scope), left])
+            left -= self._connection.changes()
         return left < limit
+
+    def sweep(self, scope: str, limit: int) -> bool:
+        return self.clear(self._backend.tables, scope, limit)
 
     def note_erasure(self) -> None:
         self._connection.execute(f"REPLACE INTO {purge.UNPURGED} VALUES (1, random())")
 
     def abandon(self) -> None:
-        self._connection.rollback()
+        if self._connection.in_transaction:
+            self._connection.execute("ROLLBACK")
 
     def execute(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
         return self._connection.execute(statement, parameters).fetchall()
@@ -301,10 +230,16 @@ def _primary_key(table: Table[Any]) -> list[str]:
     return ["scope", "source", "target"] if isinstance(table, Link) and table.keyed else ["scope", *table.columns]
 
 
+def _indexed(table: Table[Any]) -> Sequence[str]:
+    if isinstance(table, Label):
+        return table.indexed
+    return ["target"] if isinstance(table, Link) and table.by_target else []
+
+
 def _definition(table: Table[Any]) -> Iterator[str]:
     columns = ", ".join(f'"{column}" {_SQL_TYPES[kind]}' for column, kind in table.columns.items())
     key = _listed(_primary_key(table))
     yield f"CREATE TABLE IF NOT EXISTS {_name(table)} (scope INTEGER, {columns}, PRIMARY KEY ({key})) WITHOUT ROWID"
-    for column in table.indexed if isinstance(table, Label) else ():
+    for column in _indexed(table):
         index = f'{_name(table, column)} ON {_name(table)} (scope, "{column}") WHERE "{column}" IS NOT NULL'
         yield f"CREATE INDEX IF NOT EXISTS {index}"

@@ -50,11 +50,14 @@ class Link(Table[Row]):
     """Links. The first two columns, `source` and `target`, are the keys of nodes; `find` works on `source`.
 
     A keyed link is the only one between its nodes, and `get` and `update` work on it, at the price of an index.
+    With `by_target`, `find` works on `target` too.
     """
 
     source: Label[Any]
     target: Label[Any]
     keyed: bool = False
+    packed: bool = False
+    by_target: bool = False
 
     def key_of(self, row: Row) -> Any:
         return row[0], row[1]

@@ -3,7 +3,6 @@
 import argparse
 import random
 import signal
-import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,8 @@ from collections import defaultdict
 from contextlib import closing, suppress
 from itertools import cycle, islice, product
 from pathlib import Path
+
+import apsw
 
 from pulsemem.graph import connect
 
@@ -76,7 +77,7 @@ def soak(folder, arguments):
 
         sound = subprocess.run([*PULSEMEM, "check", "--store", rig.location], stdout=sys.stderr).returncode == 0
         if arguments.store == "sqlite":
-            with closing(sqlite3.connect(rig.location)) as file:
+            with closing(apsw.Connection(rig.location)) as file:
                 sound &= file.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         with connect(rig.location) as store:
             lost, doubled = clients.audit(store)

@@ -104,7 +104,7 @@ class Rig(ExitStack):
         """Pause Neo4j for longer than a request waits for it."""
         process = psutil.Process(self._neo4j.process.pid)
         process.suspend()
-        time.sleep(12)
+        time.sleep(20)
         process.resume()
 
     def _fill_disk(self):

@@ -2,13 +2,13 @@
 
 import random
 import re
-import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import apsw
 import pytest
 
 from pulsemem.graph import SentenceInput
@@ -41,7 +41,7 @@ def test_rows_that_were_moved_between_pages_leave_no_copy(location, store, other
         writer.consolidate()
         assert set(map(int, re.findall(rb"\dx(\d+)z", in_files(location)))) == set(numbers)
     assert memory.check() == []
-    with closing(sqlite3.connect(location)) as file:
+    with closing(apsw.Connection(location)) as file:
         assert file.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 

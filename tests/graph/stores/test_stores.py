@@ -1,11 +1,11 @@
 """The contract that both stores keep."""
 
 import secrets
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
+import apsw
 import pytest
 
 from pulsemem.graph import BadInputError, NotFoundError, UnavailableError, connect
@@ -32,7 +32,7 @@ class Bond(NamedTuple):
 
 THING = Label("ContractThing", Thing, indexed=["tag"])
 BOND = Link("CONTRACT_BOND", Bond, THING, THING, keyed=True)
-TIE = Link("CONTRACT_TIE", PairRow, THING, THING)
+TIE = Link("CONTRACT_TIE", PairRow, THING, THING, by_target=True)
 
 
 @pytest.fixture
@@ -107,6 +107,41 @@ def test_a_sweep_empties_one_scope_in_bounded_steps(backend, scopes):
         ]
 
 
+def test_links_are_found_by_their_target(backend, scopes):
+    for scope in scopes:
+        fill(backend, scope)
+    assert sorted(backend.run(Mode.READ, lambda tx: tx.find(TIE, scopes[0], "target", [1, 2, 4]))) == [(2, 1), (3, 4)]
+
+
+def test_clearing_links_leaves_their_nodes_and_other_scopes(backend, scopes):
+    for scope in scopes:
+        fill(backend, scope)
+    steps = 0
+    while backend.run(Mode.WRITE, lambda tx: tx.clear([BOND], scopes[0], 2)):
+        steps += 1
+    with backend.transaction(Mode.READ) as tx:
+        counts = [[tx.count(table, scope) for table in (THING, BOND, TIE)] for scope in scopes]
+    assert (steps, counts) == (3, [[5, 0, 3], [5, 5, 3]])
+
+
+@pytest.mark.parametrize("location", ["neo4j"], indirect=True)
+def test_a_users_relationships_move_to_the_latest_node_with_the_same_value(backend, scopes):
+    scope = scopes[0]
+    fill(backend, scope)
+    backend.execute(
+        "MATCH (a:ContractThing {memoryKey: $scope, number: 1}), (b:ContractThing {memoryKey: $scope, number: 3}) "
+        "CREATE (a)-[:`LIKES IT` {since: 7}]->(o:Onlooker {mark: $scope}), (o)-[:CONTRACT_TIE]->(a), (a)-[:CITES]->(b)",
+        scope=scope,
+    )
+    with backend.transaction(Mode.WRITE) as tx:
+        tx.move_foreign_links(THING, scope, [1, 2, 3], "tag")
+        tx.delete(scope, {THING: [1, 2, 3]})
+    left = "MATCH (a)-[r]->(b) WHERE $scope IN [a.memoryKey, b.memoryKey] RETURN type(r), a.number, b.number, r.since"
+    found = sorted(backend.execute(left, scope=scope))
+    backend.execute("MATCH (o:Onlooker {mark: $scope}) DETACH DELETE o", scope=scope)
+    assert found == [("CITES", 5, 5, None), ("CONTRACT_TIE", None, 5, None), ("LIKES IT", 5, None, 7)]
+
+
 def test_a_failed_or_abandoned_transaction_leaves_nothing(backend, scopes):
     def fail(tx):
         tx.create(THING, scopes[0], [Thing(1)])
@@ -152,7 +187,7 @@ def test_a_newer_format_is_refused(store, location):
 
 def test_other_peoples_nodes_in_neo4j_are_left_alone(neo4j_url):
     with connect(neo4j_url) as store:
-        query = store.engine.backend._driver.execute_query
+        query = store.engine.backend.execute
         mark = secrets.token_hex(8)
         query("CREATE (:Word {name: 'fox', mark: $mark})-[:ASSOCIATES]->(:Word {name: 'fox', mark: $mark})", mark=mark)
         memory = store.memory(mark)
@@ -162,12 +197,12 @@ def test_other_peoples_nodes_in_neo4j_are_left_alone(neo4j_url):
         memory.delete()
         store.sweep()
         found = query("MATCH (a:Word {mark: $mark})-->(b) DETACH DELETE a, b RETURN count(*)", mark=mark)
-        assert found.records[0][0] == 1
+        assert found == [(1,)]
 
 
 def test_other_tables_in_the_file_are_left_alone(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "app.db")) as theirs:
-        theirs.executescript("CREATE TABLE record (name); INSERT INTO record VALUES ('theirs')")
+    with closing(apsw.Connection(str(tmp_path / "app.db"))) as theirs:
+        theirs.execute("CREATE TABLE record (name); INSERT INTO record VALUES ('theirs')")
         with connect(tmp_path / "app.db") as store:
             store.memory().store_records([{"a": 1}])
             store.memory().delete()
@@ -219,6 +254,6 @@ def test_the_version_stands_until_anyone_commits(backend, location, scopes):
 
 @pytest.mark.parametrize("location", ["neo4j"], indirect=True)
 def test_a_neo4j_that_is_too_old_is_refused_on_connecting(location, monkeypatch):
-    monkeypatch.setattr("pulsemem.graph.stores.neo4j.OLDEST_VERSION", (9999, 1))
+    monkeypatch.setattr("pulsemem.graph.stores.neo4j_errors.OLDEST_VERSION", (9999, 1))
     with pytest.raises(UnavailableError, match=r"The server is Neo4j/\d.*upgrade it to 9999\.1 or newer"):
         connect(location)
