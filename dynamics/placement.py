@@ -3,7 +3,6 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from heapq import heapify, heappush, heapreplace
 from itertools import pairwise
 
@@ -29,136 +28,165 @@ BUSY = 64
 _FEW_PATHS = 48
 """A loop goes through this many paths in the time that NumPy takes to start."""
 
+_ACTIVATION_BITS = 32
+_ACTIVATIONS = (1 << _ACTIVATION_BITS) - 1
+_SUCCESSOR = 1 << _ACTIVATION_BITS
 
-@dataclass(slots=True)
-class CellUse:
-    """How often a cell fired in training, and how many gap-1 synapses leave it."""
-
-    activations: int = 0
-    successors: int = 0
+Pair = tuple[int, int]
 
 
 def sorted_paths(paths: Iterable[int] = ()) -> "array[int]":
     """Return paths as `Wiring` keeps them."""
-    return array("q", sorted(paths))
+    return array("I", sorted(paths))
 
 
-class _Column:
-    """Finds a column's neuron with the minimum number of outgoing connections (MNOC), making cells as needed."""
+def path_of(source: int, target: int) -> tuple[Pair, int]:
+    """Return the words that a synapse between two cells joins, and its path."""
+    return (source >> CELL_BITS, target >> CELL_BITS), (source & INDEX_MASK) << CELL_BITS | target & INDEX_MASK
 
-    __slots__ = ("_cells", "_queue", "_size", "_unused", "span")
 
-    def __init__(self, cells: dict[int, CellUse], size: int | None) -> None:
-        self._cells = cells
-        self._size = size
+class Column:
+    """The cells of one word. It finds the one with the minimum number of outgoing connections (MNOC)."""
+
+    __slots__ = ("_queue", "_unused", "use")
+
+    def __init__(self, packed: bytes = b"") -> None:
+        self.use = array("q", packed)
+        """For each index, the cell's gap-1 synapses in the high 32 bits and its activations in the low, or 0."""
+        self._queue: list[int] | None = None
+        """A heap of `use << CELL_BITS | index`, made when it is first needed."""
         self._unused = 0
-        self._queue = [(use.successors, use.activations, index) for index, use in cells.items()]
-        heapify(self._queue)
-        self.span = max(cells, default=-1) + 1
-        """One more than the highest index."""
+        """No index below this one is free."""
 
-    def least_connected(self) -> int:
-        """Return the MNOC cell. Ties go to the least activated, then the lowest."""
-        cells, queue = self._cells, self._queue
-        # Counts only rise, so an entry needs refreshing only when it comes to the top.
-        while queue:
-            index = queue[0][2]
-            entry = (cells[index].successors, cells[index].activations, index)
-            if entry != queue[0]:
+    def __bytes__(self) -> bytes:
+        return self.use.tobytes()
+
+    def indices(self) -> list[int]:
+        return [index for index, use in enumerate(self.use) if use]
+
+    def activations(self, index: int) -> int:
+        return self.use[index] & _ACTIVATIONS
+
+    def successors(self, index: int) -> int:
+        return self.use[index] >> _ACTIVATION_BITS if index < len(self.use) else 0
+
+    def change(self, index: int, activations: int, successors: int) -> None:
+        """Add to a cell's counts, or subtract from them. A cell exists while they are not zero."""
+        use = self.use
+        use.extend([0] * (index + 1 - len(use)))
+        use[index] += successors * _SUCCESSOR + activations
+        while use and not use[-1]:
+            use.pop()
+        self._queue, self._unused = None, 0
+
+    def least_connected(self, size: int | None) -> int:
+        """Return the MNOC cell, or a new one if there is room. Ties go to the least activated, then the lowest."""
+        use, queue = self.use, self._queue
+        if queue is None:
+            queue = self._queue = [each << CELL_BITS | index for index, each in enumerate(use) if each]
+            heapify(queue)
+        count = len(queue)
+        if count >= (size or GROWTH):
+            # Counts only rise, so an entry needs refreshing only when it comes to the top.
+            while (entry := use[index := queue[0] & INDEX_MASK] << CELL_BITS | index) != queue[0]:
                 heapreplace(queue, entry)
-            elif self._has_room(entry[0]):
-                break
-            else:
+            if size or count > INDEX_MASK or (use[index] >> _ACTIVATION_BITS) * GROWTH <= count:
                 return index
-        while self._unused in cells:
-            self._unused += 1
-        cells[self._unused] = CellUse()
-        heappush(queue, (0, 0, self._unused))
-        self.span = max(self.span, self._unused + 1)
-        return self._unused
-
-    def _has_room(self, fewest_successors: int) -> bool:
-        count = len(self._cells)
-        if count > INDEX_MASK:
-            return False
-        return max(fewest_successors, 1) * GROWTH > count if self._size is None else count < self._size
+        index = self._unused
+        while index < len(use) and use[index]:
+            index += 1
+        if index == len(use):
+            use.append(0)
+        self._unused = index + 1
+        heappush(queue, index)
+        return index
 
 
 class Wiring:
     """The cells and gap-1 synapses around some sentences, which `place` updates in place.
 
-    `columns[word][index]` holds every cell of every word of a sentence. `paths[a, b]` holds a path for every gap-1
-    synapse from word a to word b, for the words that are adjacent in it. Between sentences both may be given more
-    words, but any other change needs a new wiring. With no `cells_per_column`, columns grow with use, and a sentence
-    shares less with the others unless it is stored already.
+    `columns` must hold every word of a sentence. `paths[a, b]` must hold a path for every gap-1 synapse from word a
+    to word b, for the words that are adjacent in it.
     """
 
-    def __init__(
-        self,
-        columns: dict[int, dict[int, CellUse]],
-        paths: "dict[tuple[int, int], array[int]]",
-        cells_per_column: int | None,
-    ) -> None:
+    def __init__(self, columns: dict[int, Column], paths: "dict[Pair, array[int]]") -> None:
         self.columns = columns
         self.paths = paths
-        self.cells_per_column = cells_per_column
-        self._choosers: dict[int, _Column] = {}
+        self.new_synapses: list[Pair] = []
+        """The cells that `place` has joined by a new gap-1 synapse. The caller empties this list."""
 
-    def place(self, words: Sequence[int]) -> list[int]:
-        """Learn a sentence, and return the ids of the cells that hold it."""
-        indices: list[int] = []
+    def place(self, words: Sequence[int], cells_per_column: int | None) -> list[int]:
+        """Learn a sentence, and return the ids of the cells that hold it.
+
+        With no `cells_per_column`, columns grow with use, and a sentence shares less with the others unless it is
+        stored already.
+        """
+        cells: list[int] = []
         for start in range(0, len(words), STRETCH):
-            indices += self._place_stretch(words[start : start + STRETCH])
+            cells += self._place_stretch(words[start : start + STRETCH], cells_per_column)
             if start:
-                self._link(words[start - 1], indices[start - 1], words[start], indices[start])
-        return [word << CELL_BITS | index for word, index in zip(words, indices, strict=True)]
+                pair, path = path_of(*(joined := (cells[start - 1], cells[start])))
+                if _insert(self.paths.setdefault(pair, sorted_paths()), path):
+                    self.columns[pair[0]].use[path >> CELL_BITS] += _SUCCESSOR
+                    self.new_synapses.append(joined)
+        return cells
 
-    def _place_stretch(self, words: Sequence[int]) -> list[int]:
+    def unlink(self, source: int, target: int) -> None:
+        """Remove the gap-1 synapse between two cells."""
+        pair, path = path_of(source, target)
+        self.paths[pair].remove(path)
+        self.columns[pair[0]].change(source & INDEX_MASK, 0, -1)
+
+    def _place_stretch(self, words: Sequence[int], size: int | None) -> list[int]:
         """LPAN (5.3.2): work back from the first predicted cell and then forward, filling gaps with MNOC cells."""
-        placed: dict[int, int] = {}
-        choosers = [self._choosers.get(word) or self._new_chooser(word) for word in words]
-        steps = [self.paths.get(pair, ()) for pair in pairwise(words)]
-        for start, cells in _predictive_graphs(steps, [chooser.span for chooser in choosers]):
-            whole = self.cells_per_column is not None or len(cells) == len(words)
-            for position, cell in enumerate(cells, start):
+        columns = list(map(self.columns.__getitem__, words))
+        uses = [column.use for column in columns]
+        paths = self.paths
+        steps = [paths.get(pair) or paths.setdefault(pair, array("I")) for pair in pairwise(words)]
+        placed, first = [-1] * len(words), len(words) - 1
+        for start, indices in _predictive_graphs(steps, uses):
+            whole = size is not None or len(indices) == len(words)
+            for position, index in enumerate(indices, start):
                 # Recall tells two sentences apart by the last WINDOW cells, so they must not share that many in a
                 # row, and a busy cell is linked to too many others to tell anything.
-                shareable = (position - start + 1) % WINDOW and self.columns[words[position]][cell].activations < BUSY
-                if whole or shareable:
-                    placed[position] = cell
-        first = min(placed, default=len(words) - 1)
+                if whole or ((position - start + 1) % WINDOW and uses[position][index] & _ACTIVATIONS < BUSY):
+                    placed[position] = index
+                    if position < first:
+                        first = position
+        new: list[int] = []
         for position in (*range(first, -1, -1), *range(first + 1, len(words))):
-            word = words[position]
-            if position not in placed:
-                placed[position] = choosers[position].least_connected()
-            self.columns[word][placed[position]].activations += 1
+            if (index := placed[position]) < 0:
+                index = placed[position] = columns[position].least_connected(size)
+            uses[position][index] += 1
             if position != first:
                 left = position if position < first else position - 1
-                self._link(words[left], placed[left], words[left + 1], placed[left + 1])
-        return [placed[position] for position in range(len(words))]
-
-    def _new_chooser(self, word: int) -> _Column:
-        chooser = self._choosers[word] = _Column(self.columns[word], self.cells_per_column)
-        return chooser
-
-    def _link(self, word: int, source: int, next_word: int, target: int) -> None:
-        if (paths := self.paths.get((word, next_word))) is None:
-            paths = self.paths[word, next_word] = sorted_paths()
-        path = source << CELL_BITS | target
-        at = bisect_left(paths, path)
-        if at == len(paths) or paths[at] != path:
-            paths.insert(at, path)
-            self.columns[word][source].successors += 1
+                if _insert(steps[left], placed[left] << CELL_BITS | placed[left + 1]):
+                    uses[left][placed[left]] += _SUCCESSOR
+                    new.append(left)
+        cells = [word << CELL_BITS | index for word, index in zip(words, placed, strict=True)]
+        self.new_synapses += [(cells[left], cells[left + 1]) for left in new]
+        return cells
 
 
-def _predictive_graphs(steps: Sequence[Sequence[int]], spans: list[int]) -> Iterator[tuple[int, list[int]]]:
+def _insert(paths: "array[int]", path: int) -> bool:
+    """Add a path in its place. Return False if it was there already."""
+    if not paths or path > paths[-1]:
+        paths.append(path)
+    elif paths[at := bisect_left(paths, path)] != path:
+        paths.insert(at, path)
+    else:
+        return False
+    return True
+
+
+def _predictive_graphs(steps: "list[array[int]]", uses: "list[array[int]]") -> Iterator[tuple[int, list[int]]]:
     """Yield the start and the cells of each non-overlapping predictive graph of minicolumns (PGM, 5.3.1).
 
     The longest is kept whole, and the others are cut back to what it leaves. Ties go to the earlier start, then
     the lowest cell.
     """
     # For each position and cell, how many synapses run on from it along the sentence: fewer than STRETCH.
-    depths, reach = list(map(bytearray, spans)), [0] * len(steps)
+    depths, reach = list(map(bytearray, map(len, uses))), [0] * len(steps)
     for position in reversed(range(len(steps))):
         if steps[position]:
             reach[position] = _deepen(depths[position], steps[position], depths[position + 1])

@@ -2,7 +2,7 @@
 
 from .episodes import recall_episode
 from .expectations import Novelty, WeightedWord, associations, novelty, predict_next
-from .network import Axon, Cell, Links, Network, Word, WordSynapse
+from .network import Axon, Cell, Links, Network, Word, axons_of
 from .neuron import NeuronState
 from .recall import Pulse, Recall, recall_minicolumns, recall_words
 from .settings import DEFAULT, PAPER, Mechanisms, Permeability
@@ -25,8 +25,8 @@ __all__ = [
     "Trace",
     "WeightedWord",
     "Word",
-    "WordSynapse",
     "associations",
+    "axons_of",
     "novelty",
     "predict_next",
     "recall_episode",

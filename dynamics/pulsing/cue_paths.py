@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..placement import CELL_BITS, INDEX_MASK
 from ..synapses import WINDOW
-from .network import Axon, Links, Network, WordSynapse
+from .network import Axon, Links, Network
 
 READINGS = 64
 """At most this many cell paths start at a burst. As many are followed through a cue, or twice as many past slips."""
@@ -73,9 +73,8 @@ class _PathSearch:
         self._words = words
         self._axons: dict[int, Axon] = {}
         pairs = [(first, second) for first, second in pairwise(words) if first is not None and second is not None]
-        found: dict[tuple[int | None, int | None], WordSynapse | None] = {}
-        found.update(zip(pairs, network.word_synapses(pairs), strict=True))
-        self._links = [synapse.links if (synapse := found.get(pair)) else _NO_LINKS for pair in pairwise(words)]
+        found: dict[tuple[int | None, int | None], Links] = dict(zip(pairs, network.links(pairs), strict=True))
+        self._links = [found.get(pair, _NO_LINKS) for pair in pairwise(words)]
 
     def exact(self) -> list[CuePath]:
         """Return the paths in which every cell is predicted by all those before it."""

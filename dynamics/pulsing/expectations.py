@@ -96,12 +96,12 @@ def novelty(network: Network, sentences: Sequence[Sequence[str]]) -> Novelty:
         for sentence in sentences
         for position, name in enumerate(sentence)
     ]
-    pairs = list({(source, name) for name, context in contexts if name in ids for source in context if source in ids})
-    synapses = network.word_synapses([(ids[source], ids[target]) for source, target in pairs])
-    gaps = {pair: synapse.gaps for pair, synapse in zip(pairs, synapses, strict=True) if synapse}
+    sources = list({source for name, context in contexts if name in ids for source in context if source in ids})
+    axons = dict(zip(sources, network.word_axons([ids[source] for source in sources]), strict=True))
     words = []
     for name, context in contexts:
-        reached = sum(gaps[source, name][age] > 0 for age, source in enumerate(context) if (source, name) in gaps)
+        known = [(gap, axons[source]) for gap, source in enumerate(context, 1) if name in ids and source in ids]
+        reached = sum(axon.reaches(ids[name], gap) for gap, axon in known)
         words.append(WeightedWord(name, 1 - ((name in ids) + reached) / (1 + len(context))))
     return Novelty(sum(word.weight for word in words) / max(len(words), 1), words)
 

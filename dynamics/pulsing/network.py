@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..placement import CELL_BITS, INDEX_MASK
-from ..synapses import GAP_EFFICIENCY, WINDOW, efficiency
+from ..synapses import GAP_EFFICIENCY, Synapses, efficiency
 from .neuron import Floats, permeability
 from .settings import Mechanisms, Permeability
 
@@ -48,13 +48,6 @@ class Links:
             self.sources.setdefault(target, []).append(source)
 
 
-class WordSynapse(NamedTuple):
-    """The gap counts from one word to another, and the gap-1 synapses between their cells: `Links(paths)`."""
-
-    gaps: Sequence[int]
-    links: Links
-
-
 class Weights(NamedTuple):
     """An axon's weights: `by_gap[g, s]` arrives g + 1 beats after a pulse, and `driven` are charged at once."""
 
@@ -66,15 +59,12 @@ class Weights(NamedTuple):
 
 
 class Axon:
-    """The synapses that leave one neuron, given in any order. It keeps the weights last derived from them."""
+    """The synapses that leave one neuron, in order of their targets. It keeps the weights last derived from them."""
 
     __slots__ = ("_derived", "_gap_view", "_target_view", "gaps", "targets")
 
-    def __init__(self, targets: Sequence[int] | Ids, gaps: Sequence[Sequence[int]] | Ids) -> None:
-        unsorted = np.asarray(targets, np.int64)
-        order = unsorted.argsort()
-        self.targets = unsorted[order]
-        self.gaps = np.asarray(gaps, np.int64).reshape(-1, WINDOW)[order]
+    def __init__(self, targets: Ids, gaps: Ids) -> None:
+        self.targets, self.gaps = targets, gaps
         # Single items are several times quicker to read from a memoryview than from an array.
         self._target_view, self._gap_view = self.targets.data, self.gaps.data
         self._derived: tuple[tuple[int, Permeability, bool, bool], Weights] | None = None
@@ -117,10 +107,19 @@ class Axon:
         return Weights(by_gap, self.targets, whole, in_turn)
 
 
+def axons_of(sources: Sequence[int], synapses: Synapses) -> list[Axon]:
+    """Return the axon of each source. Each has arrays of its own, so that dropping one frees its memory."""
+    starts, ends = (synapses.sources.searchsorted(sources, side).tolist() for side in ("left", "right"))
+    return [
+        Axon(synapses.targets[start:end].copy(), synapses.gaps[start:end].copy())
+        for start, end in zip(starts, ends, strict=True)
+    ]
+
+
 class Network(Protocol):
     """A memory's words, cells and synapses, unchanged during one recall.
 
-    Each method answers in the order asked, with at most one store call. Ids asked for exist, and may repeat.
+    Each method answers in the order asked, with at most two store calls. Ids asked for exist, and may repeat.
     """
 
     def words_named(self, names: Sequence[str], /) -> Sequence[Word | None]:
@@ -147,13 +146,13 @@ class Network(Protocol):
         """Return the synapses that leave each cell; an empty axon if none do."""
         ...
 
-    def word_synapses(self, pairs: Sequence[tuple[int, int]], /) -> Sequence[WordSynapse | None]:
-        """Return the synapse of each (source word, target word), or None."""
+    def links(self, pairs: Sequence[tuple[int, int]], /) -> Sequence[Links]:
+        """Return the gap-1 synapses between the cells of each (source word, target word)."""
         ...
 
 
 class Label(NamedTuple):
-    """What a user knows a neuron by. Ties go to the lowest label, since ids depend on what was forgotten."""
+    """A neuron's word and cell index. Ties go to the lowest label, since ids depend on what was forgotten."""
 
     word: str
     cell: int | None

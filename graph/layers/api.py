@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from .. import limits
-from ..engine.catching_up import DeletedError, demand_weaving, hold_still
+from ..engine.catching_up import DeletedError, lock_weave, require_weaving
 from ..engine.gateway import MemoryHandle
 from ..engine.kind import FoldedKind
 from ..validation import check_count, check_list, check_member, check_name
@@ -61,8 +61,8 @@ class LayerApi(MemoryHandle):
         gateway, reader = self._gateway, READERS[layer]
         while (head := gateway.head()) is not None:
             if not isinstance(reader.kind, FoldedKind):
-                demand_weaving(head)
+                require_weaving(head)
             with suppress(DeletedError):
                 gateway.catch_up(head, reader.kind)
-                return gateway.read_steadily(lambda tx, head=head: read(reader(tx, hold_still(tx, head))))
+                return gateway.read_steadily(lambda tx, head=head: read(reader(tx, lock_weave(tx, head))))
         return None

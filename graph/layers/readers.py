@@ -1,13 +1,15 @@
 """Reading a layer. Its declared links say which nodes it has; a layer adds only how names pick some of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, zip_longest
-from typing import Any, ClassVar
+from itertools import chain, product, starmap, zip_longest
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from ...dynamics.placement import CELL_BITS, Column
 from ...dynamics.pulsing.neuron import permeability
+from ...dynamics.synapses import efficiency
 from ...dynamics.words import split_words
 from ..engine.kind import Kind
 from ..engine.system_tables import Head
@@ -16,6 +18,7 @@ from ..kinds.records.kind import RECORDS
 from ..kinds.records.tables import ATTRIBUTE
 from ..kinds.sentences.kind import SENTENCES
 from ..kinds.sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
+from ..kinds.sentences.weaving.axons import CELL_AXONS, WORD_AXONS
 from ..kinds.streams.kind import STREAMS
 from ..kinds.streams.tables import CHECKPOINT, NODES, STREAM
 from ..stores.backend import PAGE, Transaction
@@ -25,8 +28,22 @@ from .types import Edge, Layer, Node
 Found = tuple[Label[Any], Any]
 """A node's label and row."""
 
-_INTERNAL = {"current", "digest", "encoder", "lead", "paths", "state", "vector"}
+_INTERNAL = {"axon", "column", "current", "digest", "encoder", "lead", "parts", "state", "vector"}
 """Columns that serve loading alone."""
+
+
+class _SynapseRow(NamedTuple):
+    source: int
+    target: int
+    gaps: list[int]
+    efficiency: float
+
+
+_WORD_SYNAPSES, _CELL_SYNAPSES = (
+    Link(link.name, _SynapseRow, link.source, link.target) for link in (ASSOCIATES, PREDICTS)
+)
+_AXONS = {_WORD_SYNAPSES: WORD_AXONS, _CELL_SYNAPSES: CELL_AXONS}
+"""Layers show the synapses of all gaps, so these links are read from the neurons' axons."""
 
 
 class Reader:
@@ -56,6 +73,22 @@ class Reader:
         turns = zip_longest(*(self.rows(label, page) for label in self.labels))
         return ((label, row) for turn in turns for label, row in zip(self.labels, turn, strict=True) if row)
 
+    def leaving(
+        self, link: Link[Any], sources: list[Any], limit: int | None = None, targets: Collection[Any] | None = None
+    ) -> tuple[list[Any], bool]:
+        """Return the links from some nodes, to any or to `targets`, and whether `limit` may have left some unread."""
+        if link in _AXONS:
+            synapses = _AXONS[link].read(self.tx, self.key, sources).synapses()
+            chosen = np.flatnonzero(synapses.targets >= 0 if targets is None else np.isin(synapses.targets, [*targets]))
+            columns: list[Any] = [column[chosen[:limit]] for column in synapses]
+            columns.append(efficiency(columns[-1]).round(6))
+            rows = list(starmap(_SynapseRow, zip(*(column.tolist() for column in columns), strict=True)))
+        elif link.keyed and targets is not None and limit and len(sources) * len(targets) <= limit:
+            return self.tx.get(link, self.key, list(product(sources, targets))), False  # This reads no hub whole.
+        else:
+            rows = self.tx.find(link, self.key, "source", sources, limit)
+        return [row for row in rows if targets is None or row[1] in targets], len(rows) == limit
+
     def weights(self, link: Link[Any], rows: Sequence[Any], sources: dict[Any, Any]) -> list[float]:
         """Return the weights of links, given the rows of the nodes that they leave."""
         if "efficiency" not in link.columns:
@@ -72,19 +105,21 @@ class Reader:
 
 
 class _Words(Reader):
-    kind, part = SENTENCES, (ASSOCIATES,)
+    kind, part = SENTENCES, (_WORD_SYNAPSES,)
 
     def named(self, names: list[str], page: int) -> Iterator[Found]:
         return iter(self._find(WORD, "name", [word for name in names for word in split_words(name)]))
 
 
 class _Minicolumns(_Words):
-    part = (PREDICTS, IN_COLUMN)
+    part = (_CELL_SYNAPSES, IN_COLUMN)
 
     def named(self, names: list[str], page: int) -> Iterator[Found]:
         words = list(super().named(names, page))[:page]
-        cells = self._find(CELL, "word", [row.number for _, row in words])
-        return chain(words, sorted(cells, key=lambda found: found[1].index))
+        cells = [(index, row.number) for _, row in words for index in Column(row.column).indices()[:page]]
+        numbers = [word << CELL_BITS | index for index, word in sorted(cells, key=lambda cell: cell[0])[:page]]
+        rows = {row.number: row for row in self.tx.get(CELL, self.key, numbers)}
+        return chain(words, ((CELL, rows[number]) for number in numbers))
 
 
 class _Episodes(Reader):

@@ -1,7 +1,6 @@
 """Picking a bounded part of a layer: some nodes, those that they lead to, and the edges between them all."""
 
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from .. import limits
@@ -9,12 +8,12 @@ from ..stores.tables import Label, Link
 from .readers import Found, Reader, edge_of, node_of
 from .types import Subgraph
 
-Weighed = tuple[Link[Any], Any, float]
+WeightedLink = tuple[Link[Any], Any, float]
 """A link's table, row and weight."""
 
 
 class Walk:
-    """Gathers up to `limit` nodes. Whenever a limit leaves something out, it notes so."""
+    """Gathers up to `limit` nodes. It records whether a limit left anything out."""
 
     def __init__(self, reader: Reader, limit: int) -> None:
         self._reader, self._room = reader, limit
@@ -63,24 +62,20 @@ class Walk:
         edges = [edge_of(*each) for each in between[: limits.RESULTS]]
         return Subgraph(nodes, edges, self._truncated or len(between) > len(edges), pending)
 
-    def _between(self, link: Link[Any]) -> Iterator[Weighed]:
+    def _between(self, link: Link[Any]) -> Iterator[WeightedLink]:
         sources, targets = self._nodes[link.source], self._nodes[link.target]
-        if link.keyed and len(sources) * len(targets) <= limits.SUBGRAPH_READS:  # This passes hubs by.
-            rows = self._reader.tx.get(link, self._reader.key, list(product(sources, targets)))
-        else:
-            rows = [row for row in self._leaving(link, list(sources) if targets else []) if row[1] in targets]
-        return self._weigh(link, rows)
+        return self._weigh(link, self._leaving(link, list(sources) if targets else [], targets))
 
-    def _leaving(self, link: Link[Any], sources: list[Any]) -> list[Any]:
-        rows = self._reader.tx.find(link, self._reader.key, "source", sources, limits.SUBGRAPH_READS)
-        self._truncated |= len(rows) == limits.SUBGRAPH_READS
+    def _leaving(self, link: Link[Any], sources: list[Any], targets: Collection[Any] | None = None) -> list[Any]:
+        rows, cut = self._reader.leaving(link, sources, limits.SUBGRAPH_READS, targets)
+        self._truncated |= cut
         return rows
 
-    def _weigh(self, link: Link[Any], rows: list[Any]) -> Iterator[Weighed]:
+    def _weigh(self, link: Link[Any], rows: list[Any]) -> Iterator[WeightedLink]:
         rows.sort()
         weights = self._reader.weights(link, rows, self._nodes[link.source])
         return ((link, row, weight) for row, weight in zip(rows, weights, strict=True))
 
 
-def _strongest_first(links: Iterable[Weighed]) -> list[Weighed]:
+def _strongest_first(links: Iterable[WeightedLink]) -> list[WeightedLink]:
     return sorted(links, key=lambda each: -each[2])

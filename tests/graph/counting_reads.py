@@ -6,10 +6,10 @@ from typing import Any
 from unittest.mock import patch
 
 from pulsemem.graph import Store
-from pulsemem.graph.kinds.sentences.tables import ASSOCIATES, CELL, PREDICTS, WORD
+from pulsemem.graph.kinds.sentences.tables import ASSOCIATES, CELL, CELL_AXON, WORD, WORD_AXON
 from pulsemem.graph.stores.backend import Mode
 
-GRAPH = {table.name: table for table in (WORD, CELL, ASSOCIATES, PREDICTS)}
+GRAPH = {table.name: table for table in (WORD, CELL, ASSOCIATES, WORD_AXON, CELL_AXON)}
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Looking at what a store holds, beneath the API."""
 
 from pulsemem.graph.engine.checking import every
-from pulsemem.graph.kinds.sentences.tables import ASSOCIATES, EPISODE, HOLDS, NEXT, WORD
+from pulsemem.graph.kinds.sentences.tables import EPISODE, HOLDS, NEXT, WORD
+from pulsemem.graph.kinds.sentences.weaving.axons import WORD_AXONS
 from pulsemem.graph.stores.backend import Mode
 from pulsemem.graph.stores.tables import Label
 
@@ -24,11 +25,19 @@ def counts(store, key):
         return {table.name: count for table in store.engine.backend.tables if (count := tx.count(table, key))}
 
 
+def synapses(store, name, axons):
+    """The source, target and gap counts of every synapse between words, or between cells."""
+    numbers = [row.number for row in rows(store, name, axons.neurons)]
+    with store.engine.backend.transaction(Mode.READ) as tx:
+        found = axons.read(tx, key_of(store, name), numbers).synapses()
+    return list(zip(*(column.tolist() for column in found), strict=True))
+
+
 def word_graph(store, name):
     """Each word's activations, starts and ends, and each synapse's gap counts, by name."""
     words = {row.number: row for row in rows(store, name, WORD)}
-    synapses = {(words[row.source].name, words[row.target].name): row.gaps for row in rows(store, name, ASSOCIATES)}
-    return {row.name: (row.activations, row.starts, row.ends) for row in words.values()}, synapses
+    named = {(words[a].name, words[b].name): gaps for a, b, gaps in synapses(store, name, WORD_AXONS)}
+    return {row.name: (row.activations, row.starts, row.ends) for row in words.values()}, named
 
 
 def placement(store, name):

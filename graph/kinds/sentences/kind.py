@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from ....dynamics.synapses import WINDOW
-from ....dynamics.words import split_words
 from ...engine.kind import Batch, Kind
 from ...engine.system_tables import Head, Watermark
 from ...stores.backend import Transaction
-from .tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD, EpisodeRow
+from .tables import EPISODE, GRAPH, EpisodeRow
 from .vectors import encoded_up_to, fill_in
 from .view import SentenceView
 from .weaving.builder import SentenceGraphBuilder
 from .weaving.recount import recount
+from .weaving.spelling import woven_words
 
-_ROWS_PER_WORD = 2 * WINDOW
+_ROWS_PER_WORD = 4
 _CHARACTERS_PER_ROW = 500
 
 
@@ -27,7 +26,7 @@ class _Sentences(Kind[EpisodeRow, SentenceView]):
         return SentenceGraphBuilder()
 
     def weight(self, row: EpisodeRow) -> int:
-        return 1 + _ROWS_PER_WORD * len(split_words(row.name)) + len(row.metadata or "") // _CHARACTERS_PER_ROW
+        return 1 + _ROWS_PER_WORD * len(woven_words(row)) + len(row.metadata or "") // _CHARACTERS_PER_ROW
 
     def unamended(self, row: EpisodeRow) -> EpisodeRow:
         return row._replace(current=row.key) if row.key and not row.superseded else row
@@ -43,4 +42,4 @@ class _Sentences(Kind[EpisodeRow, SentenceView]):
         return recount(tx, head.key, head.mark(self.name))
 
 
-SENTENCES = _Sentences("sentences", EPISODE, [WORD, CELL, ASSOCIATES, PREDICTS, IN_COLUMN, HOLDS, NEXT])
+SENTENCES = _Sentences("sentences", EPISODE, GRAPH)

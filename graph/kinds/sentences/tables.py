@@ -47,42 +47,53 @@ class PlaceRow(NamedTuple):
 class WordRow(NamedTuple):
     number: int
     name: str
-    activations: int = 0
-    starts: int = 0
-    ends: int = 0
+    activations: int
+    starts: int
+    ends: int
+    parts: int
+    """Each set bit stands for one `WordAxon` node, which holds counts that no longer fitted `axon`."""
+    axon: bytes
+    """The latest of the packed `GapCounts` that leave it."""
+    column: bytes
+    """Its cells' activations and successors again, so that placing a sentence need not read every cell."""
 
 
 class CellRow(NamedTuple):
-    """A cell's number is its word's, with its index in the low bits."""
+    """A cell's number is its word's, with its index in the low bits. `parts` and `axon` are like a word's."""
 
     number: int
     name: str
-    word: int
+    activations: int
+    starts: int
+    ends: int
+    parts: int
+    axon: bytes
     index: int  # pyright: ignore[reportIncompatibleMethodOverride]
-    activations: int = 0
-    starts: int = 0
-    ends: int = 0
-    successors: int = 0
+    successors: int
     """How many gap-1 synapses leave it."""
 
 
+class AxonPartRow(NamedTuple):
+    """Packed `GapCounts` that leave one neuron. The number is the neuron's, with a bit's position in the low bits."""
+
+    number: int
+    synapses: bytes
+
+
 class AssociatesRow(NamedTuple):
+    """The synapse from a word to one that directly followed it. Its later gaps are in the source's axon."""
+
     source: int
     target: int
     gaps: list[int]
+    """One count: that of gap 1."""
     efficiency: float
+    """That of gap 1, for readers."""
     paths: bytes
     """Which cells of the two columns are joined by gap-1 synapses, so that a path is followed without reading a hub.
 
     Four bytes each: as lists, the thousands of a pair like "of the" would take a third of Neo4j's time for a batch.
     """
-
-
-class PredictsRow(NamedTuple):
-    source: int
-    target: int
-    gaps: list[int]
-    efficiency: float
 
 
 class HoldsRow(NamedTuple):
@@ -94,9 +105,14 @@ class HoldsRow(NamedTuple):
 EPISODE = Label("Episode", EpisodeRow, indexed=["id", "source", "current"])
 PLACE = EPISODE.narrowed(PlaceRow)
 WORD = Label("Word", WordRow, indexed=["name"])
-CELL = Label("Cell", CellRow, indexed=["word"])
+CELL = Label("Cell", CellRow)
+WORD_AXON = Label("WordAxon", AxonPartRow)
+CELL_AXON = Label("CellAxon", AxonPartRow)
 ASSOCIATES = Link("ASSOCIATES", AssociatesRow, WORD, WORD, keyed=True)
-PREDICTS = Link("PREDICTS", PredictsRow, CELL, CELL, keyed=True)
+PREDICTS = Link("PREDICTS", PairRow, CELL, CELL, packed=True)
 IN_COLUMN = Link("IN_COLUMN", PairRow, CELL, WORD)
-HOLDS = Link("HOLDS", HoldsRow, EPISODE, CELL)
+HOLDS = Link("HOLDS", HoldsRow, EPISODE, CELL, packed=True)
 NEXT = Link("NEXT", PairRow, EPISODE, EPISODE)
+
+GRAPH = [WORD, CELL, WORD_AXON, CELL_AXON, ASSOCIATES, PREDICTS, IN_COLUMN, HOLDS, NEXT]
+"""The tables that weaving fills."""

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
 
-from pulsemem.dynamics.placement import CELL_BITS, Wiring
-from pulsemem.dynamics.pulsing import Axon, Cell, Links, Word, WordSynapse
-from pulsemem.dynamics.synapses import Synapses, count_synapses
+from pulsemem.dynamics.placement import CELL_BITS, Column, Wiring
+from pulsemem.dynamics.pulsing import Axon, Cell, Links, Word, axons_of
+from pulsemem.dynamics.synapses import Synapses, count_sequences
 
 
 class LearnedNetwork:
@@ -17,15 +17,15 @@ class LearnedNetwork:
     ) -> None:
         self.ids = ids or {name: id for id, name in enumerate(dict.fromkeys(n for names in sentences for n in names))}
         self.spelled = [[self.ids[name] for name in names] for names in sentences]
-        self._wiring = Wiring(defaultdict(dict), {}, cells_per_column)
-        self.held = [self._wiring.place(words) for words in self.spelled]
+        self._wiring = Wiring(defaultdict(Column), {})
+        self.held = [self._wiring.place(words, cells_per_column) for words in self.spelled]
         counts = _counts(self.spelled)
         self._words = {id: Word(id, name, *(count[id] for count in counts)) for name, id in self.ids.items()}
         counts = _counts(self.held)
         self._cells = {id: Cell(id, *(count[id] for count in counts)) for id in counts[0]}
-        self._word_axon = cache(partial(_axon, count_synapses(self.spelled)))
-        self._cell_axon = cache(partial(_axon, count_synapses(self.held)))
-        self._word_synapse = cache(self._find_synapse)
+        self._word_axon = cache(partial(_axon, count_sequences(self.spelled)[1].synapses()))
+        self._cell_axon = cache(partial(_axon, count_sequences(self.held)[1].synapses()))
+        self._links = cache(lambda pair: Links(self._wiring.paths.get(pair, ())))
 
     def words_named(self, names: Sequence[str]) -> list[Word | None]:
         return [self._words[self.ids[name]] if name in self.ids else None for name in names]
@@ -37,7 +37,7 @@ class LearnedNetwork:
         return [self._cells[id] for id in ids]
 
     def column(self, word: int) -> list[Cell]:
-        return self.cells([word << CELL_BITS | index for index in self._wiring.columns[word]])
+        return self.cells([word << CELL_BITS | index for index in self._wiring.columns[word].indices()])
 
     def word_axons(self, ids: Sequence[int]) -> list[Axon]:
         return list(map(self._word_axon, ids))
@@ -45,13 +45,8 @@ class LearnedNetwork:
     def cell_axons(self, ids: Sequence[int]) -> list[Axon]:
         return list(map(self._cell_axon, ids))
 
-    def word_synapses(self, pairs: Sequence[tuple[int, int]]) -> list[WordSynapse | None]:
-        return list(map(self._word_synapse, pairs))
-
-    def _find_synapse(self, pair: tuple[int, int]) -> WordSynapse | None:
-        axon = self._word_axon(pair[0])
-        found = axon.gaps[axon.targets == pair[1]].tolist()
-        return WordSynapse(found[0], Links(self._wiring.paths.get(pair, ()))) if found else None
+    def links(self, pairs: Sequence[tuple[int, int]]) -> list[Links]:
+        return list(map(self._links, pairs))
 
 
 def _counts(sequences: list[list[int]]) -> list[Counter[int]]:
@@ -61,5 +56,4 @@ def _counts(sequences: list[list[int]]) -> list[Counter[int]]:
 
 
 def _axon(synapses: Synapses, source: int) -> Axon:
-    first, last = synapses.sources.searchsorted([source, source + 1])
-    return Axon(synapses.targets[first:last], synapses.gaps[first:last])
+    return axons_of([source], synapses)[0]

@@ -51,7 +51,15 @@ def text(recall):
         ("My", 1, "my"),
         ("It", 6, "it is very lovely"),
         ("Can I", 1, "can i have a monkey"),
-        # The other five differ from the dissertation's.
+    ],
+)
+def test_words_reproduce_six_rows_of_table_4_1(cue, repeats, answer):
+    assert text(recall_words(MONKEYS, split_words(cue), repeats=repeats)) == answer
+
+
+@pytest.mark.parametrize(
+    ("cue", "repeats", "our_answer"),
+    [
         ("My monkey", 5, "my monkey is very small"),
         ("Monkey is", 3, "monkey is very small"),
         ("Cat", 5, "cat is small and clever"),
@@ -59,8 +67,9 @@ def text(recall):
         ("My son and his dog", 1, "my son and his dog is white and sweet"),
     ],
 )
-def test_words_answer_the_cues_of_table_4_1(cue, repeats, answer):
-    assert text(recall_words(MONKEYS, split_words(cue), repeats=repeats)) == answer
+def test_the_other_cues_of_table_4_1_keep_our_own_answers(cue, repeats, our_answer):
+    """These answers differ from the dissertation's. They only guard against unintended changes."""
+    assert text(recall_words(MONKEYS, split_words(cue), repeats=repeats)) == our_answer
 
 
 @pytest.mark.parametrize("mechanisms", [DEFAULT, PAPER])

@@ -27,6 +27,11 @@ def random_graph(chance):
     return words, synapses
 
 
+def axon(gaps):
+    targets = sorted(gaps)
+    return Axon(np.array(targets, np.int64), np.array([gaps[target] for target in targets], np.int64).reshape(-1, 5))
+
+
 def test_the_engine_pulses_like_an_event_queue_on_random_graphs():
     free_pulses = 0
     for seed in range(500):
@@ -41,7 +46,7 @@ def test_the_engine_pulses_like_an_event_queue_on_random_graphs():
 
         layer = Layer(
             lambda ids, words=words: [words[id] for id in ids],
-            lambda ids, synapses=synapses: [Axon([*synapses[id]], [*synapses[id].values()]) for id in ids],
+            lambda ids, synapses=synapses: [axon(synapses[id]) for id in ids],
             lambda ids, words=words: [Label(words[id].name, None) for id in ids],
         )
         simulation, pulses = Simulation(layer, mechanisms), []

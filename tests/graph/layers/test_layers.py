@@ -42,7 +42,7 @@ def test_every_stored_link_is_in_one_layer_in_each_form(memory, store, other):
         assert edges == sorted((edge.source, edge.target, edge.weight) for edge in part.edges)
         assert dict(whole.nodes(data="label")) == {node.id: node.name for node in part.nodes}
         assert (part.truncated, part.pending) == (False, 0)
-        for edge in part.edges:
+        for edge in (edge for edge in part.edges if edge.properties.get("gaps", [1])[0]):
             counted[edge.type] = counted.get(edge.type, 0) + 1
         for suffix in READ:
             file = read_back(whole, suffix)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from .....dynamics.pulsing import Mechanisms, Network
-from ....engine.catching_up import DeletedError, demand_weaving, hold_still
+from ....engine.catching_up import DeletedError, lock_weave, require_weaving
 from ....engine.gateway import Gateway
 from ....engine.system_tables import Head
 from ....settings import Settings
@@ -24,7 +24,7 @@ _SHARE_OF_BUDGET = 0.5
 def on_synapses(gateway: Gateway, work: Work[Result]) -> tuple[Result, int]:
     """Return the work's result, and how many sentences are not woven yet. The work may be started more than once."""
     while (head := gateway.head()) is not None:
-        demand_weaving(head)
+        require_weaving(head)
         with suppress(DeletedError), gateway.cached(head.key, "subgraph", Subgraph) as subgraph:
             if subgraph.nbytes > gateway.memory_budget * _SHARE_OF_BUDGET:
                 subgraph.clear()
@@ -36,7 +36,7 @@ def on_synapses(gateway: Gateway, work: Work[Result]) -> tuple[Result, int]:
 
 def _run(gateway: Gateway, head: Head, subgraph: Subgraph, work: Work[Result]) -> Result:
     needed = _version(gateway.catch_up(head, SENTENCES))
-    if subgraph.version.woven >= needed.woven and subgraph.version.erased >= needed.erased:
+    if subgraph.version.includes(needed):
         with suppress(NotLoadedError):
             return work(StoredNetwork(subgraph, head.key), head.settings.mechanisms)
     return gateway.read_steadily(partial(_load, head, subgraph, work))
@@ -44,10 +44,10 @@ def _run(gateway: Gateway, head: Head, subgraph: Subgraph, work: Work[Result]) -
 
 def _load(head: Head, subgraph: Subgraph, work: Work[Result], tx: Transaction) -> Result:
     """Do the work while no batch can commit, so that all it reads is of one version."""
-    subgraph.follow(tx, head.key, _version(hold_still(tx, head)))
+    subgraph.follow(tx, head.key, _version(lock_weave(tx, head)))
     return work(StoredNetwork(subgraph, head.key, tx), head.settings.mechanisms)
 
 
 def _version(head: Head) -> Version:
     mark = head.mark(SENTENCES.name)
-    return Version(mark.woven, mark.erased)
+    return Version(mark.woven, mark.erased, mark.counters.get("rebuilds", 0))

@@ -1,16 +1,17 @@
 """The part of a memory's graph that has fired so far, and the network that reads the rest from the store."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Generic, NamedTuple, TypeVar
+from itertools import pairwise
+from typing import Generic, NamedTuple, TypeVar
 
-from .....dynamics.placement import CELL_BITS
-from .....dynamics.pulsing import Axon, Cell, Links, Word, WordSynapse
-from .....dynamics.synapses import count_synapses
+import numpy as np
+
+from .....dynamics.placement import CELL_BITS, Column, Pair
+from .....dynamics.pulsing import Axon, Cell, Links, Word, axons_of
 from ....stores.backend import Transaction
-from ....stores.tables import Link
-from ..tables import ASSOCIATES, CELL, HOLDS, PREDICTS, WORD, CellRow
-from ..weaving import counting
+from ..tables import ASSOCIATES, CELL, HOLDS, WORD
+from ..weaving.axons import CELL_AXONS, WORD_AXONS, PackedAxon
+from ..weaving.spelling import held_cells, words_of
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -22,15 +23,31 @@ _MOST_FOLLOWED = 200
 """After more new sentences than this, too little of a subgraph is left to be worth picking out."""
 
 
-class _SynapseRow(NamedTuple):
-    """As much of a synapse as an axon needs."""
+class _WordRow(NamedTuple):
+    """A word without its packed columns."""
 
-    source: int
-    target: int
-    gaps: list[int]
+    number: int
+    name: str
+    activations: int
+    starts: int
+    ends: int
 
 
-_WORD_SYNAPSES, _CELL_SYNAPSES = (replace(link, row=_SynapseRow) for link in (ASSOCIATES, PREDICTS))
+class _ColumnRow(NamedTuple):
+    number: int
+    column: bytes
+
+
+class _CellRow(NamedTuple):
+    """A cell without its packed synapses."""
+
+    number: int
+    activations: int
+    starts: int
+    ends: int
+
+
+_WORDS, _COLUMNS, _CELLS = WORD.narrowed(_WordRow), WORD.narrowed(_ColumnRow), CELL.narrowed(_CellRow)
 
 
 class Version(NamedTuple):
@@ -38,13 +55,17 @@ class Version(NamedTuple):
 
     woven: int = 0
     erased: int = 0
+    rebuilds: int = 0
+
+    def includes(self, other: "Version") -> bool:
+        return self.rebuilds == other.rebuilds and self.woven >= other.woven and self.erased >= other.erased
 
 
 class NotLoadedError(Exception):
     """A network with no transaction was asked for something that its subgraph lacks."""
 
 
-class _Shelf(Generic[Key, Value]):
+class _Cache(Generic[Key, Value]):
     """Loaded values of one sort, and the memory that they take."""
 
     def __init__(self, size: Callable[[Value], int] = lambda _: 0) -> None:
@@ -71,27 +92,31 @@ class Subgraph:
         self.clear()
 
     def clear(self) -> None:
-        self.names = _Shelf[str, Word | None]()
-        self.words = _Shelf[int, Word]()
-        self.cells = _Shelf[int, Cell]()
-        self.columns = _Shelf[int, list[Cell]](lambda cells: _ENTRY_BYTES * len(cells))
-        self.word_axons = _Shelf[int, Axon](lambda axon: axon.nbytes)
-        self.cell_axons = _Shelf[int, Axon](lambda axon: axon.nbytes)
-        self.synapses = _Shelf[counting.Pair, WordSynapse | None](_synapse_bytes)
+        self.names = _Cache[str, Word | None]()
+        self.words = _Cache[int, Word]()
+        self.cells = _Cache[int, Cell]()
+        self.columns = _Cache[int, list[Cell]](lambda cells: _ENTRY_BYTES * len(cells))
+        self.word_axons = _Cache[int, Axon](lambda axon: axon.nbytes)
+        self.cell_axons = _Cache[int, Axon](lambda axon: axon.nbytes)
+        self.packed_axons = _Cache[int, PackedAxon](lambda packed: len(packed[1]))
+        """Those of the cells. They come with a cell's node, and are unpacked if it fires."""
+        self.links = _Cache[Pair, Links](
+            lambda links: _BYTES_PER_LINKED_CELL * (len(links.sources) + len(links.targets))
+        )
 
     @property
     def nbytes(self) -> int:
-        shelves = self.names, self.words, self.cells, self.columns, self.word_axons, self.cell_axons, self.synapses
-        return sum(shelf.nbytes for shelf in shelves)
+        caches = self.names, self.words, self.cells, self.columns, self.word_axons, self.cell_axons, self.links
+        return sum(cache.nbytes for cache in caches) + self.packed_axons.nbytes
 
     def follow(self, tx: Transaction, key: str, version: Version) -> None:
         """Drop what has changed up to the version that the transaction shows."""
         new = range(self.version.woven + 1, version.woven + 1)
         # An erased sentence leaves no record of the cells that held it.
-        if version.erased != self.version.erased or len(new) > _MOST_FOLLOWED:
+        if version[1:] != self.version[1:] or len(new) > _MOST_FOLLOWED:
             self.clear()
         elif new and self.nbytes:
-            self._drop_touched(list(counting.held_cells(tx.find(HOLDS, key, "source", list(new))).values()))
+            self._drop_touched(list(held_cells(tx.find(HOLDS, key, "source", list(new))).values()))
         self.version = version
 
     def _drop_touched(self, held: list[list[int]]) -> None:
@@ -99,11 +124,11 @@ class Subgraph:
         cells = {cell for sentence in held for cell in sentence}
         words = {cell >> CELL_BITS for cell in cells}
         self.names.drop([name for name, word in self.names.values.items() if word is None or word.id in words])
-        for shelf in self.words, self.columns, self.word_axons:
-            shelf.drop(words)
-        for shelf in self.cells, self.cell_axons:
-            shelf.drop(cells)
-        self.synapses.drop(counting.pairs_of(count_synapses(counting.words_of(held))))
+        for cache in self.words, self.columns, self.word_axons:
+            cache.drop(words)
+        for cache in self.cells, self.cell_axons, self.packed_axons:
+            cache.drop(cells)
+        self.links.drop(pair for sentence in words_of(held) for pair in pairwise(sentence))
 
 
 class StoredNetwork:
@@ -125,55 +150,60 @@ class StoredNetwork:
         return self._take(self._subgraph.columns, [word], self._read_column)[0]
 
     def word_axons(self, ids: Sequence[int]) -> Sequence[Axon]:
-        return self._take(self._subgraph.word_axons, ids, lambda tx, ids: self._read_axons(tx, _WORD_SYNAPSES, ids))
+        return self._take(self._subgraph.word_axons, ids, self._read_word_axons)
 
     def cell_axons(self, ids: Sequence[int]) -> Sequence[Axon]:
-        return self._take(self._subgraph.cell_axons, ids, lambda tx, ids: self._read_axons(tx, _CELL_SYNAPSES, ids))
+        return self._take(self._subgraph.cell_axons, ids, self._read_cell_axons)
 
-    def word_synapses(self, pairs: Sequence[counting.Pair]) -> Sequence[WordSynapse | None]:
-        return self._take(self._subgraph.synapses, pairs, self._read_synapses)
+    def links(self, pairs: Sequence[Pair]) -> Sequence[Links]:
+        return self._take(self._subgraph.links, pairs, self._read_links)
 
     def _take(
         self,
-        shelf: _Shelf[Key, Value],
+        cache: _Cache[Key, Value],
         keys: Sequence[Key],
         read: Callable[[Transaction, list[Key]], Mapping[Key, Value]],
     ) -> list[Value]:
-        values = shelf.values
+        values = cache.values
         try:
             return [values[key] for key in keys]
         except KeyError:
             if self._tx is None:
                 raise NotLoadedError from None
-        shelf.add(read(self._tx, [key for key in dict.fromkeys(keys) if key not in values]))
+        cache.add(read(self._tx, [key for key in dict.fromkeys(keys) if key not in values]))
         return [values[key] for key in keys]
 
     def _read_names(self, tx: Transaction, names: list[str]) -> dict[str, Word | None]:
-        words = {row.name: Word(*row) for row in tx.find(WORD, self._key, "name", names)}
+        words = {row.name: Word(*row) for row in tx.find(_WORDS, self._key, "name", names)}
         self._subgraph.words.add({word.id: word for word in words.values()})
         return {name: words.get(name) for name in names}
 
     def _read_words(self, tx: Transaction, ids: list[int]) -> dict[int, Word]:
-        return {row.number: Word(*row) for row in tx.get(WORD, self._key, ids)}
+        return {row.number: Word(*row) for row in tx.get(_WORDS, self._key, ids)}
 
     def _read_cells(self, tx: Transaction, ids: list[int]) -> dict[int, Cell]:
-        return {row.number: _cell(row) for row in tx.get(CELL, self._key, ids)}
+        rows = tx.get(CELL, self._key, ids)
+        self._subgraph.packed_axons.add({row.number: (row.parts, row.axon) for row in rows})
+        return {row.number: Cell(row.number, row.activations, row.starts, row.ends) for row in rows}
 
     def _read_column(self, tx: Transaction, words: list[int]) -> dict[int, list[Cell]]:
-        return {word: list(map(_cell, tx.find(CELL, self._key, "word", [word]))) for word in words}
+        columns = {}
+        for word, column in tx.get(_COLUMNS, self._key, words):
+            ids = [word << CELL_BITS | index for index in Column(column).indices()]
+            columns[word] = [Cell(*row) for row in tx.get(_CELLS, self._key, ids)]
+        return columns
 
-    def _read_axons(self, tx: Transaction, link: Link[Any], ids: list[int]) -> dict[int, Axon]:
-        leaving: dict[int, list[_SynapseRow]] = {source: [] for source in ids}
-        for row in tx.find(link, self._key, "source", ids):
-            leaving[row.source].append(row)
-        return {
-            source: Axon([row.target for row in rows], [row.gaps for row in rows]) for source, rows in leaving.items()
-        }
+    def _read_word_axons(self, tx: Transaction, ids: list[int]) -> dict[int, Axon]:
+        return dict(zip(ids, axons_of(ids, WORD_AXONS.read(tx, self._key, ids).synapses()), strict=True))
 
-    def _read_synapses(self, tx: Transaction, pairs: list[counting.Pair]) -> dict[counting.Pair, WordSynapse | None]:
-        rows = tx.get(ASSOCIATES, self._key, pairs)
-        found = {(row.source, row.target): WordSynapse(row.gaps, Links(counting.paths_in(row))) for row in rows}
-        return {pair: found.get(pair) for pair in pairs}
+    def _read_cell_axons(self, tx: Transaction, ids: list[int]) -> dict[int, Axon]:
+        self.cells(ids)
+        counts = CELL_AXONS.counts(tx, self._key, {cell: self._subgraph.packed_axons.values[cell] for cell in ids})
+        return dict(zip(ids, axons_of(ids, counts.synapses()), strict=True))
+
+    def _read_links(self, tx: Transaction, pairs: list[Pair]) -> dict[Pair, Links]:
+        paths = {row[:2]: row.paths for row in tx.get(ASSOCIATES, self._key, pairs)}
+        return {pair: Links(np.frombuffer(paths.get(pair, b""), np.uint32).tolist()) for pair in pairs}
 
 
 class EmptyNetwork(StoredNetwork):
@@ -184,13 +214,3 @@ class EmptyNetwork(StoredNetwork):
 
     def words_named(self, names: Sequence[str]) -> Sequence[Word | None]:
         return [None] * len(names)
-
-
-def _cell(row: CellRow) -> Cell:
-    return Cell(row.number, row.activations, row.starts, row.ends)
-
-
-def _synapse_bytes(synapse: WordSynapse | None) -> int:
-    if synapse is None:
-        return 0
-    return _ENTRY_BYTES + _BYTES_PER_LINKED_CELL * (len(synapse.links.sources) + len(synapse.links.targets))

@@ -1,22 +1,24 @@
 """Checking the graph of sentences against a recount from its episodes and the cells that hold them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise, starmap
+from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 
-from .....dynamics.placement import CELL_BITS
-from .....dynamics.synapses import Synapses, count_neurons, count_synapses
-from .....dynamics.words import split_words
+from .....dynamics.placement import CELL_BITS, INDEX_MASK, Column, Pair, path_of, sorted_paths
+from .....dynamics.synapses import GapCounts, Neurons, count_sequences
 from ....engine.checking import compare, compare_links, every, in_parts
 from ....engine.system_tables import Watermark
 from ....stores.backend import Transaction
 from ....stores.tables import PairRow
-from ..tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD, HoldsRow
-from . import counting
+from ..tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD, HoldsRow, WordRow
+from .axons import CELL_AXONS, WORD_AXONS, AxonTables
+from .neurons import adjacent
+from .spelling import held_cells, words_of, woven_words
 
-_SYNAPSES_PER_PART = 50_000
+_NEURONS_PER_READ = 2_000
 _EPISODES_PER_READ = 1_000
 
 
@@ -34,11 +36,11 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
     misspelled = []
     for page in tx.pages(EPISODE, key, last=mark.woven, size=_EPISODES_PER_READ):
         holds = tx.find(HOLDS, key, "source", [row.serial for row in page])
-        held, found = counting.held_cells(holds), set(holds)
+        held, found = held_cells(holds), set(holds)
         for row in page:
             sequence = [cell for cell in held.get(row.serial, ()) if cell >> CELL_BITS in words]
             in_order = all(HoldsRow(row.serial, cell, at) in found for at, cell in enumerate(sequence))
-            if not in_order or [words[cell >> CELL_BITS] for cell in sequence] != split_words(row.name):
+            if not in_order or [words[cell >> CELL_BITS] for cell in sequence] != woven_words(row):
                 misspelled.append(row.serial)
             cells.append(sequence)
         places += ((row.source, row.place, row.serial) for row in page if row.source)
@@ -47,31 +49,60 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
     if (count := tx.count(HOLDS, key)) != sum(map(len, cells)):
         yield f"HOLDS: {count:,} are stored, but the episodes have {sum(map(len, cells)):,} words."
 
-    yield from compare(WORD, stored_words, counting.word_rows(count_neurons(counting.words_of(cells)), words))
-    yield from _recount_columns(tx, key, words, cells)
+    yield from _recount_neurons(tx, key, stored_words, cells)
     chains = ([serial for *_, serial in chain] for _, chain in groupby(sorted(places), lambda place: place[0]))
     yield from compare_links(tx, NEXT, key, in_parts(PairRow(*pair) for chain in chains for pair in pairwise(chain)))
 
 
-def _recount_columns(tx: Transaction, key: str, words: dict[int, str], cells: list[list[int]]) -> Iterator[str]:
-    synapses = count_synapses(cells)
-    adjacent = synapses.gaps[:, 0] > 0
-    used = counting.with_successors(count_neurons(cells), synapses, adjacent)
-    yield from compare(CELL, every(tx, CELL, key), counting.cell_rows(used, words))
-    yield from compare_links(tx, IN_COLUMN, key, in_parts(counting.column_rows(used.numbers)))
-    yield from compare_links(tx, PREDICTS, key, map(counting.cell_synapse_rows, _parts(synapses)))
-
-    paths: defaultdict[counting.Pair, list[int]] = defaultdict(list)
-    for pair, path in starmap(counting.path_of, counting.pairs_of(synapses, adjacent)):
+def _recount_neurons(tx: Transaction, key: str, stored_words: list[WordRow], held: list[list[int]]) -> Iterator[str]:
+    names = {row.number: row.name for row in stored_words}
+    cells, counted = count_sequences(held)
+    columns, paths = defaultdict[int, Column](Column), defaultdict[Pair, list[int]](list)
+    joined, _ = adjacent(counted)
+    for source, target in joined:
+        pair, path = path_of(source, target)
         paths[pair].append(path)
-    synapses = count_synapses(counting.words_of(cells))
-    yield from compare_links(
-        tx, ASSOCIATES, key, (counting.word_synapse_rows(part, paths) for part in _parts(synapses))
-    )
+    successors, expected = Counter(source for source, _ in joined), []
+    for cell, counts in _counts(cells):
+        word, index = cell >> CELL_BITS, cell & INDEX_MASK
+        columns[word].change(index, counts[0], successors[cell])
+        expected.append((cell, names[word], *counts, index, successors[cell]))
+    stored_cells = every(tx, CELL, key)
+    yield from compare(CELL, map(_without_axon, stored_cells), expected)
+    yield from _compare_axons(tx, key, CELL_AXONS, stored_cells, counted)
+    yield from compare_links(tx, IN_COLUMN, key, in_parts((row[0], row[0] >> CELL_BITS) for row in expected))
+    yield from compare_links(tx, PREDICTS, key, in_parts(joined))
+
+    words, counted = count_sequences(words_of(held))
+    expected = [(word, names[word], *counts, bytes(columns[word])) for word, counts in _counts(words)]
+    yield from compare(WORD, map(_without_axon, stored_words), expected)
+    yield from _compare_axons(tx, key, WORD_AXONS, stored_words, counted)
+    pairs = zip(*adjacent(counted), strict=True)
+    rows = ((*pair, [count], count, sorted_paths(paths[pair]).tobytes()) for pair, count in pairs)
+    yield from compare_links(tx, ASSOCIATES, key, in_parts(rows))
 
 
-def _parts(synapses: Synapses) -> Iterator[Synapses]:
-    """Yield synapses a part at a time, never splitting those of one source."""
-    cuts = np.unique(np.searchsorted(synapses.sources, synapses.sources[::_SYNAPSES_PER_PART])).tolist()
-    for start, end in pairwise([*cuts, len(synapses.sources)]):
-        yield Synapses(*(column[start:end] for column in synapses))
+def _counts(neurons: Neurons) -> Iterator[tuple[int, list[int]]]:
+    return zip(neurons.numbers.tolist(), neurons.counts.tolist(), strict=True)
+
+
+def _without_axon(row: Any) -> tuple[Any, ...]:
+    """How an axon's counts are divided among its parts depends on the batches, so only their sum is compared."""
+    return row[: row._fields.index("parts")] + row[row._fields.index("axon") + 1 :]
+
+
+def _compare_axons(tx: Transaction, key: str, tables: AxonTables, rows: list[Any], counted: GapCounts) -> Iterator[str]:
+    wrong: list[int] = []
+    for start in range(0, len(rows), _NEURONS_PER_READ):
+        some = rows[start : start + _NEURONS_PER_READ]
+        first, last = counted.sources.searchsorted([some[0].number, some[-1].number + 1])
+        try:
+            stored = tables.counts(tx, key, {row.number: (row.parts, row.axon) for row in some})
+            wrong += np.unique(stored.minus(counted.where(slice(first, last))).sources).tolist()
+        except (LookupError, ValueError, TypeError):
+            yield f"{tables.neurons.name}: the synapses of one at or after {some[0].number} cannot be read."
+            return
+    if wrong:
+        yield f"{tables.neurons.name}: {len(wrong):,} have other synapses than the recount, the first at {wrong[0]}."
+    if (count := tx.count(tables.parts, key)) != (used := sum(row.parts.bit_count() for row in rows)):
+        yield f"{tables.parts.name}: {count:,} are stored, but {used:,} are in use."

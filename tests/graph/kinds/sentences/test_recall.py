@@ -135,7 +135,7 @@ def test_behind_more_than_a_batch_of_sentences_recall_reports_them(store, memory
 def test_behind_more_than_a_batch_of_forgets_no_forgotten_word_is_given(store, memory):
     memory.store_sentences(chains(15))
     assert memory.recall("a11").text == "a11 b11 c11"
-    store.engine.backend.batch_size = 200
+    store.engine.backend.batch_size = 80
     memory.forget_sentences([str(number) for number in range(14)])
     assert memory.recall("a11", Network.EPISODES).words == []
     for left, read in ((8, memory.recall), (2, memory.predict_next)):
@@ -207,3 +207,11 @@ def test_bad_input_is_refused(memory):
     for changes in ({"preset": "best"}, {"permeability": 1}, {"fatigue": "no"}):
         with pytest.raises(BadInputError, match=next(iter(changes))):
             memory.configure(**changes)
+
+
+def test_a_superseded_sentence_is_not_completed(memory):
+    for town in ("Rome", "Rome", "Oslo"):
+        memory.store_sentence(f"I live in {town}.", key="home")
+        assert [memory.recall("I live in", network).words[-1] for network in Network] == [town.lower()] * 3
+    assert [each.word for each in memory.predict_next("I live in")] == ["oslo"]
+    assert (memory.associations("rome"), memory.check()) == ([], [])
