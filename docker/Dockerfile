@@ -3,7 +3,7 @@ FROM python:3.13-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/pulsemem \
-    && /opt/pulsemem/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/pulsemem/bin/pip install --no-cache-dir --constraint constraints.txt ".[files,mcp,meaning]"
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data pulsemem \

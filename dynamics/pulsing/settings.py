@@ -28,7 +28,9 @@ class Mechanisms:
     A memory's settings and their GraphQL types take these fields from here.
     """
 
-    permeability: Permeability = _switch(Permeability.LINEAR, "How a synapse's counts become its weight.")
+    permeability: Permeability = _switch(  # noqa: RUF009
+        Permeability.LINEAR, "How a synapse's counts become its weight."
+    )
     inhibition: bool = _switch(True, "A neuron of the context inhibits those that never followed it (3-6).")
     multiplication: bool = _switch(
         True, "A context that only one neuron has followed is strengthened until it fires that neuron (3-13, 3-14)."

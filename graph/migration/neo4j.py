@@ -66,6 +66,8 @@ def _rename(backend: Backend) -> None:
         some = f"MATCH (n:{label} {{memoryKey: '{ROOT}'}}) WHERE n.name IS NOT NULL AND n.{old} IS NOT NULL"
         # The first SET takes the node's lock, so that the value is read after any commit that is under way.
         move = f"SET n._lock = true WITH n SET n.{new} = n.{old} REMOVE n.{old}, n._lock"
+        # A warm writer compares only the revision. With another one, it reads the node again, and fails.
+        move += " SET n.revision = n.revision + 1" if label == "Memory" else ""
         statements.append(f"{some} WITH n LIMIT {_NODES} {move} RETURN count(*)")
     for old, new in RENAMED_LABELS:
         some = f"MATCH (n:{old} {{memoryKey: '{ROOT}'}}) WHERE n.key IS NOT NULL WITH n LIMIT {_NODES}"

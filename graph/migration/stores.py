@@ -9,7 +9,7 @@ from ..engine.engine import Engine
 from ..engine.system_tables import FORMAT, FORMAT_VERSION, MEMORY, ROOT, WEAVE, FormatRow, Head, read_heads
 from ..errors import PulsememError, UnavailableError, describe_fault
 from ..kinds.sentences.kind import SENTENCES
-from ..stores.backend import Backend, Mode, Transaction
+from ..stores.backend import Backend, Mode, ReadOnlyError, Transaction
 from .memories import MEMORY_STEPS, MemoryStep, unwoven
 from .neo4j import neo4j_steps
 from .sqlite import sqlite_steps
@@ -36,10 +36,12 @@ def open_format(backend: Backend) -> bool:
     try:
         if not backend.run(Mode.WRITE, _begin):
             return False
-    except UnavailableError as error:
-        if found:
-            raise UnavailableError(f"The store must be upgraded to format {FORMAT_VERSION} first. {error}") from error
-        raise
+    except ReadOnlyError as error:
+        if not found:
+            raise
+        advice = "Open a copy that can be written to, or export it with the pulsemem that wrote it and import that."
+        raise ReadOnlyError(f"The store has format 1, and cannot be upgraded. {error} {advice}") from error
+    backend.make_private()
     backend.prepare([UPGRADE])
     run_phase(backend, "tables", sqlite_steps() if backend.dialect == "sql" else neo4j_steps(backend), Reporter())
     if backend.dialect == "sql":

@@ -1,10 +1,11 @@
 """Make the present format's fixtures: `python -m tests.formats.make`. Those of a released format never change."""
 
 import shutil
-import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
+
+import apsw
 
 from pulsemem.graph import connect
 from pulsemem.graph.engine.system_tables import FORMAT_VERSION
@@ -19,7 +20,7 @@ def main():
         with connect(made) as store:
             store.keys.create("app", read=["company"], write=["ada"])
             fill(store.memory("ada"))
-            with closing(sqlite3.connect(made)) as live:  # Now, so that it holds work for consolidation too.
+            with closing(apsw.Connection(str(made))) as live:  # Now, so that it holds work for consolidation too.
                 live.execute("VACUUM INTO ?", [str(Path(scratch, database.name))])
             store.export_memories(export)
         shutil.copy(Path(scratch, database.name), database)
