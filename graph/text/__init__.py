@@ -1,1 +1,1 @@
-"""Splitting plain text and Markdown into sentences."""
+"""Splitting plain text, Markdown and HTML into sentences. HTML is converted to Markdown first."""

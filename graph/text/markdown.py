@@ -1,216 +1,153 @@
-"""Splitting Markdown into sentences that know their headings and their markup."""
+"""Splitting Markdown into sentences that know their headings, their page and their markup."""
 
 import re
-import string
 import textwrap
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
-from operator import itemgetter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
-from mdit_py_plugins.front_matter import front_matter_plugin
 
 from .. import limits
-from ..errors import TooLargeError
 from ..validation import check_text
-from .html_blocks import split_html
-from .prose import NEW_BLOCK, Piece, locate_sentences, read_plain, unwrap
+from .budget import Budget
+from .front_matter import spell_out, split_front_matter
+from .html import fragment_to_markdown
+from .long_blocks import cut_between_lines, cut_table
+from .markdown_parser import parse_blocks, parse_inline
+from .paragraphs import Paragraph
+from .prose import NEW_BLOCK, Piece, has_words
 
-_DEEPEST = 60
-"""The parser drops what is nested deeper than this. A list and its item are a level each."""
-
-# Without text_join, an escaped character stays a token of its own.
-_PARSER = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"]).disable("text_join")
-_PARSER.use(front_matter_plugin)
-_LINE_END = re.compile(r"\r\n?|\n")
-_FRONT_MATTER = re.compile(r"""---[ \t]*\r?\n(?:#.*\n)*["']?\w[\w .-]*["']?:\s""")
-"""The parser takes any rule on the first line for front matter, and drops all up to the next. YAML has a key."""
+_LINE_END = re.compile(r"\r\n?")
+_PAGE_MARK = re.compile(r"<!-- page (\d{1,9}) -->")
+_TERM = re.compile(r"(`[^`]{1,100}`)|\*\*([^*]{1,100})\*\*|([^.:!?\n]{1,40}?)(?::| [-–—]) |([\w .]{1,100})\(")
+"""How a list item names its subject: in code, in bold, before a colon or a dash, or as a function."""
+_WHOLE_ITEM = 800
+"""A list item's first paragraph stays in one piece up to this length, so that no answer is cut from its subject."""
 
 
-def read_markdown(text: str, calls: int = 1) -> Iterator[Piece]:
-    """Yield the sentences of a document. A code block or a table is one, and so is a heading with nothing under it.
+class Document(NamedTuple):
+    fields: dict[str, Any]
+    """The front matter."""
+    pieces: Iterator[Piece]
 
-    The limits on size are those of this many calls.
+
+def read_markdown(text: str, calls: int = 1) -> Document:
+    """Split a document that may fill this many calls.
+
+    A code block is one sentence. So is a heading with nothing under it, and each field of the front matter but `title`.
     """
-    text = check_text("Markdown text", text, calls * limits.MARKDOWN_CHARACTERS).removeprefix("\ufeff")
-    text = text if _FRONT_MATTER.match(text) else "\n" + text
-    tokens = _PARSER.parse(text)
-    every = [each for token in tokens for each in (token, *(token.children or ()))]
-    if any(token.level >= _DEEPEST - 1 for token in every):
-        raise TooLargeError(f"text nests lists, quotations or emphasis deeper than {_DEEPEST // 2 - 1} levels.")
-    # A reference or an indent is written once and stored many times.
-    _check_size(sum(len(str(value)) for token in every for value in token.attrs.values()), calls)
-    reader, size = _Reader(_LINE_END.split(text)), 0
-    for piece in chain(reader.blocks(SyntaxTreeNode(tokens), "", ""), reader.close_sections(1)):
-        _check_size(size := size + len(piece.markup or ""), calls)
-        yield piece
-
-
-def _check_size(size: int, calls: int) -> None:
-    if size > (limit := calls * limits.CALL_CHARACTERS):
-        raise TooLargeError(f"Written out, the text's markup is past the limit of {limit:,} characters.")
-
-
-class _Inline:
-    """A paragraph as plain text, and the marks that were taken out of it."""
-
-    def __init__(self, node: SyntaxTreeNode) -> None:
-        self._parts: list[str] = []
-        self._length = 0
-        self._marks: list[tuple[float, str]] = []
-        """Each at its offset in the plain text; a closing mark is half a character earlier."""
-        self._read(node)
-        self.plain = "".join(self._parts).rstrip()
-
-    def markup(self, start: int, end: int) -> str:
-        """Return a stretch of the plain text with its marks put back."""
-        low = bisect_left(self._marks, start, key=itemgetter(0)) if start else 0
-        high = bisect_left(self._marks, end, key=itemgetter(0)) if end < len(self.plain) else None
-        parts = []
-        for offset, mark in self._marks[low:high]:
-            parts += self.plain[start : (start := int(offset + 0.5))], mark
-        return "".join([*parts, self.plain[start:end]]).strip()
-
-    def _read(self, node: SyntaxTreeNode) -> None:
-        for before, child, after in zip(
-            [None, *node.children], node.children, [*node.children[1:], None], strict=False
-        ):
-            if child.type == "softbreak" and before and after and before.type == after.type == "text":
-                joint = unwrap(f"{before.content[-1:]}\n{after.content[:1]}")
-                self._write("" if len(joint) == 2 else " ")
-            elif child.type.endswith("break"):
-                self._write(" ")
-            elif child.type == "html_inline":
-                self._mark(child.content, closing=child.content.startswith("</"))
-                self._write(" " if child.content.startswith("<br") else "")
-            elif child.type == "code_inline":
-                padding = " " * (child.content.strip("`") != child.content)
-                self._write(padding.join([child.markup, child.content, child.markup]))
-            elif child.type in ("link", "image"):
-                self._mark("[" if child.type == "link" else "![")
-                self._read(child)
-                self._mark(f"]({child.attrs.get('href', child.attrs.get('src'))})", closing=True)
-            elif child.is_nested:
-                self._mark(child.markup)
-                self._read(child)
-                self._mark(child.markup, closing=True)
-            else:
-                if child.type == "text_special" and child.content in string.punctuation:
-                    self._mark("\\")
-                self._write(child.content)
-
-    def _write(self, text: str) -> None:
-        text = re.sub(r"\s+", " ", text)
-        if text := text if self._parts and self._parts[-1][-1] != " " else text.lstrip():
-            self._parts.append(text)
-            self._length += len(text)
-
-    def _mark(self, mark: str, closing: bool = False) -> None:
-        earliest = self._marks[-1][0] if self._marks else 0
-        self._marks.append((max(self._length - closing / 2, earliest), mark))
+    text = check_text("Markdown text", text, calls * limits.MARKDOWN_CHARACTERS, blank=True).removeprefix("\ufeff")
+    fields, body = split_front_matter(_LINE_END.sub("\n", text))
+    reader = _Reader(Budget(len(text), calls))
+    return Document(fields, chain(reader.fields(fields), reader.read(body, "", ""), reader.close_sections(1)))
 
 
 class _Reader:
-    """Walks a document's blocks, keeping track of the headings above them."""
+    """Walks a document's blocks, keeping track of the headings above them.
 
-    def __init__(self, lines: Sequence[str]) -> None:
-        self._lines = lines
+    `first` and `rest` are the marks with which the containers around a block begin its first line and its other lines.
+    """
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._references: dict[str, Any] = {}
         self._headings: list[tuple[int, str]] = []
-        self._unshown: list[str] = []
+        self._subjects: list[str] = []
+        """The subjects of the list items around the current block. They count as its innermost headings."""
+        self._pending_headings: list[str] = []
         """The markup of the last headings, if no sentence has come under them yet."""
         self._gap = NEW_BLOCK
+        self._page: int | None = None
 
-    def blocks(self, parent: SyntaxTreeNode, first: str, rest: str) -> Iterator[Piece]:
-        """Yield the pieces of a container whose first line and other lines begin with these marks."""
-        for node in parent.children:
-            if node.type == "list_item":
-                marker = f"{node.info}{node.markup} "
-                yield from self.blocks(node, first + marker, rest + " " * len(marker))
-            elif node.type == "blockquote":
-                yield from self.blocks(node, first + "> ", rest + "> ")
-            elif node.type.endswith("_list"):
-                yield from self.blocks(node, first, rest)
-                if parent.type != "list_item" or node is not parent.children[-1]:
-                    self._gap = NEW_BLOCK
-            elif node.type == "heading":
-                title = _Inline(node.children[0])
-                if len(title.plain) > limits.NAME_CHARACTERS:  # A paragraph with a rule right under it.
-                    yield from self._placed(_sentences(title), "", "")
-                else:
-                    yield from self._heading(int(node.tag[1]), title.plain, title.markup(0, len(title.plain)))
-            elif node.type == "html_block":
-                yield from self._html(node.content, first, rest)
-            else:
-                yield from self._placed(self._leaf(node, first), first, rest)
-                self._gap = "\n" if node.hidden else NEW_BLOCK  # A tight list has no blank lines.
-            first = rest
+    def fields(self, fields: dict[str, Any]) -> Iterator[Piece]:
+        for name, value in fields.items():
+            if name != "title":
+                yield from self._placed(self._paragraph(f"{name}: {spell_out(value)}").sentences(), "", "")
+
+    def read(self, markdown: str, first: str, rest: str) -> Iterator[Piece]:
+        yield from self._blocks(parse_blocks(markdown, self._budget, self._references).children, first, rest)
 
     def close_sections(self, level: int) -> Iterator[Piece]:
         """Leave the sections of this level and below."""
-        if self._unshown and self._headings[-1][0] >= level:
-            yield from self._placed(iter([Piece(self._headings.pop()[1], markup=self._unshown.pop())]), "", "")
+        if self._pending_headings and self._headings[-1][0] >= level:
+            yield from self._placed([Piece(self._headings.pop()[1], markup=self._pending_headings.pop())], "", "")
         self._headings = [heading for heading in self._headings if heading[0] < level]
 
-    def _heading(self, level: int, title: str, markup: str) -> Iterator[Piece]:
-        if title:
+    def _blocks(self, nodes: list[SyntaxTreeNode], first: str, rest: str) -> Iterator[Piece]:
+        for node in nodes:
+            if node.type == "list_item":
+                marker = f"{node.info}{node.markup} "
+                yield from self._item(node, first + marker, rest + " " * len(marker))
+            elif node.type == "blockquote":
+                yield from self._blocks(node.children, first + "> ", rest + "> ")
+            elif node.type.endswith("_list"):
+                yield from self._blocks(node.children, first, rest)
+                if not (node.parent and node.parent.type == "list_item" and node is nodes[-1]):
+                    self._gap = NEW_BLOCK
+            elif node.type == "heading":
+                yield from self._heading(int(node.tag[1]), self._paragraph(node.children[0].content))
+            elif node.type != "html_block":
+                yield from self._placed(self._leaf(node), first, rest)
+                self._gap = "\n" if node.hidden else NEW_BLOCK  # A tight list has no blank lines.
+            elif page := _PAGE_MARK.fullmatch(node.content.strip()):
+                self._page = int(page[1])
+            else:
+                yield from self.read(fragment_to_markdown(node.content), first, rest)
+            first = rest
+
+    def _item(self, item: SyntaxTreeNode, first: str, rest: str) -> Iterator[Piece]:
+        """Keep an item's opening in one piece, unless it is a numbered step, and put what follows under its subject."""
+        if not item.children or item.children[0].type != "paragraph":
+            yield from self._blocks(item.children, first, rest)
+            return
+        opening, *others = item.children
+        paragraph = self._paragraph(opening.children[0].content)
+        whole = paragraph.whole()
+        term = _TERM.match(whole.markup or "") if (whole.markup or "").startswith("**") else _TERM.match(whole.text)
+        is_label = len(whole.text) <= limits.NAME_CHARACTERS and ". " not in f"{whole.text} "
+        subject = whole.text if is_label else term and term[term.lastindex or 0]
+        outer, pieces = self._subjects, paragraph.sentences()
+        inner = [*outer, subject] if subject else outer
+        if len(whole.text) > _WHOLE_ITEM:
+            self._subjects = inner
+        elif has_words(whole.text) and (term or not item.info):
+            pieces = [whole]
+        yield from self._placed(pieces, first, rest)
+        self._subjects, self._gap = inner, "\n" if opening.hidden else NEW_BLOCK
+        yield from self._blocks(others, rest, rest)
+        self._subjects = outer
+
+    def _heading(self, level: int, title: Paragraph) -> Iterator[Piece]:
+        if len(title.plain) > limits.NAME_CHARACTERS:  # This is a paragraph with a rule right under it.
+            yield from self._placed(title.sentences(), "", "")
+        elif title.plain:
             yield from self.close_sections(level)
-            self._headings.append((level, title))
-            self._unshown.append(f"{'#' * level} {markup}")
+            self._headings.append((level, title.plain))
+            self._pending_headings.append(f"{'#' * level} {title.whole().markup}")
 
-    def _html(self, block: str, first: str, rest: str) -> Iterator[Piece]:
-        for tag, text in split_html(block):
-            if tag.startswith("h") and len(text) <= limits.NAME_CHARACTERS:
-                yield from self._heading(int(tag[1]), text, text)
-            elif text.strip():
-                pieces = _indented(text) if tag == "pre" else map(Piece, _whole(text)) if tag else read_plain(text)
-                yield from self._placed(pieces, first, rest)
-                self._gap, first = NEW_BLOCK, rest
-
-    def _leaf(self, node: SyntaxTreeNode, first: str) -> Iterator[Piece]:
+    def _leaf(self, node: SyntaxTreeNode) -> Iterator[Piece]:
         if node.type == "paragraph":
-            yield from _sentences(_Inline(node.children[0]))
+            yield from self._paragraph(node.children[0].content).sentences()
         elif node.type == "code_block":
-            yield from _indented(node.content)
+            yield from (Piece(code, markup=textwrap.indent(code, "    ")) for code in cut_between_lines(node.content))
         elif node.type == "fence":
-            for code in _whole(node.content):
+            for code in cut_between_lines(node.content):
                 yield Piece(code, markup=f"{node.markup}{node.info}\n{code}\n{node.markup}")
-        elif node.type == "table" and node.map:
-            table = "\n".join(line.lstrip("> \t") for line in self._lines[slice(*node.map)])
-            yield from map(Piece, _whole(table.removeprefix(first.lstrip("> "))))  # It may open a list item.
+        elif node.type == "table":
+            yield from map(Piece, cut_table(node.content))
 
-    def _placed(self, pieces: Iterator[Piece], first: str, rest: str) -> Iterator[Piece]:
+    def _paragraph(self, content: str) -> Paragraph:
+        return Paragraph(parse_inline(content, self._references), self._budget)
+
+    def _placed(self, pieces: Iterable[Piece], first: str, rest: str) -> Iterator[Piece]:
         """Put the pieces of one block under their headings, and inside their containers."""
-        path = "\n".join(title for _, title in self._headings) or None
+        path = "\n".join([*(title for _, title in self._headings), *self._subjects]) or None
         for number, piece in enumerate(pieces):
-            lead = piece.lead
+            lead = piece.lead + rest * piece.lead.endswith("\n")
             if number == 0:
-                lead = NEW_BLOCK.join(["", *self._unshown, first]) if self._unshown else self._gap + first
-                self._unshown = []
+                above, self._pending_headings = self._pending_headings, []
+                lead = NEW_BLOCK.join(["", *above, first]) if above else self._gap + first
             markup = (piece.markup or piece.text).replace("\n", "\n" + rest)
-            yield Piece(piece.text, lead, None if markup == piece.text else markup, path)
-
-
-def _sentences(inline: _Inline) -> Iterator[Piece]:
-    found = list(locate_sentences(inline.plain))
-    cuts = [0, *(start for start, _ in found[1:]), len(inline.plain)]
-    for (start, end), (_, piece) in zip(pairwise(cuts), found, strict=False):
-        yield piece._replace(markup=inline.markup(start, end))
-
-
-def _indented(block: str) -> Iterator[Piece]:
-    return (Piece(code, markup=textwrap.indent(code, "    ")) for code in _whole(block))
-
-
-def _whole(block: str) -> Iterator[str]:
-    """Yield a block in one piece, unless it is too long for a sentence: then cut it between lines."""
-    rest = block.strip("\n")
-    start, longest = 0, limits.TEXT_CHARACTERS
-    while start < len(rest):
-        end = start + longest
-        if end < len(rest) and (line_end := rest.rfind("\n", start + 1, end)) > 0:
-            end = line_end
-        if part := rest[start:end].lstrip("\n").rstrip():
-            yield part
-        start = end
+            self._budget.spend(len(lead) + len(markup) + len(path or ""))
+            yield Piece(piece.text, lead, None if markup == piece.text else markup, path, self._page)

@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-WIKI_LINK = re.compile(r"!?\[\[(?P<target>[^\[\]|\n]{1,256}?)(?:\\?\|(?P<shown>[^\[\]\n]{0,256}))?\]\]")
-"""`[[Note]]`, `[[folder/Note#Section|shown words]]`, or an embedded `![[Note]]`."""
+WIKI_LINK = re.compile(r"!?\[\[(?P<target>[^\[\]|\n]{1,256}?)(?:\\?\|(?P<shown>[^\[\]\n]{0,256}))?\]\](?!\()")
+"""`[[Note]]`, `[[folder/Note#Section|shown words]]` or `![[Note]]`, but not the ordinary link `[[1]](#note)`."""
 
 _CODE = re.compile(r"^ {4}.*|^(```|~~~)(?s:.*)|`[^`]*`", re.MULTILINE)
 _ENDING = re.compile(r"(?<=.)\.[A-Za-z]\w{0,7}(\.gz)?$")

@@ -2,13 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import regex
 from sentencex import segment  # pyright: ignore[reportAttributeAccessIssue]
 
 from .. import limits
+from .line_ends import standalone_lines
 
 NEW_BLOCK = "\n\n"
 
@@ -35,7 +36,16 @@ _NO_END = regex.compile(
 _MISSED_END = regex.compile(
     r"""(?:"[^"]*"|“[^“”]*”|\([^()]*\)|`[^`]*`)(*SKIP)(*FAIL)|(?<=\b(?:no|etc)\. )(?=(?:I|A|\p{Lu}\p{Ll}+)[ ,'’])"""
 )
-"""It takes these for abbreviations, even before a capital. Quotations, asides and code are passed over."""
+"""sentencex takes "no." and "etc." for abbreviations even before a capital. Quotations and code are skipped."""
+_ABBREVIATION = regex.compile(
+    r"\b(?:abs|al|appr?ox|apr|apt|art|aug|avg|bzw|ca|cf|ch|chap|dec|dept|eqs?|est|excl|ext|feb|figs?|incl|inkl|jan"
+    r"|jul|jun|max|min|nos|nov|nr|oct|para|pp?|refs?|resp|rev|sect?|sept?|tab|tel|ver|vgl|viz|vols?|vs)\. $",
+    regex.REVERSE | regex.IGNORECASE,
+)
+"""These end no sentence unless a capital follows."""
+_CITATION = regex.compile(r"[\[(]\d[\w, –-]{0,20}[\])](?:[,;]| \p{Ll})")
+_ENDS_IN_CITATION = regex.compile(r"\. ?\[\d[\d, –-]{0,20}\] ?$", regex.REVERSE)
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
 _SMALL_WORD = regex.compile(r"\p{Ll}+\b")
 
 
@@ -46,17 +56,32 @@ class Piece(NamedTuple):
     lead: str = NEW_BLOCK
     markup: str | None = None
     headings: str | None = None
+    page: int | None = None
 
 
 def read_plain(text: str) -> Iterator[Piece]:
-    """Yield the sentences of a text. A blank line or a list item ends one; any other line end is only a wrap."""
+    """Yield the sentences of a text. A blank line, a list item or a line that stands alone ends one."""
     for block in _BLOCK_END.split(_LINE_END.sub("\n", text.removeprefix("\ufeff"))):
         items = _ITEM.split(block)
         if len(items) == 2 and _UNFINISHED.match(items[0]):  # A lone dash or number that a wrap put first on a line.
             items = [block]
-        for position, item in enumerate(filter(str.strip, items)):
-            for _, piece in locate_sentences(" ".join(unwrap(item).split()), "\n" if position else NEW_BLOCK):
+        for position, run in enumerate(chain.from_iterable(map(_runs_of_lines, items))):
+            for _, piece in locate_sentences(" ".join(unwrap(run).split()), "\n" if position else NEW_BLOCK):
                 yield piece
+
+
+def _runs_of_lines(item: str) -> Iterator[str]:
+    """Cut a paragraph or a list item after each line that stands alone."""
+    lines = [line for line in map(str.strip, item.split("\n")) if line]
+    is_wrapped_item = _ITEM.match(item) and item.strip().partition("\n")[2][:1].isspace()
+    ends = [] if is_wrapped_item else standalone_lines(lines, evenly_wrapped=True)
+    for start, end in pairwise([0, *(at + 1 for at in ends), len(lines)]) if lines else ():
+        yield "\n".join(lines[start:end])
+
+
+def has_words(text: str) -> bool:
+    """Return whether a text has a letter, a digit or an emoji."""
+    return any(map(str.isalnum, text)) or _EMOJI.search(text) is not None
 
 
 def unwrap(text: str) -> str:
@@ -70,7 +95,7 @@ def locate_sentences(paragraph: str, lead: str = NEW_BLOCK) -> Iterator[tuple[in
     for whole in _split_paragraph(paragraph):
         too_long = len(whole) > limits.TEXT_CHARACTERS
         for sentence in textwrap.wrap(whole, limits.TEXT_CHARACTERS) if too_long else [whole.strip()]:
-            if any(map(str.isalnum, sentence)):
+            if has_words(sentence):
                 start = paragraph.find(sentence, end)
                 yield start, Piece(sentence, " " * (start > end) if end else lead)
                 end = start + len(sentence)
@@ -79,12 +104,23 @@ def locate_sentences(paragraph: str, lead: str = NEW_BLOCK) -> Iterator[tuple[in
 def _split_paragraph(paragraph: str) -> Iterator[str]:
     held = ""
     for part in chain.from_iterable(map(_MISSED_END.split, _segments(paragraph))):
-        goes_on = _NO_END.match(held) or (held[:1].isupper() and held.endswith(". ") and _SMALL_WORD.match(part))
-        if not goes_on or len(held) > limits.TEXT_CHARACTERS:
+        if len(held) > limits.TEXT_CHARACTERS or not _continues(held, part):
             yield held
             held = ""
         held += part
     yield held
+
+
+def _continues(held: str, part: str) -> bool:
+    """Return whether sentencex was wrong to cut between two parts. Emoji after a sentence belong to it."""
+    return bool(
+        _NO_END.match(held)
+        or (held[:1].isupper() and held.endswith(". ") and _SMALL_WORD.match(part))
+        or (_ABBREVIATION.match(held) and not part.lstrip("\"'“‘(`")[:1].isupper())
+        or _CITATION.match(part)
+        or (_ENDS_IN_CITATION.match(held) and not part[:1].isupper())
+        or (_EMOJI.match(part) and not any(map(str.isalnum, part)))
+    )
 
 
 def _windows(paragraph: str) -> Iterator[str]:
@@ -92,7 +128,7 @@ def _windows(paragraph: str) -> Iterator[str]:
     start = 0
     while stretch := paragraph[start : start + limits.TEXT_CHARACTERS]:
         sentences = segment("en", stretch) or [stretch]
-        if start + len(stretch) < len(paragraph):  # The last is unfinished.
+        if start + len(stretch) < len(paragraph):  # The stretch ends in the middle of its last sentence.
             sentences = sentences[:-1] or [stretch[: stretch.rfind(" ") + 1] or stretch]
         yield from sentences
         start += sum(map(len, sentences))
@@ -103,7 +139,7 @@ def _segments(paragraph: str) -> Iterator[str]:
         if len(sentence) <= _LONG_QUOTATION:
             yield sentence
             continue
-        # With letters for its opening marks, nothing in it is paired; the cuts fall at the same offsets.
+        # Replacing the opening quotes and brackets by letters lets sentencex cut inside them, at the same offsets.
         start = 0
         for part in segment("en", _STRAIGHT_QUOTE.sub("”", _OPENING.sub("A", sentence))):
             yield sentence[start : start + len(part)]

@@ -10,7 +10,6 @@ from typing import Any
 
 from ...graph import BadInputError, Learned, Memory, TextFormat
 from ...graph.engine.engine import Progress
-from ...graph.kinds.sources import whole_source
 from ..output import tell
 from ..paging import every
 from .columns import Columns
@@ -87,5 +86,5 @@ def learn_file(
 
 def _known(memory: Memory, source: str) -> list[dict[str, Any]]:
     """Return records of other sources: the file's last edition has no say in how its next is read."""
-    others = (record for record in every(memory.records) if whole_source(record.source or "") != source)
+    others = (record for record in every(memory.records) if record.source != source)
     return [record.values for record in islice(others, KNOWN_RECORDS)]

@@ -31,6 +31,19 @@ def split_prose(text):
         ('He said "it is no. Contact us" twice.', ['He said "it is no. Contact us" twice.']),
         ("It is no. I (we) go by no. Ab12 now.", ["It is no.", "I (we) go by no. Ab12 now."]),
         (f"It is {'so ' * 70}no. Members met.", [f"It is {'so ' * 70}no.", "Members met."]),
+        ("It takes approx. 40 days. Li et al. [3] counted.", ["It takes approx. 40 days.", "Li et al. [3] counted."]),
+        ("See Fig. 2 and pp. 10-12. 20 came.", ["See Fig. 2 and pp. 10-12.", "20 came."]),
+        (
+            "Li et al. (2019) agree. So did Wu et al. We do not.",
+            ["Li et al. (2019) agree.", "So did Wu et al.", "We do not."],
+        ),
+        ("milk\neggs\nbrown bread", ["milk", "eggs", "brown bread"]),
+        ("To do.\nCall Bob\nFix the door\n", ["To do.", "Call Bob", "Fix the door"]),
+        ("Opening hours\nWe open at nine on every weekday.", ["Opening hours", "We open at nine on every weekday."]),
+        ("E1\tNo paper\nE2\tJam.", ["E1 No paper", "E2 Jam."]),
+        (f"{'so ' * 20}far\nand no end", [f"{'so ' * 20}far and no end"]),
+        ("👍", ["👍"]),
+        ("Great! 🎉", ["Great! 🎉"]),
         ("no capitals. none here.", ["no capitals.", "none here."]),
         ("1. Open the lid.\n2. Press it.", ["1. Open the lid.", "2. Press it."]),
     ],
@@ -62,9 +75,9 @@ WORDS = st.lists(
 )
 
 
-@given(WORDS, st.integers(10, 80), st.sampled_from(["\n", "\r\n"]))
+@given(WORDS, st.integers(20, 80), st.sampled_from(["\n", "\r\n"]))
 def test_wrapping_changes_nothing_and_no_letter_is_lost(words, width, line_end):
-    text = " ".join(words)
+    text = " ".join([*words, "sat."])
     sentences = list(split_prose(text))
     assert list(split_prose(line_end.join(textwrap.wrap(text, width)))) == sentences
     assert list(filter(str.isalpha, "".join(sentences))) == list(filter(str.isalpha, text))

@@ -4,7 +4,6 @@ import pytest
 
 from pulsemem.graph import limits
 from pulsemem.graph.engine.consolidation import Consolidator
-from pulsemem.graph.kinds.sources import SourceApi
 
 from .conftest import sqlite_only
 
@@ -58,39 +57,6 @@ def test_piped_inputs_replace_each_other_only_under_one_name(pulsemem, memory):
         pulsemem("learn", "-", "--source", "colours", stdin=text)
     assert texts(memory) == ["One fish.", "Two fish.", "Blue fish."]
     assert pulsemem.json("forget", "--source", "colours") == {"sentences": 1, "records": 0, "streams": 0}
-
-
-@pytest.mark.parametrize(
-    ("file", "header", "row"), [("big.md", "# Title\n\n", "Line {} is here.\n\n"), ("big.csv", "n,kind\n", "{},a\n")]
-)
-def test_a_file_past_one_call_loads_and_an_interrupted_run_is_completed(
-    pulsemem, write, memory, monkeypatch, file, header, row
-):
-    def held():
-        return memory.info().sentence_count + memory.info().record_count
-
-    def learn(count):
-        write(file, header + "".join(map(row.format, range(count))))
-        return pulsemem.run("learn", file, "--no-consolidate")
-
-    def interrupted(self, kind, rows):
-        if "part-3" in rows[0].source:
-            raise KeyboardInterrupt
-        return replace(self, kind, rows)
-
-    replace = SourceApi._replace
-    monkeypatch.setattr(limits, "CALL_ITEMS", 10)
-    monkeypatch.setattr("pulsemem.graph.kinds.sources._LEAST_CHARACTERS_A_CALL", 20)
-    with monkeypatch.context() as patch:
-        patch.setattr(SourceApi, "_replace", interrupted)
-        assert (learn(35).status, held()) == (130, 20)
-    assert (learn(35).status, held()) == (0, 35)
-    assert (learn(35).out.endswith("unchanged\n"), held()) == (True, 35)
-    assert {sentence.heading for sentence in memory.sentences().items} <= {"Title"}
-    assert (learn(12).status, held()) == (0, 12)
-    assert [source["count"] for source in pulsemem.json("memories")[0]["sources"]] == [12]
-    pulsemem("forget", file)
-    assert (held(), memory.check()) == (0, [])
 
 
 @sqlite_only
@@ -183,12 +149,6 @@ def test_a_long_table_still_follows_the_records_stored_after_it(pulsemem, write,
     pulsemem("learn", write("short.csv", "fruit\ncherry\n"))
     assert pulsemem("learn", "long.csv") == "long.csv: 3 records, unchanged\n"
     assert {name for record in values(memory) for name in record} == {"fruit"}
-
-
-@sqlite_only
-def test_no_source_takes_the_name_of_a_part_of_another(pulsemem, memory):
-    assert "like a part of 'notes'" in pulsemem.error("learn", "--source", "notes//part-2", stdin="Hello.")
-    assert memory.info() is None
 
 
 @sqlite_only
