@@ -1,4 +1,4 @@
-"""Having graphql-core call the resolvers itself. Strawberry's own layer converts every argument a second time."""
+"""Makes graphql-core call the resolvers directly. Strawberry's wrapper would convert every argument a second time."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +19,7 @@ def bind_resolvers(schema: GraphQLSchema) -> None:
         elif isinstance(kind, GraphQLObjectType) and definition_of(kind):
             for field in kind.fields.values():
                 if resolver := definition_of(field).base_resolver:
-                    field.resolve = _calling(resolver)
+                    setattr(field, "subscribe" if field.subscribe else "resolve", _calling(resolver))
                     for argument in field.args.values():
                         argument.out_name = definition_of(argument).python_name
 
@@ -29,6 +29,6 @@ def _building(input_class: type) -> Callable[[dict[str, Any]], Any]:
 
 
 def _calling(resolver: StrawberryResolver[Any]) -> Callable[..., Any]:
-    """A resolver takes its parent first. The `info` that it gets has the `context`, which is all that is used."""
+    """A resolver takes its parent first. It gets graphql-core's `info`, and may use only `info.context`."""
     function: Any = resolver.wrapped_func
     return function if resolver.info_parameter else lambda parent, _, **arguments: function(parent, **arguments)

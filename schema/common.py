@@ -1,6 +1,6 @@
-"""What every part of the schema uses: described fields and arguments, and the way to the Python API."""
+"""What every part of the schema uses: described fields and arguments, and the context of a request."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, TypeVar
@@ -15,16 +15,20 @@ Resolver = TypeVar("Resolver", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Context:
-    """What a request may reach."""
+    """The store as one request may use it, and the server's counter of alarms."""
 
     store: Caller
     writing: bool
+    count_alarms: Callable[[int], None] = lambda _: None
 
     def memory(self, name: str) -> Memory:
         return self.store.memory(name, self.writing)
 
 
 Info = strawberry.Info[Context, None]
+
+RunWithCaller = Callable[[Callable[[Caller], Any]], Awaitable[Any]]
+"""A subscription's context. It runs a function on a thread with a new `Caller`, so the key is checked each time."""
 
 
 def about(description: str) -> Any:
@@ -49,7 +53,7 @@ def blocking(returns: Any, description: str) -> Callable[[Resolver], Resolver]:
 
 
 def definition_of(part: Any) -> Any:
-    """Return our definition of a type, field or argument of the schema. Those of introspection have none."""
+    """Return our definition of a type, field or argument of the schema. Introspection types have none."""
     return part.extensions.get("strawberry-definition")
 
 

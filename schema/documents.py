@@ -1,11 +1,13 @@
-"""Reading a query: parsed within limits, validated, and kept for a while since apps send the same few."""
+"""Parses a query within the limits, validates it, and caches it, since apps repeat a few queries."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import graphql
-from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, OperationDefinitionNode
+from cachetools import LRUCache
+from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, OperationDefinitionNode, SelectionSetNode
 
 from ..graph import BadInputError, TooLargeError
 from . import limits
@@ -15,32 +17,32 @@ from .root import schema
 
 SCHEMA = schema._schema
 
-_LONGEST_KEPT = 8_000
-_KEPT_CHARACTERS = 250_000
+_LONGEST_CACHED = 8_000
+_CACHED_CHARACTERS = 250_000
 
 
 class InvalidQueryError(Exception):
-    """The query does not fit the schema."""
+    """The query or its variables do not fit the schema."""
 
     def __init__(self, errors: list[graphql.GraphQLError]) -> None:
         self.errors = errors
 
 
-class Step(NamedTuple):
+class Selection(NamedTuple):
     """A selected field, with fragments written out."""
 
     arguments: dict[str, graphql.ValueNode]
     definition: graphql.GraphQLField
     is_list: bool
     is_operation: bool
-    parts: "list[Step]"
+    parts: "list[Selection]"
 
 
 class Plan(NamedTuple):
-    """One query or mutation of a document."""
+    """One operation of a document."""
 
     node: OperationDefinitionNode
-    steps: list[Step]
+    selections: list[Selection]
     variable_uses: Counter[str]
     variable_defaults: dict[str, Any]
     label: str
@@ -53,6 +55,7 @@ class Document:
     def __init__(self, query: str) -> None:
         if len(query) > limits.QUERY_CHARACTERS:
             raise TooLargeError(f"The query is past {limits.QUERY_CHARACTERS:,} characters; send data as variables.")
+        self.characters = len(query)
         self._selections = self._aliases = self._directives = 0
         self._projections: Projections = {}
         try:
@@ -68,46 +71,48 @@ class Document:
 
     @property
     def projections(self) -> Projections:
-        """Those that earlier requests made, unless a directive can make the selection differ between requests."""
+        """The projections cached by earlier requests. With directives none are, since the selection can vary."""
         return {} if self._directives else self._projections
 
     def plan(self, name: str | None) -> Plan:
         """Return the operation of this name, or the only one."""
         named = [plan for plan in self._plans if name is None or (plan.node.name and plan.node.name.value == name)]
         if len(named) != 1:
-            raise BadInputError("operationName must name one of the queries or mutations that were sent.")
+            raise BadInputError("operationName must name one of the operations that were sent.")
         return named[0]
 
     def _plan(self, node: OperationDefinitionNode) -> Plan:
         uses: Counter[str] = Counter()
         root = SCHEMA.get_root_type(node.operation)
-        steps = list(self._steps(root, node.selection_set, 1, uses))
+        selections = list(self._walk(root, node.selection_set, 1, uses))
         defaults = {
             each.variable.name.value: graphql.value_from_ast_untyped(each.default_value)
             for each in node.variable_definitions or ()
             if each.default_value
         }
-        names = [name for name, field in (root.fields if root else {}).items() for s in steps if s.definition is field]
-        return Plan(node, steps, uses, defaults, names[0] if len(set(names)) == 1 else "several" if names else "schema")
+        fields = root.fields if root else {}
+        names = {name for name, field in fields.items() if any(each.definition is field for each in selections)}
+        label = names.pop() if len(names) == 1 else "several" if names else "schema"
+        return Plan(node, selections, uses, defaults, label)
 
-    def _steps(self, parent: Any, chosen: graphql.SelectionSetNode, depth: int, uses: Counter[str]) -> Iterator[Step]:
-        """Walk selections, and stop at the first limit. What the schema lacks is left to validation."""
+    def _walk(self, parent: Any, chosen: SelectionSetNode, depth: int, uses: Counter[str]) -> Iterator[Selection]:
+        """Walk selections, and stop at the first limit. Validation reports unknown fields later."""
         if depth > limits.QUERY_DEPTH:
             raise _too_deep()
         for node in chosen.selections:
             self._count(node)
             if not isinstance(node, FieldNode):
                 fragment: Any = self._fragments.get(node.name.value) if isinstance(node, FragmentSpreadNode) else node
-                yield from self._steps(parent, fragment.selection_set, depth, uses) if fragment else ()
+                yield from self._walk(parent, fragment.selection_set, depth, uses) if fragment else ()
                 continue
             field = SCHEMA.get_field(parent, node.name.value) if graphql.is_object_type(parent) else None
             inner = field and graphql.get_named_type(field.type)
-            parts = list(self._steps(inner, node.selection_set, depth + 1, uses)) if node.selection_set else []
+            parts = list(self._walk(inner, node.selection_set, depth + 1, uses)) if node.selection_set else []
             arguments = {argument.name.value: argument.value for argument in node.arguments or ()}
             uses.update(name for value in arguments.values() for name in _variables(value))
             if field:
                 is_list = graphql.is_list_type(graphql.get_nullable_type(field.type))
-                yield Step(arguments, field, is_list, uses_memory(field), parts)
+                yield Selection(arguments, field, is_list, uses_memory(field), parts)
 
     def _count(self, node: graphql.SelectionNode) -> None:
         self._selections += 1
@@ -120,27 +125,28 @@ class Document:
 
 
 class Documents:
-    """Short queries that were seen lately. One may quote text that is later forgotten, so `clear` it every so often."""
+    """A cache of short queries. A query may quote text that is later forgotten, so `clear` the cache regularly."""
 
     def __init__(self) -> None:
-        self.clear()
+        self._cache = LRUCache[str, Document](_CACHED_CHARACTERS, getsizeof=lambda document: document.characters)
+        self._lock = threading.Lock()
 
     def __contains__(self, query: str) -> bool:
-        return query in self._kept
+        return query in self._cache
 
     def read(self, query: str) -> Document:
-        if (document := self._kept.get(query)) is None:
+        with self._lock:
+            document = self._cache.get(query)
+        if document is None:
             document = Document(query)
-            if len(query) <= _LONGEST_KEPT:
-                if self._characters + len(query) > _KEPT_CHARACTERS:
-                    self.clear()
-                self._kept[query] = document
-                self._characters += len(query)
+            if len(query) <= _LONGEST_CACHED:
+                with self._lock:
+                    self._cache[query] = document
         return document
 
     def clear(self) -> None:
-        self._kept: dict[str, Document] = {}
-        self._characters = 0
+        with self._lock:
+            self._cache.clear()
 
 
 def _parse(query: str) -> graphql.DocumentNode:

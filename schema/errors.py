@@ -1,4 +1,4 @@
-"""Giving every error a code, and hiding the details of unexpected ones."""
+"""Gives every error a code, and hides the details of unexpected ones."""
 
 import logging
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ def format_errors(errors: Sequence[GraphQLError]) -> list[dict[str, Any]]:
 
 
 def format_failure(cause: BaseException, where: object = "a request") -> dict[str, Any]:
-    """Return an exception as a response holds it. Of one that we did not mean to raise, only the log has a word."""
+    """Return an exception as a response holds it. An unexpected one is logged, and its details are hidden."""
     if not isinstance(cause, PulsememError):
         _log.error("Unexpected error in %s: %s", where, describe_fault(cause))
         cause = PulsememError("Unexpected error; the server's log says where.")
@@ -31,10 +31,10 @@ def format_failure(cause: BaseException, where: object = "a request") -> dict[st
 def _format(error: GraphQLError) -> dict[str, Any]:
     cause = error.original_error or error
     # A GraphQLError that points at input means that the request does not fit the schema.
-    misfit = error.path is None or (isinstance(cause, GraphQLError) and cause.nodes)
-    if misfit and not isinstance(cause, PulsememError):
+    is_invalid = error.path is None or (isinstance(cause, GraphQLError) and cause.nodes)
+    if is_invalid and not isinstance(cause, PulsememError):
         message = error.message
-        if len(message) > _LONGEST_MESSAGE:  # It quotes the input.
+        if len(message) > _LONGEST_MESSAGE:  # The message quotes the input, which can be long.
             message = f"{message[: _LONGEST_MESSAGE // 2]} … {message[-_LONGEST_MESSAGE // 2 :]}"
         cause = BadInputError(message)
     field = getattr(error.nodes[0], "name", None) if error.nodes else None

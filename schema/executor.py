@@ -1,4 +1,4 @@
-"""Building a response: within the limits on size and time, and by projection where fields only read attributes."""
+"""Builds a response within the limits on size and time, and uses a projection where fields only read attributes."""
 
 import time
 from typing import Any
@@ -8,18 +8,18 @@ import graphql
 from ..graph import TooLargeError
 from . import limits
 from .common import uses_memory
-from .projection import Budget, Projection, projection_of
+from .projection import Projection, ResponseSize, projection_of
 
 Projections = dict[tuple[int, ...], Projection | None]
-"""By the ids of a type and of the document's nodes that select from it."""
+"""The key holds the ids of a type and of the document's nodes that select from it."""
 
 
 class Executor(graphql.Executor[Any]):
-    """graphql-core's executor, with a short cut. It adds to the `projections` that it is given."""
+    """graphql-core's executor, with a fast path. It caches what it compiles in the given `projections`."""
 
     def __init__(self, *arguments: Any, projections: Projections, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._budget, self._projections = Budget(), projections
+        self._size, self._projections = ResponseSize(), projections
         self._deadline = time.monotonic() + limits.SECONDS
 
     def complete_value(
@@ -29,18 +29,18 @@ class Executor(graphql.Executor[Any]):
         if key not in self._projections:
             self._projections[key] = projection_of(return_type, field_details_list, self.collect_subfields)
         if project := self._projections[key]:
-            budget = self._budget
-            spent = budget.values, budget.characters
+            size = self._size
+            before = size.values, size.characters
             try:
-                return project([result], budget)[0]
-            except Exception:
-                budget.values, budget.characters = spent
+                return project([result], size)[0]
+            except Exception:  # The standard executor below finds the fault again, and reports it with its path.
+                size.values, size.characters = before
         return super().complete_value(return_type, field_details_list, info, path, result, position_context)
 
     def execute_field(
         self, parent_type: Any, source: Any, field_details_list: Any, path: Any, position_context: Any
     ) -> Any:
-        self._budget.spend(1, len(path.key))
+        self._size.add(1, len(path.key))
         if time.monotonic() > self._deadline:
             field = self.schema.get_field(parent_type, field_details_list[0].node.name.value)
             if field and uses_memory(field):

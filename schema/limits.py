@@ -25,5 +25,8 @@ ITEMS = 200_000
 RESPONSE_VALUES = 2_000_000
 RESPONSE_CHARACTERS = 64_000_000
 
+STREAMED_BYTES = 1 << 20
+"""One message on a WebSocket in either direction, or one event of a subscription."""
+
 SECONDS = 30
 """After this, a request starts no further operation."""

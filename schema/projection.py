@@ -1,7 +1,7 @@
-"""Copying out the parts of a response that only read attributes, a column at a time.
+"""The executor's fast path. It copies fields that only read attributes, one field of all objects at a time.
 
-graphql-core spends microseconds on each field of each object. A projection raises on whatever is unusual, and the
-executor then takes the long way, to report it as the specification says.
+graphql-core spends microseconds on each field of each object. A projection raises an exception on any unusual value.
+The executor then falls back on graphql-core, which reports the error as the specification says.
 """
 
 from collections.abc import Callable
@@ -22,20 +22,20 @@ class ResponseTooLarge(BaseException):
     """Ends the whole request. An `Exception` would only make one field null."""
 
 
-class Budget:
-    """How large a response has grown."""
+class ResponseSize:
+    """Counts the size of a response, and stops it at the limits."""
 
     def __init__(self) -> None:
         self.values = self.characters = 0
 
-    def spend(self, values: int, characters: int) -> None:
+    def add(self, values: int, characters: int) -> None:
         self.values += values
         self.characters += characters
         if self.values > limits.RESPONSE_VALUES or self.characters > limits.RESPONSE_CHARACTERS:
             raise ResponseTooLarge
 
 
-Projection = Callable[[list[Any], Budget], list[Any]]
+Projection = Callable[[list[Any], ResponseSize], list[Any]]
 """Turns values of one type into their parts of the response."""
 
 Collect = Callable[[GraphQLObjectType, Any], Any]
@@ -58,19 +58,19 @@ def projection_of(kind: Any, selected: Any, collect: Collect) -> Projection | No
 
 
 def _nullable(project_present: Projection) -> Projection:
-    def project(values: list[Any], budget: Budget) -> list[Any]:
-        present = iter(project_present([value for value in values if value is not None], budget))
+    def project(values: list[Any], size: ResponseSize) -> list[Any]:
+        present = iter(project_present([value for value in values if value is not None], size))
         return [None if value is None else next(present) for value in values]
 
     return project
 
 
 def _lists(project_items: Projection) -> Projection:
-    def project(lists: list[Any], budget: Budget) -> list[Any]:
-        if not {*map(type, lists)} <= {list, tuple}:  # An iterator could not be read again on the long way.
+    def project(lists: list[Any], size: ResponseSize) -> list[Any]:
+        if not {*map(type, lists)} <= {list, tuple}:  # The fallback executor would find an iterator exhausted.
             raise TypeError
-        budget.spend(sum(map(len, lists)), 0)
-        items = iter(project_items(list(chain.from_iterable(lists)), budget))
+        size.add(sum(map(len, lists)), 0)
+        items = iter(project_items(list(chain.from_iterable(lists)), size))
         return [list(islice(items, len(each))) for each in lists]
 
     return project
@@ -89,11 +89,11 @@ def _objects(kind: GraphQLObjectType, selected: Any, collect: Collect) -> Projec
             return None
     keys, characters = list(fields), sum(map(len, fields))
 
-    def project(sources: list[Any], budget: Budget) -> list[Any]:
+    def project(sources: list[Any], size: ResponseSize) -> list[Any]:
         if _NONE in map(type, sources):
             raise TypeError
-        budget.spend(len(keys) * len(sources), characters * len(sources))
-        columns = [project_part(list(map(read, sources)), budget) for read, project_part in parts]
+        size.add(len(keys) * len(sources), characters * len(sources))
+        columns = [project_part(list(map(read, sources)), size) for read, project_part in parts]
         return list(map(dict, map(zip, repeat(keys), zip(*columns, strict=True))))
 
     return project if parts else None
@@ -103,15 +103,15 @@ def _leaves(kind: Any) -> Projection:
     coerce = kind.coerce_output_value
     is_text, is_number = kind.name in ("String", "ID"), kind.name == "Float"
 
-    def project(values: list[Any], budget: Budget) -> list[Any]:
+    def project(values: list[Any], size: ResponseSize) -> list[Any]:
         types = {*map(type, values)}
         if is_text and types == {str}:
-            budget.spend(0, sum(map(len, values)))
+            size.add(0, sum(map(len, values)))
         elif _NONE in types:
             raise TypeError
         elif not (is_number and types == {float} and isfinite(sum(values))):
             values = list(map(coerce, values))
-            budget.spend(0, sum([len(str(value)) for value in values if isinstance(value, str | dict | list)]))
+            size.add(0, sum([len(str(value)) for value in values if isinstance(value, str | dict | list)]))
         return values
 
     return project

@@ -1,7 +1,5 @@
 """The whole schema, put together from its parts."""
 
-from datetime import datetime
-
 import strawberry
 from strawberry.schema.config import StrawberryConfig
 
@@ -10,8 +8,9 @@ from .goals import GoalMutation, GoalQuery
 from .memories import MemoryMutation, MemoryQuery
 from .recall import RecallQuery
 from .records import RecordMutation, RecordQuery
+from .scalars import SCALARS
 from .sentences import SentenceMutation, SentenceQuery
-from .streams import BigInt, StreamMutation, StreamQuery
+from .streams import StreamMutation, StreamQuery
 from .subgraph import SubgraphQuery
 
 
@@ -25,18 +24,10 @@ class Mutation(GoalMutation, StreamMutation, RecordMutation, SentenceMutation, M
     pass
 
 
-_DATE_TIME = strawberry.scalar(
-    name="DateTime",
-    description="ISO 8601 with a UTC offset, such as 2026-03-01T09:30:00+01:00.",
-    serialize=datetime.isoformat,
-    parse_value=datetime.fromisoformat,
-)
+def build_schema() -> strawberry.Schema:
+    """Return the schema with strawberry's own resolvers. Tests compare it with `schema`, whose resolvers are bound."""
+    return strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS))
 
-_BIG_INT = strawberry.scalar(name="BigInt", description="A whole JSON number; Int stops at 32 bits.", serialize=int)
 
-schema = strawberry.Schema(
-    Query,
-    Mutation,
-    config=StrawberryConfig(scalar_map={datetime: _DATE_TIME, BigInt: _BIG_INT}),
-)
+schema = build_schema()
 bind_resolvers(schema._schema)

@@ -1,7 +1,7 @@
-"""The ASGI app: the explorer, /graphql, /healthz, /readyz and /metrics."""
+"""The ASGI app: the explorer, /graphql, /mcp, /healthz, /readyz and /metrics."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -9,27 +9,38 @@ from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..graph import Store, UnauthenticatedError, UnavailableError
-from .bodies import headers_of
-from .endpoint import Endpoint, Reply
+from .bodies import Bodies
+from .clients import Clients
+from .endpoint import Endpoint
+from .execution import Execution
 from .guard import Guard, is_local
 from .metrics import Metrics
-from .page import explorer_routes
+from .page import explorer_routes, graphiql
+from .replies import Reply
+from .sockets import Sockets
 from .workers import Workers
 
 QUERY_KEPT_SECONDS = 60
 
 
-def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origins: Collection[str] = ()) -> ASGIApp:
+def create_app(
+    store: Store,
+    allowed_hosts: Collection[str] = (),
+    allowed_origins: Collection[str] = (),
+    stopping: Callable[[], bool] = lambda: False,
+) -> ASGIApp:
     """Return an app that serves an open store, to loopback names and the allowed hosts.
 
     With any host beyond loopback, every caller needs a key, whether or not the store has one.
+    Subscriptions over HTTP end once `stopping` returns true.
     """
-    workers, metrics = Workers(), Metrics(store)
-    endpoint = Endpoint(store, is_local(allowed_hosts), workers, metrics)
+    workers, metrics, bodies = Workers(), Metrics(store), Bodies()
+    clients, execution = Clients(store, is_local(allowed_hosts), workers), Execution(workers, metrics)
+    endpoint = Endpoint(clients, bodies, execution, metrics, stopping)
 
     async def healthz(_: Request) -> Response:
         return PlainTextResponse("ok\n")
@@ -43,17 +54,18 @@ def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origin
 
     async def scrape(request: Request) -> Response:
         try:
-            caller = await endpoint.caller(headers_of(request.scope))
-            with suppress(UnavailableError):  # A key that was good last time may see that the store is away.
-                await workers.run((), caller.confirm)
+            client, caller = await clients.admit(request.headers.get("authorization", ""))
+            with client.requests.take():
+                with suppress(UnavailableError):  # A key that was valid at its last use may see that the store is down.
+                    await client.run((), caller.confirm)
+                return Response(await client.run((), metrics.render), media_type=CONTENT_TYPE_LATEST)
         except (UnauthenticatedError, UnavailableError) as error:
-            return Reply.of_failure(error).response(503)
-        return Response(await workers.run((), metrics.render), media_type=CONTENT_TYPE_LATEST)
+            return Reply.of_failure(error).refusal()
 
     async def forget_queries() -> None:
         while True:
             await asyncio.sleep(QUERY_KEPT_SECONDS)
-            endpoint.documents.clear()
+            execution.documents.clear()
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -63,6 +75,8 @@ def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origin
 
     routes = [
         Route("/graphql", endpoint, methods=["POST"]),
+        Route("/graphql", graphiql),
+        WebSocketRoute("/graphql", Sockets(clients, execution)),
         Route("/healthz", healthz),
         Route("/readyz", readyz),
         Route("/metrics", scrape),
@@ -71,10 +85,10 @@ def create_app(store: Store, allowed_hosts: Collection[str] = (), allowed_origin
     pages = Starlette(routes=routes, lifespan=lifespan)
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
-        """Take GraphQL past Starlette's layers, which it has no use for."""
-        await (endpoint if (scope.get("method"), scope.get("path")) == ("POST", "/graphql") else pages)(
-            scope, receive, send
-        )
+        """Call the GraphQL endpoint directly, which saves the time of Starlette's middleware and router."""
+        is_graphql = (scope.get("method"), scope.get("path")) == ("POST", "/graphql")
+        await (endpoint if is_graphql else pages)(scope, receive, send)
 
-    shared = CORSMiddleware(route, list(allowed_origins), ["POST"], ["authorization"]) if allowed_origins else route
+    # A listed origin may send any header: Apollo Client, MCP clients and tracing libraries each add their own.
+    shared = CORSMiddleware(route, list(allowed_origins), ["POST"], ["*"]) if allowed_origins else route
     return Guard(shared, allowed_hosts, allowed_origins)

@@ -1,4 +1,4 @@
-"""Keeping web pages out. Listening on loopback does not stop a page whose name is rebound to it, nor a form."""
+"""Refuses requests from other sites' pages. Listening on loopback stops neither DNS rebinding nor a posted form."""
 
 import re
 from collections.abc import Collection
@@ -8,14 +8,15 @@ from urllib.parse import urlsplit
 
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from ..graph import BadInputError, ForbiddenError
 from .bodies import headers_of
-from .endpoint import Reply
+from .replies import HttpError, Reply
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _PROBES = ("/healthz", "/readyz")
-"""These tell nothing, and an orchestrator calls them by an address that is not known beforehand."""
+"""These reveal no data, and an orchestrator calls them by an address that is not known beforehand."""
 
 
 def is_local(hosts: Collection[str]) -> bool:
@@ -36,7 +37,7 @@ def check_origin(origin: str) -> str:
 
 
 class Guard:
-    """Refuses a Host that is not listed, an Origin that is not listed or the server's own, and a body but JSON."""
+    """Refuses an unlisted Host, an Origin that is neither listed nor the server's own, and a body that is not JSON."""
 
     def __init__(self, app: ASGIApp, hosts: Collection[str], origins: Collection[str]) -> None:
         self._app = app
@@ -44,8 +45,10 @@ class Guard:
         self._origins = origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = scope["type"] == "http" and scope["path"] not in _PROBES
-        refused = self._refusal(headers_of(scope), scope["method"]) if guarded else None
+        guarded = scope["type"] != "lifespan" and scope["path"] not in _PROBES
+        refused = self._refusal(headers_of(scope), scope.get("method", "GET")) if guarded else None
+        if refused and scope["type"] == "websocket":
+            refused = WebSocketClose()  # Before the handshake is accepted, this sends status 403.
         await (refused or self._app)(scope, receive, send)
 
     def _refusal(self, headers: dict[str, str], method: str) -> Response | None:
@@ -59,7 +62,7 @@ class Guard:
             status, error = 415, BadInputError("Send the body as JSON, with Content-Type: application/json.")
         else:
             return None
-        return Reply.of_failure(error).response(status)
+        return Reply.of_failure(HttpError(status, error)).response()
 
 
 @lru_cache(maxsize=64)

@@ -24,11 +24,16 @@ class Metrics(Collector):
         )
         self._errors = Counter("pulsemem_errors", "Responses that held an error.", ["code"], registry=registry)
         self.in_flight = Gauge("pulsemem_requests_in_flight", "Requests running or queued.", registry=registry)
+        self.subscriptions = Gauge("pulsemem_subscriptions", "Subscriptions that are open.", registry=registry)
+        self.alarms = Counter("pulsemem_alarms", "Steps fed through this server that alarmed.", registry=registry)
         ProcessCollector(registry=registry)
         registry.register(self)
 
     def record(self, operation: str, seconds: float, error_codes: Iterable[str]) -> None:
         self._seconds.labels(operation).observe(seconds)
+        self.count_errors(error_codes)
+
+    def count_errors(self, error_codes: Iterable[str]) -> None:
         for code in error_codes:
             self._errors.labels(code).inc()
 
@@ -43,7 +48,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily("pulsemem_cache_parts", "Parts of memories that are loaded.", len(cache))
         yield CounterMetricFamily("pulsemem_cache_hits", "Uses of a part that was loaded.", cache.hits)
         yield CounterMetricFamily("pulsemem_cache_misses", "Uses of a part that had to be loaded.", cache.misses)
-        yield CounterMetricFamily("pulsemem_cache_evictions", "Parts let go to keep the budget.", cache.evictions)
+        yield CounterMetricFamily("pulsemem_cache_evictions", "Parts evicted to meet the budget.", cache.evictions)
         try:
             backlog = self._backlog()
         except UnavailableError:

@@ -1,4 +1,4 @@
-"""Running requests on threads, in such a way that a busy memory cannot take them all."""
+"""Runs requests on threads. One busy memory cannot take all of the threads."""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -24,23 +24,34 @@ class Workers:
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(THREADS, "pulsemem-request")
-        self._lanes: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def run(self, memories: Collection[str], work: Callable[..., Result], *arguments: Any) -> Result:
-        """Do work on a thread, once it has a turn in each of these memories. Waiting for one holds no thread."""
+    async def run(
+        self,
+        memories: Collection[str],
+        work: Callable[..., Result],
+        *arguments: Any,
+        share: asyncio.Semaphore | None = None,
+    ) -> Result:
+        """Do work on a thread, once these memories and the `share` have a free slot. A wait holds no thread."""
+        needed = [self._slots.setdefault(name, asyncio.Semaphore(THREADS_PER_MEMORY)) for name in sorted(memories)]
         held: list[asyncio.Semaphore] = []
         try:
-            for name in sorted(memories):
-                lane = self._lanes.get(name) or self._lanes.setdefault(name, asyncio.Semaphore(THREADS_PER_MEMORY))
+            for slots in [*needed, share] if share else needed:
                 try:
-                    await asyncio.wait_for(lane.acquire(), _QUEUE_SECONDS) if lane.locked() else await lane.acquire()
+                    await asyncio.wait_for(slots.acquire(), _QUEUE_SECONDS) if slots.locked() else await slots.acquire()
                 except TimeoutError:
                     raise UnavailableError(_TOO_BUSY) from None
-                held.append(lane)
-            return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+                held.append(slots)
+            running = asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+            try:
+                return await asyncio.shield(running)
+            except asyncio.CancelledError:  # A thread cannot be cancelled, so its slots stay taken until it ends.
+                await asyncio.gather(running, return_exceptions=True)
+                raise
         finally:
-            for lane in held:
-                lane.release()
+            for slots in held:
+                slots.release()
 
 
 class _Waiting(NamedTuple):
@@ -50,29 +61,29 @@ class _Waiting(NamedTuple):
 
 
 class GroupedQueues(Generic[Job, Result]):
-    """Jobs on the same memories wait in a line, and one thread takes them a group at a time.
+    """Jobs on the same memories wait in a queue, and one thread runs them a group at a time.
 
-    For jobs that would wait for each other's lock anyway: many threads would only pass the GIL around.
+    It suits jobs that would wait for the same lock anyway, where more threads would only compete for the GIL.
     """
 
     def __init__(self, workers: Workers, work: Callable[[list[Job]], list[Result]]) -> None:
         self._workers, self._work = workers, work
-        self._lines: dict[frozenset[str], tuple[list[_Waiting], asyncio.Task[None]]] = {}
+        self._queues: dict[frozenset[str], tuple[list[_Waiting], asyncio.Task[None]]] = {}
 
     def run(self, memories: frozenset[str], job: Job) -> asyncio.Future[Result]:
         loop = asyncio.get_running_loop()
         outcome, expiry = loop.create_future(), None
-        if memories in self._lines:
+        if memories in self._queues:
             expiry = loop.call_later(_QUEUE_SECONDS, _settle, outcome, UnavailableError(_TOO_BUSY))
         else:
-            self._lines[memories] = [], loop.create_task(self._work_off(memories))
-        self._lines[memories][0].append(_Waiting(job, outcome, expiry))
+            self._queues[memories] = [], loop.create_task(self._drain(memories))
+        self._queues[memories][0].append(_Waiting(job, outcome, expiry))
         return outcome
 
-    async def _work_off(self, memories: frozenset[str]) -> None:
-        line = self._lines[memories][0]
-        while waiting := [each for each in line if not each.outcome.done()]:
-            group, line[:] = waiting[:THREADS_PER_MEMORY], waiting[THREADS_PER_MEMORY:]
+    async def _drain(self, memories: frozenset[str]) -> None:
+        queue = self._queues[memories][0]
+        while waiting := [each for each in queue if not each.outcome.done()]:
+            group, queue[:] = waiting[:THREADS_PER_MEMORY], waiting[THREADS_PER_MEMORY:]
             for each in group:
                 if each.expiry:
                     each.expiry.cancel()
@@ -82,7 +93,7 @@ class GroupedQueues(Generic[Job, Result]):
                 results = [error] * len(group)
             for each, result in zip(group, results, strict=True):
                 _settle(each.outcome, result)
-        del self._lines[memories]
+        del self._queues[memories]
 
 
 def _settle(outcome: asyncio.Future[Any], result: Any) -> None:

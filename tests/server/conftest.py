@@ -1,8 +1,10 @@
 """Clients of the app, in process and over a real socket."""
 
 import re
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, contextmanager
 
 import httpx2
@@ -10,6 +12,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from pulsemem.server.app import create_app
+from pulsemem.server.serve import create_server
 
 PULSEMEM = [sys.executable, "-m", "pulsemem.server"]
 
@@ -58,3 +61,21 @@ def serve(location, name):
     """Start `pulsemem serve` on a free port. Every server that was started is stopped afterwards."""
     with ExitStack() as stack:
         yield lambda *options: stack.enter_context(start_server(location, name, *options))
+
+
+@pytest.fixture
+def serve_here(store, name):
+    """Serve the store over a real socket from a thread of this process, where a test can lower the limits."""
+    with ExitStack() as stack:
+
+        def start(origins=(), most_connections=100):
+            server = create_server(store, [], origins, most_connections)
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            return Api(stack.enter_context(httpx2.Client(base_url=url, timeout=60, trust_env=False)), name, server)
+
+        yield start

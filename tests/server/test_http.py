@@ -31,7 +31,8 @@ def test_only_known_hosts_and_the_servers_own_origin_get_in(http):
 
 
 def test_only_listed_origins_get_cors_headers(http):
-    asking = {"access-control-request-method": "POST", "access-control-request-headers": "authorization,content-type"}
+    sent = "authorization,content-type,apollo-require-preflight,apollographql-client-name,x-apollo-operation-name"
+    asking = {"access-control-request-method": "POST", "access-control-request-headers": sent}
     for origin, allowed in (("https://app.example", "https://app.example"), ("https://other.example", None)):
         before = http.options("/graphql", headers={"origin": origin, "authorization": "", **asking})
         response = http.post("/graphql", json=QUERY, headers={"origin": origin})
@@ -52,6 +53,42 @@ def test_only_a_json_post_is_a_request(http, monkeypatch):
     assert code(http.post("/graphql", json=QUERY | {"operationName": "Absent"})) == (200, "BAD_INPUT")
     monkeypatch.setattr(limits, "BODY_BYTES", 10)
     assert code(http.post("/graphql", json=QUERY)) == (413, "TOO_LARGE")
+
+
+def test_the_graphql_media_type_gives_request_errors_a_status_and_no_data(http):
+    def post(accept, query, **more):
+        response = http.post("/graphql", json={"query": query, **more}, headers={"accept": accept})
+        return response.status_code, response.headers["content-type"], sorted(response.json())
+
+    new, old = "application/graphql-response+json", "application/json"
+    variable = "query($n: Int!) { sentences(first: $n) { total } }"
+    for accept, media_type, refused in (
+        (new, new, 400),
+        (f"{new},{old};q=0.9", new, 400),
+        (f"multipart/mixed;deferSpec=20220824, {new}, {old}, text/event-stream", new, 400),
+        (f"{new};q=0.5, {old}", old, 200),
+        (old, old, 200),
+        ("*/*", old, 200),
+    ):
+        assert post(accept, variable, variables={"n": 1}, extensions={"a": 1}) == (200, media_type, ["data"])
+        assert post(accept, variable, variables={"n": -1}) == (200, media_type, ["data", "errors"])
+        for query in ("{", "{ nonsense }", variable, "{a" * 30 + "}" * 30):
+            assert post(accept, query) == (refused, media_type, ["errors"])
+        assert post(accept, variable, extensions="text") == (400, media_type, ["errors"])
+
+
+def test_an_omitted_variable_inside_a_json_value_is_left_out(http):
+    query = """mutation($x: String, $y: Int = 3) {
+        storeSentence(text: "A fox.", metadata: {a: $x, b: [$x, $y], c: {d: $x}}) { metadata } }"""
+    stored = http.post("/graphql", json={"query": query}).json()["data"]["storeSentence"]
+    assert stored == {"metadata": {"b": [None, 3], "c": {}}}
+
+
+def test_a_browser_gets_graphiql_and_runs_nothing(http):
+    page = http.get("/graphql", params=QUERY, headers={"accept": "text/html,*/*;q=0.8", "authorization": ""})
+    assert (page.status_code, "GraphiQL.createFetcher" in page.text) == (200, True)
+    assert "shouldPersistHeaders: false" in page.text
+    assert "connect-src 'self'" in page.headers["content-security-policy"]
 
 
 def test_a_lone_surrogate_is_refused(http):

@@ -12,16 +12,20 @@ from pulsemem.server.json_values import to_json
 pytestmark = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 
 
-def every_field(kind, depth=4):
+def whole_selection(kind, depth=5):
     kind = graphql.get_named_type(kind)
     if graphql.is_leaf_type(kind):
         return ""
-    chosen = [name for name, field in kind.fields.items() if depth or graphql.is_leaf_type(field.type)]
-    return "{ " + " ".join(name + every_field(kind.fields[name].type, depth - 1) for name in chosen) + " }"
+    chosen = ["__typename"] if not depth else []
+    for name, field in kind.fields.items():
+        if depth and not any(map(graphql.is_required_argument, field.args.values())):
+            chosen.append(name + whole_selection(field.type, depth - 1))
+    return f"{{ {' '.join(chosen)} }}"
 
 
 def assert_holds(ours, theirs):
     if isinstance(theirs, dict):
+        theirs.pop("__typename", None)
         assert theirs.keys() <= ours.keys()
         for name, part in theirs.items():
             assert_holds(ours[name], part)
@@ -44,10 +48,10 @@ def test_results_have_the_fields_of_their_graphql_types(api, memory):
         ("recall", 'cue: "I live", traces: 1', memory.recall("I live", traces=1)),
         ("classify", 'records: [{grams: 9}], attributes: ["fruit"]', memory.classify([{"grams": 9}], ["fruit"])),
     ):
-        selection = every_field(SCHEMA.query_type.fields[field].type)
+        selection = whole_selection(SCHEMA.query_type.fields[field].type)
         served = api(f"query($m: String!) {{ {field}(memory: $m, {arguments}) {selection} }}")
         assert_holds(json.loads(json.dumps(to_json(result))), served)
-    steps = every_field(SCHEMA.type_map["Observation"])
+    steps = whole_selection(SCHEMA.type_map["Observation"])
     served = api(f'query($m: String!) {{ stream(memory: $m, name: "pump") {{ history {{ items {steps} }} }} }}')
     assert_holds(to_json(memory.history("pump")), served["history"])
 

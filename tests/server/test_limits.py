@@ -10,7 +10,7 @@ from graphql import get_introspection_query
 from starlette.testclient import TestClient
 
 from pulsemem.schema import Documents, limits
-from pulsemem.server import app, endpoint
+from pulsemem.server import app, execution
 
 from .test_program import eventually
 
@@ -100,7 +100,7 @@ def test_a_request_that_is_out_of_time_starts_nothing_more(api, store, monkeypat
 def test_a_query_is_not_kept_for_long(store, monkeypatch):
     monkeypatch.setattr(app, "QUERY_KEPT_SECONDS", 0.3)
     documents = Documents()
-    monkeypatch.setattr(endpoint, "Documents", lambda: documents)
+    monkeypatch.setattr(execution, "Documents", lambda: documents)
     served = app.create_app(store)
     short, long = (f'{{ askQuestion(question: "{text}") {{ confidence }} }}' for text in ("quokka", "quokka " * 2_000))
     with TestClient(served, base_url="http://localhost") as http:
