@@ -101,7 +101,7 @@ class Transaction(ABC):
 
     @abstractmethod
     def delete(self, scope: str, keys: Mapping[Any, Sequence[Any]]) -> None:
-        """Delete rows by table and key. A node's outgoing links are deleted with it; list its incoming ones.
+        """Delete rows by table and key. A node's outgoing links go with it; list its incoming ones.
 
         Make this the last thing that a transaction does: Neo4j's look-ups slow down with each deletion before them.
         """
