@@ -165,7 +165,7 @@ class Backend(ABC):
     def __init__(self) -> None:
         self.tables: list[Table[Any]] = []
         self._failing = False
-        """Whether the last work failed on every try. Callers then get one try each, so that their waits do not add up."""
+        """Whether the last work failed on every try. Callers then try only once, so their waits do not add up."""
 
     @property
     def links(self) -> list[Link[Any]]:

@@ -15,13 +15,13 @@ import apsw
 import orjson
 
 from ..errors import UnavailableError
-from . import purge
+from . import packed_links, purge
 from .backend import Backend, Mode, ReadOnlyError, Transaction
 from .sqlite_connections import Connections
 from .tables import Label, Link, Row, Table, scope_number
 
 _ROWS_PER_STATEMENT = 100
-_SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
+SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
 
 
 def _json(values: Any) -> str:
@@ -49,7 +49,7 @@ class SqliteBackend(Backend):
         with self._connections.lend() as connection:
             connection.execute(f"CREATE TABLE IF NOT EXISTS {purge.UNPURGED} (one INTEGER PRIMARY KEY, token INTEGER)")
             for table in tables:
-                for statement in _definition(table):
+                for statement in _definition(_stored_as(table)):
                     connection.execute(statement)
 
     @contextmanager
@@ -107,6 +107,8 @@ class _SqliteTransaction(Transaction):
     def find(
         self, table: Table[Row], scope: str, column: str, values: Sequence[Any], limit: int | None = None
     ) -> list[Row]:
+        if isinstance(table, Link) and table.packed:
+            return packed_links.find(self, table, scope, values, limit)
         index = f"INDEXED BY {_name(table, column)}" if column in _indexed(table) else ""
         clauses = _joined(table, f't."{column}" = j.value LIMIT ?', index)
         return self._select(table, clauses, _json(values), scope_number(scope), -1 if limit is None else limit)
@@ -116,6 +118,8 @@ class _SqliteTransaction(Transaction):
         return self._select(label, clauses, scope_number(scope), after, limit)
 
     def count(self, table: Table[Any], scope: str) -> int:
+        if isinstance(table, Link) and table.packed:
+            return packed_links.count(self, table, scope)
         statement = f"SELECT count(*) FROM {_name(table)} WHERE scope = ?"
         return self._connection.execute(statement, [scope_number(scope)]).get
 
@@ -128,13 +132,19 @@ class _SqliteTransaction(Transaction):
         return default
 
     def create(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
-        self._write("INSERT OR FAIL", table, scope, rows)
+        if isinstance(table, Link) and table.packed:
+            packed_links.create(self, table, scope, rows)
+        else:
+            self._write("INSERT OR FAIL", table, scope, rows)
 
     def update(self, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
         self._write("REPLACE", table, scope, rows)
 
     def delete(self, scope: str, keys: Mapping[Any, Sequence[Any]]) -> None:
         for table, doomed in keys.items():
+            if isinstance(table, Link) and table.packed:
+                packed_links.delete(self, table, scope, doomed)
+                continue
             if isinstance(table, Link):
                 self._delete(table, scope, "source = ? AND target = ?", doomed)
                 continue
@@ -148,7 +158,7 @@ class _SqliteTransaction(Transaction):
 
     def clear(self, tables: Sequence[Table[Any]], scope: str, limit: int) -> bool:
         left = limit
-        for table in tables:
+        for table in map(_stored_as, tables):
             key = _listed(_primary_key(table))
             some = f"SELECT {key} FROM {_name(table)} WHERE scope = ? LIMIT ?"
             statement = f"DELETE FROM {_name(table)} WHERE ({key}) IN ({some})"
@@ -224,6 +234,10 @@ def _joined(table: Table[Any], condition: str, index: str = "") -> str:
     return f"json_each(?) j CROSS JOIN {_name(table)} t {index} ON t.scope = ? AND {condition}"
 
 
+def _stored_as(table: Table[Any]) -> Table[Any]:
+    return packed_links.packed_table(table) if isinstance(table, Link) and table.packed else table
+
+
 def _primary_key(table: Table[Any]) -> list[str]:
     if isinstance(table, Label):
         return ["scope", table.key]
@@ -237,7 +251,7 @@ def _indexed(table: Table[Any]) -> Sequence[str]:
 
 
 def _definition(table: Table[Any]) -> Iterator[str]:
-    columns = ", ".join(f'"{column}" {_SQL_TYPES[kind]}' for column, kind in table.columns.items())
+    columns = ", ".join(f'"{column}" {SQL_TYPES[kind]}' for column, kind in table.columns.items())
     key = _listed(_primary_key(table))
     yield f"CREATE TABLE IF NOT EXISTS {_name(table)} (scope INTEGER, {columns}, PRIMARY KEY ({key})) WITHOUT ROWID"
     for column in _indexed(table):
