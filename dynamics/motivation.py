@@ -4,16 +4,18 @@ A goal is an action on a concept. The state is a fold over two kinds of event, o
 """
 
 import math
+import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from heapq import heappop, heappush, nsmallest
+from collections.abc import Collection, Iterable, Iterator
+from heapq import heappop, heappush, merge
+from itertools import islice
 from numbers import Real
 from typing import Any, NamedTuple
 
 UNTRIED = 0.1
 """Where every weight starts. The dissertation draws it at random; a constant keeps answers repeatable."""
 RATE = 0.3
-"""How far one outcome moves a weight towards 1, after relief, or towards 0."""
+"""The least share of the way that one outcome moves a weight or an expected relief."""
 USEFUL = 0.25
 """A goal of this weight has shown that it works. One clear relief is enough, and two failures then undo it."""
 COMFORT = 0.5
@@ -27,6 +29,10 @@ MAX_REPORTED = 10_000
 """Pains, and resources."""
 
 _RANGES = {"relief": (-1e300, 1e300), "level": (0, 1), "amount": (0, 1e300), "desired": (0, 1e300)}
+
+_GOAL_LISTS = ("concepts", "weights", "reliefs", "tries")
+_GOAL_BYTES, _REPORT_BYTES = 900, 400
+"""What a goal with its links, and a reported pain or resource, take at most, without their names."""
 
 Row = dict[str, Any]
 
@@ -64,12 +70,16 @@ Event = Outcome | ResourceReport | PainReport
 
 
 class Goal(NamedTuple):
-    """What to do about a pain, and how well it has worked, from 0 to 1."""
+    """What to do about a pain, and how well it has worked."""
 
     pain: str
     action: str
     concept: str
     weight: float
+    """How reliably it has brought any relief, from 0 to 1."""
+    expected_relief: float
+    """The mean relief, from -1 to 1, with recent tries counting most. That of an untried goal is a guess."""
+    tries: int
 
 
 class Pain(NamedTuple):
@@ -97,14 +107,24 @@ class MotivationRows(NamedTuple):
     actions: list[Row]
     concepts: list[Row]
     pain_actions: list[Row]
-    """The dissertation's wPA, as `weight`. The lists `concepts` and `weights` are the goals that it is part of."""
+    """The dissertation's wPA, as `weight`. Its goals are in the lists `concepts`, `weights`, `reliefs` and `tries`."""
     action_concepts: list[Row]
     """Its wAC."""
 
 
 def _moved(weight: float, relief: float) -> float:
-    """Any relief strengthens, and more of it more; a pain left as it was weakens, and one made worse more."""
+    """Move a weight towards 1 after relief, and else towards 0. A larger change in the pain moves it further."""
     return weight + RATE * (1 + min(abs(relief), 1)) * ((relief > 0) - weight)
+
+
+def with_outcome(expected_relief: float, tries: int, relief: float) -> tuple[float, int]:
+    """Return a goal's expected relief and number of tries after one more. The first few tries are averaged evenly."""
+    step = max(1 / (tries + 1), RATE)
+    return expected_relief + step * (max(-1.0, min(relief, 1.0)) - expected_relief), tries + 1
+
+
+def _name_bytes(*names: str) -> int:
+    return sum(map(sys.getsizeof, names))
 
 
 def _check_number(number: object, what: str, least: float, most: float) -> None:
@@ -136,17 +156,14 @@ class Motivation:
     """
 
     def __init__(self) -> None:
-        self._goals: dict[str, dict[tuple[str, str], float]] = {}
+        self._goals: dict[str, dict[tuple[str, str], Goal]] = {}
         self._pain_actions: dict[tuple[str, str], float] = {}
         self._action_concepts: dict[tuple[str, str], float] = {}
         self._levels: dict[str, float] = {}
         self._resources: dict[str, Row] = {}
         self._goal_count = 0
-
-    @property
-    def nbytes(self) -> int:
-        """Roughly the memory held."""
-        return 600 * (self._goal_count + len(self._levels) + len(self._resources))
+        self.nbytes = 0
+        """An estimate of the memory held."""
 
     def check_room(self, events: Collection[Event]) -> None:
         """Refuse events that would add goals, pains or resources past their limits. `apply` itself has none."""
@@ -166,17 +183,17 @@ class Motivation:
         check_event(event)
         if isinstance(event, Outcome):
             pain, action, concept, relief = event
-            goals = self._goals.setdefault(pain, {})
-            self._goal_count += (action, concept) not in goals
-            for weights, key in (
-                (goals, (action, concept)),
-                (self._pain_actions, (pain, action)),
-                (self._action_concepts, (action, concept)),
-            ):
-                weights[key] = _moved(weights.get(key, UNTRIED), float(relief))
+            before = self._goals.get(pain, {}).get((action, concept)) or Goal(pain, action, concept, UNTRIED, 0.0, 0)
+            relief = float(relief)
+            expectation = with_outcome(before.expected_relief, before.tries, relief)
+            self._keep(Goal(*before[:3], _moved(before.weight, relief), *expectation))
+            for weights, key in ((self._pain_actions, (pain, action)), (self._action_concepts, (action, concept))):
+                weights[key] = _moved(weights.get(key, UNTRIED), relief)
         elif isinstance(event, PainReport):
+            self._count_reported(() if event.pain in self._levels else [event.pain])
             self._levels[event.pain] = float(event.level)
         else:
+            self._count_reported(() if event.concept in self._resources else [event.concept])
             resource = self._resources.setdefault(event.concept, {"most": 0.0, "pain": f"low {event.concept}"})
             resource.update(amount=float(event.amount), most=max(resource["most"], float(event.amount)))
             if event.desired is not None:
@@ -185,36 +202,36 @@ class Motivation:
                 resource["pain"] = event.pain
 
     def goal(self, pain: str, action: str, concept: str) -> Goal:
-        """Return a goal with its weight. One not yet tried against this pain is judged by wPA and wAC."""
-        weight = self._goals.get(pain, {}).get((action, concept))
-        if weight is None:
-            links = (
-                self._pain_actions.get((pain, action), UNTRIED),
-                self._action_concepts.get((action, concept), UNTRIED),
-            )
-            # A guess stays above a goal that failed at its first try, and below one that is known to work.
-            weight = UNTRIED + (math.sqrt(links[0] * links[1]) - UNTRIED) * (USEFUL - UNTRIED)
-        return Goal(pain, action, concept, weight)
+        """Return a goal. One not yet tried against this pain is judged by wPA and wAC."""
+        tried = self._goals.get(pain, {}).get((action, concept))
+        return tried or self._guess(pain, action, concept, self._least_reliefs(pain).get(action, 0.0))
 
     def suggest(self, pain: str, available: Collection[str] | None = None, limit: int = 5) -> list[Goal]:
-        """Rank what to do about a pain with the `available` concepts, or with any not reported as used up.
+        """Rank by expected relief what to do about a pain with the `available` concepts, or with any not used up.
 
         Besides the goals tried against the pain, an action that has relieved it is proposed on any available concept.
         """
         _check_number(limit, "limit", 0, MAX_GOALS)
-        tried = self._goals.get(pain, {})
-        helpful = {action for (action, _), weight in tried.items() if weight >= USEFUL}
-        if available is None:
-            pairs = {
-                *tried,
-                *(pair for pair, weight in self._action_concepts.items() if pair[0] in helpful and weight >= USEFUL),
-            }
-            pairs = {pair for pair in pairs if self._resources.get(pair[1], {}).get("amount") != 0}
-        else:
-            at_hand = set(available)
-            pairs = {pair for pair in tried if pair[1] in at_hand}
-            pairs |= {(action, concept) for action in helpful for concept in at_hand}
-        return nsmallest(limit, (self.goal(pain, *pair) for pair in pairs), key=_best_first)
+        tried, reliefs = self._goals.get(pain, {}), self._least_reliefs(pain)
+        at_hand = set(available or ())
+
+        def is_available(concept: str) -> bool:
+            return self._resources.get(concept, {}).get("amount") != 0 if available is None else concept in at_hand
+
+        goals = [goal for goal in tried.values() if is_available(goal.concept)]
+        for (action, concept), weight in self._action_concepts.items():
+            proposed = action in reliefs and (action, concept) not in tried and is_available(concept)
+            if proposed and (available is not None or weight >= USEFUL):
+                goals.append(self._guess(pain, action, concept, reliefs[action]))
+        concepts = sorted(at_hand)
+
+        def new_goals(action: str) -> Iterator[Goal]:
+            # These tie, so they are in order already. They are made on demand, since there can be billions in all.
+            new = (concept for concept in concepts if (action, concept) not in self._action_concepts)
+            return (self._guess(pain, action, concept, reliefs[action]) for concept in new)
+
+        rankings = [sorted(goals, key=_best_first), *map(new_goals, reliefs if concepts else ())]
+        return list(islice(merge(*rankings, key=_best_first), limit))
 
     def pains(self) -> list[Pain]:
         """List the pains, strongest first.
@@ -265,9 +282,9 @@ class Motivation:
     def export_rows(self) -> MotivationRows:
         """Return the whole state."""
         goals = defaultdict(list)
-        for pain, weights in self._goals.items():
-            for (action, concept), weight in sorted(weights.items()):
-                goals[pain, action].append((concept, weight))
+        for pain, tried in self._goals.items():
+            for goal in sorted(tried.values()):
+                goals[pain, goal.action].append(goal[2:])
         levels = {name: {"level": level} for name, level in self._levels.items()}
         concepts = {*self._resources, *(concept for _, concept in self._action_concepts)}
         return MotivationRows(
@@ -276,7 +293,7 @@ class Motivation:
             [{"name": name, **self._resources.get(name, {})} for name in sorted(concepts)],
             [
                 {"pain": pain, "action": action, "weight": weight}
-                | dict(zip(("concepts", "weights"), map(list, zip(*goals[pain, action], strict=True)), strict=True))
+                | dict(zip(_GOAL_LISTS, map(list, zip(*goals[pain, action], strict=True)), strict=True))
                 for (pain, action), weight in sorted(self._pain_actions.items())
             ],
             [
@@ -298,13 +315,34 @@ class Motivation:
         memory._action_concepts = {(row["action"], row["concept"]): row["weight"] for row in rows.action_concepts}
         for row in rows.pain_actions:
             memory._pain_actions[row["pain"], row["action"]] = row["weight"]
-            goals = zip(row["concepts"], row["weights"], strict=True)
-            memory._goals.setdefault(row["pain"], {}).update({(row["action"], name): weight for name, weight in goals})
-            memory._goal_count += len(row["concepts"])
+            for goal in zip(*(row[name] for name in _GOAL_LISTS), strict=True):
+                memory._keep(Goal(row["pain"], row["action"], *goal))
+        memory._count_reported([*memory._levels, *memory._resources])
         return memory
 
+    def _keep(self, goal: Goal) -> None:
+        goals = self._goals.setdefault(goal.pain, {})
+        if goal[1:3] not in goals:
+            self._goal_count += 1
+            self.nbytes += _GOAL_BYTES + _name_bytes(*goal[:3])
+        goals[goal[1:3]] = goal
+
+    def _count_reported(self, names: Iterable[str]) -> None:
+        self.nbytes += sum(_REPORT_BYTES + 2 * _name_bytes(name) for name in names)
+
+    def _guess(self, pain: str, action: str, concept: str, relief: float) -> Goal:
+        """Return an untried goal. It ranks above a goal that failed at once, and below its action's useful ones."""
+        links = self._pain_actions.get((pain, action), UNTRIED) * self._action_concepts.get((action, concept), UNTRIED)
+        weight = UNTRIED + (math.sqrt(links) - UNTRIED) * (USEFUL - UNTRIED)
+        return Goal(pain, action, concept, weight, weight * relief, 0)
+
+    def _least_reliefs(self, pain: str) -> dict[str, float]:
+        """Return each action that has a useful goal against a pain, with the least relief that those promise."""
+        ranked = sorted(self._useful(pain), key=_best_first)
+        return {goal.action: max(goal.expected_relief, 0.0) for goal in ranked}
+
     def _useful(self, pain: str) -> Iterator[Goal]:
-        return (Goal(pain, *pair, weight) for pair, weight in self._goals.get(pain, {}).items() if weight >= USEFUL)
+        return (goal for goal in self._goals.get(pain, {}).values() if goal.weight >= USEFUL)
 
     def _associations(self) -> Iterator[tuple[tuple[str, str], tuple[str, str], float]]:
         for pain in self._goals:
@@ -316,5 +354,5 @@ class Motivation:
                 yield ("PAIN", felt.name), ("CONCEPT", felt.resource), DISTANCE / 2
 
 
-def _best_first(goal: Goal) -> tuple[float, str, str]:
-    return -goal.weight, goal.action, goal.concept
+def _best_first(goal: Goal) -> tuple[float, float, str, str]:
+    return -goal.expected_relief, -goal.weight, goal.action, goal.concept

@@ -33,7 +33,11 @@ class Goal:
     pain: str = field(_PAIN)
     action: str = field(_ACTION)
     concept: str = field(_CONCEPT)
-    weight: float = field("How well it has worked, from 0 to 1. It starts at 0.1, and from 0.25 the goal is useful.")
+    weight: float = field("How reliably it relieves, from 0 to 1. It starts at 0.1, and from 0.25 the goal is useful.")
+    expected_relief: float = field(
+        "Its mean relief, from -1 to 1, with recent tries counting most; a guess if untried."
+    )
+    tries: int = field("How many outcomes have been recorded for it.")
 
 
 @strawberry.type(description="A need: a primitive one, or the shortage of a resource that a useful goal consumes.")
@@ -54,7 +58,7 @@ class Saccade:
 
 @strawberry.type
 class GoalQuery:
-    @blocking(list[Goal], "What to do about a pain, best first.")
+    @blocking(list[Goal], "What to do about a pain, greatest expected relief first.")
     def suggest_goals(
         self,
         info: Info,

@@ -1,6 +1,8 @@
 """Goals are learned from outcomes, and shortages of what they use become pains."""
 
 import json
+import time
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -30,6 +32,39 @@ def test_relief_strengthens_and_its_absence_weakens():
         for relief in (-1, 0, 0.01, 1)
     ]
     assert 0 < weights[0] < weights[1] < untried < weights[2] < weights[3] < 1
+
+
+def test_goals_are_ranked_by_expected_relief_and_count_their_tries():
+    memory = remembering(
+        *[Outcome("hunger", "eat", "crumb", 0.02)] * 30,
+        Outcome("hunger", "eat", "meal", 0.9),
+        *(Outcome("hunger", "hunt", "deer", relief) for relief in (1, 0, 0.2)),
+        Outcome("hunger", "eat", "soap", -5),
+    )
+    assert [(goal.concept, round(goal.expected_relief, 3), goal.tries) for goal in memory.suggest("hunger")] == [
+        ("meal", 0.9, 1),
+        ("deer", 0.4, 3),
+        ("crumb", 0.02, 30),
+        ("soap", -1, 1),
+    ]
+    assert memory.goal("hunger", "eat", "pear").tries == 0
+
+
+def test_many_actions_on_many_concepts_are_ranked_without_listing_every_pair():
+    memory = remembering(*(Outcome("hunger", f"action {n}", "food", 1 / (1 + n)) for n in range(5_000)))
+    began = time.process_time()
+    goals = memory.suggest("hunger", [f"thing {n:05}" for n in range(10_000)], limit=3)
+    assert time.process_time() - began < 1
+    assert [goal[1:3] for goal in goals] == [("action 0", f"thing {n:05}") for n in range(3)]
+
+
+@pytest.mark.parametrize("name", ["{}", "{}" + "語" * 190])
+def test_nbytes_covers_what_is_held(name):
+    tracemalloc.start()
+    memory = remembering(*(Outcome(*(name.format(3 * n + part) for part in range(3)), 1) for n in range(500)))
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held <= memory.nbytes < 2 * held
 
 
 def test_suggestions_rank_what_is_at_hand():
@@ -127,6 +162,17 @@ EVENTS = st.lists(
     | st.builds(PainReport, PAINS, st.floats(0, 1)),
     max_size=15,
 )
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(EVENTS, st.sets(st.sampled_from("abcd")))
+def test_suggestions_equal_a_sort_of_every_candidate(events, available):
+    memory = remembering(*events)
+    goals = [memory.goal("hunger", action, concept) for action in "xy" for concept in "abcd"]
+    helpful = {goal.action for goal in goals if goal.weight >= 0.25}
+    candidates = [goal for goal in goals if goal.concept in available and (goal.tries or goal.action in helpful)]
+    expected = sorted(candidates, key=lambda goal: (-goal.expected_relief, -goal.weight))
+    assert memory.suggest("hunger", available, limit=8) == expected
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)

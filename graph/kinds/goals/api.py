@@ -51,13 +51,13 @@ class GoalApi(MemoryHandle):
             return motivation.pains()[:limit]
 
     def goal(self, pain: str, action: str, concept: str) -> Goal:
-        """Return one goal with its weight. That of an untried one is a guess."""
+        """Return one goal. The weight and expected relief of an untried one are guesses."""
         names = check_name("pain", pain), check_name("action", action), check_name("concept", concept)
         with self._motivation() as motivation:
             return motivation.goal(*names)
 
     def suggest_goals(self, pain: str, available: Iterable[str] | None = None, limit: int = 5) -> list[Goal]:
-        """Rank what to do about a pain with the `available` concepts, or with any that is not used up."""
+        """Rank by expected relief what to do about a pain with the `available` concepts, or any not used up."""
         check_name("pain", pain)
         check_count("limit", limit)
         if available is not None:
@@ -93,7 +93,7 @@ class GoalApi(MemoryHandle):
         def plan(pending: PendingCommit) -> None:
             stored = pending.tally(GOALS).stored
             for earlier in pending.live(GOALS, "id", [event_id]) if event_id else ():
-                if earlier.serial > GOALS.trimmed(stored):  # Whether or not consolidation has come that far.
+                if earlier.serial > GOALS.trimmed(stored):  # Older ids expire even if not yet trimmed.
                     if earlier.content != rows[0].content:
                         raise ConflictError(f"The id {event_id!r} is already used for another outcome.")
                     return

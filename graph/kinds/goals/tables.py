@@ -18,7 +18,7 @@ class EventRow(NamedTuple):
     serial: int
     id: str | None
     name: str
-    """Which of the three it is."""
+    """The name of the event's class."""
     content: str
     """JSON: its fields."""
 
@@ -42,7 +42,7 @@ class ActionRow(NamedTuple):
 
 
 class ConceptRow(NamedTuple):
-    """One that was reported as a resource has an `amount`."""
+    """A concept. It has an `amount` if it was reported as a resource."""
 
     name: str
     amount: float | None
@@ -52,13 +52,15 @@ class ConceptRow(NamedTuple):
 
 
 class TriesRow(NamedTuple):
-    """The dissertation's wPA, with the weight of the goal on each concept that the action was tried on."""
+    """The dissertation's wPA, with the weight, expected relief and tries of the action's goal on each concept."""
 
     source: str
     target: str
     weight: float
     concepts: list[str]
     weights: list[float]
+    reliefs: list[float]
+    tries: list[int]
 
 
 class ActsOnRow(NamedTuple):

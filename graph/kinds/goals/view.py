@@ -21,7 +21,7 @@ class GoalView:
         return self.motivation.nbytes
 
     def follow(self, gateway: Gateway, head: Head) -> None:
-        """Catch up from the events, or from the graph if it is cold or they have been trimmed."""
+        """Catch up from the events, or from the graph if nothing is loaded or the events have been trimmed."""
         stored = head.tally(GOALS.name).stored
         if self.serial >= stored or (self.serial and gateway.read(lambda tx: self._catch_up(tx, head))):
             return
@@ -30,11 +30,11 @@ class GoalView:
     def _load(self, tx: Transaction, head: Head) -> None:
         weave = tx.lock(WEAVE, ROOT, head.memory.name)
         self.motivation, self.serial = Motivation(), 0
-        if weave is not None and weave.key == head.key:  # Or else the memory is deleted.
+        if weave is not None and weave.key == head.key:  # Otherwise the memory has been deleted.
             self.motivation = motivation_of(read_graph(tx, head.key))
             self.serial = Head(head.memory, weave).mark(GOALS.name).woven
-            if not self._catch_up(tx, head):  # Their commit may still be in flight.
-                raise TransientError("Some of the latest outcomes and reports are missing; run `pulsemem check`.")
+            if not self._catch_up(tx, head):  # The events' commit may not be visible yet.
+                raise TransientError("Some of the latest outcomes and reports are missing; run `pulsemem repair`.")
 
     def _catch_up(self, tx: Transaction, head: Head) -> bool:
         stored = head.tally(GOALS.name).stored
