@@ -18,6 +18,7 @@ from .clients import Clients
 from .endpoint import Endpoint
 from .execution import Execution
 from .guard import Guard, is_local
+from .mcp_http import McpEndpoint
 from .metrics import Metrics
 from .page import explorer_routes, graphiql
 from .replies import Reply
@@ -41,6 +42,7 @@ def create_app(
     workers, metrics, bodies = Workers(), Metrics(store), Bodies()
     clients, execution = Clients(store, is_local(allowed_hosts), workers), Execution(workers, metrics)
     endpoint = Endpoint(clients, bodies, execution, metrics, stopping)
+    mcp = McpEndpoint(clients, bodies, metrics)
 
     async def healthz(_: Request) -> Response:
         return PlainTextResponse("ok\n")
@@ -70,13 +72,15 @@ def create_app(
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         forgetting = asyncio.create_task(forget_queries())
-        yield
+        async with mcp.running():
+            yield
         forgetting.cancel()
 
     routes = [
         Route("/graphql", endpoint, methods=["POST"]),
         Route("/graphql", graphiql),
         WebSocketRoute("/graphql", Sockets(clients, execution)),
+        Route("/mcp", mcp, methods=["POST"]),
         Route("/healthz", healthz),
         Route("/readyz", readyz),
         Route("/metrics", scrape),

@@ -63,10 +63,9 @@ class Endpoint:
             if client is None:
                 return await response(scope, receive, send)
             try:
-                async with client.downloads.take(len(response.body)):
-                    await send_and_drain(response, send)
+                await send_and_drain(response, client, send)
             except BusyError as error:
-                dropped = Reply.of_failure(BusyError(f"{error} The request was run, and its response was dropped."))
+                dropped = Reply.of_failure(error)
                 self._metrics.count_errors(dropped.error_codes)
                 await dropped.response(media_type or JSON)(scope, receive, send)
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 DEFAULT_STORE = "pulsemem.db"
 DEFAULT_MEMORY = "default"
+NO_MCP = "MCP needs an extra: install pulsemem[mcp], in a checkout with pip install '.[mcp]'."
 
 StoreOption = Annotated[
     str,

@@ -12,7 +12,7 @@ from starlette.types import Send
 from ..graph import BadInputError, ForbiddenError, TooLargeError, UnauthenticatedError, UnavailableError
 from ..schema import InvalidQueryError
 from ..schema.errors import format_errors, format_failure
-from .clients import BusyError
+from .clients import BusyError, Client
 
 JSON, GRAPHQL_JSON = "application/json", "application/graphql-response+json"
 
@@ -89,8 +89,12 @@ def choose_media_type(accept: str, *offered: str) -> str | None:
     return best if weights.get(best) else None
 
 
-async def send_and_drain(response: Response, send: Send) -> None:
-    """Send a response, and return once the client has taken nearly all of it or its connection is closed."""
-    await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
-    await send({"type": "http.response.body", "body": response.body, "more_body": True})
-    await send({"type": "http.response.body"})  # uvicorn makes a send wait until its write buffer has drained.
+async def send_and_drain(response: Response, client: Client, send: Send) -> None:
+    """Send a response, which counts against its key's allowance until the client has read it or is cut off."""
+    try:
+        async with client.downloads.take(len(response.body)):
+            await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
+            await send({"type": "http.response.body", "body": response.body, "more_body": True})
+            await send({"type": "http.response.body"})  # uvicorn makes a send wait until its buffer has drained.
+    except BusyError as error:
+        raise BusyError(f"{error} The request was run, and its response was dropped.") from None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import DEFAULT_STORE, StoreOption
+from ..options import DEFAULT_STORE, NO_MCP, EncoderOption, MeaningOption, StoreOption
 
 
 def mcp(
@@ -17,18 +17,21 @@ def mcp(
     also: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A shared memory that also answers. Can be repeated.")
     ] = None,
+    meaning: MeaningOption = False,
+    encoder: EncoderOption = None,
 ) -> None:
     """Give an agent remember, ask, forget and classify, over MCP.
 
     It speaks on standard input and output. If the store has API keys, put one in PULSEMEM_KEY.
+    `pulsemem serve` offers the same tools over HTTP, at /mcp.
     """
     from ...graph import UnavailableError
 
     if find_spec("mcp") is None:
-        raise UnavailableError("MCP needs an extra: install pulsemem[mcp], in a checkout with pip install '.[mcp]'.")
-    from ..mcp_tools import run_mcp
+        raise UnavailableError(NO_MCP)
+    from ..mcp_server import run_mcp
 
-    run_mcp(store, os.environ.get("PULSEMEM_KEY"), memory, also or [])
+    run_mcp(store, os.environ.get("PULSEMEM_KEY"), memory, also or [], meaning=meaning, encoder=encoder)
 
 
 def schema() -> None:

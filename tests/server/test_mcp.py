@@ -7,9 +7,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from pulsemem.graph import UnauthenticatedError
-from pulsemem.server.mcp_tools import create_mcp, run_mcp
+from pulsemem.server.mcp_server import create_mcp, run_mcp
 
 from .conftest import PULSEMEM
+
+READ_ONLY = ["ask", "overview", "classify"]
 
 
 def call(server, tool, **arguments):
@@ -78,5 +80,46 @@ def test_the_command_serves_on_standard_input_and_output(location, memory):
             return (await client.list_tools()).tools
 
     tools = {tool.name: tool.annotations.read_only_hint for tool in anyio.run(session)}
-    assert tools == {"remember": False, "ask": True, "forget": False, "remember_records": False, "classify": True}
+    assert tools == dict.fromkeys(["remember", "forget", "remember_records"], False) | dict.fromkeys(READ_ONLY, True)
     assert memory.ask("bees").best.sentence.text == "I keep bees."
+
+
+def test_what_one_call_remembers_stays_together(store, memory):
+    server = create_mcp(store, only=memory.name)
+    assert call(server, "remember", text="My brother Tom is a pilot.")["source"] is None
+    note = call(server, "remember", text="My sister Anna is a nurse. She lives in Glasgow.")
+    call(server, "remember", text="Our cat is called Miso. She lives in the shed.")
+    assert memory.ask("Where does Anna live?").best.passage() == "My sister Anna is a nurse. She lives in Glasgow."
+    assert call(server, "forget", source=note["source"])["sentences"] == 2
+
+
+def test_a_date_is_a_time_and_a_range_holds_its_last_day(store, name):
+    server = create_mcp(store, only=name)
+    for place, time in (("Rome", "2026-02-28"), ("Oslo", "2026-03-01T23:30"), ("Bern", "2026-03-02T01:00+01:00")):
+        call(server, "remember", text=f"I flew to {place}.", time=time)
+    assert answers(server, "flew", since="2026-03-01", until="2026-03-01") == ["I flew to Oslo."]
+    assert answers(server, "flew", until="2026-03-01T00:00Z") == ["I flew to Rome."]
+    for time in ("yesterday", "2026", "9999-12-31"):
+        assert "BAD_INPUT: until must be a date" in call(server, "ask", question="flew", until=time)
+
+
+def test_an_unknown_argument_is_refused_and_text_stays_text(store, memory):
+    server = create_mcp(store, only=memory.name)
+    assert "no argument 'keys'; it takes text, key," in call(server, "remember", text="I live in York.", keys="home")
+    assert memory.info() is None
+    call(server, "remember", text="[1, 2]", key="null", source='["a"]')
+    assert [(each.text, each.key, each.source) for each in memory.sentences().items] == [("[1, 2]", "null", '["a"]')]
+
+
+def test_the_overview_has_recent_facts_and_current_keys(store, name):
+    server = create_mcp(store, only=name)
+    assert call(server, "overview")["sentenceCount"] == 0
+    for text in ("I live in Leeds.", "I live in York."):
+        call(server, "remember", text=text, key="home", time="2026-03-01")
+    for text in ("I keep bees.", "My sister Anna is a nurse.", "Anna likes chess."):
+        call(server, "remember", text=text)
+    overview = call(server, "overview", limit=2)
+    assert [each["text"] for each in overview["recent"]] == ["Anna likes chess.", "My sister Anna is a nurse."]
+    assert [(each["key"], each["text"], each["date"]) for each in overview["keys"]] == [
+        ("home", "I live in York.", "2026-03-01")
+    ]
