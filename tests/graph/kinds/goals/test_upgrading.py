@@ -30,7 +30,7 @@ def test_the_kept_outcomes_of_an_export_are_counted(store, memory, monkeypatch):
 def test_a_goal_whose_outcomes_are_no_longer_kept_is_judged_by_its_weight(tmp_path):
     path = shutil.copy(FORMATS / "format-1.sqlite", tmp_path)
     database = apsw.Connection(path)
-    database.execute("DELETE FROM pulsemem_goalevent")
+    database.execute("DELETE FROM pulsemem_goalevent WHERE serial <= 2")
     database.close()
     with connect(path) as store:
         assert ranked(store.memory("ada")) == [("food", pytest.approx(0.225), 1), ("stone", 0, 1)]
