@@ -97,7 +97,7 @@ def escape(text: str) -> str:
     return _paragraph([_SPECIAL.sub(r"\\\g<0>", text)])
 
 
-def fenced(code: str) -> str:
+def _fenced(code: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
     return f"{fence}\n{code}\n{fence}"
 
@@ -139,7 +139,7 @@ def _block(element: Element, depth: int) -> list[str]:
     if tag in _HEADINGS:
         return [f"{'#' * int(tag[1])} {escape(_line(element))}"]
     if tag == "pre":
-        return [fenced(_text(element).strip("\n"))]
+        return [_fenced(_text(element).strip("\n"))]
     if tag == "table" and (rows := _data_rows(element)):
         return [*(escape(_line(caption)) for caption in element.iterfind("caption")), "\n".join(_table(rows))]
     if depth < _DEEPEST_INDENT:

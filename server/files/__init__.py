@@ -1,1 +1,1 @@
-"""Reading files as people save them. What is ambiguous is refused, with the line, the value and the fix."""
+"""Reading files and folders for `learn`, `classify` and `watch`. The readers are in `formats/`."""

@@ -4,32 +4,44 @@ import re
 import shlex
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
 from .options import DateOrder, DecimalMark, FileOptions
-from .spellings import IDENTIFIER, Interpretations, read_date, read_number
+from .spellings import IDENTIFIER, Interpretations, has_short_year, read_date, read_number
 
 Note = Callable[[str], None]
-"""Told what was made of a file, where that is not just what it says."""
+"""Receives a remark whenever a file is not read exactly as it is written."""
 
 _MISSING_TEXT = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
 _MISSING = {mark.casefold() for mark in _MISSING_TEXT} | {"none", "n.a.", "-", "--", "–", "—", "?", "."}
-"""Among text, the further ones may be meant."""
+"""These mark a missing number. In a column of text, the added ones may be real values."""
 _BOOLEANS = {"true": True, "false": False}
 _LABEL = re.compile(r"[^\W\d]+(?:[ -][^\W\d]+){0,2}\.?")
 _MANY_CODES = 10
+_EXPONENT_CODE = re.compile(r"(?![1-9]e\d$)\d+[eE]\d+")
+"""Programs write an exponent with a sign or after a decimal point, so `12E3` is more likely a code."""
+_VERSION = re.compile(r"\d+\.\d*[1-9]0+")
+"""As a number, this would lose its last zeros."""
+_VERSION_COLUMN = re.compile(r"version|firmware|(?<![a-z])(?:ver|release|rev|revision|section|clause)(?![a-z])")
 _SPACES = str.maketrans("\xa0\u202f\u2009", "   ", "\u200b")
 
 
 class CellError(Exception):
     """A cell that cannot be read for sure. The table adds its line."""
 
-    def __init__(self, column: str, text: str, fault: str, fix: str = "correct it") -> None:
-        self.column, self.text = column, text
+    def __init__(
+        self, column: str, texts: Collection[str], fault: str, fix: str = "correct it", is_ambiguous: bool = False
+    ) -> None:
+        self.column, self.texts, self._fault = column, set(texts), fault
+        self.is_ambiguous = is_ambiguous
+        """Whether the cell is sound, and only an option can say how to read it."""
         as_written = f"keep the column as written with --text {shlex.quote(column)}"
-        super().__init__(f"{text[:60]!r} in column {column!r} {fault}; {fix}, or {as_written}.")
+        super().__init__(f"{self.describe(next(iter(texts)))}; {fix}, or {as_written}.")
+
+    def describe(self, text: str) -> str:
+        return f"{text[:60]!r} in column {self.column!r} {self._fault}"
 
 
 def fold(text: str) -> str:
@@ -62,21 +74,31 @@ class _Convention:
                 if self.side is None:
                     self.side, self._reason = int(first is None), f"{text!r} in column {column!r}"
                 elif self.side != (first is None):
-                    raise CellError(column, text, f"is written another way than {self._reason}")
+                    raise CellError(column, [text], f"is written another way than {self._reason}")
 
     def values(self, column: str, readings: Mapping[str, Interpretations], usual: str | None = None) -> dict[str, Any]:
         """Return each text's value. While nothing is settled, one with the `usual` mark takes its first reading."""
         for text, (first, second, _) in readings.items() if self.side is None else ():
             if first != second and not (usual and usual in text):
                 choice = " or ".join(f"{self._option} {name}" for name in self._names)
-                raise CellError(column, text, f"could be {first} or {second}", f"give {choice}")
+                raise CellError(column, [text], f"could be {first} or {second}", f"give {choice}", is_ambiguous=True)
         return {text: reading[self.side or 0] for text, reading in readings.items()}
 
 
 class Columns:
     """Reads batches of cells. What a batch settles holds for the later ones, and so does what is `known`."""
 
-    def __init__(self, options: FileOptions, delimiter: str, known: Iterable[Mapping[str, Any]], note: Note) -> None:
+    def __init__(
+        self,
+        options: FileOptions,
+        delimiter: str,
+        known: Iterable[Mapping[str, Any]],
+        note: Note,
+        storing: bool = False,
+        all_text: bool = False,
+    ) -> None:
+        self._options, self._storing, self._all_text = options, storing, all_text
+        self._short_years: set[str] = set()
         self._as_written = set(map(fold, options.text))
         self._marks = _Convention("--decimal", list(DecimalMark), options.decimal)
         self._orders = _Convention("--dates", list(DateOrder), options.dates)
@@ -99,13 +121,13 @@ class Columns:
         for name, texts in cells.items():
             counts = Counter(texts)
             present = Counter({text: count for text, count in counts.items() if not may_be_missing(text)})
-            if fold(name) in self._as_written:
+            if self._all_text or fold(name) in self._as_written:
                 values[name] = {text: text for text in counts if text}
             elif booleans := self._booleans(name, present):
                 values[name] = booleans
             elif numbers := self._numbers(name, present):
                 undecided.append((name, self._marks, numbers))
-            elif dates := _dates(present):
+            elif dates := self._dates(name, present):
                 undecided.append((name, self._orders, dates))
             else:
                 values[name] = self._texts(name, counts) if present or self._types.get(name) is str else {}
@@ -117,6 +139,8 @@ class Columns:
 
     def read_json(self, name: str, given: Sequence[Any]) -> Sequence[Any]:
         """Return a field's values from JSON, whose types stand: only strings among numbers are read as cells."""
+        if self._all_text:
+            return given
         forms = {type(value) for value in given if value is not None}
         if str not in forms or not forms <= {str, int, float} or fold(name) in self._as_written:
             if forms and forms <= {int, float}:
@@ -138,28 +162,45 @@ class Columns:
 
     def _numbers(self, name: str, present: Counter[str]) -> dict[str, Interpretations] | None:
         known = self._types.get(name)
-        if known not in (None, float) or (known is None and any(map(IDENTIFIER.fullmatch, present))):
+        if known not in (None, float) or (known is None and _are_codes(name, present)):
             return None
+        if self._storing and (codes := list(filter(IDENTIFIER.fullmatch, present))):
+            fault = "would lose digits among the numbers that the memory has for it"
+            raise CellError(name, codes, fault, "learn the other tables again with --text")
         found = {text: reading for text in present if (reading := read_number(text))}
         if not self._holds(name, float, present, found, "is not a number"):
             return None
+        if self._storing and not self._options.decimal:
+            _refuse_versions(name, found)
         for text in (text for text, reading in found.items() if reading.unit):
             if name not in self._units:
                 self._units[name] = found[text].unit
                 self._note(f"Column {name!r} is read as numbers, without its {found[text].unit!r}.")
             elif found[text].unit != self._units[name]:
-                raise CellError(name, text, f"has another unit than {self._units[name]!r}")
+                raise CellError(name, [text], f"has another unit than {self._units[name]!r}")
+        return found
+
+    def _dates(self, name: str, present: Iterable[str]) -> dict[str, Interpretations] | None:
+        """A date with a year of two digits stays text, unless the options say that the years are recent."""
+        found = {}
+        for text in present:
+            if (reading := read_date(text, self._options.recent_years)) is None:
+                return None
+            found[text] = reading
+        if self._options.recent_years and name not in self._short_years and any(map(has_short_year, found)):
+            self._short_years.add(name)
+            self._note(f"The years in column {name!r} have two digits, and are read as 1969 to 2068.")
         return found
 
     def _holds(self, name: str, kind: type, present: Counter[str], found: Mapping[str, Any], fault: str) -> bool:
-        """Tell whether a column is of a kind. A few cells that are not are slips; many different ones are codes."""
+        """Return whether a column has a type. A few other cells are refused, and many make it a column of text."""
         others = [text for text in present if text not in found]
         share = sum(present[text] for text in others) / max(present.total(), 1)
         are_codes = share >= 0.5 or (share > 0.1 and len(others) >= _MANY_CODES)
         if not present or (name not in self._types and are_codes):
             return False
         if others:
-            raise CellError(name, others[0], fault, "correct it, empty it")
+            raise CellError(name, others, fault, "correct it, empty it")
         self._types[name] = kind
         return True
 
@@ -175,7 +216,7 @@ class Columns:
         for text in sorted(labels, key=lambda text: (-counts[text], -styles[_style(text)])):
             if (usual := self._labels.setdefault((name, fold(text)), text)) != text:
                 if len(fold(text)) <= 2:  # Case may be all that tells such codes apart, as with Aa and aa.
-                    raise CellError(name, text, f"may or may not be {usual!r}")
+                    raise CellError(name, [text], f"may or may not be {usual!r}")
                 self._note(f"{text!r} in column {name!r} is read as {usual!r}.")
                 values[text] = usual
         return values
@@ -185,10 +226,18 @@ def _style(label: str) -> tuple[bool, ...]:
     return label.islower(), label.isupper(), label.endswith("."), unicodedata.is_normalized("NFKC", label)
 
 
-def _dates(present: Iterable[str]) -> dict[str, Interpretations] | None:
-    found = {}
-    for text in present:
-        if (reading := read_date(text)) is None:
-            return None
-        found[text] = reading
-    return found
+def _are_codes(name: str, texts: Collection[str]) -> bool:
+    """Return whether cells that could be read as numbers are identifiers, part numbers or versions."""
+    return (
+        any(map(IDENTIFIER.fullmatch, texts))
+        or (any(map(_EXPONENT_CODE.fullmatch, texts)) and not any("." in text or "," in text for text in texts))
+        or (bool(_VERSION_COLUMN.search(fold(name))) and any("." in text for text in texts))
+    )
+
+
+def _refuse_versions(name: str, texts: Collection[str]) -> None:
+    """Refuse a column that has both `1.1` and `1.10`, which are one number but two versions."""
+    for text in filter(_VERSION.fullmatch, texts):
+        if (shorter := text.rstrip("0")) in texts:
+            fix = "give --decimal point if they are one number"
+            raise CellError(name, [text], f"may or may not be {shorter!r}", fix, is_ambiguous=True)

@@ -1,90 +1,131 @@
-"""Learning a file as the source that it is."""
+"""Learning one file as a source."""
 
+import io
 import os
-import sys
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from ...graph import BadInputError, Learned, Memory, TextFormat
+from ...graph import BadInputError, Learned, Memory, SentenceInput
 from ...graph.engine.engine import Progress
 from ..output import tell
 from ..paging import every
-from .columns import Columns
-from .json_lines import are_sentences, read_objects, tidy_records, to_sentence
-from .lines import STDIN, is_pipe, open_lines, source_of, title_of
-from .options import FileOptions, Format, format_of
+from .columns import Note, cell_of
+from .folders import files_in
+from .formats import READERS, Format, ending_of, format_of, load_reader
+from .formats.delimited import is_unicode_text
+from .lines import Lines, is_pipe, open_lines, source_of, title_of
+from .objects import are_sentences, tidy_records, to_sentence
+from .options import FileOptions, RowsAs
+from .receipts import Receipts, digest_of
 from .rows import KNOWN_RECORDS
-from .table import read_table
+from .table import Request, Rows, counting_by
 
-_EMPTY = "It holds nothing to learn. What was learned from it before stays until `pulsemem forget`."
+__all__ = ["EmptyFileError", "Learner", "files_in"]
 
-
-def list_files(given: list[str] | None) -> list[str]:
-    """Put the files of a known format in place of their folder, and name each file once."""
-    if not given and sys.stdin.isatty():
-        raise BadInputError("Name a file to learn, or pipe text in.")
-    files: dict[str, str] = {}
-    for path in given or [STDIN]:
-        if path != STDIN and not os.path.exists(path):
-            raise BadInputError(f"{path}: No such file or directory.")
-        if not (found := list(files_in(path)) if os.path.isdir(path) else [path]):
-            raise BadInputError(f"{path}: It holds no text, Markdown, CSV or JSON Lines files.")
-        for file in found:
-            files.setdefault(source_of(file), file)
-    return list(files.values())
+_PROSE_WORDS = 4
+"""A column whose cells mostly have this many words is text that someone may want to ask about."""
 
 
-def files_in(top: str) -> Iterator[str]:
-    """Yield the files that a folder stands for."""
-
-    def refuse(error: OSError) -> None:
-        raise BadInputError(f"{error.filename}: {error.strerror}.")
-
-    for folder, below, names in os.walk(top, onerror=refuse):
-        below[:] = sorted(name for name in below if not name.startswith("."))
-        paths = (os.path.join(folder, name) for name in sorted(names) if format_of(name) and not name.startswith("."))
-        yield from filter(os.path.isfile, paths)
+class EmptyFileError(BadInputError):
+    def __init__(self, message: str = "") -> None:
+        super().__init__(
+            message or "It holds nothing to learn. What was learned from it before stays until `pulsemem forget`."
+        )
 
 
-def learn_file(
-    memory: Memory, file: str, source: str | None, format: Format | None, options: FileOptions, progress: Progress
-) -> Learned:
-    """Read all of a file before storing any. A pipe has no name, so its source is named after its content."""
+@dataclass(frozen=True)
+class Learner:
+    """Learns files into a memory, with the options of one command."""
 
-    def note(remark: str) -> None:
-        tell(f"{title_of(file)}: {remark}")
+    memory: Memory
+    receipts: Receipts
+    options: FileOptions
+    format: Format | None = None
+    rows_as: RowsAs | None = None
 
-    with open_lines(file, options.encoding) as lines:
-        format = format or format_of(file) or (None if Path(file).suffix else Format.TEXT)
-        if format is None:
-            raise BadInputError(f"Its name does not tell its format; give --format {', '.join(Format)}.")
-        while lines.wait():
-            pass
-        if source is None:
-            content = "".join(lines.waiting).encode() if is_pipe(file) else None
-            source = source_of(file) if content is None else f"stdin:{blake2b(content, digest_size=8).hexdigest()}"
-        if not any(map(str.strip, lines.waiting)):
-            raise BadInputError(_EMPTY)
-        if format in (Format.TEXT, Format.MARKDOWN):
-            text_format = TextFormat.PLAIN if format is Format.TEXT else TextFormat.MARKDOWN
-            return memory.learn_text(source, "".join(lines), text_format, progress=progress)
-        if format is Format.CSV:
-            rows = next(read_table(lines, options, _known(memory, source), note), {})
-        else:
-            rows = next(read_objects(lines, options.ignore), {})
-            if format is Format.SENTENCES or (format is Format.JSONL and are_sentences(rows)):
+    def learn(self, file: str, source: str | None, progress: Progress, in_folder: bool = False) -> Learned:
+        """Read all of a file before storing any. A pipe has no name, so its source is named after its content.
+
+        A table `in_folder` that was learned as sentences stays so, since a folder has no options for one file.
+        """
+        with open_lines(file, self.options.encoding) as lines:
+            format = self.format or format_of(file) or (None if ending_of(file) else Format.TEXT)
+            if format is None:
+                raise BadInputError(f"Its name does not tell its format; give --format {', '.join(Format)}.")
+            content = lines.read_bytes()
+            name = None if is_pipe(file) else os.path.basename(source_of(file))
+            if source is None:
+                source = source_of(file) if name else _source_of_pipe(content, format, self.options.encoding)
+            if name and self.format is None and format is Format.TEXT and is_unicode_text(content):
+                format = Format.CSV
+            digest, reading = digest_of(content), repr((name, format, self.rows_as, self.options))
+            state = self.memory.source_state(source)
+            if state and self.receipts.is_current(source, digest, reading, state):
+                return Learned(source, state.kind, state.count, changed=False)
+            lines = Lines(io.BytesIO(content), self.options.encoding)
+            if READERS[format].row:
+                stays = in_folder and not self.rows_as and state and state.kind == RowsAs.SENTENCES
+                with counting_by(READERS[format].row):
+                    learner = replace(self, rows_as=RowsAs.SENTENCES) if stays else self
+                    learned = learner._learn_table(lines, format, source, file, progress)
+            else:
+                text, text_format = load_reader(format).read_document(lines)
+                if not text.strip() and not (name and format is Format.MARKDOWN):
+                    raise EmptyFileError
+                metadata = {"file": name} if name else None
+                learned = self.memory.learn_text(source, text, text_format, metadata=metadata, progress=progress)
+        if name and (state := self.memory.source_state(source)):
+            self.receipts.keep(source, digest, reading, state)
+        return learned
+
+    def _learn_table(self, lines: Lines, format: Format, source: str, file: str, progress: Progress) -> Learned:
+        def note(remark: str) -> None:
+            tell(f"{title_of(file)}: {remark}")
+
+        reader, as_sentences = load_reader(format), self.rows_as is RowsAs.SENTENCES
+        known = [] if as_sentences else self._known(source)
+        request = Request(self.options, known, note, storing=True, all_text=as_sentences)
+        if hasattr(reader, "read_objects"):
+            rows = next(reader.read_objects(lines, request), {})
+            may_be_sentences = format is not Format.RECORDS and self.rows_as is not RowsAs.RECORDS
+            if rows and (format is Format.SENTENCES or (may_be_sentences and are_sentences(rows))):
                 sentences = map(to_sentence, rows, rows.values())
-                return memory.learn_sentences(source, sentences, lines=rows, progress=progress)
-            rows = tidy_records(rows, Columns(options, ",", _known(memory, source), note))
+                return self.memory.learn_sentences(source, sentences, lines=rows, progress=progress)
+            rows = tidy_records(rows, request.columns(), request)
+        else:
+            rows = next(reader.read_rows(lines, request), {})
         if not (rows := {line: row for line, row in rows.items() if any(value is not None for value in row.values())}):
-            raise BadInputError(_EMPTY)
-        return memory.learn_records(source, rows.values(), lines=rows, progress=progress)
+            raise EmptyFileError
+        if as_sentences:
+            metadata = None if is_pipe(file) else {"file": os.path.basename(source_of(file))}
+            sentences = (SentenceInput(_row_as_text(row), metadata=metadata) for row in rows.values())
+            return self.memory.learn_sentences(source, sentences, lines=rows, progress=progress)
+        if self.rows_as is None:
+            _suggest_sentences(rows, note)
+        return self.memory.learn_records(source, rows.values(), lines=rows, progress=progress)
+
+    def _known(self, source: str) -> list[dict[str, Any]]:
+        """Return records of other sources, since a file's old edition must not decide how its new one is read."""
+        others = (record for record in every(self.memory.records) if record.source != source)
+        return [record.values for record in islice(others, KNOWN_RECORDS)]
 
 
-def _known(memory: Memory, source: str) -> list[dict[str, Any]]:
-    """Return records of other sources: the file's last edition has no say in how its next is read."""
-    others = (record for record in every(memory.records) if record.source != source)
-    return [record.values for record in islice(others, KNOWN_RECORDS)]
+def _source_of_pipe(content: bytes, format: Format, encoding: str | None) -> str:
+    """Text is decoded first, so that its encoding and its line ends do not change the name."""
+    if not READERS[format].library:
+        content = "".join(Lines(io.BytesIO(content), encoding)).encode()
+    return f"stdin:{blake2b(content, digest_size=8).hexdigest()}"
+
+
+def _row_as_text(row: dict[str, Any]) -> str:
+    return "; ".join(f"{name}: {' '.join(text.split())}" for name, value in row.items() if (text := cell_of(value)))
+
+
+def _suggest_sentences(rows: Rows, note: Note) -> None:
+    sample = list(islice(rows.values(), 100))
+    for name in sample[0]:
+        texts = [row[name] for row in sample if isinstance(row.get(name), str)]
+        if 2 * sum(len(text.split()) >= _PROSE_WORDS for text in texts) > len(sample):
+            return note("Its rows are learned as records, to classify. For `ask` to find them, give --as sentences.")

@@ -8,7 +8,7 @@ import re
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from hashlib import blake2b
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any, Self
 
 from ...graph import BadInputError, limits
 from ...graph.validation import naming
+from .archives import gunzip
 
 STDIN = "-"
 
@@ -26,7 +27,7 @@ _ENCODING_ADVICE = "save the file as UTF-8, or name its encoding, as in --encodi
 
 
 def source_of(file: str | Path) -> str:
-    """Return a file's one name, however it was reached: its absolute path, with links followed."""
+    """Return a file's source, however the file was reached: its absolute path, with links followed."""
     return os.fsencode(os.path.realpath(file)).decode(errors="backslashreplace")
 
 
@@ -57,8 +58,10 @@ class Lines:
         self.waiting: deque[str] = deque()
         self.growing = False
         """Whether the input may still be written to, so that a last line without its end is left out."""
+        self.on_bad: Callable[[str], None] | None = None
+        """If set, it is told of each line that cannot be decoded, and the line is read as empty."""
         self._left_out: int | None = None
-        self._binary, self._encoding = binary, encoding
+        self._binary, self.encoding = binary, encoding
         self._decoder: io.IncrementalNewlineDecoder | None = None
         self._unfinished: list[str] = []
         self._count, self._ended = 0, False
@@ -77,6 +80,10 @@ class Lines:
         """What to say of a line that was left out, if one was."""
         advice = "and is left for next time: end it with a line break"
         return f"Line {self._left_out} may be half written, {advice}." if self._left_out else ""
+
+    def read_bytes(self) -> bytes:
+        """Return all of the input, for a format that is not read by lines."""
+        return self._binary.read()
 
     def wait(self) -> bool:
         """Take in what comes next. Return False if the input had ended."""
@@ -98,32 +105,37 @@ class Lines:
             self._count += 1
             if found := _NOT_TEXT.search(line):
                 near = line[max(found.start() - 20, 0) : found.end() + 20].encode(errors="replace").decode()
-                if found[0] == "\x00":
-                    raise BadInputError(f"line {self._count}: {near!r} holds a NUL character; remove it.")
-                raise BadInputError(f"line {self._count}: {near!r} is not {self._encoding}; {_ENCODING_ADVICE}.")
+                is_nul = found[0] == "\x00"
+                fault = (
+                    f"line {self._count}: {near!r} {'holds a NUL character' if is_nul else f'is not {self.encoding}'}"
+                )
+                if self.on_bad is None:
+                    raise BadInputError(f"{fault}; {'remove it' if is_nul else _ENCODING_ADVICE}.")
+                self.on_bad(fault)
+                line = ""
             self.waiting.append(line + "\n")
         return True
 
     def _decode(self, chunk: bytes) -> str:
         try:
             if self._decoder is None:
-                self._encoding = self._encoding or json.detect_encoding(chunk)  # By the byte-order mark, else UTF-8.
-                decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
+                self.encoding = self.encoding or json.detect_encoding(chunk)  # By the byte-order mark, else UTF-8.
+                decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape")
                 self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
             return self._decoder.decode(chunk, final=not chunk)
         except UnicodeError:
-            raise BadInputError(f"It is not {self._encoding}; {_ENCODING_ADVICE}.") from None
+            raise BadInputError(f"It is not {self.encoding}; {_ENCODING_ADVICE}.") from None
         except (LookupError, TypeError):
-            raise BadInputError(f"There is no text encoding called {self._encoding!r}.") from None
+            raise BadInputError(f"There is no text encoding called {self.encoding!r}.") from None
 
 
 @contextmanager
 def open_lines(file: str, encoding: str | None) -> Iterator[Lines]:
-    """Open a file, or standard input for `-`. Each refusal inside the block names the file."""
+    """Open a file, or standard input for `-`, and unpack a `.gz`. Each refusal inside the block names the file."""
     with naming(title_of(file)):
         try:
             opened = nullcontext(sys.stdin.buffer) if file == STDIN else open(file, "rb")  # noqa: SIM115
         except OSError as error:
             raise BadInputError(f"{error.strerror}.") from None
         with opened as binary:
-            yield Lines(binary, encoding)
+            yield Lines(io.BytesIO(gunzip(binary.read())) if file.lower().endswith(".gz") else binary, encoding)

@@ -3,23 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 
 
-class Format(StrEnum):
-    """JSON Lines holds sentences or records, as its fields suggest; the last two say which."""
-
-    TEXT = "text"
-    MARKDOWN = "markdown"
-    CSV = "csv"
-    JSONL = "jsonl"
-    SENTENCES = "jsonl-sentences"
-    RECORDS = "jsonl-records"
-
-
-class RowFormat(StrEnum):
-    CSV = "csv"
-    JSONL = "jsonl"
+class RowsAs(StrEnum):
+    RECORDS = "records"
+    SENTENCES = "sentences"
 
 
 class DecimalMark(StrEnum):
@@ -30,18 +18,6 @@ class DecimalMark(StrEnum):
 class DateOrder(StrEnum):
     DAY = "day-first"
     MONTH = "month-first"
-
-
-_SUFFIXES = {
-    Format.TEXT: (".txt", ".text", ".rst"),
-    Format.MARKDOWN: (".md", ".markdown", ".mdx"),
-    Format.CSV: (".csv", ".tsv"),
-    Format.JSONL: (".jsonl", ".ndjson"),
-}
-
-
-def format_of(file: str | Path) -> Format | None:
-    return next((format for format, suffixes in _SUFFIXES.items() if Path(file).suffix.lower() in suffixes), None)
 
 
 @dataclass(frozen=True)
@@ -55,3 +31,6 @@ class FileOptions:
     header_line: int | None = None
     text: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    sheet: str | None = None
+    recent_years: bool = False
+    """Whether a year of two digits is one of 1969 to 2068, as in a stream's times. This is not an option."""

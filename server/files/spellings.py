@@ -2,17 +2,20 @@
 
 import math
 import re
-from datetime import datetime
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, datetime, time
+from functools import lru_cache
 from typing import Any, NamedTuple
-
-from dateutil import parser
 
 
 class Interpretations(NamedTuple):
-    """A value with a decimal point or the day first, and with a decimal comma or the month first. None fits not."""
+    """The two readings of a number or a date. A field is None if that reading is invalid."""
 
     first: Any
+    """With a decimal point, or with the day first."""
     second: Any
+    """With a decimal comma, or with the month first."""
     unit: str = ""
 
 
@@ -23,6 +26,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d{1,3})?(?P<trailing>-)?"
     r"(?P<unit> ?(?:[$€£¥₹%]|°[CF]?|[kmc]?[gm]|k?Wh?|ms)| [^\W\d][\w/]{0,5})?(?(bracket)\))"
 )
+_ACCOUNTING_ZERO = re.compile(r"([$€£¥₹]) *[-–—]|[-–—] *([$€£¥₹])")
 _WITH_POINT = re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?")
 _WITH_COMMA = re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?")
 _WITHOUT_GROUPS = str.maketrans("", "", ",' "), str.maketrans(",", ".", ".' ")
@@ -32,15 +36,23 @@ IDENTIFIER = re.compile(r"0\d+|\+\d{8,}|\+\d{1,3}( \d+){2,}|0\d*( \d+)+|\d{16,}"
 
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?( ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?))?")
 _DATE = re.compile(
-    r"(?:(?P<lead>\d\d?)(?:(?P<dots>\.)\d\d?\.\d{4}|/\d\d?/\d\d(?:\d\d)?|-\d\d?-\d{4})|\d{4}[-/.]\d\d?[-/.]\d\d?"
+    r"(?P<day>\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d{4}[-/.]\d\d?[-/.]\d\d?"
     r"|\d\d?\.?[ -][A-Za-z]{3,9}\.?,?[ -]\d\d(?:\d\d)?|[A-Za-z]{3,9}\.? \d\d?,? \d{4})"
-    rf"(?P<clock>(?:T|,? +){CLOCK.pattern})?"
+    rf"(?:(?:T|,? +)(?P<clock>{CLOCK.pattern}))?"
 )
+_CLOCKS = [
+    f"{hour}:%M{seconds}{noon}{zone}"
+    for zone in ("", "%z")
+    for hour, noon in (("%H", ""), ("%I", "%p"))
+    for seconds in ("", ":%S", ":%S.%f")
+]
 
 
 def read_number(text: str) -> Interpretations | None:
     if plain := _PLAIN.fullmatch(text):
         return Interpretations(_number(text), None) if plain[1] else Interpretations(int(text), int(text))
+    if zero := _ACCOUNTING_ZERO.fullmatch(text):
+        return Interpretations(0, 0, zero[1] or zero[2])
     if not (found := _NUMBER.fullmatch(text.translate(_SIGNS))):
         return None
     sign = "-" if found["sign"] == "-" or found["bracket"] or found["inner"] or found["trailing"] else ""
@@ -60,27 +72,52 @@ def _number(text: str) -> int | float | None:
     return value if math.isfinite(value) else None
 
 
-def read_date(text: str) -> Interpretations | None:
-    """Return a date, with its time if it has one, in ISO 8601. With dots, the day comes first."""
-    if not (found := _DATE.fullmatch(text)):
+def read_date(text: str, recent_years: bool = False) -> Interpretations | None:
+    """Return a date, with its time if it has one, in ISO 8601. With dots, the day comes first.
+
+    A year of two digits does not tell its century, so it is read only as one of the `recent_years`, 1969 to 2068.
+    """
+    if not (found := _DATE.fullmatch(text)) or (not recent_years and _is_short(found["day"])):
         return None
-
-    def iso(moment: datetime) -> str:
-        return (moment if found["clock"] else moment.date()).isoformat()
-
-    try:
-        if not found["lead"]:
-            return Interpretations(only := iso(_moment(text)), only)
-        by_day, by_month = parser.parse(text, dayfirst=True), parser.parse(text)
-    except (ValueError, OverflowError):
+    clock = _clock(found["clock"]) if found["clock"] else None
+    days = _days(found["day"])
+    if not any(days) or (found["clock"] and clock is None):
         return None
-    first = iso(by_day) if by_day.day == int(found["lead"]) else None
-    second = first if found["dots"] else iso(by_month) if by_month.month == int(found["lead"]) else None
-    return Interpretations(first, second) if first or second else None
+    first, second = (day and (datetime.combine(day, clock) if clock else day).isoformat() for day in days)
+    return Interpretations(first, second)
 
 
-def _moment(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text)  # A hundred times as fast, on the commonest spelling.
-    except ValueError:
-        return parser.parse(text)
+def has_short_year(text: str) -> bool:
+    return bool((found := _DATE.fullmatch(text)) and _is_short(found["day"]))
+
+
+def _is_short(day: str) -> bool:
+    return not (day[:4].isdecimal() or day[-4:].isdecimal())
+
+
+@lru_cache(maxsize=1_024)
+def _days(text: str) -> tuple[date | None, date | None]:
+    """Return a day as read with the day first and with the month first."""
+    year, parts = "%y" if _is_short(text) else "%Y", re.sub(r"[-/., ]+", " ", text).lower().replace("sept ", "sep ")
+
+    def parse(*layouts: str) -> date | None:
+        return (moment := _parse(parts, layouts)) and moment.date()
+
+    if only := parse("%Y %m %d", f"%d %b {year}", f"%d %B {year}", "%b %d %Y", "%B %d %Y"):
+        return only, only
+    by_day = parse(f"%d %m {year}")
+    return by_day, by_day if "." in text else parse(f"%m %d {year}")
+
+
+def _clock(text: str) -> time | None:
+    text = re.sub("UTC|GMT", "Z", text.replace(" ", "").replace(",", "."))
+    with suppress(ValueError):
+        return time.fromisoformat(text)
+    return (moment := _parse(text, _CLOCKS)) and moment.timetz()
+
+
+def _parse(text: str, layouts: Iterable[str]) -> datetime | None:
+    for layout in layouts:
+        with suppress(ValueError):
+            return datetime.strptime(text, layout)
+    return None

@@ -1,16 +1,15 @@
-"""Reading CSV: finding the header, and leaving out what is not a row of data."""
+"""Turning rows of cells into records: finding the header, and leaving out what is not a row of data."""
 
-import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from ...graph import BadInputError
-from .columns import CellError, Columns, Note, cell_of, fold
-from .lines import Lines
+from .columns import CellError, Columns, Note, fold
 from .options import FileOptions
 from .spellings import read_number
 
@@ -20,46 +19,90 @@ Rows = dict[int, dict[str, Any]]
 UNNAMED = "unnamed"
 """The name for a first column that has none, as pandas and R write their row names."""
 
-_SAMPLE_LINES = 100
-_SAMPLE_CHARACTERS = 20_000
+SAMPLE_LINES = 100
+
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum|summe|gesamt|totaal|totale|итого|合计|合計")
-_QUOTED = re.compile(r'"[^"]*"')
 _NAME_THE_HEADER = "give the line of the column names with --header-line"
 
 
-def read_table(
-    lines: Lines, options: FileOptions, known: Sequence[Mapping[str, Any]], note: Note, live: bool = False
-) -> Iterator[Rows]:
-    """Yield a table's records all at once, or if it is `live` those that have arrived.
+@dataclass(frozen=True)
+class Request:
+    """What a table's reader is asked for."""
 
-    Names, types and labels follow the `known` records, so that this table joins them.
-    """
-    least = (options.header_line or 1) + 1 if live else _SAMPLE_LINES
-    while len(lines.waiting) < least and lines.wait():
-        pass
-    skipped = [lines.waiting.popleft() for _ in range(min((options.header_line or 1) - 1, len(lines.waiting)))]
-    sample = list(islice(lines.waiting, _SAMPLE_LINES))
-    delimiter = _delimiter(sample, options.delimiter)
-    if not (header_line := options.header_line):
-        header_line = _find_header(split := dict(_split(sample, delimiter, strict=False)), note)
-        _refuse_title(sample, split, header_line, delimiter)
-    skipped += islice(lines, header_line - 1 - len(skipped))
-    rows = _split(lines, delimiter, len(skipped))
+    options: FileOptions
+    known: Sequence[Mapping[str, Any]]
+    """Stored records, whose names, types and labels the table follows."""
+    note: Note
+    live: bool = False
+    """Whether to yield rows as they arrive."""
+    on_bad: Note | None = None
+    """If given, it is told of each bad cell or row, and reading goes on."""
+    one_table: bool = False
+    """Whether all the sheets of a workbook must have the same columns."""
+    storing: bool = False
+    """Whether the values will be stored, so that none may lose its spelling to fit the known ones."""
+    all_text: bool = False
+    names_optional: bool = False
+    """Whether a column that an option names may be absent."""
+
+    def columns(self, delimiter: str = ",") -> Columns:
+        return Columns(self.options, delimiter, self.known, self.note, self.storing, self.all_text)
+
+    def refuse_row(self, fault: str, advice: str) -> None:
+        if self.on_bad is None:
+            raise BadInputError(f"{fault}; {advice}.") from None
+        self.on_bad(fault)
+
+    def refuse_cells(self, error: CellError, cells: Iterable[tuple[int, str]]) -> list[int]:
+        """Refuse the first of a column's cells that an error is about, or report them all and return their lines."""
+        bad = [(line, text) for line, text in cells if text in error.texts]
+        if self.on_bad is None or error.is_ambiguous:
+            raise BadInputError(f"line {bad[0][0]}: {error}") from None
+        for line, text in bad:
+            self.on_bad(f"line {line}: {error.describe(text)}")
+        return [line for line, _ in bad]
+
+
+class _Row(dict[str, Any]):
+    """A record that also keeps its cells as they were written."""
+
+    __slots__ = ("cells",)
+    cells: Sequence[str]
+
+
+def as_written(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a record that was read from a file with its cells as the file spells them."""
+    return dict(zip(row, row.cells, strict=True)) if isinstance(row, _Row) else row
+
+
+@contextmanager
+def counting_by(word: str | None) -> Iterator[None]:
+    """Call a line by another word in refusals, for a format that has rows or items instead."""
+    try:
+        yield
+    except BadInputError as error:
+        raise type(error)(re.sub(r"^line(?= \d)", word or "line", str(error))) from None
+
+
+def read_table(
+    rows: Iterator[tuple[int, list[str]]], request: Request, delimiter: str = ",", is_due: Callable[[], bool] = bool
+) -> Iterator[Rows]:
+    """Yield the records of numbered rows, of which the first is the header. A batch ends whenever one `is_due`."""
     header_line, header = next(((line, cells) for line, cells in rows if any(cells)), (0, []))
     if not header:
         return
-    names = _names(header_line, header, options, known)
-    columns, batch = Columns(options, delimiter, known, note), {}
+    names = _names(header_line, header, request)
+    columns, batch = request.columns(delimiter), {}
     for line, cells in rows:
-        if any(cells) and cells != header:
-            batch[line] = _fitted(line, cells, header)
-        if live and batch and not lines.waiting:
-            yield _records(batch, names, columns)
+        if any(cells) and cells != header and _fits(line, cells, header, request):
+            batch[line] = cells
+        if batch and is_due():
+            yield _records(batch, names, columns, request)
             batch = {}
-    if batch and not live:
-        _drop_totals(batch, note)
+    if batch and not request.live:
+        _drop_totals(batch, request.note)
     if batch:
-        yield _records(batch, names, columns)
+        yield _records(batch, names, columns, request)
 
 
 def find_name(wanted: str, names: Iterable[str]) -> str | None:
@@ -74,32 +117,7 @@ def demand_name(option: str, wanted: str, names: Iterable[str]) -> str:
     return found
 
 
-def _delimiter(sample: list[str], given: str | None) -> str:
-    if given is None:
-        import clevercsv  # It takes a quarter of a second, which a command that reads no CSV is spared.
-
-        text = "".join(sample)
-        end = text.find("\n", max(_SAMPLE_CHARACTERS, len("".join(sample[:2])) - 1))
-        dialect = clevercsv.Detector().detect(text[:end], delimiters=list(",;\t|"))
-        return (dialect and dialect.delimiter) or ","
-    if len(given := "\t" if given in ("tab", r"\t") else given) != 1 or given in '"\r\n':
-        raise BadInputError(f"--delimiter is one character or `tab`, not {given!r}.")
-    return given
-
-
-def _split(lines: Iterable[str], delimiter: str, read: int = 0, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line = read + 1
-    try:
-        for cells in reader:
-            yield line, list(map(cell_of, cells))
-            line = read + reader.line_num + 1
-    except csv.Error as error:
-        advice = 'a quoted cell ends with a quote, and a quote inside it is written ""'
-        raise BadInputError(f"line {line}: {error}; {advice}.") from None
-
-
-def _find_header(sample: Mapping[int, list[str]], note: Note) -> int:
+def find_header(sample: Mapping[int, list[str]], note: Note) -> int:
     """Pass over titles and remarks: rows that fill at most half of the columns that the data does."""
     filled = {line: {at for at, cell in enumerate(cells) if cell} for line, cells in sample.items() if any(cells)}
     later = list(filled.values())[len(filled) // 2 :]
@@ -117,23 +135,16 @@ def _find_header(sample: Mapping[int, list[str]], note: Note) -> int:
     return 1
 
 
-def _refuse_title(sample: list[str], split: Mapping[int, list[str]], line: int, delimiter: str) -> None:
-    """Refuse a header that alone is punctuated like prose, if the next row could be the names as well."""
-    spaced = [at for at, text in enumerate(sample, 1) if f"{delimiter} " in _QUOTED.sub("", text)]
-    below = [at for at, cells in split.items() if at > line and any(cells)]
-    if spaced == [line] and len(below) > 1 and not any(map(read_number, split[below[0]])):
-        advice = f"give --header-line {below[0]} if it is, and --header-line {line} if it names the columns"
-        raise BadInputError(f"line {line}: {sample[line - 1].strip()[:60]!r} may be a title; {advice}.")
-
-
-def _names(line: int, header: list[str], options: FileOptions, known: Sequence[Mapping[str, Any]]) -> dict[int, str]:
+def _names(line: int, header: list[str], request: Request) -> dict[int, str]:
     """Return the columns to keep, by position."""
+    options, known = request.options, request.known
     names = {at: name or UNNAMED for at, name in enumerate(header) if name or at == 0}
     if twice := [name for name, count in Counter(names.values()).items() if count > 1]:
         raise BadInputError(f"line {line}: two columns are called {twice[0]!r}; rename one, or {_NAME_THE_HEADER}.")
-    for name in options.text:
-        demand_name("--text", name, names.values())
-    ignored = {demand_name("--ignore", name, names.values()) for name in options.ignore}
+    for option, given in () if request.names_optional else (("--text", options.text), ("--ignore", options.ignore)):
+        for name in given:
+            demand_name(option, name, names.values())
+    ignored = {find_name(name, names.values()) for name in options.ignore}
     alike = Counter(map(fold, names.values()))
     stored = {fold(name): name for name in sorted({name for record in known for name in record} - {*names.values()})}
     return {
@@ -143,17 +154,19 @@ def _names(line: int, header: list[str], options: FileOptions, known: Sequence[M
     }
 
 
-def _fitted(line: int, cells: list[str], header: list[str]) -> list[str]:
+def _fits(line: int, cells: list[str], header: list[str], request: Request) -> bool:
     """Refuse a row whose cells do not line up with the names."""
     if len(cells) != len(header) or "" in header:
         for at, cell in enumerate(cells[1:], 1):
             if cell and not (at < len(header) and header[at]):
                 advice = f"name the column, quote a cell that holds the delimiter, or {_NAME_THE_HEADER}"
-                raise BadInputError(f"line {line}: {cell[:60]!r} is in column {at + 1}, which has no name; {advice}.")
+                request.refuse_row(f"line {line}: {cell[:60]!r} is in column {at + 1}, which has no name", advice)
+                return False
         if any(header[len(cells) :]):
             sizes = f"has {len(cells)} of the header's {len(header)} cells"
-            raise BadInputError(f"line {line}: the row of {cells[0][:60]!r} {sizes}; complete it or remove it.")
-    return cells
+            request.refuse_row(f"line {line}: the row of {cells[0][:60]!r} {sizes}", "complete it or remove it")
+            return False
+    return True
 
 
 def _drop_totals(batch: dict[int, list[str]], note: Note) -> None:
@@ -175,11 +188,17 @@ def _drop_totals(batch: dict[int, list[str]], note: Note) -> None:
     raise BadInputError(f"line {line}: {label!r} looks like a row of totals, but sums no column; {advice}.")
 
 
-def _records(batch: Mapping[int, list[str]], names: Mapping[int, str], columns: Columns) -> Rows:
+def _records(batch: Mapping[int, list[str]], names: Mapping[int, str], columns: Columns, request: Request) -> Rows:
     cells = {name: [row[at] for row in batch.values()] for at, name in names.items()}
-    try:
-        values = columns.read(cells)
-    except CellError as error:
-        raise BadInputError(f"line {list(batch)[cells[error.column].index(error.text)]}: {error}") from None
-    rows = zip(batch, zip(*values.values(), strict=True), strict=False)
-    return {line: dict(zip(values, row, strict=True)) for line, row in rows}
+    written, values = list(zip(*cells.values(), strict=True)), None
+    while values is None:
+        try:
+            values = columns.read(cells)
+        except CellError as error:
+            request.refuse_cells(error, zip(batch, cells[error.column], strict=True))
+            cells[error.column] = ["" if text in error.texts else text for text in cells[error.column]]
+    rows: Rows = {}
+    for line, row, texts in zip(batch, zip(*values.values(), strict=True), written, strict=False):
+        rows[line] = record = _Row(zip(values, row, strict=True))
+        record.cells = texts
+    return rows

@@ -46,13 +46,14 @@ class Pulsemem:
 @pytest.fixture
 def pulsemem(location, name, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
     return Pulsemem(["--store", location, "--memory", name], capsys, monkeypatch)
 
 
 @pytest.fixture
 def write(tmp_path):
     def write(name, content):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         return name
 

@@ -94,7 +94,7 @@ def test_json_lines_hold_sentences_or_records(pulsemem, write, memory):
         ("a.txt", b"Fine.\nCaf\xe9.", "line 2: 'Caf?.' is not utf-8; save the file as UTF-8, or name its encoding"),
         ("a.txt", " \n", "holds nothing to learn"),
         ("a.csv", "name,size\n", "holds nothing to learn"),
-        ("a.xlsx", b"PK\x03\x04", "give --format"),
+        ("a.pptx", b"PK\x03\x04", "give --format"),
         ("a.jsonl", '{"a": 1}\n{"a": 2,', "line 2: '{\"a\": 2,' is not JSON"),
         ("a.jsonl", '{"a": 1}\n{"a": 2}\n{"a": "many"}', "line 3: 'many' in column 'a' is not a number"),
         ("a.jsonl", '{"a": 1}\n\n{"a": {"b": 1}}', "line 3: 'a' is a dict"),

@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pulsemem.graph import BadInputError
+from pulsemem.server.files.formats import delimited
 from pulsemem.server.files.lines import Lines
 from pulsemem.server.files.options import DateOrder, DecimalMark, FileOptions
-from pulsemem.server.files.table import read_table
+from pulsemem.server.files.rows import read_rows
+from pulsemem.server.files.table import Request, as_written
 
 CLEAN = """id,fruit,price,ripe,picked
 00123,apple,1234.5,true,2026-03-01
@@ -35,7 +37,8 @@ class Trickle(io.BytesIO):
 
 def read(content, known=(), live=False, **options):
     binary = (Trickle if live else io.BytesIO)(content if isinstance(content, bytes) else content.encode())
-    batches = read_table(Lines(binary, options.get("encoding")), FileOptions(**options), known, lambda _: None, live)
+    request = Request(FileOptions(**options), known, print, live, storing=True)
+    batches = delimited.read_rows(Lines(binary, options.get("encoding")), request)
     return [record for batch in batches for record in batch.values()]
 
 
@@ -86,6 +89,7 @@ def test_a_saved_file_reads_as_the_clean_one(variant):
         ("b,2026\nx,5\n", "line 1: '2026' looks like data.* --header-line 1", {"header_line": 1}, "x"),
         ("By,me\na,b,c\nx,y,z\n", "line 2: 'c' is in column 3, which has no name", {"header_line": 2}, "y"),
         ("Fruit, by colour\na,b\nx,red\n", "line 1: .* may be a title.* --header-line 2", {"header_line": 2}, "red"),
+        ("a,b\nx,1.1\nx,1.10\n", "line 3: '1.10' .* may or may not be '1.1'", {"text": ["b"]}, "1.1"),
         (b"a,b\nx,caf\xe9\n", "line 2: .* --encoding windows-1252", {"encoding": "windows-1252"}, "café"),
     ],
 )
@@ -112,10 +116,54 @@ def test_a_broken_table_is_refused_by_line(content, message):
 
 @pytest.mark.parametrize(
     "cells",
-    [("12345678901234567890", "1"), ("+4915112345678", "5"), ("EU", "NA", "AS", "AF"), ("None", "Low"), ("3G", "4G")],
+    [
+        *(("12345678901234567890", "1"), ("+4915112345678", "5"), ("EU", "NA", "AS", "AF"), ("None", "Low")),
+        *(("3G", "4G"), ("2 hours 30", "10 and 12"), ("3 of 2026",), ("25/12/62",), ("5 May 62",), ("12E3", "4410")),
+    ],
 )
 def test_what_only_looks_like_a_number_or_a_gap_stays_text(cells):
     assert tuple(record["b"] for record in read("a,b\n" + "".join(f"x,{cell}\n" for cell in cells))) == cells
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("App version\n1.9\n1.10\n", ["1.9", "1.10"]),
+        ("a,b\nx, $-   \nx,$ 2.50\n", [0, 2.5]),
+        ("a,b\nx,1e3\nx,2E+05\n", [1_000, 200_000]),
+        ("a,b\nx,3/14/2026 1:05 PM\nx,14 Sept 2026 9:00 UTC\n", ["2026-03-14T13:05:00", "2026-09-14T09:00:00+00:00"]),
+    ],
+)
+def test_a_cell_keeps_its_meaning(content, expected):
+    assert [[*record.values()][-1] for record in read(content)] == expected
+
+
+def test_a_year_of_two_digits_is_read_only_where_years_are_recent():
+    assert read("a,b\nx,25/12/24 09:00\n", recent_years=True)[0]["b"] == "2024-12-25T09:00:00"
+
+
+def test_a_code_among_known_numbers_is_not_stored_without_its_zero():
+    with pytest.raises(BadInputError, match="'02134' in column 'price' would lose digits"):
+        read("id,price\n1,02134\n", known=RECORDS)
+
+
+def test_a_row_can_be_given_back_as_it_was_written():
+    (rows,) = read_rows("-", Lines(io.BytesIO(b"price,ripe\n02134,TRUE\n"), None), None, FileOptions(), RECORDS, print)
+    assert (rows[2], as_written(rows[2])) == ({"price": 2134, "ripe": True}, {"price": "02134", "ripe": "TRUE"})
+
+
+@pytest.mark.parametrize(
+    ("format", "content", "lines"),
+    [
+        ("csv", b'a,b\nx,1\nx,ERR\nx\nx,\xff\n"x"y,1\nx,2\n', [3, 4, 5, 6]),
+        ("jsonl", b'{"b": 1}\n{"b": "ERR"}\n{"b"\n{"b": 2}\n', [2, 3]),
+    ],
+)
+def test_live_input_can_go_on_past_what_is_bad(format, content, lines):
+    faults = []
+    batches = read_rows("-", Lines(Trickle(content), None), format, FileOptions(), [], print, True, faults.append)
+    assert [row["b"] for batch in batches for row in batch.values()] == [1, None, 2]
+    assert sorted(int(fault.split()[1][:-1]) for fault in faults) == lines
 
 
 def test_a_table_follows_the_records_that_it_joins():
