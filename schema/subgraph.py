@@ -9,14 +9,16 @@ from .. import graph
 from .common import Info, MemoryName, about, blocking, field
 
 AROUND = (
-    "Where to start: words on WORDS and MINICOLUMNS, sentences' ids on EPISODES, attributes on RECORDS, streams on "
-    "STREAMS, and pains, actions or concepts on GOALS. Without it, the first nodes of each label."
+    "Where to start: words on WORDS and MINICOLUMNS, sentences' ids on EPISODES, names on NAMES, attributes on "
+    "RECORDS, streams on STREAMS, and pains, actions or concepts on GOALS. Without it, the first nodes of each label, "
+    "or on NAMES the most used names and their sentences."
 )
 
 strawberry.enum(
     graph.Layer,
-    description="WORDS is ANAKG, MINICOLUMNS is LUMAKG, EPISODES is the LTM cells, RECORDS is the APNN, STREAMS is "
-    "each stream's last checkpoint, and GOALS joins pains, actions and concepts.",
+    description="WORDS is ANAKG, MINICOLUMNS is LUMAKG, EPISODES is the LTM cells, NAMES joins sentences to their "
+    "names, RECORDS is the APNN, STREAMS is each stream's last checkpoint, and GOALS joins pains, actions and "
+    "concepts.",
 )
 
 
@@ -28,7 +30,7 @@ class Node:
     properties: JSON = field("An object of its other properties.")
 
 
-@strawberry.type(description="A stored link between two nodes.")
+@strawberry.type(description="A link between two nodes. Synapses include those between words up to five apart.")
 class Edge:
     source: strawberry.ID = field("The id of the node that it leaves.")
     target: strawberry.ID = field("The id of the node that it leads to.")

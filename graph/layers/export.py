@@ -35,7 +35,7 @@ def whole_graph(reader: Reader) -> "networkx.MultiDiGraph[str]":
     for link in reader.links:
         keys = iter(rows[link.source])
         while sources := list(islice(keys, _SOURCES_PER_READ)):
-            leaving = sorted(reader.leaving(link, sources)[0])
+            leaving = sorted(reader.leaving(link, sources, targets=rows[link.target])[0])
             for row, weight in zip(leaving, reader.weights(link, leaving, rows[link.source]), strict=True):
                 edge, number = edge_of(link, row, weight), number + 1
                 attributes = _renamed(edge.properties) | {"category": edge.type, "weight": edge.weight}

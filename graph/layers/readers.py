@@ -1,5 +1,6 @@
 """Reading a layer. Its declared links say which nodes it has; a layer adds only how names pick some of them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, product, starmap, zip_longest
@@ -7,18 +8,34 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from ...dynamics.answering import name_key
 from ...dynamics.placement import CELL_BITS, Column
 from ...dynamics.pulsing.neuron import permeability
 from ...dynamics.synapses import efficiency
 from ...dynamics.words import split_words
+from .. import limits
 from ..engine.kind import Kind
 from ..engine.system_tables import Head
 from ..kinds.goals.kind import GOALS
 from ..kinds.records.kind import RECORDS
 from ..kinds.records.tables import ATTRIBUTE
 from ..kinds.sentences.kind import SENTENCES
-from ..kinds.sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
+from ..kinds.sentences.tables import (
+    ABOUT,
+    ASSOCIATES,
+    CELL,
+    EPISODE,
+    HOLDS,
+    IN_COLUMN,
+    MENTIONS,
+    NAME,
+    NEXT,
+    PREDICTS,
+    REPLACES,
+    WORD,
+)
 from ..kinds.sentences.weaving.axons import CELL_AXONS, WORD_AXONS
+from ..kinds.sentences.weaving.parsed import number_of
 from ..kinds.streams.kind import STREAMS
 from ..kinds.streams.tables import CHECKPOINT, NODES, STREAM
 from ..stores.backend import PAGE, Transaction
@@ -28,7 +45,7 @@ from .types import Edge, Layer, Node
 Found = tuple[Label[Any], Any]
 """A node's label and row."""
 
-_INTERNAL = {"axon", "column", "current", "digest", "encoder", "lead", "parts", "state", "vector"}
+_INTERNAL = {"axon", "column", "counts", "current", "digest", "encoder", "lead", "parts", "state", "vector"}
 """Columns that serve loading alone."""
 
 
@@ -79,7 +96,9 @@ class Reader:
         """Return the links from some nodes, to any or to `targets`, and whether `limit` may have left some unread."""
         if link in _AXONS:
             synapses = _AXONS[link].read(self.tx, self.key, sources).synapses()
-            chosen = np.flatnonzero(synapses.targets >= 0 if targets is None else np.isin(synapses.targets, [*targets]))
+            chosen = np.arange(len(synapses.targets))
+            if targets is not None and limit:  # The limit then counts only the synapses that are wanted.
+                chosen = chosen[np.isin(synapses.targets, list(targets))]
             columns: list[Any] = [column[chosen[:limit]] for column in synapses]
             columns.append(efficiency(columns[-1]).round(6))
             rows = list(starmap(_SynapseRow, zip(*(column.tolist() for column in columns), strict=True)))
@@ -123,11 +142,49 @@ class _Minicolumns(_Words):
 
 
 class _Episodes(Reader):
-    kind, part = SENTENCES, (NEXT, HOLDS)
+    kind, part = SENTENCES, (NEXT, HOLDS, REPLACES)
 
     def named(self, names: list[str], page: int) -> Iterator[Found]:
         stored = self.head.tally(self.kind.name).stored
         return (found for found in self._find(EPISODE, "id", names) if found[1].serial <= stored)
+
+
+class _Names(Reader):
+    """Names, and the episodes that have any."""
+
+    kind, part = SENTENCES, (ABOUT, MENTIONS, REPLACES)
+
+    def named(self, names: list[str], page: int) -> Iterator[Found]:
+        numbers = list(dict.fromkeys(number_of(name_key(name)) for name in names))
+        rows = {row.number: row for row in self.tx.get(NAME, self.key, numbers)}
+        return ((NAME, rows[number]) for number in numbers if number in rows)
+
+    def rows(self, label: Label[Any], page: int = PAGE) -> Iterator[Any]:
+        if label is not EPISODE:
+            yield from super().rows(label, page)
+            return
+        for rows in self.tx.pages(EPISODE, self.key, last=self.head.mark(self.kind.name).woven, size=page):
+            named = {link.source for link in self._links("source", [row.serial for row in rows])}
+            yield from (row for row in rows if row.serial in named)
+
+    def first(self, page: int) -> Iterator[Found]:
+        """Yield a third of a page of the most used names, then their episodes, those that join most of them first."""
+        names = sorted(self.rows(NAME), key=lambda row: (-row.sentences, row.name, row.number))
+        size, seen = max(page // 3, 1), set[int]()
+        for start in range(0, len(names), size):
+            yield from ((NAME, row) for row in names[start : start + size])
+            links = self._links("target", [row.number for row in names[start : start + size]], limits.SUBGRAPH_READS)
+            joined, turns, taken = Counter(link.source for link in links), {}, Counter[int]()
+            for serial, name in sorted(links, key=lambda link: (-joined[link.source], link)):
+                taken[name] += 1  # The names take turns, so that the commonest does not fill the picture.
+                turns[serial] = min(taken[name], turns.get(serial, taken[name]))
+            serials = sorted(turns.keys() - seen, key=lambda serial: (turns[serial], -joined[serial], serial))[:page]
+            seen.update(serials)
+            rows = {row.serial: row for row in self.tx.get(EPISODE, self.key, serials)}
+            yield from ((EPISODE, rows[serial]) for serial in serials)
+
+    def _links(self, column: str, keys: list[int], limit: int | None = None) -> list[Any]:
+        return [row for link in (ABOUT, MENTIONS) for row in self.tx.find(link, self.key, column, keys, limit)]
 
 
 class _Records(Reader):
@@ -173,6 +230,7 @@ READERS: dict[Layer, type[Reader]] = {
     Layer.WORDS: _Words,
     Layer.MINICOLUMNS: _Minicolumns,
     Layer.EPISODES: _Episodes,
+    Layer.NAMES: _Names,
     Layer.RECORDS: _Records,
     Layer.STREAMS: _Streams,
     Layer.GOALS: _Goals,

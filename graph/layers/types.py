@@ -11,6 +11,7 @@ class Layer(Enum):
     WORDS = "words"
     MINICOLUMNS = "minicolumns"
     EPISODES = "episodes"
+    NAMES = "names"
     RECORDS = "records"
     STREAMS = "streams"
     GOALS = "goals"

@@ -33,7 +33,10 @@ class Walk:
         return taken
 
     def spread(self, sources: list[Found]) -> list[Found]:
-        """Take the nodes that some nodes link to. Each source gives its strongest, then each its second, and so on."""
+        """Take the nodes that some nodes link to. Each source gives its strongest, then each its second, and so on.
+
+        Links that can be found by their target are followed backwards too, the newest first.
+        """
         if not sources or self._truncated:
             return []
         ranks = {(label, row[0]): 0 for label, row in sources}
@@ -42,11 +45,15 @@ class Walk:
             for link in self._reader.links
             for each in self._weigh(link, self._leaving(link, [key for label, key in ranks if label is link.source]))
         )
+        steps = [(link.source, row[0], link.target, row[1]) for link, row, _ in _strongest_first(leaving)]
+        for link in (link for link in self._reader.links if link.by_target):
+            arriving = self._arriving(link, [key for label, key in ranks if label is link.target])
+            steps += ((link.target, row[1], link.source, row[0]) for row in sorted(arriving, reverse=True))
         turns = []
-        for link, row, _ in _strongest_first(leaving):
-            if row[1] not in self._nodes[link.target]:
-                ranks[link.source, row[0]] += 1
-                turns.append((ranks[link.source, row[0]], link.target, row[1]))
+        for start_label, start, label, key in steps:
+            if key not in self._nodes[label]:
+                ranks[start_label, start] += 1
+                turns.append((ranks[start_label, start], label, key))
         turns.sort(key=lambda turn: turn[0])
         wanted = list(dict.fromkeys(turn[1:] for turn in turns))[: self._room + 1]
         rows = {
@@ -69,6 +76,11 @@ class Walk:
     def _leaving(self, link: Link[Any], sources: list[Any], targets: Collection[Any] | None = None) -> list[Any]:
         rows, cut = self._reader.leaving(link, sources, limits.SUBGRAPH_READS, targets)
         self._truncated |= cut
+        return rows
+
+    def _arriving(self, link: Link[Any], targets: list[Any]) -> list[Any]:
+        rows = self._reader.tx.find(link, self._reader.key, "target", targets, limits.SUBGRAPH_READS)
+        self._truncated |= len(rows) == limits.SUBGRAPH_READS
         return rows
 
     def _weigh(self, link: Link[Any], rows: list[Any]) -> Iterator[WeightedLink]:

@@ -11,7 +11,7 @@ from ..options import DEFAULT_STORE, StoreOption, chosen_memories
 def graph(
     file: Annotated[Path, typer.Argument(dir_okay=False, help="The file to write; it ends in .gexf or .graphml.")],
     layer: Annotated[
-        str, typer.Option(metavar="NAME", help="words, minicolumns, episodes, records, streams or goals.")
+        str, typer.Option(metavar="NAME", help="words, minicolumns, episodes, names, records, streams or goals.")
     ] = "words",
     store: StoreOption = DEFAULT_STORE,
     memory: Annotated[str, typer.Option(metavar="NAME", help="The memory.")] = "default",

@@ -1,4 +1,4 @@
-"""The nodes and links of sentences: LTM episodes, ANAKG words and LUMAKG cells."""
+"""The nodes and links of sentences: LTM episodes, ANAKG words and LUMAKG cells, and names."""
 
 from typing import NamedTuple
 
@@ -102,6 +102,26 @@ class HoldsRow(NamedTuple):
     position: int
 
 
+class NameRow(NamedTuple):
+    """A proper name. Its number is a hash of the key by which questions know it."""
+
+    number: int
+    name: str
+    """Its commonest spelling."""
+    sentences: int
+    """How many episodes write it, or have it as their document's title."""
+    spellings: list[str]
+    counts: list[int]
+    """Those of the spellings, so that a forgotten sentence takes its own away."""
+
+
+class TopicRow(NamedTuple):
+    """The episodes that may replace one another. Its number is a hash of what they talk about."""
+
+    number: int
+    episodes: bytes
+
+
 EPISODE = Label("Episode", EpisodeRow, indexed=["id", "source", "current"])
 PLACE = EPISODE.narrowed(PlaceRow)
 WORD = Label("Word", WordRow, indexed=["name"])
@@ -113,6 +133,14 @@ PREDICTS = Link("PREDICTS", PairRow, CELL, CELL, packed=True)
 IN_COLUMN = Link("IN_COLUMN", PairRow, CELL, WORD)
 HOLDS = Link("HOLDS", HoldsRow, EPISODE, CELL, packed=True)
 NEXT = Link("NEXT", PairRow, EPISODE, EPISODE)
+NAME = Label("Name", NameRow)
+TOPIC = Label("Topic", TopicRow)
+ABOUT = Link("ABOUT", PairRow, EPISODE, NAME, by_target=True)
+MENTIONS = Link("MENTIONS", PairRow, EPISODE, NAME, by_target=True)
+REPLACES = Link("REPLACES", PairRow, EPISODE, EPISODE)
 
-GRAPH = [WORD, CELL, WORD_AXON, CELL_AXON, ASSOCIATES, PREDICTS, IN_COLUMN, HOLDS, NEXT]
+GRAPH = [
+    *(WORD, CELL, WORD_AXON, CELL_AXON, NAME, TOPIC),
+    *(ASSOCIATES, PREDICTS, IN_COLUMN, HOLDS, NEXT, ABOUT, MENTIONS, REPLACES),
+]
 """The tables that weaving fills."""

@@ -1,6 +1,7 @@
 """Subgraphs, and whole layers in NetworkX, GEXF and GraphML."""
 
 import json
+from collections import Counter
 from io import BytesIO
 
 import networkx
@@ -33,8 +34,9 @@ def weights(subgraph):
     return {(named[edge.source], named[edge.target]): edge.weight for edge in subgraph.edges}
 
 
-def test_every_stored_link_is_in_one_layer_in_each_form(memory, store, other):
+def test_every_stored_link_is_in_a_layer_in_each_form(memory, store, other):
     fill(memory)
+    memory.store_sentences(["Anna lives in Leeds.", "Anna lives in Glasgow."])
     key, counted = store.engine.loader.head(memory.name).key, {}
     for layer in Layer:
         whole, part = memory.to_networkx(layer), other.memory(memory.name).subgraph(layer, limit=1_000)
@@ -42,8 +44,7 @@ def test_every_stored_link_is_in_one_layer_in_each_form(memory, store, other):
         assert edges == sorted((edge.source, edge.target, edge.weight) for edge in part.edges)
         assert dict(whole.nodes(data="label")) == {node.id: node.name for node in part.nodes}
         assert (part.truncated, part.pending) == (False, 0)
-        for edge in (edge for edge in part.edges if edge.properties.get("gaps", [1])[0]):
-            counted[edge.type] = counted.get(edge.type, 0) + 1
+        counted |= Counter(edge.type for edge in part.edges if edge.properties.get("gaps", [1])[0])
         for suffix in READ:
             file = read_back(whole, suffix)
             assert sorted(label for _, label in file.nodes(data="label")) == sorted(names(part))

@@ -36,7 +36,7 @@ def on_synapses(gateway: Gateway, work: Work[Result]) -> tuple[Result, int]:
 
 def _run(gateway: Gateway, head: Head, subgraph: Subgraph, work: Work[Result]) -> Result:
     needed = _version(gateway.catch_up(head, SENTENCES))
-    if subgraph.version.includes(needed):
+    if subgraph.version.woven >= needed.woven and subgraph.version.erased >= needed.erased:
         with suppress(NotLoadedError):
             return work(StoredNetwork(subgraph, head.key), head.settings.mechanisms)
     return gateway.read_steadily(partial(_load, head, subgraph, work))
@@ -50,4 +50,4 @@ def _load(head: Head, subgraph: Subgraph, work: Work[Result], tx: Transaction) -
 
 def _version(head: Head) -> Version:
     mark = head.mark(SENTENCES.name)
-    return Version(mark.woven, mark.erased, mark.counters.get("rebuilds", 0))
+    return Version(mark.woven, mark.erased)

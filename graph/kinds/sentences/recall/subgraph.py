@@ -55,10 +55,6 @@ class Version(NamedTuple):
 
     woven: int = 0
     erased: int = 0
-    rebuilds: int = 0
-
-    def includes(self, other: "Version") -> bool:
-        return self.rebuilds == other.rebuilds and self.woven >= other.woven and self.erased >= other.erased
 
 
 class NotLoadedError(Exception):
@@ -113,7 +109,7 @@ class Subgraph:
         """Drop what has changed up to the version that the transaction shows."""
         new = range(self.version.woven + 1, version.woven + 1)
         # An erased sentence leaves no record of the cells that held it.
-        if version[1:] != self.version[1:] or len(new) > _MOST_FOLLOWED:
+        if version.erased != self.version.erased or len(new) > _MOST_FOLLOWED:
             self.clear()
         elif new and self.nbytes:
             self._drop_touched(list(held_cells(tx.find(HOLDS, key, "source", list(new))).values()))

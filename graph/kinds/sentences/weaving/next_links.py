@@ -1,6 +1,6 @@
 """The NEXT links, which chain the woven episodes of each source in order."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -39,6 +39,15 @@ class NextLinks:
                 del chain[at]
             self.nbytes += sign * _BYTES_PER_EPISODE
         batch.edits.replace(NEXT, old=-links, new=+links)
+
+    def before(self, source: str, place: int, serial: int, count: int) -> list[int]:
+        """Return the serials of the episodes before one in its source, the nearest first."""
+        at = bisect_left(chain := self._chains[source], (place, serial))
+        return [serial for _, serial in reversed(chain[max(at - count, 0) : at])]
+
+    def after(self, source: str, place: int, serial: int, count: int) -> list[int]:
+        at = bisect_right(chain := self._chains[source], (place, serial))
+        return [serial for _, serial in chain[at : at + count]]
 
     def _load(self, batch: Batch, sources: list[str]) -> None:
         self._chains |= {source: [] for source in sources}

@@ -2,20 +2,40 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
 
+from .....dynamics.answering import NEAREST_RIVALS
+from .....dynamics.answering.name_index import LONGEST_CONTINUATION
 from .....dynamics.placement import CELL_BITS, INDEX_MASK, Column, Pair, path_of, sorted_paths
 from .....dynamics.synapses import GapCounts, Neurons, count_sequences
 from ....engine.checking import compare, compare_links, every, in_parts
 from ....engine.system_tables import Watermark
 from ....stores.backend import Transaction
-from ....stores.tables import PairRow
-from ..tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD, HoldsRow, WordRow
+from ..tables import (
+    ABOUT,
+    ASSOCIATES,
+    CELL,
+    EPISODE,
+    HOLDS,
+    IN_COLUMN,
+    MENTIONS,
+    NAME,
+    NEXT,
+    PREDICTS,
+    REPLACES,
+    TOPIC,
+    WORD,
+    HoldsRow,
+    WordRow,
+)
 from .axons import CELL_AXONS, WORD_AXONS, AxonTables
+from .names import Spellings, count_spellings, links_of, name_rows
 from .neurons import adjacent
+from .parsed import Parsed, parse
+from .rivals import Order, first_replacing, order_of, replacements, topic_row
 from .spelling import held_cells, words_of, woven_words
 
 _NEURONS_PER_READ = 2_000
@@ -32,7 +52,7 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
         yield "Word: some are numbered past the memory's last word."
 
     cells: list[list[int]] = []
-    places: list[tuple[str, int, int]] = []
+    parsed: dict[int, Parsed] = {}
     misspelled = []
     for page in tx.pages(EPISODE, key, last=mark.woven, size=_EPISODES_PER_READ):
         holds = tx.find(HOLDS, key, "source", [row.serial for row in page])
@@ -43,15 +63,55 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
             if not in_order or [words[cell >> CELL_BITS] for cell in sequence] != woven_words(row):
                 misspelled.append(row.serial)
             cells.append(sequence)
-        places += ((row.source, row.place, row.serial) for row in page if row.source)
+        try:
+            parsed.update((row.serial, parse(row)) for row in page)
+        except (ValueError, TypeError, AttributeError):
+            yield f"Episode: the names of one at or after {page[0].serial} cannot be read."
+            return
     if misspelled:
         yield f"HOLDS: {len(misspelled):,} episodes are not spelled by their cells, the first at {misspelled[0]}."
     if (count := tx.count(HOLDS, key)) != sum(map(len, cells)):
         yield f"HOLDS: {count:,} are stored, but the episodes have {sum(map(len, cells)):,} words."
 
     yield from _recount_neurons(tx, key, stored_words, cells)
-    chains = ([serial for *_, serial in chain] for _, chain in groupby(sorted(places), lambda place: place[0]))
-    yield from compare_links(tx, NEXT, key, in_parts(PairRow(*pair) for chain in chains for pair in pairwise(chain)))
+    chains: defaultdict[str | None, list[Parsed]] = defaultdict(list)
+    for each in sorted(parsed.values(), key=lambda each: each.episode.place):
+        chains[each.episode.source].append(each)
+    following = ((a.serial, b.serial) for source, chain in chains.items() if source for a, b in pairwise(chain))
+    yield from compare_links(tx, NEXT, key, in_parts(following))
+    yield from _recount_names(tx, key, parsed, chains)
+    yield from _recount_rivals(tx, key, parsed)
+
+
+def _recount_names(
+    tx: Transaction, key: str, parsed: dict[int, Parsed], chains: dict[str | None, list[Parsed]]
+) -> Iterator[str]:
+    spellings: Spellings = defaultdict(Counter)
+    links = []
+    for source, chain in chains.items():
+        for at, each in enumerate(chain):
+            count_spellings(spellings, each, 1)
+            by_serial = (parsed.get(each.serial - back) for back in range(1, LONGEST_CONTINUATION + 1))
+            links.append(links_of(each, chain[max(at - LONGEST_CONTINUATION, 0) : at][::-1] if source else by_serial))
+    yield from compare(NAME, every(tx, NAME, key), name_rows(spellings))
+    for role, link in enumerate((ABOUT, MENTIONS)):
+        yield from compare_links(tx, link, key, in_parts(pair for pairs in links for pair in pairs[role]))
+
+
+def _recount_rivals(tx: Transaction, key: str, parsed: dict[int, Parsed]) -> Iterator[str]:
+    members: defaultdict[int, list[Order]] = defaultdict(list)
+    for each in sorted(parsed.values(), key=order_of):
+        for number in each.topics:
+            members[number].append(order_of(each))
+    topics = {
+        number: {
+            order: first_replacing(parsed, order[2], (rival[2] for rival in orders[at : at + NEAREST_RIVALS]))
+            for at, order in enumerate(orders, 1)
+        }
+        for number, orders in members.items()
+    }
+    yield from compare(TOPIC, every(tx, TOPIC, key), starmap(topic_row, topics.items()))
+    yield from compare_links(tx, REPLACES, key, in_parts(replacements(topics.values())))
 
 
 def _recount_neurons(tx: Transaction, key: str, stored_words: list[WordRow], held: list[list[int]]) -> Iterator[str]:

@@ -1,0 +1,94 @@
+"""The Name nodes, and the ABOUT and MENTIONS links that lead to them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+
+from .....dynamics.answering.name_index import LONGEST_CONTINUATION
+from .... import limits
+from ....engine.kind import Batch
+from ....stores.tables import PairRow
+from ..tables import ABOUT, MENTIONS, NAME, NameRow
+from .next_links import NextLinks
+from .parsed import Parsed, ParsedEpisodes, number_of
+
+Spellings = defaultdict[int, Counter[str]]
+"""By a name's number, how many episodes write it in each way."""
+
+
+def plan_names(batch: Batch, changed: Sequence[Parsed], sign: int, parsed: ParsedEpisodes, chains: NextLinks) -> None:
+    """Plan the names of episodes that are added, or with a negative sign removed. The chains have changed already."""
+    spellings: Spellings = defaultdict(Counter)
+    for each in changed:
+        count_spellings(spellings, each, sign)
+    stored = batch.tx.get(NAME, batch.key, list(spellings))
+    for row in stored:
+        spellings[row.number].update(dict(zip(row.spellings, row.counts, strict=True)))
+    if any(count < 0 for counts in spellings.values() for count in counts.values()):
+        raise LookupError("Name nodes count too little; run `pulsemem repair`.")
+    batch.edits.replace(NAME, stored, name_rows(spellings))
+
+    # A sentence that begins with a pronoun can change its subject when one before it comes or goes.
+    own = {each.serial for each in changed}
+    sources = {each.episode.source for each in changed}
+    later = {serial for each in changed for serial in _following(each, chains, batch.woven)} - own
+    parsed.load(later)
+    relinked = [parsed[serial] for serial in sorted(later) if serial in parsed and parsed[serial].names.continues]
+    relinked = [each for each in relinked if each.episode.source in sources]
+    linked = [*relinked, *changed] if sign > 0 else relinked
+    earlier = {each.serial: _preceding(each, chains) for each in linked if each.names.continues}
+    parsed.load(chain.from_iterable(earlier.values()))
+    live = parsed if sign > 0 else {serial: each for serial, each in parsed.items() if serial not in own}
+    links = [links_of(each, map(live.get, earlier.get(each.serial, ()))) for each in linked]
+    for role, link in enumerate((ABOUT, MENTIONS)):
+        old = batch.tx.find(link, batch.key, "source", [each.serial for each in relinked])
+        batch.edits.replace(link, old, [pair for pairs in links for pair in pairs[role]])
+
+
+def count_spellings(spellings: Spellings, parsed: Parsed, sign: int) -> None:
+    for name in (*parsed.names.about, *parsed.names.mentions):
+        if name.proper:
+            spellings[number_of(name.key)][name.text[: limits.NAME_CHARACTERS]] += sign
+
+
+def name_rows(spellings: Mapping[int, Counter[str]]) -> Iterator[NameRow]:
+    for number, counts in spellings.items():
+        if used := sorted((+counts).items(), key=lambda item: (-item[1], item[0])):
+            texts, times = map(list, zip(*used, strict=True))
+            yield NameRow(number, texts[0], sum(times), texts, times)
+
+
+def links_of(parsed: Parsed, preceding: Iterable[Parsed | None]) -> tuple[list[PairRow], ...]:
+    """Return an episode's ABOUT links and its MENTIONS links, given the episodes before it, the nearest first."""
+    names, serial = parsed.names, parsed.serial
+    subjects = names.about
+    if names.continues and (antecedent := _antecedent(parsed, preceding)):
+        subjects = [*subjects, *antecedent.names.referents()]
+    about = {number_of(name.key) for name in subjects if name.proper}
+    mentions = {number_of(name.key) for name in names.mentions if name.proper} - about
+    return [PairRow(serial, number) for number in about], [PairRow(serial, number) for number in mentions]
+
+
+def _antecedent(parsed: Parsed, preceding: Iterable[Parsed | None]) -> Parsed | None:
+    source = parsed.episode.source
+    for back, each in enumerate(preceding, 1):
+        if each is None or each.episode.source != source:
+            break
+        if source is None and each.episode.place != parsed.episode.place - back:
+            break
+        if not each.names.continues:
+            return each
+    return None
+
+
+def _preceding(parsed: Parsed, chains: NextLinks) -> Sequence[int]:
+    """Episodes without a source follow one another if both their serials and their places do."""
+    if (source := parsed.episode.source) is None:
+        return range(parsed.serial - 1, parsed.serial - 1 - LONGEST_CONTINUATION, -1)
+    return chains.before(source, parsed.episode.place, parsed.serial, LONGEST_CONTINUATION)
+
+
+def _following(parsed: Parsed, chains: NextLinks, woven: int) -> Sequence[int]:
+    if (source := parsed.episode.source) is None:
+        return range(parsed.serial + 1, min(parsed.serial + LONGEST_CONTINUATION, woven) + 1)
+    return chains.after(source, parsed.episode.place, parsed.serial, LONGEST_CONTINUATION)
