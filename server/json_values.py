@@ -46,8 +46,8 @@ def _readers(kind: type) -> dict[str, Callable[[Any], Any]]:
             readers[name] = attrgetter(name)
         elif inspect.isfunction(member) and member.__code__.co_argcount == 1 + len(member.__defaults__ or ()):
             readers[name] = methodcaller(name)
-    return {_camel_case(name): read for name, read in readers.items() if not name.startswith("_")}
+    return {camel_case(name): read for name, read in readers.items() if not name.startswith("_")}
 
 
-def _camel_case(name: str) -> str:
+def camel_case(name: str) -> str:
     return re.sub("_(.)", lambda found: found[1].upper(), name)
