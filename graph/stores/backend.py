@@ -1,4 +1,4 @@
-"""What a store offers: transactions, locks, and batched reads and writes of nodes and links. Nothing else."""
+"""The interface of a store: transactions, locks, and batched reads and writes of nodes and links."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -44,7 +44,7 @@ class Mode(Enum):
     """Like STEADY, for work that reads a whole memory, and so may keep its lock for longer."""
     WRITE = auto()
     BULK = auto()
-    """A large write that can be planned again. A power cut just after its commit may undo it, whole."""
+    """A large write that can be planned again. A power cut just after its commit may undo all of it."""
 
 
 class Expected(NamedTuple):
@@ -70,7 +70,7 @@ class Transaction(ABC):
         """Return the rows that exist under these distinct keys, in any order."""
 
     def gather(self, labels: Sequence[Label[Any]], scope: str, keys: Sequence[Any]) -> list[list[Any]]:
-        """`get` from several labels, in one round trip."""
+        """Do `get` for several labels in one round trip."""
         return [self.get(label, scope, keys) for label in labels]
 
     @abstractmethod

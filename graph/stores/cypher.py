@@ -1,7 +1,7 @@
 """The Cypher for each label and link, in the subset that Cypher 5 and 25 share. Users' text is only ever a parameter.
 
 Every node of ours has a `memoryKey` and every match names it, so other people's nodes are never touched.
-Each match also demands a seek in its index: on a young database the planner would otherwise scan it for every row.
+Each match also forces a seek in its index: on a young database the planner would otherwise scan it for every row.
 """
 
 import re

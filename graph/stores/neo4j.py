@@ -20,7 +20,7 @@ from .neo4j_client import HEALTH_CHECK_SECONDS, Client, OpenTransaction, Rows
 from .neo4j_errors import MemoryPoolFullError, TimedOutError, require_version, translated, translated_read_only
 from .tables import Label, Link, Row, Table, scope_number
 
-TRANSACTION_SECONDS = 25
+TRANSACTION_SECONDS = 20
 """After this long Neo4j ends a transaction. That frees the locks of a server that is frozen or cut off."""
 SLOW_TRANSACTION_SECONDS = 600
 """The limit for a second try at work that was too large for the first."""

@@ -14,7 +14,7 @@ from ..graph.stored import rows
 
 MEMORIES = ("ann", "bob")
 KEPT_STEPS = 1_000_000
-_PATIENCE_SECONDS = 150
+_TIMEOUT_SECONDS = 150
 
 
 class UnansweredError(Exception):
@@ -26,7 +26,7 @@ class Clients:
 
     def __init__(self, urls):
         self._urls = urls
-        self._http = httpx2.Client(timeout=_PATIENCE_SECONDS, trust_env=False)
+        self._http = httpx2.Client(timeout=_TIMEOUT_SECONDS, trust_env=False)
         self._numbers = count(1)
         self.possible = {}
         """For each kind, memory and number: the versions that may be stored now. None stands for absent."""
@@ -38,7 +38,7 @@ class Clients:
         try:
             reply = self._http.post(f"{self._urls[server]}/graphql", json={"query": query, "variables": {"m": memory}})
         except httpx2.TimeoutException:
-            raise AssertionError(f"No answer in {_PATIENCE_SECONDS} s to {field}") from None
+            raise AssertionError(f"No answer in {_TIMEOUT_SECONDS} s to {field}") from None
         except httpx2.TransportError:
             raise UnansweredError from None
         if errors := reply.json().get("errors"):

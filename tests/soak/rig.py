@@ -26,7 +26,7 @@ def wait_for(condition, what, seconds=180):
 
 
 class Rig(ExitStack):
-    """Each fault is a method, which returns once its cause is gone. Only what a fault killed is started again."""
+    """Each fault is a method, which returns once its cause is gone. It restarts only what it killed."""
 
     def __init__(self, folder, kind, chance):
         super().__init__()
