@@ -35,6 +35,11 @@ def standalone_lines(lines: Sequence[str], evenly_wrapped: bool) -> list[int]:
         if (_FIELD.match(line) and _FIELD.match(below) and ("\t" in line or not below[:1].islower()))
         or (
             not _GOES_ON.search(line)
-            and (at >= tail or (evenly_wrapped and not full[at] and below[:1].isupper() and line[-1:] != "."))
+            and (at >= tail or (evenly_wrapped and not full[at] and _starts_anew(line, below)))
         )
     ]
+
+
+def _starts_anew(line: str, below: str) -> bool:
+    """A capital shows nothing in a text that is all capitals, and a full stop is left to the sentence splitter."""
+    return below[:1].isupper() and not (line.isupper() and below.isupper()) and not line.endswith(".")

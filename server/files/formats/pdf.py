@@ -20,6 +20,7 @@ _UNPRINTABLE = re.compile("[\x00\x01\x03-\x1f\ue000-\uf8ff\ufffe\uffff]")
 _HYPHENATED = re.compile(r"(\w{1,40})\x02\n(\w+)")
 _BULLET = re.compile(r"[•◦▪■●‣∙\uf0b7\uf0a7] *")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){5}\s*(?:\d+|[ivx]+)$")
+_PAGE_NUMBER = re.compile(r"^(?:- ?)?(\d{1,5})(?: ?-)?$|\bpage (\d{1,5})$|\b(\d{1,5}) (?:of|/) \d+$", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?:。][\"'”’)]*(?:\s|$)")
 _LARGER = 1.15
 """A line this much larger than the body's text is a heading."""
@@ -82,8 +83,8 @@ def _without_running_heads(pages: list[list[_Line]]) -> list[list[_Line]]:
         edges = (min(line.height for line in page), max(line.height for line in page)) if page else ()
         for line in (line for line in page if any(abs(line.height - edge) < 1 for edge in edges)):
             yield line, (round(line.height), line.text)
-            if found := re.fullmatch(r"(?:page |- ?)?(\d{1,5})(?: ?-| ?(?:of|/) ?\d+)?", line.text, re.IGNORECASE):
-                yield line, (round(line.height), int(found[1]) - number)
+            if found := _PAGE_NUMBER.search(line.text[-200:]):
+                yield line, (round(line.height), int(found[found.lastindex or 0]) - number)
 
     at_margins = [list(margins(number, page)) for number, page in enumerate(pages)]
     counts = Counter(key for found in at_margins for key in {key for _, key in found})
@@ -151,7 +152,7 @@ def _join_hyphenated(markdown: str) -> str:
 
     def join(found: re.Match[str]) -> str:
         left, right = found[1].lower(), found[2].lower()
-        belongs = f"{left}-{right}" in words or {left, right} <= words or not (found[1][-1] + found[2]).islower()
+        belongs = f"{left}-{right}" in words or {left, right} <= words or not right.isalpha() or found[2].istitle()
         return found[1] + "-" * (belongs and left + right not in words) + found[2]
 
     return _HYPHENATED.sub(join, markdown).replace("\x02", "-")
