@@ -19,6 +19,12 @@ class Interpretations(NamedTuple):
     unit: str = ""
 
 
+class TypedNumber(str):
+    """The spelling of a cell that a workbook stores as a number. No decimal mark of the file's text applies to it."""
+
+    __slots__ = ()
+
+
 _PLAIN = re.compile(r"-?(?:\d{1,15}|(\d+\.(?!\d{3}$)\d+))")
 _SIGNS = str.maketrans("−–－＋．，’", "---+.,'")
 _NUMBER = re.compile(
@@ -49,6 +55,8 @@ _CLOCKS = [
 
 
 def read_number(text: str) -> Interpretations | None:
+    if isinstance(text, TypedNumber):
+        return Interpretations(number := _number(text), number)
     if plain := _PLAIN.fullmatch(text):
         return Interpretations(_number(text), None) if plain[1] else Interpretations(int(text), int(text))
     if zero := _ACCOUNTING_ZERO.fullmatch(text):

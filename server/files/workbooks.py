@@ -12,6 +12,7 @@ from .archives import check_unpacked
 from .columns import cell_of
 from .isolation import run_isolated
 from .rows import KNOWN_RECORDS
+from .spellings import TypedNumber
 from .table import SAMPLE_LINES, Request, Rows, counting_by, demand_name, find_header, read_table
 
 _BYTES_PER_CELL = 8
@@ -23,12 +24,12 @@ class Sheet(NamedTuple):
     rows: dict[int, list[str]]
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: Any, shows_time: bool = False) -> str:
     """Spell a typed cell in the one way that reads back as the same value."""
-    if isinstance(value, datetime) and value.time() == time():
+    if isinstance(value, datetime) and value.time() == time() and not shows_time:
         value = value.date()
     if isinstance(value, float):
-        value = f"{value:.15g}"  # A spreadsheet shows 15 digits, and the rest are rounding errors.
+        return TypedNumber(f"{value:.15g}")  # A spreadsheet shows 15 digits, and the rest are rounding errors.
     return value.isoformat() if isinstance(value, date | time) else cell_of(value)
 
 
@@ -48,6 +49,9 @@ def read_workbook(read_sheets: Callable[[bytes], list[Sheet]], content: bytes, r
     if hidden := [sheet.name for sheet in sheets if sheet.hidden]:
         request.note(f"Hidden sheets are left out, unless named with --sheet: {', '.join(map(repr, hidden))}.")
     sheets = [sheet for sheet in sheets if not sheet.hidden]
+    if remarks := [sheet.name for sheet in sheets if _is_one_column(sheet) and not all(map(_is_one_column, sheets))]:
+        request.note(f"Sheets of one column are left out, unless named with --sheet: {', '.join(map(repr, remarks))}.")
+    sheets = [sheet for sheet in sheets if sheet.name not in remarks]
     records: Rows = {}
     for sheet in sheets:
         known = [*request.known, *islice(records.values(), KNOWN_RECORDS)]
@@ -61,6 +65,11 @@ def read_workbook(read_sheets: Callable[[bytes], list[Sheet]], content: bytes, r
         records |= {before + number: row for number, row in rows.items()}
     if records:
         yield records
+
+
+def _is_one_column(sheet: Sheet) -> bool:
+    """Beside tables, such a sheet is a cover or a page of remarks."""
+    return all(sum(map(bool, cells)) <= 1 for cells in sheet.rows.values())
 
 
 def _read_sheet(sheet: Sheet, packed: int, request: Request) -> Rows:

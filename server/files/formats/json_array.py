@@ -18,7 +18,8 @@ def read_rows(lines: Lines, request: Request) -> Iterator[Rows]:
 
 def read_objects(lines: Lines, request: Request) -> Iterator[Rows]:
     """Yield the array's items. The array may be the only value of an object, as in `{"data": [...]}`."""
-    text = "".join(lines)
+    if not (text := "".join(lines)).strip():
+        return
     try:
         items = parse_json(text)
     except BadInputError as error:

@@ -44,7 +44,7 @@ TABLES = {
     "a.xlsx": xlsx(
         {"One": [["Report"], [], [None, *HEADER], [None, 2134, *ROWS[0][1:]], [None, *ROWS[1]]]}, pad_zip_code
     ),
-    "sheets.xlsx": xlsx({"One": [HEADER, ROWS[0]], "Empty": [], "Two": [HEADER, ROWS[1]]}),
+    "sheets.xlsx": xlsx({"One": [HEADER, ROWS[0]], "Empty": [], "About": [["Exported"], ["by us"]], "Two": [HEADER, ROWS[1]]}),
     "a.ods": ods(line.split(",") for line in CSV.split()),
     "a.parquet": parquet_file(dict(zip(HEADER, zip(*ROWS, strict=True), strict=True))),
 }
@@ -148,9 +148,14 @@ def test_hidden_sheets_are_named_and_one_sheet_can_be_chosen(pulsemem, write, me
     assert "sheet 'Old': row 3: '#DIV/0!'" in pulsemem.error("learn", "a.xlsx", "--sheet", "old")
 
 
+def test_a_workbook_s_numbers_do_not_follow_the_decimal_mark_of_its_text(pulsemem, write, memory):
+    pulsemem("learn", write("a.xlsx", xlsx({"One": [["text", "number"], ["1,5", 1.234]]})), "--no-consolidate")
+    assert values(memory) == [{"text": 1.5, "number": 1.234}]
+
+
 def far_corner(workbook):
     for row in range(1, 200):
-        workbook["One"].cell(row, 16_384, "x")
+        workbook["One"].cell(row, 16_384 if row == 1 else 1, "x")
 
 
 def blank_stream(megabytes):
@@ -167,9 +172,10 @@ REFUSED = {
     "locked.docx": (lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
     "broken.pdf": (lambda: b"Hello", "cannot be read as PDF"),
     "broken.xlsx": (lambda: b"Hello", "cannot be read as a workbook"),
+    "formula.xlsx": (lambda: xlsx({"One": [["a", "b"], [1, "=A2*2"]]}), "B2 is a formula with no saved result"),
     "broken.csv.gz": (lambda: gzip.compress(CSV.encode())[:30], "cannot be read as gzip"),
     "settings.json": (lambda: b'{"name": "x"}', "not a JSON array"),
-    "large.txt.gz": (lambda: gzip.compress(b"a" * 1_000_000) * 2_000, "unpacks to more"),
+    "large.txt.gz": (lambda: gzip.compress(b"a" * 1_000_000) * 100, "unpacks to more"),
     "large.docx": (lambda: zipped({"word/document.xml": " " * 30_000_000}), "unpacks to more"),
     "large.xlsx": (lambda: xlsx({"One": [["a"]]}, far_corner), "unpacks to more"),
     "large.parquet": (lambda: parquet_file({"a": np.zeros(6_000_000, bool)}), "unpacks to more"),
