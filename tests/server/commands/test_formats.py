@@ -44,7 +44,9 @@ TABLES = {
     "a.xlsx": xlsx(
         {"One": [["Report"], [], [None, *HEADER], [None, 2134, *ROWS[0][1:]], [None, *ROWS[1]]]}, pad_zip_code
     ),
-    "sheets.xlsx": xlsx({"One": [HEADER, ROWS[0]], "Empty": [], "About": [["Exported"], ["by us"]], "Two": [HEADER, ROWS[1]]}),
+    "sheets.xlsx": xlsx(
+        {"One": [HEADER, ROWS[0]], "Empty": [], "About": [["Exported"], ["by us"]], "Two": [HEADER, ROWS[1]]}
+    ),
     "a.ods": ods(line.split(",") for line in CSV.split()),
     "a.parquet": parquet_file(dict(zip(HEADER, zip(*ROWS, strict=True), strict=True))),
 }
