@@ -1,8 +1,10 @@
 """Use an installed pulsemem as a user would: serve, load the explorer, store, ask, classify, kill, restart, check.
 
-Run it with the Python of the installation and an empty store: `python main_job.py STORE`.
+Run it with the Python of the installation and a store to spare: `python main_job.py STORE`. With `--extras`
+it also uses MCP, an estimator and a workbook.
 """
 
+import asyncio
 import json
 import re
 import socket
@@ -89,8 +91,32 @@ def expect(subject: str, found: object, wanted: object) -> None:
         sys.exit(f"{subject}: expected {wanted!r}, found {found!r}")
 
 
-def main(store: str) -> None:
+def use_extras(url: str, store: str) -> None:
+    import pandas as pd
+    from mcp import Client
+
+    from pulsemem.graph.estimator import PulsememClassifier
+
+    async def remember_and_ask() -> str:
+        async with Client(f"{url}/mcp") as agent:
+            await agent.call_tool("remember", {"text": '["The spare key is under the mat."]', "memory": "agent"})
+            return str(await agent.call_tool("ask", {"question": "Where is the spare key?", "memory": "agent"}))
+
+    expect("That MCP finds the key", "under the mat" in asyncio.run(remember_and_ask()), True)
+    table = pd.DataFrame(FRUIT, columns=["fruit", "colour", "grams"])
+    known = table[["colour", "grams"]]
+    expect(
+        "The estimator's classes", list(PulsememClassifier().fit(known, table.fruit).predict(known)), list(table.fruit)
+    )
+    table.to_excel("fruit.xlsx", index=False)
+    table.to_parquet("fruit.parquet")
+    learn = [PULSEMEM, "learn", "fruit.xlsx", "fruit.parquet", "--memory", "tables", "--store", store]
+    subprocess.run(learn, check=True, timeout=TIMEOUT_SECONDS)
+
+
+def main(store: str, extras: bool) -> None:
     with serve(store) as url:
+        graphql(url, 'mutation { deleteMemory(name: "default") }')
         expect("The explorer's kinds of file", {Path(path).suffix for path in fetch_explorer(url)}, EXPLORER_SUFFIXES)
         records = [{"values": {"fruit": fruit, "colour": colour, "grams": grams}} for fruit, colour, grams in FRUIT]
         graphql(url, STORE, text=TEXT, records=records)
@@ -101,6 +127,8 @@ def main(store: str) -> None:
 
     with serve(store) as url:
         expect("The answers after a restart", ask(url), answers)
+        if extras:
+            use_extras(url, store)
 
     for command in ("consolidate", "check"):
         subprocess.run([PULSEMEM, command, "--store", store], check=True, timeout=TIMEOUT_SECONDS)
@@ -109,4 +137,4 @@ def main(store: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], "--extras" in sys.argv)

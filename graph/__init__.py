@@ -19,9 +19,10 @@ from .errors import (
     UnavailableError,
 )
 from .kinds.records.types import Attribute, Classification, Record, RecordInput, RecordMatch
+from .kinds.sentences.names.types import Connection, Fact, NameCount, NameInfo
 from .kinds.sentences.recall.types import Network, Recall
 from .kinds.sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
-from .kinds.sources import Learned
+from .kinds.sources import Learned, SourceState
 from .kinds.streams.settings import StreamSettings
 from .kinds.streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
 from .layers.types import Edge, Layer, Node, Subgraph
@@ -41,10 +42,12 @@ __all__ = [
     "Classification",
     "Classifier",
     "ConflictError",
+    "Connection",
     "Convergence",
     "DamagedError",
     "Edge",
     "ExportFile",
+    "Fact",
     "ForbiddenError",
     "Goal",
     "Key",
@@ -55,6 +58,8 @@ __all__ = [
     "MemoryInfo",
     "MemoryPage",
     "NameCell",
+    "NameCount",
+    "NameInfo",
     "Network",
     "NeuronState",
     "Node",
@@ -80,6 +85,7 @@ __all__ = [
     "SentenceInput",
     "Settings",
     "Source",
+    "SourceState",
     "StepInput",
     "Store",
     "Stream",
