@@ -7,19 +7,23 @@ import orjson
 
 from .engine.engine import Progress
 from .engine.pending_commit import PendingCommit
+from .engine.repairing import Repaired
 from .engine.system_tables import Head
 from .errors import BadInputError, ConflictError, NotFoundError
 from .kinds.goals.api import GoalApi
 from .kinds.goals.kind import GOALS
+from .kinds.goals.salvage import salvage_goals
 from .kinds.records.api import RecordApi
 from .kinds.records.kind import RECORDS
 from .kinds.sentences.api import SentenceApi
 from .kinds.sentences.encoder import load_encoder
 from .kinds.sentences.kind import SENTENCES
+from .kinds.sentences.names.api import NameApi
 from .kinds.sentences.recall.api import RecallApi
 from .kinds.sources import SourceApi
 from .kinds.streams.api import StreamApi
 from .kinds.streams.kind import STREAMS
+from .kinds.streams.salvage import salvage_streams
 from .layers.api import LayerApi
 from .settings import Settings
 
@@ -51,7 +55,7 @@ def describe(head: Head, pending: int) -> MemoryInfo:
     )
 
 
-class Memory(SentenceApi, RecallApi, RecordApi, SourceApi, StreamApi, GoalApi, LayerApi):
+class Memory(SentenceApi, NameApi, RecallApi, RecordApi, SourceApi, StreamApi, GoalApi, LayerApi):
     """A named memory. It comes into being at its first write, and reads as empty until then."""
 
     def info(self) -> MemoryInfo | None:
@@ -86,6 +90,10 @@ class Memory(SentenceApi, RecallApi, RecordApi, SourceApi, StreamApi, GoalApi, L
     def check(self) -> list[str]:
         """Recount the graph from the stored items, and return each difference. A sound memory has none."""
         return self._gateway.check()
+
+    def repair(self, progress: Progress | None = None) -> Repaired:
+        """Rebuild the graph from the items that are left, if `check` finds a fault, and say what is missing."""
+        return self._gateway.repair({STREAMS: salvage_streams, GOALS: salvage_goals}, progress)
 
     def delete(self) -> bool:
         """Delete the memory and all that it holds. Return whether it existed."""

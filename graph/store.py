@@ -14,6 +14,7 @@ from .engine.engine import Engine, Progress
 from .engine.gateway import FullAccess, Gateway
 from .engine.supervisor import supervised_worker
 from .engine.system_tables import FORMAT, MEMORY, ROOT, SYSTEM_TABLES
+from .errors import DamagedError
 from .kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .listing import MemoryPage, list_memories
 from .memory import KINDS, Memory
@@ -60,7 +61,7 @@ class Store:
             after = rows[-1].name
 
     def orphans(self) -> list[Memory]:
-        """Return the damaged memories that no list shows, for `check`."""
+        """Return the damaged memories that no list shows, since their Memory node is missing."""
         return [self.memory(name) for name in self.engine.backend.run(Mode.READ, orphaned)]
 
     def ping(self) -> None:
@@ -79,7 +80,7 @@ class Store:
         self, path: str | os.PathLike[str], names: Sequence[str] | None = None, progress: Progress | None = None
     ) -> list[str]:
         """Write the named memories, or all, to a JSON Lines file. Return the names of those that existed."""
-        chosen = self if names is None else map(self.memory, check_list("names", names))
+        chosen = [*self, *self.orphans()] if names is None else map(self.memory, check_list("names", names))
         return export_memories(self.engine, Path(path), list(dict.fromkeys(each.name for each in chosen)), progress)
 
     def import_memories(
@@ -97,17 +98,22 @@ class Store:
 
     def close(self) -> None:
         """Erase what was forgotten or deleted through this connection, unless a worker had that job, and disconnect."""
-        engine = self.engine
+        engine, damage = self.engine, None
         try:
             self._worker.close()
             while engine.journal.forgot_in and not engine.has_worker:
-                engine.consolidate(engine.journal.forgot_in.pop(), weaving=False)
+                try:
+                    engine.consolidate(engine.journal.forgot_in.pop(), weaving=False)
+                except DamagedError as error:  # The other memories still have items to erase.
+                    damage = error
             while engine.journal.retired and not engine.has_worker:
                 key = engine.journal.retired.pop()
                 while engine.consolidator.sweep(key):
                     pass
                 if not engine.journal.retired:
                     engine.backend.purge()
+            if damage:
+                raise damage
         finally:
             engine.backend.close()
 

@@ -8,16 +8,21 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from cachetools import TTLCache
+
+from .engine.backoff import Backoff
 from .engine.engine import Engine
 from .engine.system_tables import ROOT
 from .errors import UnavailableError, describe_fault
 from .store import connect
+from .stores.backend import PAGE, ReadOnlyError
 
 _log = logging.getLogger("pulsemem")
 
 _PAUSE_SECONDS = 0.2
 """The pause between rounds when little is left. Occasional writes are then woven together and seldom wait."""
 _AFTER_FAULT_SECONDS = 5
+"""A memory rests this long after any failure. The work that failed waits longer each time."""
 _TIDY_SECONDS = 1
 _TIDY_SHARE = 0.1
 """Tidying reads all the text of a SQLite store, so it takes at most this part of the time."""
@@ -26,14 +31,18 @@ _TIDY_SHARE = 0.1
 def work(engine: Engine) -> None:
     """Give each memory and each retired key a turn, round after round. One that fails does not stop the others."""
     consolidator, tidy_at = engine.consolidator, 0.0
-    resting: dict[str, float] = {}
+    backoff = Backoff()
+    resting: TTLCache[str, bool] = TTLCache(PAGE, _AFTER_FAULT_SECONDS)
     if not engine.backend.single_writer:
         engine.backend.bulk_factor = 1  # Larger batches make Neo4j collect garbage more often, which stops questions.
 
     def consolidate(name: str) -> bool:
-        consolidator.take_turn(name)
-        head = engine.loader.head(name)
-        return head is not None and consolidator.pending(head) > consolidator.batch_items
+        before = engine.loader.head(name)
+        consolidator.take_turn(name, backoff=backoff)
+        after = engine.loader.head(name)
+        if before is None or after is None or after.weave == before.weave:
+            return False
+        return consolidator.pending(after) > consolidator.batch_items
 
     def tidy() -> None:
         nonlocal tidy_at
@@ -43,7 +52,6 @@ def work(engine: Engine) -> None:
         tidy_at = began + max((time.monotonic() - began) / _TIDY_SHARE, _TIDY_SECONDS)
 
     while True:
-        resting = {name: until for name, until in resting.items() if until > time.monotonic()}
         turns: dict[str, Callable[[], bool | None]] = {}
         try:
             turns |= {key: partial(consolidator.sweep, key) for key in consolidator.retired(10)}
@@ -56,9 +64,10 @@ def work(engine: Engine) -> None:
             try:
                 much_left = turns[name]() or much_left
             except Exception as error:
-                job = "tidy the store" if name == ROOT else f"consolidate {name!r}"
-                _log.error("Could not %s: %s", job, describe_fault(error))
-                resting[name] = time.monotonic() + _AFTER_FAULT_SECONDS
+                if not isinstance(error, ReadOnlyError):
+                    job = "tidy the store" if name == ROOT else f"consolidate {name!r}"
+                    _log.error("Could not %s: %s", job, describe_fault(error))
+                resting[name] = True
         if not much_left:
             time.sleep(_PAUSE_SECONDS)
 

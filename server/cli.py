@@ -10,8 +10,20 @@ from typing import Annotated
 
 import typer
 
-from .commands import classify, graph, integration, keys, learn, memories, questions, transfer, watch
-from .options import DEFAULT_STORE, EncoderOption, MeaningOption, OnlyMemoryOption, StoreOption, chosen_memories
+from .commands import (
+    classify,
+    graph,
+    integration,
+    keys,
+    learn,
+    maintenance,
+    memories,
+    names,
+    questions,
+    transfer,
+    watch,
+)
+from .options import DEFAULT_STORE, EncoderOption, MeaningOption, StoreOption
 from .output import harmless, tell
 
 app = typer.Typer(help="A knowledge memory server.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
@@ -19,6 +31,9 @@ app.add_typer(keys.app, name="keys")
 app.command()(learn.learn)
 app.command()(questions.ask)
 app.command()(questions.recall)
+app.command()(names.names)
+app.command()(names.name)
+app.command()(names.connection)
 app.command()(classify.classify)
 app.command()(watch.watch)
 app.command()(memories.memories)
@@ -28,6 +43,9 @@ app.command("import")(transfer.import_)
 app.command()(integration.mcp)
 app.command()(integration.schema)
 app.command()(graph.graph)
+app.command()(maintenance.consolidate)
+app.command()(maintenance.check)
+app.command()(maintenance.repair)
 
 
 @app.callback()
@@ -57,37 +75,6 @@ def serve(
     from .serve import run_server
 
     run_server(store, host, port, allow_host or [], allow_origin or [], memory_budget << 20, meaning, encoder)
-
-
-@app.command()
-def consolidate(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -> None:
-    """Weave what is stored into the graph, and erase what was forgotten. Safe to interrupt."""
-    from ..graph import connect
-    from .progress import consolidate_with_progress
-
-    with connect(store, create=False) as opened:
-        for each in chosen_memories(opened, memory):
-            consolidate_with_progress(each)
-        opened.sweep()
-
-
-@app.command()
-def check(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -> None:
-    """Prove that the stored graph equals a recount. Exits 0 only if it does."""
-    from ..graph import connect
-
-    sound = True
-    with connect(store, create=False) as opened:
-        memories = chosen_memories(opened, memory) + ([] if memory else opened.orphans())
-        for each in memories:
-            faults, info = each.check(), each.info()
-            sound &= not faults
-            unchecked = f" ({info.pending:,} items are not consolidated yet)" if info and info.pending else ""
-            for line in faults or [f"equals its recount{unchecked}"]:
-                print(f"{each.name!r}: {line}")
-    if not memories:
-        print("The store holds no memories.")
-    raise typer.Exit(0 if sound else 1)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

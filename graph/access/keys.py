@@ -109,7 +109,8 @@ class Keys:
         digest, name = secret and _digest(secret), NO_KEYRING.name
 
         def read(tx: Transaction, keyring: KeyringRow) -> tuple[int, Key]:
-            if digest is None and not keyring.required:
+            # Keys stay required if the Keyring node alone was deleted from outside.
+            if digest is None and not keyring.required and not tx.scan(API_KEY, ROOT, "", 1):
                 return keyring.revision, _KEYLESS
             if digest is None:
                 raise UnauthenticatedError()

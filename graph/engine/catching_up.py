@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import ConflictError, UnavailableError
-from ..stores.backend import Transaction
+from ..stores.backend import ReadOnlyError, Transaction
 from .engine import Engine
 from .kind import Kind
 from .system_tables import ROOT, WEAVE, Head
@@ -13,7 +13,7 @@ _TURNS = 3
 
 
 class DeletedError(Exception):
-    """The memory was deleted after its head was read."""
+    """The memory was deleted or repaired after its head was read."""
 
 
 def require_weaving(head: Head) -> None:
@@ -29,16 +29,21 @@ def catch_up(engine: Engine, goal: Head, kind: Kind[Any, Any]) -> Head:
     tally, head = goal.tally(kind.name), goal
     for turn in range(_TURNS):
         mark = head.mark(kind.name)
-        behind = max(tally.stored - mark.woven, tally.killed - mark.erased)
+        behind = max(tally.stored - mark.woven, tally.killed - mark.erased, kind.name in head.clearing)
         # Two processes that work on one long backlog would keep invalidating each other's batches.
         if behind <= 0 or ((turn or engine.has_worker) and behind > engine.consolidator.batch_items):
             break
-        committed = engine.consolidator.advance(goal.memory.name, kind)
+        try:
+            committed = engine.consolidator.advance(goal.memory.name, kind)
+        except ReadOnlyError:
+            break
         head = engine.loader.head(goal.memory.name)
-        if head is None or head.key != goal.key:
+        if head is None or (head.key, head.generation) != (goal.key, goal.generation):
             raise DeletedError
         if committed:
             break
+    if kind.name in head.clearing:
+        raise UnavailableError(f"The graph of {kind.name} is being rebuilt. Try again shortly, or call consolidate.")
     if (left := tally.killed - head.mark(kind.name).erased) > 0:
         raise UnavailableError(
             f"The graph still holds forgotten {kind.name} ({left:,} to erase). Try again shortly, or call consolidate."
@@ -49,9 +54,6 @@ def catch_up(engine: Engine, goal: Head, kind: Kind[Any, Any]) -> Head:
 def lock_weave(tx: Transaction, head: Head) -> Head:
     """Keep batches from committing until a steady transaction ends, and return the head after the last batch."""
     weave = tx.lock(WEAVE, ROOT, head.memory.name)
-    if weave is None or weave.key != head.key:
+    if weave is None or weave.key != head.key or (locked := Head(head.memory, weave)).generation != head.generation:
         raise DeletedError
-    return Head(head.memory, weave)
-
-
-demand_weaving, hold_still = require_weaving, lock_weave
+    return locked

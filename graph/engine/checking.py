@@ -13,6 +13,9 @@ from .engine import Engine
 from .kind import FoldedKind, Kind
 from .system_tables import MEMORY, ROOT, WEAVE, Head, MemoryRow, settled_memory
 
+LOST_UP_TO = "lostUpTo"
+"""A folded kind's counter: the last serial that a repair found missing. Gaps up to it are no longer faults."""
+
 
 def check_memory(engine: Engine, name: str) -> list[str]:
     """Return each way in which a memory's stored graph is wrong. Consolidation waits meanwhile; writers do not."""
@@ -40,7 +43,7 @@ def check_head(
     engine: Engine, head: Head, tx: Transaction, settled: Callable[[], MemoryRow | None] = lambda: None
 ) -> list[str]:
     """Check what is stored under a head's key. `settled` reads the memory's node again, if it has writers."""
-    faults = [fault for kind in engine.kinds for fault in (*_check_items(tx, head, kind), *kind.check(tx, head))]
+    faults = [fault for kind in engine.kinds for fault in check_kind(tx, head, kind)]
     if not head.memory.backlog and engine.consolidator.pending(head):
         faults.append("Memory: it has items to consolidate, but is not marked so.")
     beyond = [(kind, tx.scan(kind.items, head.key, head.tally(kind.name).stored, PAGE)) for kind in engine.kinds]
@@ -48,6 +51,17 @@ def check_head(
     for kind, rows in beyond:
         if rows and rows[-1][0] > latest.tally(kind.name).stored:
             faults.append(f"{kind.items.name}: {rows[-1][0]} is stored, but is past the journal's last serial.")
+    return faults
+
+
+def check_kind(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> list[str]:
+    """Check one kind's items and graph. A graph that is being deleted for a rebuild is not recounted."""
+    faults: list[str] = []
+    try:
+        faults += _check_items(tx, head, kind)
+        faults += () if kind.name in head.clearing else kind.check(tx, head)
+    except (LookupError, ValueError, TypeError, AttributeError):
+        faults.append(f"{kind.items.name}: the stored {kind.name} cannot be recounted.")
     return faults
 
 
@@ -65,8 +79,9 @@ def _check_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> Iterator[
     """Compare the items and tombstones with the journal's tallies."""
     tally, mark = head.tally(kind.name), head.mark(kind.name)
     if isinstance(kind, FoldedKind):
-        serials = [row[0] for page in tx.pages(kind.items, head.key, last=tally.stored) for row in page]
-        due = range(kind.trimmed(mark.woven) + 1, tally.stored + 1)
+        lost = mark.counters.get(LOST_UP_TO, 0)
+        serials = [row[0] for page in tx.pages(kind.items, head.key, lost, tally.stored) for row in page]
+        due = range(max(kind.trimmed(mark.woven), lost) + 1, tally.stored + 1)
         if len(serials) != len(due) or serials != list(due):
             yield f"{kind.items.name}: the {len(serials):,} stored are not the {len(due):,} that the journal counts."
         return

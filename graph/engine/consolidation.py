@@ -1,18 +1,22 @@
 """Consolidation: batches that erase dead items and weave new ones into the graph."""
 
+import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import Any
 
-from ..errors import TransientError
-from ..stores.backend import PAGE, Backend, Mode, Transaction, retrying
-from ..stores.tables import Row
+from ..errors import DamagedError, PulsememError, TransientError, describe_fault
+from ..stores.backend import PAGE, Backend, Mode, Transaction, TransactionTooLargeError, retrying
+from .backoff import Backoff
+from .batch_plans import MIN_WEIGHT, Plan, enrich, erase, weave
 from .batch_sizer import BatchSizer
 from .cache import Cache
 from .edits import Edits
 from .kind import Batch, FoldedKind, GraphBuilder, Kind
+from .pending_commit import PendingCommit
+from .rebuilding import save_repair, start_rebuild
 from .shared_lru import SharedLru
 from .system_tables import (
     CHANGE,
@@ -25,9 +29,11 @@ from .system_tables import (
     MemoryRow,
     Watermark,
     abandon_import,
+    damaged,
     settled_memory,
-    unpack_ranges,
 )
+
+_log = logging.getLogger("pulsemem")
 
 KEPT_CHANGES = 1_000
 """A server that is further behind than this loads the memory again."""
@@ -35,11 +41,8 @@ KEPT_CHANGES = 1_000
 KEPT_CHANGE_SECONDS = 120
 """Younger changes are never trimmed: they show whether a commit with an unknown outcome took place."""
 
-_MIN_WEIGHT = 40
-"""When a batch is filled, every item counts as at least this many rows."""
-
-_READS_PER_BATCH = 6
-"""A batch's items are read in up to this many pages, so that few are read and then left out."""
+_SHRINKING = 4
+"""A batch that is too large for the store is tried again this many times smaller."""
 
 _SHARE_OF_BUDGET = 0.5
 """The cache never evicts the memory in use, so a builder that outgrows this much of the budget starts afresh."""
@@ -50,8 +53,6 @@ _BUDGET_PER_ROW = 3_000
 _PAUSE_AFTER_BULK_SECONDS = 0.15
 """This is long enough for a waiting writer to get the lock, since SQLite retries ten times a second."""
 
-_Plan = Callable[[Kind[Any, Any], GraphBuilder[Any], Batch, Head], Watermark]
-
 
 class _CachedBuilder:
     """A cached builder, and the watermark that it is valid for."""
@@ -61,6 +62,8 @@ class _CachedBuilder:
         self.mark: Watermark | None = None
         self.sizer: BatchSizer | None = None
         """It is set while a backlog takes more than one batch."""
+        self.size_limit: int | None = None
+        """It is set once the store has refused a batch as too large, and until the backlog is done."""
 
     @property
     def nbytes(self) -> int:
@@ -77,12 +80,12 @@ class Consolidator:
         self._pause_until = 0.0
         self._revisions: SharedLru[str, int] = SharedLru(PAGE)
         """Each memory's revision at its last turn. They reveal writes that were woven before a backlog listed them."""
-        self.batch_items = backend.batch_size // _MIN_WEIGHT
+        self.batch_items = backend.batch_size // MIN_WEIGHT
         """About the most items that one batch takes."""
 
     def pending(self, head: Head, goal: Head | None = None, weaving: bool = True) -> int:
         """Count the items to erase, weave or enrich: all of them, or only those that `goal` already had."""
-        total = 0
+        total = len(head.clearing)
         for kind in self._kinds:
             tally, mark = (goal or head).tally(kind.name), head.mark(kind.name)
             total += max(tally.killed - mark.erased, 0)
@@ -122,48 +125,128 @@ class Consolidator:
 
         return self.write(some)
 
-    def take_turn(self, name: str, weaving: bool = True) -> bool:
-        """Give a memory one batch of each sort of work, forgets first. Return False if another got there first."""
-        return retrying(self._turn)(name, weaving)
+    def take_turn(self, name: str, weaving: bool = True, backoff: Backoff | None = None) -> bool:
+        """Give a memory one batch of each sort of work, forgets first. Return False if another got there first.
+
+        Work that fails does not stop the rest, and the first failure is raised at the end. `backoff` skips work that
+        has failed lately.
+        """
+        if not (head := self._locked_head(name)):
+            return False
+        memory, backoff, failures = head.memory, backoff or Backoff(), []
+        self._revisions.put(memory.key, memory.revision)
+        steps: list[tuple[Callable[..., Head | None], Kind[Any, Any]]] = []
+        for kind in self._kinds:
+            steps.append((self._erase_due, kind))
+            steps += [(self._weave_growing, kind)] if weaving or isinstance(kind, FoldedKind) else []
+        steps += [(self._enrich_due, kind) for kind in self._kinds if weaving]  # Last, since it is the slowest.
+        for step, kind in steps:
+            if not backoff.is_due(job := (head.key, head.generation, kind.name, step.__name__)):
+                continue
+            try:
+                head = self._backend.retried(step, head, kind)
+            except PulsememError as failure:
+                backoff.failed(job)
+                failures.append(failure)
+                head = self._locked_head(name)
+            else:
+                backoff.succeeded(job)
+            if head is None:
+                return False
+        if failures:
+            raise failures[0]
+        if not self._trim(memory) and memory.backlog and not self.pending(head):
+            self.write(lambda tx: _clear_backlog(tx, memory))
+        return True
 
     def advance(self, name: str, kind: Kind[Any, Any]) -> bool:
         """Erase and weave one small batch of one kind, and no more. Return False if another batch got there first."""
-        return retrying(lambda: (head := self._locked_head(name)) and self._advance(head, kind, True))() is not None
+
+        def attempt() -> Head | None:
+            head = self._locked_head(name)
+            head = head and self._erase_due(head, kind)
+            return head and self._weave_due(head, kind)
+
+        return retrying(attempt)() is not None
 
     def _locked_head(self, name: str) -> Head | None:
         memory = settled_memory(self._backend, name)
         weave = self._backend.run(Mode.STEADY, lambda tx: tx.lock(WEAVE, ROOT, name))
         return Head(memory, weave) if memory and weave and weave.key == memory.key else None
 
-    def _advance(self, head: Head, kind: Kind[Any, Any], weaving: bool, growing: bool = False) -> Head | None:
-        tally = head.tally(kind.name)
-        after = self._batch(head, kind, _erase) if head.mark(kind.name).erased < tally.killed else head
-        if after is None:
-            return None
-        mark = after.mark(kind.name)
-        wanted = isinstance(kind, FoldedKind) or (weaving and head.settings.weave)
+    def _erase_due(self, head: Head, kind: Kind[Any, Any]) -> Head | None:
+        if kind.name in head.clearing:
+            return self._clear(head, kind)
+        return self._erase(head, kind) if head.mark(kind.name).erased < head.tally(kind.name).killed else head
+
+    def _weave_due(self, head: Head, kind: Kind[Any, Any], growing: bool = False) -> Head | None:
+        tally, mark = head.tally(kind.name), head.mark(kind.name)
+        wanted = (isinstance(kind, FoldedKind) or head.settings.weave) and kind.name not in head.clearing
         due = wanted and mark.erased >= tally.killed and mark.woven < tally.stored
-        return self._batch(after, kind, _weave, growing) if due else after
+        return self._batch(head, kind, weave, growing) if due else head
 
-    def _turn(self, name: str, weaving: bool) -> bool:
-        if not (head := self._locked_head(name)):
-            return False
-        memory = head.memory
-        self._revisions.put(memory.key, memory.revision)
-        for kind in self._kinds:
-            if not (head := self._advance(head, kind, weaving, growing=kind.weaves_in_bulk)):
-                return False
-        for kind in self._kinds:  # Last, so that a missing encoder holds up nothing else.
-            due = weaving and kind.enriched(head) < head.tally(kind.name).stored
-            if due and not (head := self._batch(head, kind, _enrich)):
-                return False
-        if not self._trim(memory) and memory.backlog and not self.pending(head):
-            self.write(lambda tx: _clear_backlog(tx, memory))
-        return True
+    def _weave_growing(self, head: Head, kind: Kind[Any, Any]) -> Head | None:
+        return self._weave_due(head, kind, growing=kind.weaves_in_bulk)
 
-    def _batch(self, head: Head, kind: Kind[Any, Any], plan: _Plan, growing: bool = False) -> Head | None:
+    def _enrich_due(self, head: Head, kind: Kind[Any, Any]) -> Head | None:
+        return self._batch(head, kind, enrich) if kind.enriched(head) < head.tally(kind.name).stored else head
+
+    def _erase(self, head: Head, kind: Kind[Any, Any]) -> Head | None:
+        """Erase one batch. A graph that is too damaged to subtract from is rebuilt, so that nothing forgotten stays."""
+
+        def rebuild(tx: Transaction) -> tuple[Head | None, list[str]]:
+            weave, memory = tx.lock(WEAVE, ROOT, name), tx.lock(MEMORY, ROOT, name)
+            if memory is None or weave != head.weave:
+                return None, []
+            after, notes = start_rebuild(tx, Head(memory, head.weave), kind)
+            return save_repair(tx, after, PendingCommit(tx, after.memory)), notes
+
+        name = head.memory.name
+        try:
+            return self._batch(head, kind, erase)
+        except DamagedError:
+            if head.generation and not head.mark(kind.name).woven:  # A rebuild has not helped.
+                raise
+        after, notes = self.write(rebuild)
+        if after:
+            _log.warning("%s", " ".join([f"The graph of {kind.name} in {name!r} is damaged, and is rebuilt.", *notes]))
+        return after
+
+    def _clear(self, head: Head, kind: Kind[Any, Any]) -> Head | None:
+        """Delete one batch of a graph that is to be rebuilt."""
+
+        def some(tx: Transaction) -> Head | None:
+            if tx.lock(WEAVE, ROOT, head.memory.name) != head.weave:
+                return None
+            more = tx.clear(kind.graph, head.key, self._backend.batch_size)
+            after = head.with_clearing(kind.name, more)
+            tx.update(WEAVE, ROOT, [after.weave])
+            tx.note_erasure()
+            return after
+
+        return self.write(some)
+
+    def _batch(self, head: Head, kind: Kind[Any, Any], plan: Plan, growing: bool = False) -> Head | None:
         """Plan and commit a batch. Return the head after it, or None if the watermark had moved."""
+        with self._cache.use(head.key, f"{kind.name} builder@{head.generation}", _CachedBuilder) as cached:
+            size = self._bulk_size(cached.sizer) if growing and cached.sizer else self._backend.batch_size
+            while True:
+                size = min(size, cached.size_limit or size)
+                try:
+                    return self._try_batch(head, kind, plan, cached, size)
+                except TransactionTooLargeError:
+                    if size <= MIN_WEIGHT:
+                        raise
+                    cached.size_limit = max(size // _SHRINKING, MIN_WEIGHT)
+                except (PulsememError, MemoryError):
+                    raise
+                except Exception as error:
+                    cause = f"its {kind.name} cannot be consolidated ({describe_fault(error)})"
+                    raise damaged(head.memory.name, cause) from error
 
+    def _try_batch(
+        self, head: Head, kind: Kind[Any, Any], plan: Plan, cached: _CachedBuilder, size: int
+    ) -> Head | None:
         def unchanged(tx: Transaction) -> bool:
             return tx.lock(WEAVE, ROOT, head.memory.name) == head.weave
 
@@ -173,26 +256,27 @@ class Consolidator:
                 edits.apply(tx, head.key)
             return ours
 
-        with self._cache.use(head.key, f"{kind.name} builder", _CachedBuilder) as cached:
-            builder = cached.builder if cached.builder and cached.mark == head.mark(kind.name) else kind.new_builder()
-            sizer, cached.sizer, cached.builder, edits = cached.sizer, None, None, Edits()
-            size = self._bulk_size(sizer) if growing and sizer else self._backend.batch_size
-            try:
-                with self._backend.transaction(Mode.READ) as tx:
-                    woven, _, counters = head.mark(kind.name)
-                    batch = Batch(tx, head.key, head.settings, woven, size, counters, edits)
-                    after = head.marked(kind.name, plan(kind, builder, batch, head))
-            except (LookupError, ValueError, TransientError):
-                # Reads during another process's batch can be inconsistent.
-                if self._backend.run(Mode.STEADY, unchanged):
-                    raise
-                return None
-            if not self.write(commit, Mode.BULK if size > self._backend.batch_size else Mode.WRITE):
-                return None
-            cached.builder = builder if builder.nbytes <= self._cache.budget * _SHARE_OF_BUDGET else None
-            cached.mark = after.mark(kind.name)
-            cached.sizer = (sizer or BatchSizer()) if cached.mark.woven < head.tally(kind.name).stored else None
-            return after
+        builder = cached.builder if cached.builder and cached.mark == head.mark(kind.name) else kind.new_builder()
+        sizer, cached.sizer, cached.builder, edits = cached.sizer, None, None, Edits()
+        try:
+            with self._backend.transaction(Mode.READ) as tx:
+                woven, _, counters = head.mark(kind.name)
+                batch = Batch(tx, head.key, head.settings, woven, size, counters, edits)
+                after = head.marked(kind.name, plan(kind, builder, batch, head))
+        except (LookupError, ValueError, TransientError):
+            # Reads during another process's batch can be inconsistent.
+            if self._backend.run(Mode.STEADY, unchanged):
+                raise
+            return None
+        if not self.write(commit, Mode.BULK if size > self._backend.batch_size else Mode.WRITE):
+            return None
+        cached.builder = builder if builder.nbytes <= self._cache.budget * _SHARE_OF_BUDGET else None
+        cached.mark = after.mark(kind.name)
+        if cached.mark.woven < head.tally(kind.name).stored:
+            cached.sizer = sizer or BatchSizer()
+        else:
+            cached.size_limit = None
+        return after
 
     def _bulk_size(self, sizer: BatchSizer) -> int:
         least = self._backend.batch_size
@@ -236,51 +320,3 @@ class Consolidator:
 def _clear_backlog(tx: Transaction, memory: MemoryRow) -> None:
     if tx.lock(MEMORY, ROOT, memory.name) == memory:
         tx.update(MEMORY, ROOT, [memory._replace(backlog=0)])
-
-
-def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> tuple[list[Row], bool]:
-    """Take the first rows that fit, and always one. Also return whether those are all."""
-    taken: list[Row] = []
-    for row in rows:
-        if (room := room - weight(row)) < 0 and taken:
-            return taken, False
-        taken.append(row)
-    return taken, True
-
-
-def _weave(kind: Kind[Row, Any], builder: GraphBuilder[Row], batch: Batch, head: Head) -> Watermark:
-    mark, stored = head.mark(kind.name), head.tally(kind.name).stored
-    pages = batch.tx.pages(kind.items, batch.key, mark.woven, stored, batch.size // _MIN_WEIGHT // _READS_PER_BATCH + 1)
-    rows, all_fit = _fitting(chain.from_iterable(pages), lambda row: max(kind.weight(row), _MIN_WEIGHT), batch.size)
-    if not builder.weave(batch, rows):
-        return Watermark(mark.woven, mark.erased, batch.counters)
-    woven = stored if all_fit else rows[-1][0]  # Serials past the last row were erased before their turn.
-    if isinstance(kind, FoldedKind):
-        batch.edits.deleted[kind.items] += range(kind.trimmed(mark.woven) + 1, kind.trimmed(woven) + 1)
-    return Watermark(woven, mark.erased, batch.counters)
-
-
-def _enrich(kind: Kind[Row, Any], _: GraphBuilder[Row], batch: Batch, head: Head) -> Watermark:
-    return kind.enrich(batch, head)
-
-
-def _erase(kind: Kind[Row, Any], builder: GraphBuilder[Row], batch: Batch, head: Head) -> Watermark:
-    """Erase the items that died first, and the tombstones that then have none left."""
-    mark, killed = head.mark(kind.name), head.tally(kind.name).killed
-    limit = max(batch.size // _MIN_WEIGHT, 1)
-    due = [row for row in batch.tx.scan(kind.tombstones, batch.key, 0, limit) if row.number <= killed]
-    tombstones, _ = _fitting(due, lambda row: len(list(unpack_ranges(row.serials))), limit)
-    serials = [serial for row in tombstones for serial in unpack_ranges(row.serials)]
-    left = {row[0]: row for row in batch.tx.get(kind.items, batch.key, serials)}
-    in_order = (left[serial] for serial in serials if serial in left)
-    rows, _ = _fitting(in_order, lambda row: kind.weight(row) if row[0] <= mark.woven else 1, batch.size)
-    if not rows:
-        raise LookupError(f"Dead {kind.name} are missing from the store; run `pulsemem check`.")
-    batch.edits.erasing = True
-    builder.unweave(batch, [row for row in rows if row[0] <= mark.woven])
-    for row in rows:
-        batch.edits.deleted[kind.items].append(row[0])
-        del left[row[0]]
-    spent = [row.number for row in tombstones if left.keys().isdisjoint(unpack_ranges(row.serials))]
-    batch.edits.deleted[kind.tombstones] += spent
-    return Watermark(mark.woven, mark.erased + len(rows), batch.counters)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..stores.backend import Transaction
-from ..stores.tables import Link, Row, Table
+from ..stores.tables import Label, Link, Row, Table
 
 
 class Edits:
@@ -21,6 +21,8 @@ class Edits:
         self.deleted: defaultdict[Table[Any], list[Any]] = defaultdict(list)
         self.erasing = False
         """Whether they delete what a user asked to be rid of."""
+        self.versioned: list[Label[Any]] = []
+        """The labels whose deleted nodes pass users' own links on to a later node with the same `id`."""
 
     def replace(self, table: Table[Row], old: Iterable[Row], new: Iterable[Row]) -> None:
         """Plan the fewest writes that turn the `old` rows into the `new` ones."""
@@ -51,4 +53,6 @@ class Edits:
             tx.create(table, scope, self.created[table])
         if self.erasing:
             tx.note_erasure()
+        for label in self.versioned:
+            tx.move_foreign_links(label, scope, self.deleted[label], "id")
         tx.delete(scope, self.deleted)

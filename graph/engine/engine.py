@@ -43,6 +43,8 @@ class Engine:
         A background worker, or another process that wins a batch, is left to do it for as long as it makes progress.
         """
         head = goal = self.loader.head(name)
+        if head is None:
+            self.loader.confirm_absent(name)
         total = batches = None
         moved_at = 0.0
         waiting = self.has_worker and head is not None and self.consolidator.pending(head) > _FEW_ITEMS

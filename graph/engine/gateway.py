@@ -1,9 +1,10 @@
 """The only way in which an operation reaches the engine. Each method first checks the grant that it needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from ..errors import describe_fault
 from ..stores.backend import Mode, Result, Transaction
 from ..validation import check_name
 from .cache import Held
@@ -13,7 +14,8 @@ from .engine import Engine, Progress
 from .kind import Kind, Loaded
 from .loading import Snapshot
 from .pending_commit import PendingCommit
-from .system_tables import Head
+from .repairing import Repaired, Salvage, repair_memory
+from .system_tables import Head, damaged
 
 
 class Grants(Protocol):
@@ -54,6 +56,7 @@ class Gateway:
         self._engine, self._grants = engine, grants
         self.name = check_name("The memory's name", name)
         self.encoder, self.memory_budget = engine.encoder, engine.cache.budget
+        self._last_head: Head | None = None
 
     def to(self, name: str) -> "Gateway":
         """Return the gateway to another memory, under the same grants."""
@@ -61,7 +64,10 @@ class Gateway:
 
     def head(self) -> Head | None:
         """Return the memory's head as it is now, or None if the memory does not exist."""
-        return self._grants.admit(self.name, writing=False)
+        if (head := self._grants.admit(self.name, writing=False)) is None:
+            self._engine.loader.confirm_absent(self.name)
+        self._last_head = head
+        return head
 
     def snapshot(self, kind: Kind[Any, Loaded]) -> AbstractContextManager[Snapshot[Loaded]]:
         """Lend a view that holds every write acknowledged so far, by any server."""
@@ -75,12 +81,16 @@ class Gateway:
     def read_steadily(self, work: Callable[[Transaction], Result]) -> Result:
         """Run work in a transaction that only reads, and may lock what it reads."""
         self._grants.require_read(self.name)
-        return self._engine.backend.run(Mode.STEADY, work)
+        try:
+            return self._engine.backend.run(Mode.STEADY, work)
+        except (KeyError, IndexError) as error:  # What is read under the lock fits together in a sound graph.
+            raise damaged(self.name, f"its graph cannot be read ({describe_fault(error)})") from error
 
     def cached(self, key: str, part: str, make: Callable[[], Held]) -> AbstractContextManager[Held]:
-        """Lend a cached part of the memory to one thread at a time."""
+        """Lend a cached part of the memory to one thread at a time. After a repair it is a new, empty one."""
         self._grants.require_read(self.name)
-        return self._engine.cache.use(key, part, make)
+        head = self._last_head
+        return self._engine.cache.use(key, f"{part}@{head.generation if head else ''}", make)
 
     def evict(self, key: str) -> None:
         """Drop what is cached for a key that has been deleted."""
@@ -104,6 +114,10 @@ class Gateway:
         """Recount the graph. This takes the write grant, because it holds up consolidation."""
         self._grants.admit(self.name, writing=True)
         return check_memory(self._engine, self.name)
+
+    def repair(self, salvagers: Mapping[Kind[Any, Any], Salvage], progress: Progress | None) -> Repaired:
+        self._grants.admit(self.name, writing=True)
+        return repair_memory(self._engine, self.name, salvagers, progress)
 
     def delete(self) -> bool:
         self._grants.admit(self.name, writing=True)

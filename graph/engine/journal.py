@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from .. import limits
 from ..errors import PulsememError, UnavailableError
-from ..stores.backend import Backend, Mode, Transaction
+from ..stores.backend import Backend, Mode, ReadOnlyError, Transaction
 from .loading import Loader
 from .pending_commit import PendingCommit
 from .request_batcher import RequestBatcher
@@ -19,6 +19,7 @@ from .system_tables import (
     WEAVE,
     MemoryRow,
     RetiredRow,
+    damaged,
     keyring_at,
     memory_at,
     new_memory,
@@ -87,6 +88,8 @@ class _Commit:
         with self._backend.transaction(Mode.WRITE) as tx:
             memory = tx.lock(MEMORY, ROOT, new.name, default=new)
             assert memory is not None
+            if memory.revision == 0 and tx.get(WEAVE, ROOT, [new.name]):
+                raise damaged(new.name, "its Memory node is missing")
             if stored := next((each for each in self.sent if each.was_committed(tx)), None):
                 tx.abandon()
                 return stored
@@ -135,10 +138,10 @@ class Journal:
         def retire(tx: Transaction) -> None:
             nonlocal key
             # The Weave lock comes first: waiting for it while holding the Memory lock would hold up writers.
-            weave = tx.lock(WEAVE, ROOT, name)
-            if weave is not None and key in (None, weave.key):  # Otherwise an earlier try did commit.
-                key = weave.key
-                tx.lock(MEMORY, ROOT, name)
+            weave, memory = tx.lock(WEAVE, ROOT, name), tx.lock(MEMORY, ROOT, name)
+            node = weave or memory  # A damaged memory has only one of them.
+            if node is not None and key in (None, node.key):  # Otherwise an earlier try did commit.
+                key = node.key
                 tx.create(RETIRED, ROOT, [RetiredRow(key)])
                 tx.delete(ROOT, {MEMORY: [name], WEAVE: [name]})
 
@@ -164,7 +167,7 @@ class Journal:
         try:
             done = self._backend.retried(attempt)
         except UnavailableError as error:
-            if not commit.sent:
+            if not commit.sent or isinstance(error, ReadOnlyError):
                 raise
             advice = "The write may or may not have been stored; one that carries ids is safe to repeat."
             return [type(error)(f"{error} {advice}")] * len(writes)

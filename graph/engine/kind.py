@@ -89,6 +89,7 @@ class Kind(ABC, Generic[Row, Loaded]):
         self.name = name
         self.items = items
         self.tombstones = Label(f"Dead{items.name}", TombstoneRow, indexed=["bucket"])
+        self.graph = graph
         self.tables = [items, self.tombstones, *graph]
 
     @abstractmethod
@@ -125,8 +126,8 @@ class Kind(ABC, Generic[Row, Loaded]):
             yield TombstoneRow(number, bucket, pack_ranges(dead))
             number += len(dead)
 
-    def dead(self, tx: Transaction, key: str, up_to: int) -> set[int]:
-        """Return the serials that have a tombstone, of the first `up_to` that were killed."""
+    def dead(self, tx: Transaction, key: str, up_to: int | None) -> set[int]:
+        """Return the serials that have a tombstone, of the first `up_to` that were killed, or of all."""
         return _serials(row for page in tx.pages(self.tombstones, key, last=up_to) for row in page)
 
     def dead_near(self, tx: Transaction, key: str, serials: Iterable[int]) -> set[int]:

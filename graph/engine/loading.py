@@ -12,9 +12,14 @@ from .cache import Cache
 from .heads import Checked, Heads
 from .kind import Kind, Loaded
 from .system_tables import (
+    MEMORY,
+    ROOT,
+    WEAVE,
     Head,
     MemoryRow,
     Tally,
+    damaged,
+    lacks_a_node,
     read_changes,
     read_tallies,
     settled_memory,
@@ -135,6 +140,12 @@ class Loader:
         """Return a memory's head, as read after this call began."""
         return self._heads.check(name)[0]
 
+    def confirm_absent(self, name: str) -> None:
+        """Raise if a memory has no head only because one of its two nodes was deleted from outside."""
+        found = self._backend.run(Mode.READ, lambda tx: tx.gather([MEMORY, WEAVE], ROOT, [name]))
+        if any(found) and self._backend.run(Mode.STEADY, lambda tx: lacks_a_node(tx, name)):
+            raise damaged(name, "its Memory or Weave node is missing")
+
     def check(self, name: str) -> Checked:
         """Return a memory's head with the keyring, from one query."""
         return self._heads.check(name)
@@ -166,6 +177,7 @@ class Loader:
         """Bring a view up to date. Return False if the memory was deleted meanwhile."""
         if cached.view is not None and cached.revision < seen.revision:
             self._backend.run(Mode.READ, lambda tx: cached.catch_up(tx, seen, settled=False))
+        loaded_at = None
         for _ in range(_TRIES):
             if cached.shows(seen):
                 return True
@@ -173,8 +185,10 @@ class Loader:
             if memory is None or memory.key != seen.key:
                 return False
             if cached.view is None or cached.revision >= memory.revision:
-                cached.view = None
+                if loaded_at == memory.revision:  # No write came during the last load, so it read all that there is.
+                    raise damaged(seen.name, f"its stored {cached.kind.name} do not match its journal")
+                cached.view, loaded_at = None, memory.revision
                 self._backend.run(Mode.READ, lambda tx, memory=memory: cached.load(tx, memory))
             else:
                 self._backend.run(Mode.READ, lambda tx, memory=memory: cached.catch_up(tx, memory, settled=True))
-        raise UnavailableError(f"The stored {cached.kind.name} do not match their journal; run `pulsemem check`.")
+        raise UnavailableError(f"The {cached.kind.name} keep changing while they are loaded; try again.")

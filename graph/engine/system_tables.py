@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import orjson
 
+from ..errors import DamagedError
 from ..settings import Settings
 from ..stores.backend import Backend, Expected, Mode, Transaction
 from ..stores.tables import Label
@@ -45,7 +46,7 @@ class WeaveRow(NamedTuple):
     key: str
     batches: int = 0
     watermarks: str = "{}"
-    """JSON: a `Watermark` for each kind."""
+    """JSON: a `Watermark` for each kind. After a repair it also holds the `generation` and `clearing` of `Head`."""
 
 
 class ChangeRow(NamedTuple):
@@ -137,9 +138,28 @@ class Head:
     def mark(self, kind: str) -> Watermark:
         return Watermark(**orjson.loads(self.weave.watermarks).get(kind, Watermark(0, 0, {})._asdict()))
 
+    @cached_property
+    def generation(self) -> str:
+        """Changes with each repair, after which nothing that was cached of the graph is valid."""
+        return orjson.loads(self.weave.watermarks).get("generation", "")
+
+    @cached_property
+    def clearing(self) -> list[str]:
+        """The kinds whose graph is being deleted, to be woven again."""
+        return orjson.loads(self.weave.watermarks).get("clearing", [])
+
     def marked(self, kind: str, mark: Watermark) -> "Head":
         """Return the head after one more batch."""
-        marks = orjson.dumps(orjson.loads(self.weave.watermarks) | {kind: mark._asdict()}).decode()
+        return self._with({kind: mark._asdict()})
+
+    def with_clearing(self, kind: str, clearing: bool) -> "Head":
+        return self._with({"clearing": sorted({*self.clearing} - {kind}) + [kind] * clearing})
+
+    def with_new_generation(self) -> "Head":
+        return self._with({"generation": secrets.token_hex(6)})
+
+    def _with(self, entries: dict[str, object]) -> "Head":
+        marks = orjson.dumps(orjson.loads(self.weave.watermarks) | entries).decode()
         return Head(self.memory, self.weave._replace(batches=self.weave.batches + 1, watermarks=marks))
 
 
@@ -198,6 +218,17 @@ def read_heads_and_keyring(tx: Transaction, names: Sequence[str]) -> tuple[dict[
 def settled_memory(backend: Backend, name: str) -> MemoryRow | None:
     """Read a memory's node between two commits, so that every write that it counts can be read whole."""
     return backend.run(Mode.STEADY, lambda tx: tx.lock(MEMORY, ROOT, name))
+
+
+def damaged(name: str, cause: str) -> DamagedError:
+    return DamagedError(f"The memory {name!r} is damaged: {cause}. Run `pulsemem repair`.")
+
+
+def lacks_a_node(tx: Transaction, name: str) -> bool:
+    """Whether a memory has only one of its two nodes. The locks of a steady transaction rule out half a commit."""
+    if tx.lock(WEAVE, ROOT, name) is not None:
+        return tx.lock(MEMORY, ROOT, name) is None
+    return tx.lock(MEMORY, ROOT, name) is not None and not tx.get(WEAVE, ROOT, [name])
 
 
 def abandon_import(tx: Transaction, token: str) -> None:

@@ -62,10 +62,6 @@ class _SourceRow(NamedTuple):
 _SOURCES = {kind.name: kind.items.narrowed(_SourceRow) for kind in _KINDS}
 
 
-def whole_source(source: str) -> str:
-    return source
-
-
 class SourceApi(MemoryHandle):
     """Each `learn` method makes its input all that a source holds, and changes nothing if that is so already.
 

@@ -1,15 +1,17 @@
 """Exporting: each memory as it stood at one moment, while its writers go on."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ..engine.checking import check_kind
 from ..engine.edits import Edits
 from ..engine.engine import Engine, Progress
 from ..engine.kind import Batch, Kind
-from ..engine.system_tables import MEMORY, ROOT, WEAVE, Head, Watermark
+from ..engine.system_tables import MEMORY, ROOT, WEAVE, Head, Watermark, damaged
+from ..errors import DamagedError, UnavailableError
 from ..stores.backend import PAGE, Mode, Transaction
 from ..stores.tables import Label, Link, Row, Table
 from .lines import Opening, Writer, writing
@@ -18,20 +20,38 @@ _LINKS_PER_READ = 50_000
 
 
 def export_memories(engine: Engine, path: Path, names: Sequence[str], progress: Progress | None) -> list[str]:
-    """Write the named memories that exist to a file, and return their names."""
-    written = []
+    """Write the named memories that exist to a file, and return their names.
+
+    Damaged memories could not be imported. They are left out, and an error names them once the file is written.
+    """
+    written, left_out = [], []
     with writing(path) as writer:
         for done, name in enumerate(names):
             if progress:
                 progress(done, len(names))
-            engine.consolidate(name, weaving=False)  # So that few forgets are left to subtract in memory.
-            if _export(engine, name, writer):
-                written.append(name)
+            # This leaves few forgets to subtract in memory. It fails on a read-only store, which is exported as it is.
+            with suppress(UnavailableError):
+                engine.consolidate(name, weaving=False)
+            try:
+                written += [name] if _export(engine, name, writer) else []
+            except DamagedError:
+                left_out.append(name)
+        if left_out and not written:
+            raise _left_out(left_out, "Nothing was exported")
+        if left_out and path.exists():  # The earlier export may be the only sound copy of them.
+            writer.path = path.with_name(f"{path.name}.incomplete")
+    if left_out:
+        raise _left_out(left_out, f"The other memories were exported to {writer.path}")
     return written
+
+
+def _left_out(names: list[str], outcome: str) -> DamagedError:
+    return DamagedError(f"{outcome}. Run `pulsemem repair`, since these are damaged: {', '.join(map(repr, names))}.")
 
 
 def _export(engine: Engine, name: str, writer: Writer) -> bool:
     backend = engine.backend
+    engine.loader.confirm_absent(name)
     with backend.transaction(Mode.LONG) as tx:
         if (weave := tx.lock(WEAVE, ROOT, name)) is None:
             return False
@@ -43,6 +63,8 @@ def _export(engine: Engine, name: str, writer: Writer) -> bool:
 
         head, edits = Head(memory, weave), Edits()
         for kind in engine.kinds:
+            if kind.name in head.clearing or check_kind(tx, head, kind):
+                raise damaged(name, f"its {kind.name} fail their check")
             head = head.marked(kind.name, _plan_erasure(tx, head, kind, edits))
         writer.write([Opening.of(head)])
         for kind in engine.kinds:

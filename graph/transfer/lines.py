@@ -68,8 +68,10 @@ def _header() -> dict[str, Any]:
 class Writer:
     """Writes lines, and keeps their checksum."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, path: Path) -> None:
         self._file = file
+        self.path = path
+        """Where the file goes once it is whole."""
         self.checksum = sha256()
 
     def write(self, values: Iterable[Any]) -> None:
@@ -89,22 +91,27 @@ def _plain(value: Any) -> Any:
 def writing(path: Path) -> Iterator[Writer]:
     """Write an export beside its path, and move it there once it is whole. Only an earlier export is replaced."""
     try:
-        if path.exists() and not (path.is_file() and _starts_as_export(path)):
-            raise ConflictError(f"{path} exists and is not an export, so it is left as it is.")
+        _refuse_other_files(path)
         handle, unfinished = tempfile.mkstemp(".partial", f"{path.name}.", path.parent)
         try:
             with open(handle, "wb") as file:
-                writer = Writer(file)
+                writer = Writer(file, path)
                 writer.write([_header()])
                 yield writer
                 writer.write([{"sha256": writer.checksum.hexdigest()}])
                 file.flush()
                 os.fsync(handle)
-            os.replace(unfinished, path)
+            _refuse_other_files(writer.path)
+            os.replace(unfinished, writer.path)
         finally:
             Path(unfinished).unlink(missing_ok=True)
     except OSError as error:
         raise UnavailableError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _refuse_other_files(path: Path) -> None:
+    if path.exists() and not (path.is_file() and _starts_as_export(path)):
+        raise ConflictError(f"{path} exists and is not an export, so it is left as it is.")
 
 
 def _starts_as_export(path: Path) -> bool:

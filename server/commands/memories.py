@@ -105,7 +105,7 @@ def _sources(memory: "Memory") -> Counter[tuple[str, str]]:
 def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: list[str]) -> tuple[set[str], set[str]]:
     """Return the sources and the streams to forget, or refuse a name that stands for none."""
     from ...graph import NotFoundError
-    from ..files.learning import files_in
+    from ..files.folders import files_in
     from ..files.lines import source_of, stream_of
 
     def demand(found: object, what: str) -> None:

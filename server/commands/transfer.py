@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import DEFAULT_STORE, EncoderOption, OnlyMemoryOption, StoreOption, chosen_memories
+from ..options import DEFAULT_STORE, EncoderOption, OnlyMemoryOption, StoreOption, existing
 from ..output import say
 
 
@@ -19,7 +19,7 @@ def export(
     from ..progress import progress_bar
 
     with connect(store, create=False) as opened, progress_bar("Exporting") as progress:
-        names = opened.export_memories(file, [each.name for each in chosen_memories(opened, memory)], progress)
+        names = opened.export_memories(file, None if memory is None else [existing(opened, memory).name], progress)
     say(f"Exported {_counted(names)} to {file}.")
 
 

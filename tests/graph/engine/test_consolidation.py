@@ -153,7 +153,7 @@ DAMAGE = {
     "Word": lambda tx, key, first: tx.update(WORD, key, [first(WORD)._replace(activations=99)]),
     "Cell": lambda tx, key, first: tx.update(CELL, key, [first(CELL)._replace(successors=99)]),
     "ASSOCIATES": lambda tx, key, first: tx.update(ASSOCIATES, key, [first(ASSOCIATES)._replace(paths=bytes(8))]),
-    "PREDICTS": lambda tx, key, first: tx.update(PREDICTS, key, [first(PREDICTS)._replace(gaps=[9, 0, 0, 0, 0])]),
+    "PREDICTS": lambda tx, key, first: tx.delete(key, {PREDICTS: [first(PREDICTS)]}),
     "IN_COLUMN": lambda tx, key, first: tx.delete(key, {IN_COLUMN: [first(IN_COLUMN)]}),
     "NEXT": lambda tx, key, first: tx.create(NEXT, key, [NEXT.row(12, 1)]),
     "HOLDS": lambda tx, key, first: tx.update(EPISODE, key, [first(EPISODE)._replace(name="I have a dog.")]),
