@@ -7,12 +7,14 @@ from strawberry import UNSET
 from strawberry.scalars import JSON
 
 from .. import graph
+from ..dynamics.classifying import Evaluation as Evaluated
+from ..graph.kinds.records.types import ValueCount as Counted
 from .common import NEXT_PAGE, After, First, Info, MemoryName, about, blocking, field, given, optional
 from .sentence_types import ID
 
 VALUES = (
-    "An object of attribute -> number, string, boolean, null (missing), a list of numbers (a vector) "
-    "or a list of equally long lists of numbers (an image)."
+    "An object of attribute -> number, string, date (in ISO 8601), boolean, null (missing), "
+    "a list of numbers (a vector) or a list of equally long lists of numbers (an image)."
 )
 Where = Annotated[JSON | None, about("Only the records that have all these values; null is missing.")]
 
@@ -51,6 +53,12 @@ class Attribute:
     kind: graph.AttributeKind = field("Its kind: declared in the settings, or else inferred from its values.")
 
 
+@strawberry.type(description="A value of an attribute.")
+class ValueCount:
+    value: JSON = field("The value, as it was first spelled.")
+    count: int = field("How many stored records have it.")
+
+
 @strawberry.type(description="A stored record that is like a given one.")
 class RecordMatch:
     record: Record = field("The stored record.")
@@ -71,13 +79,56 @@ class Prediction:
     alternatives: list[ScoredValue] = field("Other values, likeliest first.")
 
 
+@strawberry.type(description="A given value that is unlike any stored for its attribute.")
+class UnseenValue:
+    attribute: str = field("The attribute's name.")
+    value: JSON | None = field("The value; null for a vector or an image.")
+
+
 @strawberry.type(description="What was filled in for one record.")
 class Classification:
     predictions: list[Prediction] = field("One for each attribute asked for, in the order asked.")
+    familiarity: float = field("1 for a record like the stored ones. The confidences fall with it, towards 0.")
+    unfamiliar: bool = field("Whether familiarity is under 0.5, so that the predictions should not be trusted.")
+    unseen: list[UnseenValue] = field("New categories and attributes, unreadable dates, and numbers far out of range.")
 
     @field("The stored records behind the predictions; at most ten.", graphql_type=list[RecordMatch])
     def evidence(self: Any, limit: First = 3) -> list[graph.RecordMatch]:
         return self.evidence(limit)
+
+
+@strawberry.type(description="How one value of a category was predicted.")
+class ClassScore:
+    value: JSON = field("The value.")
+    count: int = field("How many tested records have it.")
+    recall: float = field("The share of those for which it was predicted.")
+    precision: float | None = field("The share of its predictions that were right; null if there were none.")
+
+
+@strawberry.type(description="The predictions that had about the same confidence.")
+class ConfidenceBand:
+    confidence: float = field("Their mean confidence.")
+    right: float = field("The share that were right; for a number, within a quarter of its standard deviation.")
+    count: int = field("How many there were.")
+
+
+@strawberry.type(description="How much the predictions depend on an attribute.")
+class Importance:
+    attribute: str = field("The attribute's name.")
+    loss: float = field("How far the accuracy falls, or the error rises, when its values are shuffled.")
+
+
+@strawberry.type(description="How well an attribute is predicted for records that were held out.")
+class Evaluation:
+    attribute: str = field("The attribute's name.")
+    tested: int = field("How many records were held out and predicted.")
+    accuracy: float | None = field("The share that were right; null for a number.")
+    error: float | None = field("The mean absolute error, of a date in days; null for a category.")
+    baseline: float = field("The accuracy of always giving the commonest value, or the error of giving the median.")
+    classes: list[ClassScore] = field("The values of a category, commonest first.")
+    calibration: list[ConfidenceBand] = field("Confidence beside accuracy, in up to ten bands.")
+    calibration_error: float = field("The mean distance between the two, from 0 to 1.")
+    importance: list[Importance] = field("Up to 24 attributes, the most important first. A leak stands out here.")
 
 
 @strawberry.type
@@ -98,6 +149,28 @@ class RecordQuery:
         attributes: Annotated[list[str], about("The attributes to fill in.")],
     ) -> list[graph.Classification]:
         return info.context.memory(memory).classify(**given(records=records, attributes=attributes))
+
+    @blocking(Evaluation, "Cross-validate `classify` for an attribute, on the stored records. It can take seconds.")
+    def evaluate(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        attribute: Annotated[str, about("The attribute to predict.")],
+        without: Annotated[list[str] | None, about("Attributes not to use.")] = None,
+    ) -> Evaluated:
+        return info.context.memory(memory).evaluate(attribute, without or ())
+
+    @blocking(list[ValueCount], "An attribute's commonest values.")
+    def attribute_values(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        attribute: Annotated[str, about("Its name.")],
+        limit: First = 100,
+    ) -> list[Counted]:
+        return info.context.memory(memory).attribute_values(attribute, limit)
 
     @blocking(list[RecordMatch], "The stored records most like a given one, most similar first.")
     def similar_records(

@@ -1,6 +1,7 @@
 """Records: finding similar ones and filling in their attributes (dissertation chapters 6 and 7)."""
 
-from .basis import Plan
+from .basis import Plan, Question
+from .evaluation import ClassScore, ConfidenceBand, Evaluation, Importance, evaluate
 from .forms import Census, check_added, count_forms
 from .network import Calibration, Snapshot
 from .table import RecordTable
@@ -10,8 +11,13 @@ __all__ = [
     "AttributeKind",
     "Calibration",
     "Census",
+    "ClassScore",
+    "ConfidenceBand",
+    "Evaluation",
+    "Importance",
     "Plan",
     "Prediction",
+    "Question",
     "Record",
     "RecordError",
     "RecordTable",
@@ -22,4 +28,5 @@ __all__ = [
     "Verdict",
     "check_added",
     "count_forms",
+    "evaluate",
 ]

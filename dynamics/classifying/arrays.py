@@ -1,6 +1,8 @@
 """Small array routines that the classifier shares."""
 
+import sys
 from collections.abc import Iterator
+from enum import Enum
 from typing import Literal
 
 import numpy as np
@@ -11,6 +13,26 @@ _FOLDS = 32
 def chunks(count: int, size: int) -> Iterator[slice]:
     """Cut `count` rows into runs of at most `size`."""
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def footprint(root: object, without: object = None) -> int:
+    """Count the bytes of an object and of all that it holds, apart from one object that it shares with others."""
+    seen, waiting, total = {id(without)}, [root], 0
+    while waiting:
+        part = waiting.pop()
+        if id(part) in seen or isinstance(part, type | Enum):
+            continue
+        seen.add(id(part))
+        total += sys.getsizeof(part)
+        if isinstance(part, np.ndarray):
+            waiting.append(part.base)
+        elif isinstance(part, dict):
+            waiting += [*part, *part.values()]
+        elif isinstance(part, list | tuple | set | frozenset):
+            waiting += part
+        elif hasattr(part, "__dict__"):
+            waiting.append(vars(part))
+    return total
 
 
 def scramble(bits: np.ndarray) -> np.ndarray:

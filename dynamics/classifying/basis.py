@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import scramble
 from .cells import Cells, is_true
 from .storage import Storage
-from .values import AttributeKind
+from .values import AttributeKind, Embed
 
 FIRST_RUNG = 128
 LARGEST_BASIS, LARGEST_IMAGE_BASIS = 4096, 1024
@@ -20,6 +20,8 @@ _MOST_WHOLE_CATEGORIES = 20
 _FEWEST_OF_CLASS, _FEWEST_OF_ATTRIBUTE = 8, 2
 _RESERVED = 8
 _LONGEST_CATCH_UP = 64
+_LARGEST_BASIS_CELLS = 2**22
+_MEASURED = (AttributeKind.NUMBER, AttributeKind.DATE)
 
 
 class Task(Enum):
@@ -36,6 +38,8 @@ class Question:
     left_out: frozenset[str]
     needed: frozenset[str] = frozenset()
     """If there are any, only records that hold one of these attributes are learned from."""
+    task: Task | None = None
+    """Set for a question with fewer attributes than another, whose task it keeps."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Plan:
     inputs: tuple[tuple[str, AttributeKind], ...]
     declared: frozenset[str]
     basis: bytes
+    embed: Embed | None
 
 
 def rung(count: int) -> int:
@@ -61,14 +66,14 @@ def rung(count: int) -> int:
 def teachers(cells: Cells, question: Question, kind: AttributeKind | None) -> np.ndarray:
     """Return the rows that hold an answer to a question."""
     name = question.targets[0]
-    answers = cells.quantities([name])[:, 0] if kind is AttributeKind.NUMBER else cells.column(name)
+    answers = cells.quantities([name], kind is AttributeKind.DATE)[:, 0] if kind in _MEASURED else cells.column(name)
     rows = ~np.isnan(answers)
     if question.needed:
         rows &= ~cells.lacking(question.needed).all(axis=1)
     return np.flatnonzero(rows)
 
 
-def _lottery(digests: np.ndarray) -> np.ndarray:
+def _random_ranks(digests: np.ndarray) -> np.ndarray:
     """Draw a number for each record from its content, and from how many equal ones came before it."""
     order = digests.argsort(kind="stable")
     copies = np.empty(len(order), np.uint64)
@@ -85,7 +90,12 @@ class Planner:
     """
 
     def __init__(
-        self, storage: Storage, question: Question, kinds: dict[str, AttributeKind], declared: frozenset[str]
+        self,
+        storage: Storage,
+        question: Question,
+        kinds: dict[str, AttributeKind],
+        declared: frozenset[str],
+        embed: Embed | None,
     ) -> None:
         self._storage, self._question, self._kinds, self._declared = storage, question, kinds, declared
         unused = {*question.targets, *question.left_out}
@@ -111,14 +121,17 @@ class Planner:
         basis = self._draw(slots, [rows for rows, fewest in groups if len(rows) >= fewest])
         held = np.count_nonzero(storage.cells.forms[basis], axis=0)
         inputs = tuple((name, kind) for name, kind in self._inputs.items() if held[storage.columns[name]])
-        self.plan = Plan(question, self._task, self._kind, inputs, declared, basis.tobytes())
+        has_text = any(kind is AttributeKind.TEXT for _, kind in inputs)
+        self.plan = Plan(
+            question, self._task, self._kind, inputs, declared, basis.tobytes(), embed if has_text else None
+        )
 
     def _choose_task(self, classes: np.ndarray) -> Task:
         name, *others = self._question.targets
-        if others:
-            return Task.LABELS
+        if others or self._question.task:
+            return self._question.task or Task.LABELS
         few_whole = len(classes) <= _MOST_WHOLE_CATEGORIES and not (classes % 1).any()
-        is_number = self._kind is AttributeKind.NUMBER and (name in self._declared or not few_whole)
+        is_number = self._kind in _MEASURED and (name in self._declared or not few_whole)
         return Task.NUMBER if is_number else Task.CATEGORY
 
     def _traits(self, cells: Cells) -> np.ndarray:
@@ -128,16 +141,17 @@ class Planner:
 
     def _draw(self, slots: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
         window = max([rung(len(slots)), *(rows[max(2 ** (len(rows).bit_length() - 2), 2) - 1] + 1 for rows in groups)])
-        tickets = _lottery(self._storage.digests[slots[:window]])
+        ranks = _random_ranks(self._storage.digests[slots[:window]])
         largest = LARGEST_IMAGE_BASIS if AttributeKind.IMAGE in self._inputs.values() else LARGEST_BASIS
+        largest = min(largest, _LARGEST_BASIS_CELLS // max(len(self._inputs), 1))
         reserved = np.zeros(window, bool)
         for rows in groups if window > largest else ():
             rows = rows[: rows.searchsorted(window)]
             if len(rows) >= _RESERVED:
-                rows = rows[tickets[rows].argpartition(_RESERVED - 1)[:_RESERVED]]
+                rows = rows[ranks[rows].argpartition(_RESERVED - 1)[:_RESERVED]]
             reserved[rows] = True
-        drawn = np.lexsort((tickets, ~reserved))[:largest]
-        return slots[drawn[tickets[drawn].argsort()]]
+        drawn = np.lexsort((ranks, ~reserved))[:largest]
+        return slots[drawn[ranks[drawn].argsort()]]
 
     def is_current(self, kinds: dict[str, AttributeKind], declared: frozenset[str]) -> bool:
         """Count the records added since the last call, and tell whether the plan is sure to be unchanged."""

@@ -1,5 +1,6 @@
 """Records as matrices, one row a record and one column an attribute."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -7,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..words import fold
+from .dates import read_moment, utc_seconds
 from .forms import is_blank
 from .values import Record, Scalar, Value
 
@@ -16,14 +19,32 @@ _LARGEST = 1e100
 """Larger numbers are compared as this one, so that their squares stay finite."""
 _LARGEST_ELEMENT = 1e15
 _LARGEST_EXACT = 2**53
+_LEAST_DIGEST = 2**52
+_LONGEST_LABEL = 200
+_MIXED_CODE = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[!-~]+")
 
 
 def digest(content: bytes) -> float:
     """Return a number that stands for some bytes, far from any that is likely to be stored."""
-    return float(int.from_bytes(sha256(content).digest()[:6]) + 2**52)
+    return float(int.from_bytes(sha256(content).digest()[:6]) + _LEAST_DIGEST)
 
 
 _FALSE, _TRUE = digest(b"\xfffalse"), digest(b"\xfftrue")
+
+
+def keeps_case(text: str) -> bool:
+    """Tell whether case may be all that tells a category from another, as with `Aa`, `mW` or the key `x7Kq`."""
+    text = text.strip()
+    return len(text) <= 2 or (len(text) <= _LONGEST_LABEL and _MIXED_CODE.fullmatch(text) is not None)
+
+
+def string_key(text: str) -> float:
+    """Return a date's seconds since 1970, or else a digest that is the same in any case and spacing."""
+    if len(text) <= _LONGEST_LABEL:
+        if moment := read_moment(text):
+            return utc_seconds(moment)
+        text = text.strip() if keeps_case(text) else " ".join(fold(text).split())
+    return digest(text.encode(errors="surrogatepass"))
 
 
 def _compact(value: object) -> np.ndarray:
@@ -31,7 +52,7 @@ def _compact(value: object) -> np.ndarray:
     array = np.array(value, order="C")
     if array.dtype == np.uint8:
         return array
-    array = np.nan_to_num(array.astype(float)).clip(-_LARGEST_ELEMENT, _LARGEST_ELEMENT).astype(np.float32)
+    array = np.nan_to_num(array.astype(float), copy=False).clip(-_LARGEST_ELEMENT, _LARGEST_ELEMENT).astype(np.float32)
     small = array.clip(0, 255).astype(np.uint8)
     return small if np.array_equal(small, array) else array
 
@@ -48,34 +69,37 @@ def is_label(numbers: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Cells:
-    """`numbers` holds each number, NaN where a value is missing, and a digest of any other value.
+    """`numbers` holds each number, NaN where a value is missing, a date's seconds, or else a digest.
 
     So equal values have equal numbers. `originals` holds, per row, the values that a float cannot give back.
+    Among asked records, `unknown` marks the missing values that were left out, and not given as None.
     """
 
     columns: Mapping[str, int]
     forms: np.ndarray
     numbers: np.ndarray
     originals: np.ndarray
+    unknown: np.ndarray | None = None
 
     @staticmethod
-    def of(records: Sequence[Record], columns: Mapping[str, int]) -> "Cells":
+    def of(records: Sequence[Record], columns: Mapping[str, int], unknown: np.ndarray | None = None) -> "Cells":
         """Lay out records. Attributes without a column are left out."""
         shape = (len(records), len(columns))
-        cells = Cells(columns, np.zeros(shape, np.int8), np.empty(shape), np.empty(len(records), object))
+        cells = Cells(columns, np.zeros(shape, np.int8), np.empty(shape), np.empty(len(records), object), unknown)
+        keys: dict[str, float] = {}
         for row, record in enumerate(records):
             forms, numbers, originals = [MISSING] * len(columns), [np.nan] * len(columns), {}
             for name, value in record.items():
                 column = columns.get(name)
                 if column is None or value is None:
                     continue
-                if type(value) is float and -_LARGEST_EXACT <= value <= _LARGEST_EXACT:  # The commonest case, first.
+                if type(value) is float and -_LARGEST_EXACT <= value <= _LARGEST_EXACT:  # The commonest case.
                     forms[column], numbers[column] = FRACTION, value + 0.0
                 elif isinstance(value, bool):
                     forms[column], numbers[column] = BOOLEAN, _TRUE if value else _FALSE
                 elif isinstance(value, str):
                     forms[column], originals[name] = BLANK if is_blank(value) else STRING, value
-                    numbers[column] = digest(value.encode(errors="surrogatepass"))
+                    numbers[column] = keys.get(value) or keys.setdefault(value, string_key(value))
                 elif not isinstance(value, int | float):
                     originals[name] = array = _compact(value)
                     forms[column], numbers[column] = ARRAY, digest(array.tobytes())
@@ -92,7 +116,8 @@ class Cells:
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
         """Return some rows: a copy for an array of rows, a view for a slice."""
-        return Cells(self.columns, self.forms[rows], self.numbers[rows], self.originals[rows])
+        unknown = None if self.unknown is None else self.unknown[rows]
+        return Cells(self.columns, self.forms[rows], self.numbers[rows], self.originals[rows], unknown)
 
     def without_blanks(self, names: Iterable[str]) -> "Cells":
         """Return the cells with the words for a missing value taken out of some attributes."""
@@ -100,8 +125,20 @@ class Cells:
         if not blank.any():
             return self
         blank &= np.isin(np.arange(len(self.columns)), [self.columns[name] for name in names])
-        forms, numbers = np.where(blank, MISSING, self.forms), np.where(blank, np.nan, self.numbers)
-        return Cells(self.columns, forms, numbers, self.originals)
+        return self._without(blank, self.unknown)
+
+    def with_unknown(self, names: Sequence[Iterable[str]]) -> "Cells":
+        """Return the cells as if each row had left out some attributes."""
+        if not any(names):
+            return self
+        hidden = np.zeros(self.forms.shape, bool)
+        for row, own in zip(hidden, names, strict=True):
+            row[[self.columns[name] for name in own]] = True
+        return self._without(hidden, hidden if self.unknown is None else hidden | self.unknown)
+
+    def _without(self, hidden: np.ndarray, unknown: np.ndarray | None) -> "Cells":
+        forms, numbers = np.where(hidden, MISSING, self.forms), np.where(hidden, np.nan, self.numbers)
+        return Cells(self.columns, forms, numbers, self.originals, unknown)
 
     def holders(self, name: str) -> np.ndarray:
         """Return the rows that have a value for an attribute."""
@@ -110,6 +147,11 @@ class Cells:
     def lacking(self, names: Iterable[str]) -> np.ndarray:
         """Tell, as (row, attribute), where values are missing."""
         return self.forms.take([self.columns[name] for name in names], axis=1) == MISSING
+
+    def left_out(self, names: Iterable[str]) -> np.ndarray:
+        """Tell, as (row, attribute), where values are unknown."""
+        columns = [self.columns[name] for name in names]
+        return np.zeros((len(self), len(columns)), bool) if self.unknown is None else self.unknown.take(columns, axis=1)
 
     def holding(self, name: str, value: Value) -> np.ndarray:
         """Tell which rows hold a value; None is a missing one. Arrays are compared in single precision."""
@@ -121,20 +163,25 @@ class Cells:
             return forms == MISSING
         is_number = form in (FRACTION, WHOLE)
         equal = np.isin(forms, (FRACTION, WHOLE) if is_number else form) & (self.column(name) == number)
-        if isinstance(value, str) or (
-            is_number and abs(number) >= _LARGEST_EXACT
-        ):  # Other values may share the number.
+        # Different strings, and different huge numbers, may share a number.
+        if isinstance(value, str) or (is_number and abs(number) >= _LARGEST_EXACT):
             equal[equal] = [(originals or {}).get(name, number) == value for originals in self.originals[equal]]
         return equal
 
     def column(self, name: str) -> np.ndarray:
         return self.numbers[:, self.columns[name]]
 
-    def quantities(self, names: Sequence[str]) -> np.ndarray:
-        """Return the numbers of some attributes, with NaN for any value that is not a number."""
+    def quantities(self, names: Sequence[str], dates: bool = False) -> np.ndarray:
+        """Return the numbers of some attributes, or their dates in seconds, with NaN for any other value."""
         columns = [self.columns[name] for name in names]
-        forms = self.forms.take(columns, axis=1)
-        return np.where((forms == FRACTION) | (forms == WHOLE), self.numbers.take(columns, axis=1), np.nan)
+        forms, numbers = self.forms.take(columns, axis=1), self.numbers.take(columns, axis=1)
+        fits = (forms == STRING) & (numbers < _LEAST_DIGEST) if dates else (forms == FRACTION) | (forms == WHOLE)
+        return np.where(fits, numbers, np.nan)
+
+    def numbers_at(self, rows: np.ndarray, name: str) -> np.ndarray:
+        """Return the numbers that some rows hold for an attribute."""
+        forms = self.forms[rows, self.columns[name]]
+        return self.column(name)[rows[(forms == FRACTION) | (forms == WHOLE)]]
 
     def objects(self, name: str, form: int) -> dict[int, Any]:
         """Return the strings or the arrays of an attribute, by row."""

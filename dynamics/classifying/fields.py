@@ -6,10 +6,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .arrays import scramble
-from .cells import ARRAY, Cells
+from .arrays import chunks, scramble
+from .cells import ARRAY, STRING, Cells
+from .dates import DAY, local_seconds, read_moment
 from .images import BRIGHTNESS, EDGES, sense_images
 from .kinds import usual_shape
+from .values import Embed
 
 _SCALAR_FLOOR = 0.25
 _QUANTILES = 16
@@ -18,6 +20,10 @@ _MOST_CATEGORIES = 48
 _SHORT_VECTOR = 32
 _FURTHEST = 6
 """Standard deviations beyond which numbers are no further apart."""
+_YEAR = 365.2425 * DAY
+_HARMONICS = np.array([1, 2, 3])
+_MEANING_SHARE = 4
+_ACTIVITIES_AT_ONCE = 2**20
 
 
 class Group(NamedTuple):
@@ -37,12 +43,16 @@ class Field(Protocol):
     def sense(self, cells: Cells) -> np.ndarray: ...
 
 
-class NumberField:
-    """Each number drives ramps along its rank and range, which can cut anywhere, and one linear receptor."""
+def width_of(field: Field) -> int:
+    return sum(group.width for group in field.groups)
 
-    def __init__(self, sample: Cells, names: Sequence[str]) -> None:
-        self._names = names
-        numbers = sample.quantities(names)
+
+class NumberField:
+    """Each number or date drives ramps along its rank and range, which can model a step, and one linear receptor."""
+
+    def __init__(self, sample: Cells, names: Sequence[str], dates: bool = False) -> None:
+        self._names, self._dates = names, dates
+        numbers = sample.quantities(names, dates)
         self._steps = np.arange(np.clip(_ALL_RAMPS // len(names), 2, _MOST_RAMPS), dtype=np.float32)
         levels = [0.01, 0.99, *np.linspace(0, 1, _QUANTILES + 1)]
         low, high, *knots = np.nanquantile(numbers, levels, axis=0)
@@ -55,13 +65,42 @@ class NumberField:
         self.groups = [Group(name, width, 0.5, _SCALAR_FLOOR) for name in names for width in widths]
 
     def sense(self, cells: Cells) -> np.ndarray:
-        numbers = cells.quantities(self._names)
+        numbers = cells.quantities(self._names, self._dates)
         rank = ((numbers[:, None] - self._middles) / self._gaps + 0.5).clip(0, 1).mean(axis=1)
         position = (rank + ((numbers - self._low) / self._span).clip(0, 1)) / 2
         sensed = np.empty((*numbers.shape, len(self._steps) + 1), np.float32)
         sensed[..., :-1] = (len(self._steps) * position.astype(np.float32)[..., None] - self._steps).clip(0, 1)
         sensed[..., -1] = ((numbers - self._mean) / self._deviation).clip(-_FURTHEST, _FURTHEST)
         return sensed.reshape(len(cells), -1)
+
+
+class CalendarField:
+    """The season, weekday and hour of a date on its own clock. Those that never vary in the sample are left out."""
+
+    def __init__(self, sample: Cells, name: str) -> None:
+        self._name = name
+        cycles = self._cycles(sample)
+        self._kept = [at for at, cycle in enumerate(cycles) if (np.fmax.reduce(cycle) > np.fmin.reduce(cycle)).any()]
+        self.groups = [Group(name, cycles[at].shape[1], 0.5, _SCALAR_FLOOR) for at in self._kept]
+
+    def _cycles(self, cells: Cells) -> list[np.ndarray]:
+        seconds = np.full((len(cells), 1), np.nan)
+        for row, text in cells.objects(self._name, STRING).items():
+            if moment := read_moment(text):
+                seconds[row] = local_seconds(moment)
+        days = np.floor(seconds / DAY)
+        weekday = np.where(np.isnan(days), np.nan, days % 7 == np.arange(7))
+        return [_waves(days * DAY / _YEAR), weekday, _waves(seconds / DAY - days)]
+
+    def sense(self, cells: Cells) -> np.ndarray:
+        cycles = self._cycles(cells)
+        return np.hstack([np.zeros((len(cells), 0)), *(cycles[at] for at in self._kept)], dtype=np.float32)
+
+
+def _waves(turns: np.ndarray) -> np.ndarray:
+    """Place positions in a cycle on circles, so that its end is next to its start."""
+    angles = 2 * np.pi * turns * _HARMONICS
+    return np.hstack([np.sin(angles) / _HARMONICS, np.cos(angles) / _HARMONICS])
 
 
 class CategoryField:
@@ -101,19 +140,58 @@ class ArrayField:
 
     def sense(self, cells: Cells) -> np.ndarray:
         arrays = {row: array for row, array in cells.objects(self._name, ARRAY).items() if array.shape == self._shape}
-        sensed = np.full((len(cells), sum(group.width for group in self.groups)), np.nan, np.float32)
-        if arrays:
-            stacked = np.array(list(arrays.values())).reshape(len(arrays), prod(self._shape))
-            sensed[list(arrays)] = sense_images(stacked.reshape(-1, *self._frame)) if self._frame else stacked
+        sensed = np.full((len(cells), width_of(self)), np.nan, np.float32)
+        rows = list(arrays)
+        for part in chunks(len(rows), max(1, _ACTIVITIES_AT_ONCE // max(prod(self._shape), 1))):
+            stacked = np.array([arrays[row].ravel() for row in rows[part]])
+            sensed[rows[part]] = sense_images(stacked.reshape(-1, *self._frame)) if self._frame else stacked
+        return sensed
+
+
+class MeaningField:
+    """The direction of a text's vector from an encoder."""
+
+    def __init__(self, name: str, embed: Embed) -> None:
+        self._name, self._embed = name, embed
+        self.groups = [Group(name, len(embed("")), _MEANING_SHARE)]
+
+    def sense(self, cells: Cells) -> np.ndarray:
+        sensed = np.full((len(cells), width_of(self)), np.nan, np.float32)
+        for row, text in cells.objects(self._name, STRING).items():
+            vector = self._embed(text).astype(float)
+            sensed[row] = vector / (np.linalg.norm(vector) or 1)
+        return sensed
+
+
+class FoldedField:
+    """A field that is too wide, summed with random signs into fewer receptors. This count sketch keeps distances."""
+
+    def __init__(self, field: Field, width: int) -> None:
+        self._field, inner = field, width_of(field)
+        self._signs = (scramble(np.arange(inner)) & np.uint64(2)).astype(np.int8) - 1
+        first = field.groups[0]
+        self.groups = [Group(first.attribute, width, sum(group.share for group in field.groups), first.floor)]
+
+    def sense(self, cells: Cells) -> np.ndarray:
+        inner, (name, width, *_) = len(self._signs), self.groups[0]
+        sensed, holders = np.full((len(cells), width), np.nan, np.float32), cells.holders(name)
+        for part in chunks(len(holders), max(1, _ACTIVITIES_AT_ONCE // max(inner, len(cells.columns)))):
+            rows = holders[part]
+            padded = np.zeros((len(rows), inner + -inner % width), np.float32)
+            padded[:, :inner] = self._field.sense(cells.take(rows)) * self._signs
+            sensed[rows] = padded.reshape(len(rows), -1, width).sum(axis=1)
         return sensed
 
 
 class AbsenceField:
-    """One receptor for each attribute that stored records sometimes lack."""
+    """One receptor for each attribute that stored records sometimes lack. It is missing where a value is unknown."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
         self.groups = [Group(name, 1, 0.25, _SCALAR_FLOOR) for name in names]
 
     def sense(self, cells: Cells) -> np.ndarray:
-        return cells.lacking(self._names).astype(np.float32)
+        sensed = cells.lacking(self._names).astype(np.float32)
+        if self._names:
+            sensed[cells.left_out(self._names)] = np.nan
+        return sensed

@@ -1,8 +1,9 @@
 """Images as the strength of edges in eight directions, and as brightness, on a coarse grid."""
 
-from functools import cache
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import chunks
@@ -15,7 +16,7 @@ EDGES, BRIGHTNESS = _DIRECTIONS * _GRID**2, _GRID**2
 """How many receptors of each sort an image has."""
 
 
-@cache
+@cached(LRUCache(2**20, getsizeof=lambda fields: fields.nbytes), lock=Lock())
 def _pooling(size: int, margin: int = 0) -> np.ndarray:
     """Gaussian receptive fields along one axis, as (pixel, field)."""
     spacing = size / _GRID

@@ -5,10 +5,11 @@ to the order of pulse rates with no simulation.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
-from .arrays import chunks, strongest
+from .arrays import chunks, footprint, strongest
 from .basis import Question, teachers
 from .cells import ARRAY, STRING, Cells
 from .kinds import usual_shape
@@ -21,7 +22,6 @@ class _CategorySense:
 
     def __init__(self, stored: Cells, name: str) -> None:
         self._name, self._keys = name, stored.column(name).copy()
-        self.nbytes = self._keys.nbytes
 
     def charge(self, asked: Cells) -> np.ndarray | float:
         return self._keys == asked.column(self._name)[0]
@@ -30,13 +30,12 @@ class _CategorySense:
 class _NumberSense:
     """Equation 6-1 with q = 1. A missing value, or one further away than the range, sends nothing."""
 
-    def __init__(self, stored: Cells, name: str) -> None:
-        self._name, self._numbers = name, stored.quantities([name])[:, 0]
+    def __init__(self, stored: Cells, name: str, dates: bool = False) -> None:
+        self._name, self._dates, self._numbers = name, dates, stored.quantities([name], dates)[:, 0]
         self._range = np.fmax.reduce(self._numbers) - np.fmin.reduce(self._numbers)
-        self.nbytes = self._numbers.nbytes
 
     def charge(self, asked: Cells) -> np.ndarray | float:
-        distance = np.abs(self._numbers - asked.quantities([self._name])[0, 0])
+        distance = np.abs(self._numbers - asked.quantities([self._name], self._dates)[0, 0])
         if self._range > 0:
             return np.fmax(1 - np.minimum(distance, self._range) / self._range, 0)
         size = np.abs(self._numbers)
@@ -57,7 +56,6 @@ class _ArraySense:
         self._levels -= self._low[:, None]
         self._levels /= self._range[:, None]
         self._totals = self._levels.sum(axis=0, dtype=float)
-        self.nbytes = self._levels.nbytes
 
     def charge(self, asked: Cells) -> np.ndarray | float:
         array = asked.objects(self._name, ARRAY).get(0)
@@ -83,7 +81,6 @@ class _TextSense:
         self._name, self._size, self._rows = name, len(stored), list(texts)
         self._rarity, self._postings = Rarity(counts), Postings()
         self._postings.add([self._unit(bag) for bag in counts])
-        self.nbytes = self._postings.nbytes
 
     def _unit(self, counts: Bag) -> Bag:
         keys, weights = self._rarity.weigh(counts)
@@ -99,6 +96,7 @@ class _TextSense:
 _SENSES = {
     AttributeKind.CATEGORY: _CategorySense,
     AttributeKind.NUMBER: _NumberSense,
+    AttributeKind.DATE: partial(_NumberSense, dates=True),
     AttributeKind.VECTOR: _ArraySense,
     AttributeKind.IMAGE: _ArraySense,
     AttributeKind.TEXT: _TextSense,
@@ -117,10 +115,7 @@ class LiteralNetwork:
         self._stored = stored
         self._kinds = {name: kind for name, kind in kinds.items() if kind in _SENSES}
         self._senses: dict[str, _CategorySense | _NumberSense | _ArraySense | _TextSense] = {}
-
-    @property
-    def nbytes(self) -> int:
-        return sum(sense.nbytes for sense in self._senses.values())
+        self.nbytes = 0
 
     def charges(self, asked: Cells) -> np.ndarray:
         """Return the mean charge that one record's values send to every stored record (equation 6-3)."""
@@ -129,6 +124,7 @@ class LiteralNetwork:
         for name in given:
             if name not in self._senses:
                 self._senses[name] = _SENSES[self._kinds[name]](self._stored, name)
+                self.nbytes += footprint(self._senses[name])
             charge += self._senses[name].charge(asked)
         return charge / max(len(given), 1)
 
@@ -143,7 +139,8 @@ class LiteralNetwork:
             winners = {name: most_charged(charge, slots, EVIDENCE) for name, slots in holders.items()}
             behind = np.unique([slot for matches in winners.values() for slot, _ in matches]).astype(np.intp)
             predictions = [self._winning_value(name, winners[name]) for name in attributes]
-            verdicts.append(Verdict(predictions, most_charged(charge, behind, EVIDENCE)))
+            evidence = most_charged(charge, behind, EVIDENCE)
+            verdicts.append(Verdict(predictions, evidence, evidence[0][1], []))
         return verdicts
 
     def _winning_value(self, name: str, winners: list[tuple[int, float]]) -> Prediction:

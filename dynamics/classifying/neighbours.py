@@ -10,13 +10,15 @@ _AXES = 47
 _AXIS_LENGTH = 1024
 _SHORTLIST = 1.5
 _GONE = 1e30
+_BAG_BYTES = 300
+"""What a bag takes beside its numbers."""
 
 
 def _principal_axes(points: np.ndarray) -> np.ndarray:
     """Return whole-numbered axes of `_AXIS_LENGTH` along which centred points vary most, by subspace iteration."""
     if points.shape[1] <= _AXES:
         return _AXIS_LENGTH * np.eye(points.shape[1], dtype=np.float32)
-    points = points.astype(float)
+    points = points.astype(float, order="C")
     axes = np.random.default_rng(0).normal(size=(points.shape[1], _AXES))
     for _ in range(4):
         # The small multiple of the axes themselves keeps them defined where the points span fewer dimensions.
@@ -35,10 +37,12 @@ class Neighbours:
         self._sketches = np.zeros((0, self._axes.shape[1] + 1), np.float32)
         self._bags: list[Bag] = []
         self._postings = Postings()
+        self._bag_bytes = 0
 
     @property
     def nbytes(self) -> int:
-        return self._dense.nbytes + self._sketches.nbytes + 2 * self._postings.nbytes
+        """The bytes that grow with the number of codes."""
+        return self._dense.nbytes + self._norms.nbytes + self._sketches.nbytes + self._postings.nbytes + self._bag_bytes
 
     def _sketch(self, codes: Codes) -> np.ndarray:
         return np.rint(codes.dense @ self._axes / _AXIS_LENGTH)
@@ -57,6 +61,7 @@ class Neighbours:
         if codes.bags:
             self._sketches[rows, -1] += [bag.weights @ bag.weights for bag in codes.bags]
             self._bags += codes.bags
+            self._bag_bytes += sum(_BAG_BYTES + bag.keys.nbytes + bag.weights.nbytes for bag in codes.bags)
             self._postings.add(codes.bags)
         self._size = rows.stop
 

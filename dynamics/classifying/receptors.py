@@ -1,13 +1,25 @@
 """From records to codes: points in a space where distance means difference."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from .arrays import chunks
+from .basis import Plan
 from .cells import ARRAY, STRING, Cells
-from .fields import AbsenceField, ArrayField, CategoryField, Field, Group, NumberField
+from .fields import (
+    AbsenceField,
+    ArrayField,
+    CalendarField,
+    CategoryField,
+    Field,
+    FoldedField,
+    Group,
+    MeaningField,
+    NumberField,
+    width_of,
+)
 from .kinds import is_identifier
 from .texts import EMPTY, Bag, Rarity, count_keys, join, mutual_products
 from .values import AttributeKind
@@ -19,6 +31,12 @@ in any order: a distance does not depend on which other records were in the same
 _LARGEST_ENTRY = 16 * CODE_LENGTH
 _KEYS_PER_SHARE = 24
 _LARGEST_TEXT_SHARE = 4
+_MOST_TEXTS = 16
+"""Further text attributes, those that fewest records hold, are compared as categories."""
+_FEWEST_SHARED, _MOST_SHARED = 1024, 4096
+"""The receptors that categories, calendars, vectors and images share. Sparse records get the lower number."""
+_SPARSE = 8
+_CHUNK = 128
 
 
 @dataclass(frozen=True)
@@ -55,33 +73,56 @@ def _varies(values: np.ndarray) -> bool:
     return bool(np.fmax.reduce(values) > np.fmin.reduce(values))
 
 
+def _within_budget(fields: list[Field], sample: Cells) -> list[Field]:
+    """Fold the widest fields to one width, so that a code is no longer than the records' values call for."""
+    widths = np.array([width_of(field) for field in fields], int)
+    held = 1 - sample.lacking(field.groups[0].attribute for field in fields).mean(axis=0)
+    budget = np.clip(_SPARSE * widths @ held, _FEWEST_SHARED, _MOST_SHARED)
+    if widths.sum() <= budget:
+        return fields
+    ordered = np.sort(widths)
+    allowed = max(int(((budget - ordered.cumsum() + ordered) / np.arange(len(ordered), 0, -1)).max()), 2)
+    return [field if width_of(field) <= allowed else FoldedField(field, allowed) for field in fields]
+
+
 class Receptors:
     """The sensory fields of all attributes that differ within a sample, scaled to that sample."""
 
-    def __init__(self, sample: Cells, kinds: Mapping[str, AttributeKind], declared: frozenset[str]) -> None:
-        identifiers = {name for name, kind in kinds.items() if is_identifier(sample, name, kind)} - declared
-        self.identifiers = identifiers if len(identifiers) < len(kinds) else set[str]()
+    def __init__(self, sample: Cells, plan: Plan, coded: Collection[str]) -> None:
+        """The `coded` numbers are sensed both as numbers and as categories."""
+        identifiers = {name for name, kind in plan.inputs if is_identifier(sample, name, kind)} - plan.declared
+        self.identifiers = identifiers if len(identifiers) < len(plan.inputs) else set[str]()
         """The attributes passed over as identifiers: none if there is nothing else."""
-        kinds = {name: kind for name, kind in kinds.items() if name not in self.identifiers}
-        sparse = [name for name in kinds if 0 < len(sample.holders(name)) < len(sample)]
-        self._fields: list[Field] = [AbsenceField(sparse)]
-        self._rarities: dict[str, Rarity] = {}
-        numbers, text_groups = [], []
+        kinds = {name: kind for name, kind in plan.inputs if name not in self.identifiers}
+        holders = {name: len(sample.holders(name)) for name in kinds}
+        texts = sorted((name for name in kinds if kinds[name] is AttributeKind.TEXT), key=lambda name: -holders[name])
+        kinds |= dict.fromkeys(texts[_MOST_TEXTS:], AttributeKind.CATEGORY)
+        self.numbers: list[str] = []
+        self.rarities: dict[str, Rarity] = {}
+        wide: list[Field] = [CategoryField(sample, name) for name in coded]
+        dates, text_groups = [], []
         for name, kind in kinds.items():
             if not _varies(sample.column(name)):
                 continue
             if kind is AttributeKind.NUMBER and _varies(sample.quantities([name])[:, 0]):
-                numbers.append(name)
+                self.numbers.append(name)
+            elif kind is AttributeKind.DATE and _varies(sample.quantities([name], dates=True)[:, 0]):
+                dates.append(name)
+                wide.append(CalendarField(sample, name))
             elif kind is AttributeKind.CATEGORY:
-                self._fields.append(CategoryField(sample, name))
+                wide.append(CategoryField(sample, name))
             elif kind is AttributeKind.TEXT and (bags := count_keys(sample.objects(name, STRING).values(), name)):
-                self._rarities[name] = Rarity(bags)
+                self.rarities[name] = Rarity(bags)
                 share = np.clip(len(join(bags).keys) / len(bags) / _KEYS_PER_SHARE, 0.5, _LARGEST_TEXT_SHARE)
                 text_groups.append(Group(name, 0, float(share)))
+                wide += [MeaningField(name, plan.embed)] if plan.embed else []
             elif kind in (AttributeKind.VECTOR, AttributeKind.IMAGE) and sample.objects(name, ARRAY):
-                self._fields.append(ArrayField(sample, name, kind is AttributeKind.IMAGE))
-        if numbers:
-            self._fields.append(NumberField(sample, numbers))
+                wide.append(ArrayField(sample, name, kind is AttributeKind.IMAGE))
+        self.uses_meaning = plan.embed is not None
+        self._fields: list[Field] = [AbsenceField([name for name in kinds if 0 < holders[name] < len(sample)])]
+        self._fields += _within_budget([field for field in wide if field.groups], sample)
+        self._fields += [NumberField(sample, self.numbers)] if self.numbers else []
+        self._fields += [NumberField(sample, dates, dates=True)] if dates else []
         self.groups = [group for field in self._fields for group in field.groups] + text_groups
         """Dense groups in the order of their receptors, then one group for each text."""
         self.group_of = np.repeat(np.arange(len(self.groups)), [group.width for group in self.groups])
@@ -93,7 +134,7 @@ class Receptors:
 
     def _activities(self, cells: Cells) -> np.ndarray:
         activities = np.empty((len(cells), len(self.group_of)), np.float32)
-        for part in chunks(len(cells), 256):
+        for part in chunks(len(cells), _CHUNK):
             rows = cells.take(part)
             np.concatenate([field.sense(rows) for field in self._fields], axis=1, out=activities[part])
         return activities
@@ -105,7 +146,7 @@ class Receptors:
         dense *= self._scale
         dense[np.isnan(dense)] = 0
         texts = []
-        for name, rarity in self._rarities.items():
+        for name, rarity in self.rarities.items():
             strings = cells.objects(name, STRING)
             bags = dict(zip(strings, map(rarity.weigh, count_keys(strings.values(), name)), strict=True))
             texts.append([bags.get(row, EMPTY) for row in range(len(cells))])

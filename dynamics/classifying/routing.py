@@ -11,7 +11,11 @@ from .network import Calibration
 from .storage import Storage
 from .values import EVIDENCE, Verdict
 
-_HEAVY, _CRIPPLING = 0.1, 0.4
+_HEAVY = 0.1
+"""An attribute with this share of attention is not guessed at: a record that lacks it gets its own calibration."""
+_MUCH = 0.4
+"""So does a record that lacks lighter attributes with this share together."""
+_USUALLY_HELD, _MOSTLY_HELD = 0.98, 0.5
 
 
 def split_attributes(storage: Storage, attributes: Sequence[str], numbers: set[str]) -> list[Question]:
@@ -24,27 +28,34 @@ def split_attributes(storage: Storage, attributes: Sequence[str], numbers: set[s
 
 
 def split_records(calibration: Calibration, asked: Cells) -> dict[Question, list[int]]:
-    """Send a record that lacks what a calibration relies on to one made without it.
+    """Send each record to the calibration itself, or to one made without the attributes that are unknown for it.
 
-    That is any lacking attribute with a heavy share of attention, or all of them if the others hold much of the rest.
+    An attribute is unknown if it is left out, or given as None although stored records nearly always hold it.
     A record that gives only attributes that many lack is judged by the records that hold one of those.
     Identifiers stay out, even if they are all that is left.
     """
-    whole, reliance = calibration.plan.question, calibration.reliance
-    names, shares = np.array(list(reliance), object), np.array(list(reliance.values()))
-    lacking, heavy = asked.lacking(reliance), shares >= _HEAVY
-    lost_heavy, lost_light = ((lacking * shares * part).sum(axis=1, keepdims=True) for part in (heavy, ~heavy))
-    dropped = lacking & (heavy | (lost_light >= _CRIPPLING * (1 - lost_heavy)))
-    others = frozenset(calibration.used - reliance.keys())
-    only_others = np.logical_and(lacking.all(axis=1), ~asked.lacking(others).all(axis=1))
+    whole, model = calibration.plan.question, calibration.model
+    lacking = asked.lacking(model.shares)
+    if not lacking.any():
+        return {whole: list(range(len(asked)))}
+    names, shares = np.array(list(model.shares), object), np.array(list(model.shares.values()))
+    left_out, usual, heavy = asked.left_out(model.shares), calibration.held >= _USUALLY_HELD, shares >= _HEAVY
+    # A record with None for much that is always held is a form left blank, so its other Nones say nothing either.
+    is_blank_form = (lacking & usual & ~left_out) @ shares >= _MUCH
+    unknown = left_out | (lacking & (usual | is_blank_form[:, None]))
+    lost_heavy, lost_light = (
+        unknown @ (shares * heavy),
+        unknown @ (shares * ~heavy * (calibration.held >= _MOSTLY_HELD)),
+    )
+    dropped = unknown & (heavy | (lost_light >= _MUCH * (1 - lost_heavy))[:, None])
+    only_sparse = np.logical_and(lacking[:, usual].all(axis=1), ~lacking.all(axis=1))
     rows: defaultdict[Question, list[int]] = defaultdict(list)
     for row, narrows in enumerate(dropped.any(axis=1).tolist()):
         question = whole
         if narrows:
-            needed = others if only_others[row] else frozenset[str]()
-            question = Question(
-                whole.targets, whole.left_out.union(names[dropped[row]], calibration.identifiers), needed
-            )
+            needed = frozenset(names[~usual & ~dropped[row]] if only_sparse[row] else ())
+            unused = whole.left_out.union(names[dropped[row]], model.receptors.identifiers)
+            question = Question(whole.targets, unused, needed, model.task)
         rows[question].append(row)
     return rows
 
@@ -60,4 +71,6 @@ def join_verdicts(verdicts: Sequence[Verdict], attributes: Sequence[str]) -> Ver
     evidence: dict[int, float] = {}
     for similarity, slot in matches:
         evidence.setdefault(slot, similarity)
-    return Verdict([predictions[name] for name in attributes], list(evidence.items())[:EVIDENCE])
+    familiarity = min(verdict.familiarity for verdict in verdicts)
+    unseen = [name for verdict in verdicts for name in verdict.unseen]
+    return Verdict([predictions[name] for name in attributes], list(evidence.items())[:EVIDENCE], familiarity, unseen)

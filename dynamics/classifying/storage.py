@@ -1,7 +1,8 @@
 """The growable store of a table's cells, with running counts of what the live records hold."""
 
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -18,7 +19,9 @@ _FORM_NAMES = {
     STRING: forms.TEXT,
     BLANK: forms.BLANK,
 }
-_OBJECT_BYTES = 150
+_CELLS_AT_ONCE = 2**17
+_COLUMN_BYTES, _KEY_BYTES = 800, 100
+"""What the counts of one attribute take, and one value that is known to be held."""
 
 
 class Storage:
@@ -39,6 +42,7 @@ class Storage:
         self._holder_checksums = np.zeros(0, np.int64)
         self._shapes: defaultdict[str, Counter[tuple[int, ...]]] = defaultdict(Counter)
         self._object_bytes = 0
+        self._held_keys: defaultdict[str, set[float]] = defaultdict(set)
         self._census: forms.Census | None = None
         self._kinds: dict[str, AttributeKind] = {}
         self._kinds_state: tuple[int, bytes] | None = None
@@ -60,8 +64,9 @@ class Storage:
 
     @property
     def nbytes(self) -> int:
-        arrays = (self._forms, self._numbers, self._originals, self._digests)
-        return sum(array.nbytes for array in arrays) + self._object_bytes
+        arrays = (self._forms, self._numbers, self._originals, self._digests, self._live)
+        keys = _KEY_BYTES * sum(map(len, self._held_keys.values()))
+        return sum(array.nbytes for array in arrays) + self._object_bytes + keys + _COLUMN_BYTES * len(self.columns)
 
     def add(self, records: Sequence[Record]) -> None:
         if (
@@ -69,23 +74,40 @@ class Storage:
             - self.columns.keys()
         ):
             self._add_columns(sorted(names))
-        width, size = len(self.columns), self.size + len(records)
+        self._reserve(len(records))
+        for part in self._parts(len(records)):
+            self._append(Cells.of(records[part], self.columns))
+
+    def copy(self, slots: np.ndarray) -> "Storage":
+        """Return a new storage of the records in some slots."""
+        copy = Storage()
+        copy._add_columns(list(self.columns))
+        copy._reserve(len(slots))
+        for part in self._parts(len(slots)):
+            copy._append(self.cells.take(slots[part]))
+        return copy
+
+    def _reserve(self, count: int) -> None:
+        width, size = len(self.columns), self.size + count
         self._forms = with_room(self._forms, (size, width))
         self._numbers = with_room(self._numbers, (size, width), np.nan)
         self._originals = with_room(self._originals, (size,), None)
         self._live, self._digests = with_room(self._live, (size,)), with_room(self._digests, (size,))
-        for part in chunks(len(records), 4096):
-            added = Cells.of(records[part], self.columns)
-            slots = np.arange(self.size, self.size + len(added))
-            self._forms[slots, :width], self._numbers[slots, :width] = added.forms, added.numbers
-            self._originals[slots], self._live[slots] = added.originals, True
-            hashes = scramble(added.numbers.view(np.uint64) ^ self._salts)
-            self._digests[slots] = hashes.sum(axis=1, where=added.forms != MISSING)
-            self.size += len(added)
-            self._count(added, slots, 1)
+
+    def _append(self, added: Cells) -> None:
+        width, slots = len(self.columns), np.arange(self.size, self.size + len(added))
+        self._forms[slots, :width], self._numbers[slots, :width] = added.forms, added.numbers
+        self._originals[slots], self._live[slots] = added.originals, True
+        hashes = scramble(added.numbers.view(np.uint64) ^ self._salts)
+        self._digests[slots] = hashes.sum(axis=1, where=added.forms != MISSING)
+        self.size += len(added)
+        self._count(added, slots, 1)
+
+    def _parts(self, count: int) -> Iterator[slice]:
+        return chunks(count, max(1, _CELLS_AT_ONCE // max(len(self.columns), 32)))
 
     def _add_columns(self, names: list[str]) -> None:
-        # A new mapping, because snapshots keep the old one.
+        # The mapping is replaced and not changed, because snapshots keep the old one.
         self.columns = {name: column for column, name in enumerate([*self.columns, *names])}
         salts = scramble(np.array([digest(name.encode(errors="surrogatepass")) for name in names]))
         self._salts = np.append(self._salts, salts)
@@ -99,6 +121,7 @@ class Storage:
         self._count(self.cells.take(rows), rows, -1)
         self._forms[rows], self._numbers[rows], self._originals[rows], self._live[rows] = MISSING, np.nan, None, False
         self.removed += len(rows)
+        self._held_keys.clear()
 
     def _count(self, cells: Cells, slots: np.ndarray, sign: int) -> None:
         self._census = None
@@ -107,11 +130,10 @@ class Storage:
         self._label_counts += sign * is_label(cells.numbers).sum(axis=0)
         self._holder_checksums += sign * (scramble(slots).view(np.int64) @ (cells.forms != MISSING))
         for originals in filter(None, cells.originals):
+            self._object_bytes += sign * (sys.getsizeof(originals) + sum(map(sys.getsizeof, originals.values())))
             for name, value in originals.items():
                 if isinstance(value, np.ndarray):
                     self._shapes[name][value.shape] += sign
-                size = value.nbytes if isinstance(value, np.ndarray) else len(value) if isinstance(value, str) else 0
-                self._object_bytes += sign * (_OBJECT_BYTES + size)
 
     def kinds(self) -> dict[str, AttributeKind]:
         """Return the inferred kind of each attribute that a live record holds, in order of name."""
@@ -125,6 +147,13 @@ class Storage:
     def holds(self, name: str, *forms: int) -> bool:
         """Tell whether a live record holds a value of one of these forms."""
         return bool(self._form_counts[self.columns[name], list(forms)].any())
+
+    def has(self, name: str, key: float) -> bool:
+        """Tell whether a live record has the value with this number."""
+        held = self._held_keys[name]
+        if key not in held and (self._numbers[: self.size, self.columns[name]] == key).any():
+            held.add(key)
+        return key in held
 
     def label_group(self, name: str) -> int | None:
         """For an attribute that is always a boolean, 0 or 1, return a number shared by those on the same records."""

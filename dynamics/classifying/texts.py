@@ -55,6 +55,12 @@ def count_keys(texts: Iterable[str], attribute: str) -> list[Bag]:
     return bags
 
 
+def stems_of(texts: Iterable[str], attribute: str) -> np.ndarray:
+    """Return the keys of the stems in some texts."""
+    keys = join(count_keys(texts, attribute)).keys
+    return keys[keys & 3 == _STEMS]
+
+
 class Rarity:
     """Weighs keys by the root of their inverse document frequency in a sample. Unseen keys weigh most."""
 
@@ -62,6 +68,13 @@ class Rarity:
         keys, holders = np.unique(join(sample).keys, return_counts=True)
         self._keys = np.append(keys, np.uint32(2**32 - 1))
         self._weights = np.sqrt(1 + np.log((1 + len(sample)) / (1 + np.append(holders, 0))))
+        all_keys = join(sample).keys
+        shared_stems = (all_keys & 3 == _STEMS) & (holders[keys.searchsorted(all_keys)] > 1)
+        self.novelty = 1 - len(np.unique(_owners(sample)[shared_stems])) / max(len(sample), 1)
+        """The share of the sample's texts that have no stem in common with any other."""
+
+    def knows_any(self, keys: np.ndarray) -> bool:
+        return bool((self._keys[self._keys.searchsorted(keys)] == keys).any())
 
     def weigh(self, counts: Bag) -> Bag:
         """Turn counts into a bag of at most unit length."""

@@ -1,6 +1,6 @@
 """What goes into a record table and what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -10,6 +10,9 @@ Scalar = str | int | float | bool | None
 Value = Scalar | Sequence[float] | Sequence[Sequence[float]] | np.ndarray
 """A scalar, a vector or an image. None is a missing value."""
 Record = Mapping[str, Value]
+
+Embed = Callable[[str], np.ndarray]
+"""Returns a vector for the meaning of a text."""
 
 EVIDENCE = 10
 """Records named behind an answer."""
@@ -26,6 +29,7 @@ class AttributeKind(StrEnum):
 
     NUMBER = "NUMBER"
     CATEGORY = "CATEGORY"
+    DATE = "DATE"
     TEXT = "TEXT"
     VECTOR = "VECTOR"
     IMAGE = "IMAGE"
@@ -54,3 +58,6 @@ class Verdict:
 
     predictions: list[Prediction]
     evidence: list[tuple[int, float]]
+    familiarity: float
+    unseen: list[str]
+    """The attributes whose given values are unlike any stored."""

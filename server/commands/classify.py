@@ -1,19 +1,23 @@
 """The `classify` command."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..files.options import FileOptions
+from ..json_values import to_json
 from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, open_memory
 from ..output import say_csv, say_json, tell
 from . import file_options
 
 if TYPE_CHECKING:
-    from ...graph import Classification
+    from ...graph import Classification, Memory
 
 _AT_ONCE = 2_000
+_NAMED = 5
+"""How many values a remark names."""
 
 
 def classify(
@@ -30,11 +34,12 @@ def classify(
     header_line: file_options.HeaderLineOption = None,
     text: file_options.TextOption = None,
     ignore: file_options.IgnoreOption = None,
+    sheet: file_options.SheetOption = None,
 ) -> None:
-    """Fill in an attribute of a file's rows from learned ones.
+    """Fill in an attribute of a table's rows from learned ones.
 
-    Prints the rows as CSV, each with the value, its confidence and the likest record. Nothing is learned. Values that
-    the file has for the attribute are not used, and are compared with the predictions.
+    Prints the rows as CSV, each with the value, its confidence, the most similar record, and how familiar the row is.
+    Nothing is learned. Values that the table has for the attribute are not used, and are compared with the predictions.
 
     \b
       pulsemem classify new.csv --attribute species > classified.csv
@@ -44,12 +49,10 @@ def classify(
     from ..files.rows import KNOWN_RECORDS, read_rows
     from ..files.table import demand_name
     from ..progress import progress_bar
-    from ..views import classification_view
 
-    options = FileOptions(encoding, delimiter, decimal, dates, header_line, text or (), ignore or ())
+    options = FileOptions(encoding, delimiter, decimal, dates, header_line, text or (), ignore or (), sheet)
     with open_memory(store, memory) as opened:
-        if not (stored := [each.name for each in opened.attributes()]):
-            raise BadInputError(f"The memory {memory!r} holds no records; learn a table first.")
+        stored = stored_attributes(opened)
         asked = list(dict.fromkeys(demand_name("--attribute", name, stored) for name in attribute))
         known = [record.values for record in opened.records(first=KNOWN_RECORDS).items]
         with open_lines(file, encoding) as lines:
@@ -66,40 +69,96 @@ def classify(
             with progress_bar("Classifying") as progress:
                 for start in range(0, len(records), _AT_ONCE):
                     progress(start, len(records))
-                    results += opened.classify(records[start : start + _AT_ONCE], asked)
+                    results += _classify_in_parts(opened, records[start : start + _AT_ONCE], asked)
     if as_json:
-        views = zip(rows, records, map(classification_view, results), strict=True)
-        say_json([{"line": line, "values": values, **view} for line, values, view in views])
+        judged = zip(rows, records, results, strict=True)
+        say_json([{"line": line, "values": _typed(record), **to_json(result)} for line, record, result in judged])
     else:
         say_csv(_table(columns, asked, records, results))
+    _tell_strangeness(results, unused)
+    repeats = sum(map(_is_stored, records, results))
     for at, name in enumerate(asked):
-        pairs = [
-            (record.get(name), result.predictions[at].value) for record, result in zip(records, results, strict=True)
-        ]
-        _compare(name, [pair for pair in pairs if pair[0] is not None], {record.get(name) for record in known})
+        pairs = [(row.get(name), result.predictions[at].value) for row, result in zip(records, results, strict=True)]
+        _compare(name, [pair for pair in pairs if pair[0] is not None], {row.get(name) for row in known}, repeats)
+
+
+def stored_attributes(memory: "Memory") -> list[str]:
+    """Return the names of a memory's attributes. Refuse a memory that has none."""
+    from ...graph import BadInputError
+
+    if not (names := [each.name for each in memory.attributes()]):
+        raise BadInputError(f"The memory {memory.name!r} holds no records; learn a table first.")
+    return names
+
+
+def _classify_in_parts(memory: "Memory", records: list[dict[str, Any]], asked: list[str]) -> "list[Classification]":
+    """Halve a batch that is too much for one call."""
+    from ...graph import TooLargeError
+
+    try:
+        return memory.classify(records, asked)
+    except TooLargeError:
+        if not (half := len(records) // 2):
+            raise
+    return _classify_in_parts(memory, records[:half], asked) + _classify_in_parts(memory, records[half:], asked)
+
+
+def _typed(record: dict[str, Any]) -> dict[str, Any]:
+    """Return a row's values as they were read, except that a code such as 02134 stays as it was written."""
+    from ..files.spellings import IDENTIFIER
+    from ..files.table import as_written
+
+    cells = as_written(record).items()
+    return record | {name: cell for name, cell in cells if isinstance(cell, str) and IDENTIFIER.fullmatch(cell)}
 
 
 def _table(
     columns: list[str], asked: list[str], records: list[dict[str, Any]], results: "list[Classification]"
 ) -> Iterator[Sequence[Any]]:
-    yield [*columns, *(f"{name}_{part}" for name in asked for part in ("predicted", "confidence")), "most_like"]
+    from ..files.table import as_written
+
+    predicted = (f"{name}_{part}" for name in asked for part in ("predicted", "confidence"))
+    yield [*columns, *predicted, "most_like", "familiarity", "unseen"]
     for record, result in zip(records, results, strict=True):
+        cells = as_written(record)
         filled = (part for each in result.predictions for part in (each.value, round(each.confidence, 3)))
-        likest = (pair for match in result.evidence(1) for pair in match.record.values.items())
-        evidence = ", ".join(f"{name}={value}" for name, value in likest if not isinstance(value, list | None))
-        yield [*map(record.get, columns), *filled, evidence[:200]]
+        nearest = (pair for match in result.evidence(1) for pair in match.record.values.items())
+        evidence = ", ".join(f"{name}={value}" for name, value in nearest if not isinstance(value, list | None))
+        unseen = ", ".join(each.attribute for each in result.unseen)
+        yield [*map(cells.get, columns), *filled, evidence[:200], round(result.familiarity, 3), unseen]
 
 
-def _compare(name: str, pairs: list[tuple[Any, Any]], stored: set[Any]) -> None:
-    """Say how far the predictions are from the values that the file has. A placeholder such as `?` is none."""
+def _tell_strangeness(results: "list[Classification]", unused: list[str]) -> None:
+    unseen = Counter(each for result in results for each in result.unseen if each.attribute not in unused)
+    if unseen:
+        named = ", ".join(f"{each.attribute}={each.value!r:.40}" for each, _ in unseen.most_common(_NAMED))
+        tell(f"Unlike any learned value: {named}{f' and {len(unseen) - _NAMED:,} more' * (len(unseen) > _NAMED)}.")
+    if unfamiliar := sum(result.unfamiliar for result in results):
+        tell(f"Unlike any learned record, so not to be trusted: {unfamiliar:,} of the {len(results):,} rows.")
+
+
+def _is_stored(record: dict[str, Any], result: "Classification") -> bool:
+    """Tell whether a row, with its answers, is one of the records that it was judged by."""
+    twins = (match.record.values for match in result.evidence(10) if match.similarity > 0.99)
+    return any(all(twin.get(name) == value for name, value in record.items()) for twin in twins)
+
+
+def _compare(name: str, pairs: list[tuple[Any, Any]], stored: set[Any], repeats: int) -> None:
+    """Say how far the predictions are from the values that the file has. A placeholder such as `?` is not a value."""
     from ..files.columns import may_be_missing
 
     pairs = [pair for pair in pairs if not may_be_missing(str(pair[0])) or pair[0] in stored]
     if not pairs:
         return
-    if all(type(value) in (int, float) for pair in pairs for value in pair) and {p for _, p in pairs} - stored:
+    if repeats > max(len(pairs) / 2, 1):
+        advice = "`pulsemem evaluate` tests on held-out records"
+        tell(f"{name}: {repeats:,} of the rows are learned records, so their agreement would prove nothing; {advice}.")
+    elif all(type(value) in (int, float) for pair in pairs for value in pair) and {p for _, p in pairs} - stored:
         error = sum(abs(given - predicted) for given, predicted in pairs) / len(pairs)
         tell(f"{name}: off by {error:.4g} on average, in the {len(pairs):,} rows that have it.")
     else:
-        right = sum(given == predicted for given, predicted in pairs)
+        counts, found = Counter(given for given, _ in pairs), Counter(given for given, p in pairs if given == p)
+        right = found.total()
         tell(f"{name}: {right:,} of the {len(pairs):,} rows that have it agree ({right / len(pairs):.1%}).")
+        if missed := [value for value, count in counts.most_common() if 2 * found[value] < count][:_NAMED]:
+            tell(f"{name}: found only {', '.join(f'{found[each]:,} of {counts[each]:,} {each!r}' for each in missed)}.")

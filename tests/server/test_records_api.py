@@ -11,6 +11,26 @@ LIST = """query($m: String!, $w: JSON) {
   records(memory: $m, where: $w, first: 1) { total next items { id values source } } }"""
 CONFIGURE = """mutation($m: String!, $s: MemorySettings!) {
   configureMemory(name: $m, settings: $s) { attributes { name kind } settings { attributes { name kind } } } }"""
+EVALUATE = """query($m: String!) { evaluate(memory: $m, attribute: "size", without: ["note"]) {
+  tested accuracy error baseline classes { value count recall precision } calibration { confidence right count }
+  calibrationError importance { attribute loss } } }"""
+STRANGE = """query($m: String!) {
+  classify(memory: $m, records: [{grams: 90000, note: "new"}], attributes: ["size"]) {
+    unfamiliar familiarity unseen { attribute value } } }"""
+VALUES = 'query($m: String!) { attributeValues(memory: $m, attribute: "size", limit: 1) { value count } }'
+
+
+def test_an_attribute_is_evaluated_and_listed_and_a_strange_record_is_named(serve):
+    api, weights = serve(), [*range(10, 22), *range(100, 108)]
+    api(STORE, r=[{"values": {"grams": n, "size": "small" if n < 50 else "large", "note": "x"}} for n in weights])
+    result = api(EVALUATE)
+    assert (result["tested"], result["accuracy"], result["baseline"], result["error"]) == (20, 1, 0.6, None)
+    assert result["classes"][1] == {"value": "large", "count": 8, "recall": 1, "precision": 1}
+    assert [each["attribute"] for each in result["importance"]] == ["grams"]
+    assert api(VALUES) == [{"value": "small", "count": 12}]
+    (strange,) = api(STRANGE)
+    assert strange["unseen"] == [{"attribute": "grams", "value": 90000}, {"attribute": "note", "value": "new"}]
+    assert (strange["unfamiliar"], strange["familiarity"] < 0.01) == (True, True)
 
 
 def scan(stroke, at):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 
 import orjson
 
@@ -13,6 +14,9 @@ from ...errors import BadInputError, TooLargeError
 from ...settings import Settings
 from .kind import RECORDS
 from .values import Values, unpack
+
+_FREE_CELLS, _CELLS_PER_VALUE = 2**24, 50
+"""Past this many cells, which take room even when empty, a memory must have a value in one of so many."""
 
 
 @contextmanager
@@ -37,22 +41,29 @@ class Admission:
         """Refuse records that do not fit beside all but the `replaced` values, or that take the memory past a limit."""
         held, serial = (self._held, self._serial) if pending.memory.key == self._key else (Census(), 0)
         since = count_forms(map(unpack, pending.added_since(RECORDS, serial)))
-        unsettled = not since.keys() <= held.keys()
+        has_new_forms = not since.keys() <= held.keys()
         if since:
             held = held + since
         if gone := count_forms(replaced):
             held = held - gone
-        if unsettled or not self._added.keys() <= held.keys():
+        if has_new_forms or not self._added.keys() <= held.keys():
             with refusing():
                 check_added(
                     held, self._added, self._records, Settings(**orjson.loads(pending.settings)).attributes or {}
                 )
-            held = held + self._added
-        attributes, records = len({name for name, _ in held}), pending.tally(RECORDS).live + growth
+        attributes, records = len({name for name, _ in chain(held, self._added)}), pending.tally(RECORDS).live + growth
         if attributes > limits.ATTRIBUTES:
             raise TooLargeError(
                 f"The memory would have {attributes:,} distinct attributes; the limit is {limits.ATTRIBUTES:,}."
             )
-        if attributes * records > limits.CELLS:
-            size = f"{records:,} records of {attributes:,} distinct attributes"
-            raise TooLargeError(f"The memory would have {size}; the limit on their product is {limits.CELLS:,}.")
+        if (cells := attributes * records) <= min(_FREE_CELLS, limits.CELLS):
+            return
+        size = f"The memory would have {records:,} records of {attributes:,} distinct attributes"
+        if cells > limits.CELLS:
+            raise TooLargeError(f"{size}; the limit on their product is {limits.CELLS:,}.")
+        grows = growth > 0 or not self._added.keys() <= self._held.keys()
+        if grows and cells > _CELLS_PER_VALUE * (held.total() + self._added.total()):
+            raise TooLargeError(
+                f"{size}, and each record holds under 1 in {_CELLS_PER_VALUE} of them. For such sparse records the "
+                f"limit on the product is {_FREE_CELLS:,}; put rare attributes, such as tags, into one text."
+            )

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from ....dynamics.classifying import Evaluation, evaluate
 from ... import limits
 from ...engine.catalog import Page
 from ...engine.gateway import MemoryHandle
@@ -15,7 +18,7 @@ from .asking import classify, lent
 from .kind import RECORDS
 from .revising import add_records, change_record
 from .tables import RecordRow
-from .types import Attribute, Classification, Record, RecordInput, RecordMatch
+from .types import Attribute, Classification, Record, RecordInput, RecordMatch, ValueCount
 from .values import check_stored, check_values, pack
 
 
@@ -72,6 +75,13 @@ class RecordApi(MemoryHandle):
         with lent(self._gateway) as view:
             return [Attribute(name, kind) for name, kind in sorted(view.table.kinds().items())]
 
+    def attribute_values(self, attribute: str, limit: int = 100) -> list[ValueCount]:
+        """List an attribute's commonest values. One that holds vectors or images, or nothing, has none."""
+        check_name("attribute", attribute)
+        check_count("limit", limit)
+        with lent(self._gateway) as view:
+            return [ValueCount(*pair) for pair in view.table.values(attribute, limit)]
+
     def similar_records(self, record: Mapping[str, Any], limit: int = 10) -> list[RecordMatch]:
         """Return the stored records most like this one."""
         values = check_values("record", record)
@@ -87,3 +97,15 @@ class RecordApi(MemoryHandle):
         if not asked:
             raise BadInputError("attributes is empty: name at least one to fill in.")
         return classify(self._gateway, given, asked)
+
+    def evaluate(self, attribute: str, without: Sequence[str] = ()) -> Evaluation:
+        """Measure how well `classify` fills in an attribute, on stored records that are held out in turn.
+
+        The attributes in `without` are not used, for instance one that turned out to give the answer away.
+        """
+        check_name("attribute", attribute)
+        unused = [check_name("An attribute", name) for name in check_list("without", without, limits.ATTRIBUTES)]
+        with lent(self._gateway) as view:
+            table = view.table.copy(np.flatnonzero(view.live()))
+        with refusing():
+            return evaluate(table, attribute, unused)

@@ -1,20 +1,31 @@
 """Classifying without holding up other requests: the loaded memory is lent briefly, and calibrated in between."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import TypeVar
 
-from ....dynamics.classifying import Record
+from ....dynamics.classifying import Question, Record
+from ....dynamics.classifying.arrays import chunks
 from ...engine.gateway import Gateway
+from ...errors import TooLargeError
 from .admitting import refusing
 from .kind import RECORDS
 from .types import Classification
-from .view import RecordView
+from .view import Job, RecordView
+
+Result = TypeVar("Result")
+
+MOST_PREDICTIONS = 1_000_000
+"""A call's records times the attributes that it asks for."""
+_FEWEST_QUESTIONS, _MOST_QUESTIONS, _CALIBRATED_CELLS = 16, 256, 2**22
+"""A call may need as many calibrations as cover this many of the memory's cells, within these bounds."""
 
 _ROUNDS = 4
 _FIRST_PART, _LARGEST_PART = 8, 1_024
 _PART_SECONDS = 0.1
-"""Of processor time: on a busy machine, ever smaller parts would only add to the work."""
+"""This is processor time. By the clock, a busy machine would make parts ever smaller, and so add to its work."""
 
 
 @contextmanager
@@ -27,32 +38,50 @@ def lent(gateway: Gateway) -> Iterator[RecordView]:
 
 def classify(gateway: Gateway, records: Sequence[Record], attributes: Sequence[str]) -> list[Classification]:
     """Classify in parts, which grow for as long as they are quick."""
+    _check_effort(gateway, records, attributes)
     results: list[Classification] = []
     size = _FIRST_PART
     while True:
-        part, seconds = _classify_part(gateway, records[len(results) : len(results) + size], attributes)
+        asked = records[len(results) : len(results) + size]
+        part, seconds = _calibrated(gateway, partial(RecordView.attempt, records=asked, attributes=attributes))
         results += part
         if len(results) == len(records):
             return results
         size = min(2 * size, _LARGEST_PART) if seconds < _PART_SECONDS else max(size * 3 // 4, 1)
 
 
-def _classify_part(
-    gateway: Gateway, records: Sequence[Record], attributes: Sequence[str]
-) -> tuple[list[Classification], float]:
+def _check_effort(gateway: Gateway, records: Sequence[Record], attributes: Sequence[str]) -> None:
+    """Refuse a call for too many predictions, or one that needs too many calibrations."""
+    if (predictions := len(records) * len(attributes)) > MOST_PREDICTIONS:
+        raise TooLargeError(f"The call asks for {predictions:,} predictions; the limit is {MOST_PREDICTIONS:,}.")
+    if predictions <= _FEWEST_QUESTIONS:
+        return
+    with refusing(), lent(gateway) as view:
+        wholes, cells = view.table.questions(attributes), view.count * len(view.table.kinds())
+    most = min(max(_CALIBRATED_CELLS // max(cells, 1), _FEWEST_QUESTIONS), _MOST_QUESTIONS)
+    limit = f"the limit for one call to a memory of this size is {most}"
+    if len(wholes) > most:
+        raise TooLargeError(f"The attributes need {len(wholes):,} calibrations, and {limit}; ask for fewer at once.")
+    needed: set[Question] = set()
+    for part in chunks(len(records), _LARGEST_PART) if len(wholes) * len(records) > most else ():
+        needed |= _calibrated(gateway, partial(RecordView.routes, records=records[part], attributes=attributes))[0]
+        if len(needed.difference(wholes)) > most:
+            cause = "Each set of attributes that records leave out needs a calibration"
+            raise TooLargeError(f"{cause}, and {limit}; give the same attributes in each, or send fewer at once.")
+
+
+def _calibrated(gateway: Gateway, attempt: Callable[[RecordView], tuple[Result, list[Job]]]) -> tuple[Result, float]:
+    """Repeat an attempt until it needs no calibration. Return its result, and the seconds of the last try."""
     copy = None
     while True:
         for _ in range(_ROUNDS):
             with refusing(), nullcontext(copy) if copy else lent(gateway) as view:
                 began = time.thread_time()
-                results, due = view.attempt(records, attributes)
+                result, due = attempt(view)
             if not due:
-                return results, time.thread_time() - began
+                return result, time.thread_time() - began
             for job in due:
                 job.finish()
         # Writes outdate each calibration before it is done, so answer from a copy that they cannot reach.
         with lent(gateway) as view:
-            rows, settings = view.rows(), view.settings
-        copy = RecordView()
-        copy.configure(settings)
-        copy.add(rows)
+            copy = view.copy()

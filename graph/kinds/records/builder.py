@@ -42,7 +42,10 @@ class RecordGraphBuilder(GraphBuilder[RecordRow]):
 
     def unweave(self, batch: Batch, rows: Sequence[RecordRow]) -> None:
         fields = fields_of(rows)
-        _count(batch, fields, *_read(batch, fields), -1)
+        attributes, values = _read(batch, fields)
+        for name, field in fields.items():
+            _check_counted(attributes.get(name), values, field)
+        _count(batch, fields, attributes, values, -1)
 
 
 def _read(batch: Batch, fields: dict[str, Field]) -> tuple[dict[str, AttributeRow], dict[int, dict[str, ValueRow]]]:
@@ -51,6 +54,16 @@ def _read(batch: Batch, fields: dict[str, Field]) -> tuple[dict[str, AttributeRo
     for row in batch.tx.find(VALUE, batch.key, "attribute", [row.number for row in attributes.values()]):
         values[row.attribute][row.name] = row
     return attributes, values
+
+
+def _check_counted(attribute: AttributeRow | None, values: dict[int, dict[str, ValueRow]], field: Field) -> None:
+    """Raise a LookupError, on which the graph is rebuilt, if it does not count values that are to be subtracted."""
+    if attribute is None or attribute.records < sum(map(len, field.values())):
+        raise LookupError("An attribute of a woven record is missing from the graph.")
+    held = values[attribute.number]
+    for value, serials in field.items() if held or not attribute.wide else ():
+        if value != ARRAYS and (value not in held or held[value].records < len(serials)):
+            raise LookupError("A value of a woven record is missing from the graph.")
 
 
 def _count(

@@ -25,7 +25,7 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
     holders: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
     for page in tx.pages(RECORD, key, last=mark.woven, size=_RECORDS_PER_READ):
         for name, field in fields_of(page).items():
-            # What is not stored has no number; a negative one shows it as missing.
+            # An attribute that is not stored gets a negative number, so that the comparison reports it.
             attribute = known.setdefault(name, AttributeRow(-len(known) - 1, name))
             records[attribute] += sum(map(len, field.values()))
             if not attribute.wide or attribute.number == draining:

@@ -15,7 +15,7 @@ from .values import Values, check_stored, comparable, pack, unpack
 def add_records(
     pending: PendingCommit, rows: Sequence[RecordRow], admission: Admission, replaced: str | None
 ) -> list[RecordRow]:
-    """Store records, as all that a source holds if one is `replaced`. One that it held already stays as it is."""
+    """Store records. If a source is `replaced`, its other records go, and those that are given again stay."""
     held = [] if replaced is None else sorted(pending.live(RECORDS, "source", [replaced]), key=attrgetter("place"))
     admission.check(pending, map(unpack, held), len(rows) - len(held))
     if not held:
@@ -49,5 +49,5 @@ def change_record(pending: PendingCommit, record_id: str, changes: Values, admis
 
 
 def _content(row: RecordRow) -> Hashable:
-    """What must be the same for a write to be a repeat."""
+    """Return what must be equal for a write to count as a repeat."""
     return row.source, frozenset((name, comparable(value)) for name, value in unpack(row).items())

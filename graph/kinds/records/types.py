@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ....dynamics.classifying import AttributeKind, Prediction
+from ....dynamics.classifying import AttributeKind, Prediction, Scalar
 from ...validation import check_count
 from .tables import RecordRow
 from .values import unpack
@@ -47,6 +47,22 @@ class Attribute:
 
 
 @dataclass(frozen=True, slots=True)
+class ValueCount:
+    """A value of an attribute, and how many stored records have it."""
+
+    value: Scalar
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class UnseenValue:
+    """A given value that is unlike any stored for its attribute. A vector or an image is shown as None."""
+
+    attribute: str
+    value: Scalar
+
+
+@dataclass(frozen=True, slots=True)
 class RecordMatch:
     """A stored record, and its similarity from 0 to 1."""
 
@@ -56,10 +72,20 @@ class RecordMatch:
 
 @dataclass(frozen=True, slots=True)
 class Classification:
-    """One prediction for each attribute asked for, in the order asked."""
+    """One prediction for each attribute asked for, in the order asked.
+
+    `familiarity` is 1 for a record like the stored ones, and falls towards 0 for one that is not. Confidences follow.
+    """
 
     predictions: list[Prediction]
+    familiarity: float
+    unseen: list[UnseenValue]
     _evidence: list[tuple[RecordRow, float]] = field(repr=False)
+
+    @property
+    def unfamiliar(self) -> bool:
+        """Whether the record is too unlike the stored ones for its predictions to be trusted."""
+        return self.familiarity < 0.5
 
     def evidence(self, limit: int = 3) -> list[RecordMatch]:
         """Return the stored records behind the predictions, most similar first. Ten are kept."""

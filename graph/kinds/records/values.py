@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping
+from datetime import date, time
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -15,7 +16,7 @@ from ...validation import check_name, check_text, naming
 from .tables import RecordRow
 
 Values = dict[str, Any]
-"""Checked values: None, bool, int, float, str, or a NumPy array of one or two dimensions."""
+"""Checked values: None, bool, int, float, str, or a NumPy array of one or two dimensions. Dates become str."""
 
 _NARROWER = {
     kind: [np.dtype(name) for name in names]
@@ -37,7 +38,7 @@ def check_values(what: str, values: object) -> Values:
             for name, value in values.items()
         }
     except BadInputError:
-        with naming(what):  # Entered only now, since it costs more than checking a small record.
+        with naming(what):  # This is entered only on failure, since it costs more than checking a small record.
             raise
 
 
@@ -53,6 +54,10 @@ def _check_value(name: str, value: Any) -> Any:
         return _check_array(name, np.asarray(value))
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         value = value.item()
+    if isinstance(value, date | time | np.datetime64):
+        if value != value:
+            raise BadInputError(f"{name!r} is NaT; give null for a missing value.")
+        return str(value) if isinstance(value, np.datetime64) else value.isoformat()
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, str):
@@ -67,7 +72,7 @@ def _check_value(name: str, value: Any) -> Any:
         return float(value)
     if isinstance(value, list | tuple):
         return _check_array(name, _from_lists(name, value))
-    raise BadInputError(f"{name!r} is a {type(value).__name__}, not a number, string, boolean, vector or image.")
+    raise BadInputError(f"{name!r} is a {type(value).__name__}, not a number, string, boolean, date, vector or image.")
 
 
 def _check_size(name: str, size: int) -> None:

@@ -225,7 +225,7 @@ def test_a_word_for_a_missing_value_tells_as_much_as_null(present):
     stored = [
         {"reading": present(row) if row % 3 else "NA", "shift": row % 2, "skipped": not row % 3} for row in range(45)
     ]
-    asked = [{"reading": "NA", "shift": 1}, {"reading": "", "shift": 1}, {"shift": 1}]
+    asked = [{"reading": "NA", "shift": 1}, {"reading": "", "shift": 1}, {"reading": None, "shift": 1}]
     first, *others = predictions(table_of(stored), asked, "skipped")
     assert first.value is True
     assert others == [first, first]

@@ -53,7 +53,7 @@ def test_numpy_values_come_back_exactly_and_images_take_a_byte_a_pixel(store, me
         np.zeros((2, 2, 3)),
         np.array(["a"]),
         np.ma.array([1, 2], mask=[0, 1]),
-        np.datetime64(1, "ns"),
+        np.datetime64("NaT", "ns"),
         np.float32("inf"),
         2**64,
     ],

@@ -1,0 +1,113 @@
+"""What is learned from the basis: attention, a kernel, and the strengths that give a smooth estimate."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from .arrays import chunks
+from .attention import equal_weights, learn_weights
+from .basis import Plan, Task
+from .cells import Cells
+from .kernel import Kernel, choose_kernel, inhibit
+from .readouts import NumberReadout, make_readout
+from .receptors import CODE_LENGTH, Codes, Receptors, Signals
+from .texts import Postings
+from .values import AttributeKind
+from .whole_numbers import codes_predict_better, input_is_code, may_be_codes
+
+_FEWEST_TO_TUNE = 16
+_KERNEL_SAMPLE = 640
+_TRIAL, _TRIAL_PER_CLASS = 768, 8
+"""A number is tried as a class on this many records, or on this many for each of its values if that is more."""
+_CHUNK = 128
+
+
+class Model:
+    """Kernel ridge regression on the codes of the basis."""
+
+    def __init__(self, plan: Plan, task: Task, basis: Cells) -> None:
+        self.task, self.readout = task, make_readout(plan, task, basis)
+        targets = self.readout.targets(basis)
+        self._mean = targets.mean(axis=0)
+        centred = targets - self._mean
+        numbers = [name for name, kind in plan.inputs if kind is AttributeKind.NUMBER and name not in plan.declared]
+        self.coded = [name for name in numbers if input_is_code(basis.quantities([name])[:, 0], centred)]
+        """The numbers that are also compared as categories."""
+        self.receptors = Receptors(basis, plan, self.coded)
+        signals = self.receptors.sense(basis)
+        # Leaving a record out says nothing while there are few, or while most are alone in their class.
+        sizes = np.unique(basis.column(plan.question.targets[0]), return_counts=True)[1]
+        alone = (sizes == 1).sum() if task is Task.CATEGORY else 0
+        tunable = len(basis) >= _FEWEST_TO_TUNE and 2 * alone <= len(basis)
+        self._tune(signals, centred, tunable)
+        self._postings = Postings()
+        self._postings.add(self.codes.bags)
+        self.spacings = np.empty(len(basis))
+        """The squared distance from each record of the basis to the nearest other."""
+        activity = np.empty((len(basis), len(basis)))
+        for part in chunks(len(basis), _CHUNK):
+            distances = self._distances(self.codes.take(part))
+            activity[part] = self.kernel.activity(distances)
+            np.fill_diagonal(distances[:, part], np.inf)
+            self.spacings[part] = distances.min(axis=1)
+        self._strengths, self.residuals = inhibit(activity, self.kernel.ridge, centred)
+        if tunable:
+            self.readout.calibrate(targets - self.residuals, targets)
+        elif signals.texts and task is Task.CATEGORY:
+            # A few texts share so few words that class sizes would decide. Make an unrelated text favour no class.
+            unrelated = self.kernel.activity(self.codes.norms + np.float32(CODE_LENGTH**2))
+            self._mean = 1 / len(self._mean) - unrelated @ self._strengths
+        # One code is multiplied with the basis nearly twice as fast when that lies in columns.
+        self.codes = replace(self.codes, dense=np.asfortranarray(self.codes.dense))
+        self.shares: Counter[str] = Counter()
+        """The share of attention on each attribute that is used."""
+        for group, weight in zip(self.receptors.groups, self._weights.tolist(), strict=True):
+            self.shares[group.attribute] += weight
+
+    def _tune(self, signals: Signals, centred: np.ndarray, tunable: bool) -> None:
+        weights = equal_weights(self.receptors)
+        if self.task is Task.LABELS:
+            # A rare label has little variance, and would have little say in what gets attention.
+            centred = centred / np.sqrt(centred.std(axis=0) + 0.01)
+        if tunable and len(weights) > 1:
+            weights = learn_weights(self.receptors, signals, centred)
+        self._weights = weights / weights.sum()
+        self.codes = self.receptors.encode(signals, self._weights)
+        self.kernel = Kernel()
+        if tunable and len(weights):
+            sample = slice(_KERNEL_SAMPLE)
+            distances = self.codes.take(sample).mutual_distances()
+            self.kernel = choose_kernel(distances, centred[sample], float(weights.sum()))
+
+    def encode(self, cells: Cells) -> Codes:
+        return self.receptors.encode(self.receptors.sense(cells), self._weights)
+
+    def estimate(self, codes: Codes) -> np.ndarray:
+        """Return the scores that the basis alone gives to some codes."""
+        return self._mean + self.kernel.activity(self._distances(codes)).astype(float) @ self._strengths
+
+    def _distances(self, codes: Codes) -> np.ndarray:
+        distances = codes.dense @ self.codes.dense.T
+        for products, bag in zip(distances, codes.bags, strict=False):
+            products += self._postings.products(bag)
+        distances *= -2
+        distances += codes.norms[:, None]
+        distances += self.codes.norms
+        return distances
+
+
+def learn_model(plan: Plan, basis: Cells) -> Model:
+    """Learn a plan's task. Whole numbers that repeat are learned as classes if that predicts them better."""
+    model, name = Model(plan, plan.task, basis), plan.question.targets[0]
+    numbers = basis.column(name)
+    undecided = plan.question.task is None and name not in plan.declared
+    if not (undecided and isinstance(model.readout, NumberReadout) and may_be_codes(numbers)):
+        return model
+    sample = basis.take(slice(max(_TRIAL, _TRIAL_PER_CLASS * len(np.unique(numbers)))))
+    trial = Model(plan, Task.CATEGORY, sample)
+    targets = trial.readout.targets(sample)
+    classes = numbers[targets.argmax(axis=0)][(targets - trial.residuals).round(6).argmax(axis=1)]
+    if not codes_predict_better(numbers, classes, model.readout.deviation * model.residuals[:, 0]):
+        return model
+    return trial if len(sample) == len(basis) else Model(plan, Task.CATEGORY, basis)
