@@ -14,7 +14,7 @@ from .engine.engine import Engine, Progress
 from .engine.gateway import FullAccess, Gateway
 from .engine.supervisor import supervised_worker
 from .engine.system_tables import FORMAT, MEMORY, ROOT, SYSTEM_TABLES
-from .errors import DamagedError
+from .errors import DamagedError, NotFoundError
 from .kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .listing import MemoryPage, list_memories
 from .memory import KINDS, Memory
@@ -22,6 +22,7 @@ from .migration import open_format, upgrade_memories
 from .stores import open_backend
 from .stores.backend import Mode
 from .transfer.exporting import export_memories
+from .transfer.foreign import ForeignFile, import_sentences
 from .transfer.importing import import_memories
 from .transfer.lines import ExportFile
 from .validation import check_list, to_json
@@ -89,6 +90,17 @@ class Store:
         """Add an export's memories, all or none. `names` picks some, and says what each is to be called."""
         chosen = {name: name for name in export.names} if names is None else names
         import_memories(self.engine, export, chosen, progress)
+
+    def import_foreign(self, file: ForeignFile, names: Mapping[str, str] | None = None) -> int:
+        """Add another product's memories, and return how many sentences were new or updated. It is safe to repeat.
+
+        `names` picks some, and says which memory each goes into.
+        """
+        chosen = {name: name for name in file.names} if names is None else names
+        if missing := chosen.keys() - set(file.names):
+            raise NotFoundError(f"{file.path} holds no memory called {min(missing)!r}.")
+        targets = {name: self.memory(target) for name, target in chosen.items()}
+        return sum(import_sentences(memory, file.sentences[name]) for name, memory in targets.items())
 
     def consolidate_in_background(self) -> None:
         """Consolidate every memory in a child process, until the store is closed or this process ends."""

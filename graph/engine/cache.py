@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-_ENTRY_BYTES = 2_000
+_ENTRY_BYTES = 4_000
+"""What an entry takes beside its value, as measured: its lock, its wrapper and the cached head of its memory."""
 
 
 class Sized(Protocol):

@@ -115,8 +115,18 @@ def _refuse_other_files(path: Path) -> None:
 
 
 def _starts_as_export(path: Path) -> bool:
+    """Whether a file begins like an export, or like one that was cut short."""
     with path.open("rb") as file:
         return orjson.dumps({"format": _FORMAT}).startswith(file.read(len(_FORMAT) + 12))
+
+
+def is_export(path: Path) -> bool:
+    """Whether a file is for `ExportFile` to read. One that cannot be opened is, so that it names the cause."""
+    try:
+        with path.open("rb") as file:
+            return _FORMAT.encode() in file.read(len(_FORMAT) + 32)
+    except OSError:
+        return True
 
 
 class ExportFile:

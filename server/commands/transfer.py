@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..options import DEFAULT_STORE, EncoderOption, OnlyMemoryOption, StoreOption, existing
-from ..output import say
+from ..output import counted, say
 
 
 def export(
@@ -20,11 +20,11 @@ def export(
 
     with connect(store, create=False) as opened, progress_bar("Exporting") as progress:
         names = opened.export_memories(file, None if memory is None else [existing(opened, memory).name], progress)
-    say(f"Exported {_counted(names)} to {file}.")
+    say(f"Exported {_memories(names)} to {file}.")
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="A file from `pulsemem export`.")],
+    file: Annotated[Path, typer.Argument(help="An export, an MCP memory.jsonl, or mem0's get_all as JSON.")],
     store: StoreOption = DEFAULT_STORE,
     memory: OnlyMemoryOption = None,
     new_name: Annotated[
@@ -32,18 +32,30 @@ def import_(
     ] = None,
     encoder: EncoderOption = None,
 ) -> None:
-    """Add the memories in an export to a store, all or none. Their names must be free."""
+    """Add the memories in an export to a store, all or none. Their names must be free.
+
+    Another product's file is added to the memory `default`, or to one for each of mem0's users. Importing it again
+    adds only what is new.
+    """
     from ...graph import BadInputError, ExportFile, connect
+    from ...graph.transfer.foreign import ForeignFile
+    from ...graph.transfer.lines import is_export
     from ..progress import progress_bar
 
-    export_file = ExportFile(file)
-    names = export_file.names if memory is None else [memory]
+    source = ExportFile(file) if is_export(file) else ForeignFile(file)
+    if isinstance(source, ForeignFile) and len(source.names) == 1 and new_name is None:
+        memory, new_name = None, memory  # There is nothing to choose, so --memory says where it goes.
+    names = source.names if memory is None else [memory]
     if new_name is not None and len(names) != 1:
         raise BadInputError(f"--as needs one memory, and {file} holds {len(names):,}: choose one with --memory.")
+    targets = {name: name if new_name is None else new_name for name in names}
     with connect(store, encoder=encoder) as opened, progress_bar("Importing") as progress:
-        opened.import_memories(export_file, {name: name if new_name is None else new_name for name in names}, progress)
-    say(f"Imported {_counted(names)}.")
+        if isinstance(source, ExportFile):
+            opened.import_memories(source, targets, progress)
+            return say(f"Imported {_memories(names)}.")
+        count = opened.import_foreign(source, targets)
+    say(f"Imported {counted(count, 'sentences')} into {_memories(list(targets.values()))}.")
 
 
-def _counted(names: list[str]) -> str:
+def _memories(names: list[str]) -> str:
     return f"the memory {names[0]!r}" if len(names) == 1 else f"{len(names):,} memories"
