@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -63,6 +64,7 @@ _UNSHOWN = frozenset(
 )
 _UNSHOWN_ROLES = ("navigation", "search")
 _UNSHOWN_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_MENU = re.compile(r"(?:nav|navbar|menu|breadcrumbs?|\btoc|\btoctree|sidebar)(?![a-z])", re.IGNORECASE)
 _SPECIAL = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|[!#]$")
 _BLOCK_MARK = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=-]))", re.MULTILINE)
 _SPACE = re.compile(r"\s+")
@@ -125,7 +127,7 @@ def _contents(element: Element, depth: int) -> list[str]:
     for child in element:
         if not _is_shown(child):
             pass
-        elif child.tag in _BLOCKS or any(each.tag in _BLOCKS for each in child.iterdescendants()):
+        elif child.tag in _BLOCKS or (len(child) and next(child.iterdescendants(*_BLOCKS), None) is not None):
             blocks += _paragraph(run), *_block(child, depth)
             run = []
         else:
@@ -154,15 +156,17 @@ def _block(element: Element, depth: int) -> list[str]:
 
 def _list_items(element: Element, depth: int) -> Iterator[str]:
     start = element.get("start", "")
+    marks = (f"{each.get('class')} {each.get('id')}" for each in (element, *islice(element.iterancestors(), 2)))
+    is_menu = any(map(_MENU.search, marks))
     for number, item in enumerate(element, int(start) if start.isdecimal() and len(start) < 7 else 1):
-        blocks = _block(item, depth) if _is_shown(item) and not _is_contents_entry(item) else []
+        blocks = _block(item, depth) if _is_shown(item) and not _is_menu_entry(item, is_menu) else []
         if blocks := list(filter(None, [*blocks, _paragraph([_escaped(item.tail)])])):
             yield _list_item(f"{number}. " if element.tag == "ol" else "- ", blocks)
 
 
-def _is_contents_entry(item: Element) -> bool:
-    """Return whether a list item holds nothing but links to places in the same page."""
-    links = [link for link in item.iter("a") if link.get("href", "").startswith("#")]
+def _is_menu_entry(item: Element, is_menu: bool) -> bool:
+    """Return whether a list item holds nothing but links: any links in a menu, and otherwise those within the page."""
+    links = item.xpath(".//a[not(ancestor::a)]" + ("" if is_menu else "[starts-with(@href, '#')]"))
     return bool(links) and "".join("".join(map(_text, links)).split()) == "".join(_text(item).split())
 
 

@@ -30,9 +30,9 @@ _POLL_SECONDS = 0.02
 def run_isolated(convert: Callable[[Content], Result], content: Content, size: int, what: str) -> Result:
     """Return `convert(content)`, for a function that is defined at the top of a module."""
     process, pipe = _worker()
-    most_bytes = process.memory_info().rss + _LEAST_BYTES + _BYTES_PER_BYTE * size
-    most_seconds = sum(process.cpu_times()[:2]) + _LEAST_SECONDS + _SECONDS_PER_BYTE * size
     try:
+        most_bytes = process.memory_info().rss + _LEAST_BYTES + _BYTES_PER_BYTE * size
+        most_seconds = sum(process.cpu_times()[:2]) + _LEAST_SECONDS + _SECONDS_PER_BYTE * size
         pipe.send((convert, content))
         while not pipe.poll(_POLL_SECONDS):
             if process.memory_info().rss > most_bytes or sum(process.cpu_times()[:2]) > most_seconds:

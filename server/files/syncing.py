@@ -15,7 +15,7 @@ from ..progress import progress_bar
 from .folders import Listing, list_folder, sources_from
 from .formats.json_array import NoArrayError
 from .learning import EmptyFileError, Learner
-from .lines import STDIN, open_lines, source_of, title_of
+from .lines import STDIN, is_pipe, open_lines, source_of, title_of
 from .receipts import digest_of
 
 _PAUSE_SECONDS = 0.5
@@ -65,48 +65,57 @@ class Sync:
     refused: int = 0
 
     def run(self, source: str | None = None, only: set[str] | None = None) -> None:
-        """Learn the files, or `only` those of these sources, and forget the folders' files that are gone."""
-        held = set(self.learner.memory.source_names()) if self.inputs.folders else set()
-        folders = self.inputs.folders if source is None else ()
+        """Learn the files, or `only` those of these sources. With a `source`, that is the name of the one file.
+
+        What is gone is forgotten first, so that a table's old edition has no effect on how its new one is read.
+        """
+        folders = self.inputs.folders if source is None else {}
+        held = set(self.learner.memory.source_names()) if folders else set()
         gone = {each for top in folders for each in sources_from(top, held)} - self.inputs.files.keys()
-        by_content = {self.learner.receipts.content_of(each): each for each in sorted(gone)}
-        by_content.pop(None, None)
+        files = {own: file for own, file in self.inputs.files.items() if only is None or own in only}
+        moved = self._move(gone, {own: file for own, file in files.items() if own not in held})
+        for each in sorted(gone - {*moved.values()}):
+            self._forget(each)
         skipped: defaultdict[str, list[str]] = defaultdict(list)
         for listing in self.inputs.folders.values() if only is None else ():
             for reason, paths in listing.skipped.items():
                 skipped[reason] += paths
-        for own, file in self.inputs.files.items():
-            if only is not None and own not in only:
-                continue
+        for own, file in files.items():
+            in_folder = own not in self.inputs.named
             try:
-                moved_from = self._move(file, by_content) if own not in held and source is None else None
-                gone -= {moved_from}
                 with progress_bar(f"Learning {title_of(file)}") as progress:
-                    learned = self.learner.learn(file, source, progress, in_folder=own not in self.inputs.named)
-                self._report(file, learned, moved_from)
+                    learned = self.learner.learn(file, source, progress, in_folder)
+                self._report(file, learned, moved.get(own))
             except BadInputError as error:
-                if own in self.inputs.named or not isinstance(error, EmptyFileError | NoArrayError):
+                if in_folder and isinstance(error, EmptyFileError):
+                    skipped["empty"].append(file)
+                    if own in held:
+                        self._forget(own)
+                elif in_folder and isinstance(error, NoArrayError) and own not in held:
+                    skipped["JSON that is no table"].append(file)
+                else:
                     self.refused += 1
                     tell(f"pulsemem: {error}")
-                else:
-                    is_empty = isinstance(error, EmptyFileError)
-                    skipped["empty" if is_empty else "JSON that is no table"].append(file)
-                    gone |= {own} & held if is_empty and folders else set()
-        for each in sorted(gone):
-            self._forget(each)
         for line in _skipped_lines(skipped):
             tell(line)
 
-    def _move(self, file: str, by_content: dict[Any, str]) -> str | None:
-        """If a new file has the content of one that is gone, give it that one's items. Return the old source."""
-        if not by_content or not os.path.isfile(file):
-            return None
-        with open_lines(file, None) as lines:
-            old = by_content.pop(digest_of(lines.read_bytes()), None)
-        if old:
-            self.learner.memory.move_source(old, source_of(file))
-            self.learner.receipts.drop(old)
-        return old
+    def _move(self, gone: set[str], new: dict[str, str]) -> dict[str, str]:
+        """Give each new file the items of one that is gone and had the same content. Return the old sources by new."""
+        by_content: defaultdict[str, list[str]] = defaultdict(list)
+        for old in sorted(gone, reverse=True):
+            if digest := self.learner.receipts.content_of(old):
+                by_content[digest].append(old)
+        moved = {}
+        for own, file in new.items() if by_content else ():
+            if is_pipe(file):
+                continue
+            # A file that cannot be read is reported when it is learned.
+            with suppress(BadInputError), open_lines(file, None) as lines:
+                if same := by_content.get(digest_of(lines.read_bytes())):
+                    self.learner.memory.move_source(same[-1], own)
+                    moved[own] = same.pop()
+                    self.learner.receipts.drop(moved[own])
+        return moved
 
     def _report(self, file: str, learned: Learned, moved_from: str | None) -> None:
         self.results.append(asdict(learned) | ({"changed": True, "movedFrom": moved_from} if moved_from else {}))

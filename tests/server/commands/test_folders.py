@@ -23,9 +23,9 @@ def test_deleted_files_are_forgotten_and_moved_ones_keep_their_ids(pulsemem, wri
     (tmp_path / "shop/new").mkdir()
     (tmp_path / "shop/hours.md").rename("shop/new/times.md")
     assert pulsemem("learn", "shop").splitlines() == [
-        "shop/new/times.md: 1 sentence, moved from shop/hours.md",
         "shop/offer.md: gone, forgot 1 sentence",
         "shop/prices.csv: gone, forgot 1 record",
+        "shop/new/times.md: 1 sentence, moved from shop/hours.md",
     ]
     (after,) = memory.sentences().items
     assert (after.id, after.source) == (before.id, str(tmp_path / "shop/new/times.md"))
@@ -38,7 +38,7 @@ def test_only_what_the_folder_would_list_is_forgotten(pulsemem, write, memory, t
     for source in [*others, "shop/a.md", f"{tmp_path}/shop/gone.md"]:  # The last is as an earlier version left it.
         memory.learn_text(source, "Old.", TextFormat.MARKDOWN)
     write("shop/new.md", "New.")
-    assert pulsemem.json("learn", "shop")[-1]["forgotten"] == 1
+    assert pulsemem.json("learn", "shop")[0]["forgotten"] == 1
     assert set(memory.source_names()) == {*others, "shop/a.md", f"{tmp_path}/shop/new.md"}
 
 
