@@ -8,10 +8,11 @@ import strawberry
 from strawberry.scalars import JSON
 
 from .. import graph
+from ..graph.kinds.sentences.types import CONTEXT_CHARACTERS
 from .common import NEXT_PAGE, about, blocking, field, optional
 
 ID = "Makes the write safe to repeat: the same id with the same content changes nothing, and with other is a CONFLICT."
-KEY = 'Names a fact, such as "home". A later sentence with the same key supersedes this one, for good.'
+KEY = 'Names a fact, such as "home". Of two sentences with one key, the later by time supersedes the other.'
 SOURCE = "The document or conversation that it is part of. Neighbours in a source help each other answer."
 SPEAKER = "Who said it. A question that names the speaker favours their sentences."
 TIME = "When it was said, with a UTC offset. A question that names the date favours it."
@@ -35,6 +36,7 @@ class SentenceInput:
 class SentenceFilter:
     ids: list[strawberry.ID] | None = optional("It has one of these ids.")
     key: str | None = optional("It has this key.")
+    has_key: bool | None = optional("It has a key, or with false has none.")
     source: str | None = optional("It is from this source.")
     speaker: str | None = optional("It is by this speaker.")
     since: datetime | None = optional("Its time, or else its storedAt, is this or later.")
@@ -70,6 +72,7 @@ class Sentence:
     key: str | None = field(KEY)
     superseded: bool = field("Whether a later sentence has taken its key.")
     heading: str | None = field("The nearest heading above it in a Markdown document.")
+    title: str | None = field("What its document is about: its title, or else its file's name.")
 
 
 @strawberry.type(description="Part of a list of sentences.")
@@ -98,13 +101,23 @@ class Contribution:
     charge: float = field("How much it gave.")
 
 
+@strawberry.type(description="A sentence that a chain passed through.")
+class ChainLink:
+    sentence: Sentence = field("The sentence.")
+    name: str = field("The name in it that led to the next sentence.")
+
+
 @strawberry.type(description="A sentence that responds to a question.")
 class Match:
     sentence: Sentence = field("The sentence.")
     score: float = field("The charge that it collected. Comparable only within one answer.")
+    chain: list[ChainLink] = field("The sentences that led to this one, from the first; empty for a direct match.")
+    replaced_by: Sentence | None = field(
+        "The next sentence by the same speaker that gives another value for the same thing, or denies it."
+    )
     because: list[Contribution] = field("Why it responded. The charges add up to the score.")
 
-    @blocking(str, "The sentence among its neighbours that pass the same filter, formatted as it was stored.")
+    @blocking(str, "The sentence among its neighbours that pass the same filter, as stored and with their speakers.")
     def passage(
         match: strawberry.Parent[graph.Match],  # pyright: ignore[reportGeneralTypeIssues]
         before: Annotated[int, about("How many sentences of its source to show before it.")] = 1,
@@ -115,7 +128,16 @@ class Match:
 
 @strawberry.type(description="The stored sentences that answer a question.")
 class Answer:
-    best: Match | None = field("The first match; null when no stored sentence responds.")
-    matches: list[Match] = field("Best first; a tie goes to the newer.")
-    confidence: float = field("0 to 1: how much of the question the best match accounts for.")
+    best: Match | None = field("The first match; null when the memory most likely does not hold the answer.")
+    matches: list[Match] = field("Best first, even when `best` is null. A tie goes to the newer.")
+    confidence: float = field("0 to 1: the chance that the first match is right.")
     unknown_words: list[str] = field("The question's words that no stored sentence holds.")
+
+    @blocking(str, "The text for a prompt: the matches with their chains and neighbours, and who said each and when.")
+    def context(
+        answer: strawberry.Parent[graph.Answer],  # pyright: ignore[reportGeneralTypeIssues]
+        max_characters: Annotated[
+            int, about("The most characters. The best matches get the room first.")
+        ] = CONTEXT_CHARACTERS,
+    ) -> str:
+        return answer.context(max_characters)

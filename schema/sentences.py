@@ -59,9 +59,11 @@ class SentenceQuery:
         where: Where = UNSET,
         also: Annotated[list[str] | None, about("More memories to ask, as if all were one.")] = UNSET,
         per_source: Annotated[int | None, about("The most matches from one source.")] = UNSET,
+        hops: Annotated[int, about("The most sentences in a chain, from 1 to 4. With 1, no chain is followed.")] = 4,
+        now: Annotated[datetime | None, about('From when "yesterday" counts; the present by default.')] = UNSET,
     ) -> graph.Answer:
         others = (info.context.memory(name).name for name in also) if also else UNSET
-        options = given(also=others, per_source=per_source)
+        options = given(also=others, per_source=per_source, hops=hops, now=now)
         return info.context.memory(memory).ask(question, limit, _filter(where), **options)
 
 
@@ -106,12 +108,16 @@ class SentenceMutation:
         replace: Annotated[
             bool, about("Take the place of what the source held. The same document again changes nothing.")
         ] = False,
+        id: Annotated[
+            strawberry.ID | None,
+            about("The sentences get the ids id-1, id-2 and so on, so the call is safe to repeat."),
+        ] = UNSET,
         source: Source = UNSET,
         speaker: Speaker = UNSET,
         time: Time = UNSET,
         metadata: Metadata = UNSET,
     ) -> list[graph.Sentence]:
-        fields = given(source=source, speaker=speaker, time=time, metadata=metadata)
+        fields = given(id=id, source=source, speaker=speaker, time=time, metadata=metadata)
         return info.context.memory(memory).store_text(
             text, format=graph.TextFormat(format.value), replace=replace, **fields
         )

@@ -1,22 +1,31 @@
-"""Asking a question: the charge that episodes collect from its words (dissertation 4.3, 4.4)."""
+"""Asking a question: the charge that episodes collect from its words (dissertation 4.3, 4.4), and chains of them."""
 
+from .answer import answer
+from .chains import MOST_HOPS
+from .confidence import LEAST_CONFIDENCE
 from .episodes import Episode
 from .index import EpisodeIndex
 from .meaning import Meaning, Vectors, pack_vector, trust_in
 from .names import Name, Names, name_key, names_of
-from .ranking import Contribution, Ranking
+from .ranking import Contribution, Found, Ranking
+from .search import Part
 from .statements import NEAREST_RIVALS, replaces, topics_of
 
 __all__ = [
+    "LEAST_CONFIDENCE",
+    "MOST_HOPS",
     "NEAREST_RIVALS",
     "Contribution",
     "Episode",
     "EpisodeIndex",
+    "Found",
     "Meaning",
     "Name",
     "Names",
+    "Part",
     "Ranking",
     "Vectors",
+    "answer",
     "name_key",
     "names_of",
     "pack_vector",

@@ -14,7 +14,7 @@ from .episodes import EpisodeTable
 from .lexicon import Lexicon
 from .meaning import LEAST_NEARNESS, Meaning
 from .sources import Sources
-from .traits import HAS_NUMBER, HAS_TIME, IS_QUESTION, SPEAKER_BITS
+from .traits import HAS_NUMBER, HAS_TIME, IS_QUESTION, SAYS_LITTLE, SPEAKER_BITS, UNINFORMATIVE
 from .wave import Wave
 
 FATIGUE, SIZE_EFFECT = 0.6, 0.3
@@ -27,10 +27,12 @@ ORDER_SHARE = 0.2
 SPEAKER_GAIN = 1.5
 WANTED_GAIN = 1.3
 QUESTION_GAIN = 0.9
+LITTLE_GAIN = 0.6
 A_SPEAKER = 1 << SPEAKER_BITS.start
 _TRAITS = np.arange(1 << SPEAKER_BITS.stop)
 GAINS = (
     np.where(_TRAITS & IS_QUESTION, QUESTION_GAIN, 1)
+    * np.where(_TRAITS & SAYS_LITTLE, LITTLE_GAIN, 1)
     * np.where(_TRAITS >= A_SPEAKER, SPEAKER_GAIN, 1)
     * np.where(_TRAITS & (HAS_TIME | HAS_NUMBER), WANTED_GAIN, 1)
 )
@@ -68,6 +70,8 @@ class Charges(NamedTuple):
     """The traits that count: an index of `GAINS`."""
     around: Integers
     """The slots of the episode and its neighbours."""
+    heading_start: Integers
+    """The position from which a term is of the episode's heading."""
 
 
 def cell_size(lengths: Floats, statistics: Statistics) -> Floats:
@@ -91,7 +95,7 @@ def collect(
     involved = blank_and_distinct(around.ravel())
     around = around.T.copy()
     columns = table.numbering.of(involved, table.used)[around]
-    repeats, first = _occurrences(involved, stimulus, table, lexicon)
+    repeats, first = occurrences(involved, stimulus, table, lexicon)
     # A cell tires of a repeated cue (eq. 3-20).
     responses = (repeats / (repeats + cell_size(table.length[involved], statistics))).take(columns, 1)
     first = first.take(columns[0], 1)
@@ -101,7 +105,7 @@ def collect(
     own = responses[:, 0]
     own *= _EARLINESS.take(first, mode="clip")
     sensed = np.maximum.reduce(responses, 1)
-    gains = table.traits[slots] & (IS_QUESTION | stimulus.wanted)
+    gains = table.traits[slots] & (UNINFORMATIVE | stimulus.wanted)
     if label_end > topic_end:
         labelled = sensed[topic_end:label_end] = first[topic_end:label_end] < _ABSENT
         if stimulus.speaker_end > topic_end:
@@ -121,7 +125,8 @@ def collect(
         scores += meant[1]
         responds |= meaning.nearness[slots] > LEAST_NEARNESS
     scores *= GAINS[gains]
-    return Charges(scores, responds, repeats.take(columns[0], 1), first, own, parts, meant, gains, around)
+    repeats = repeats.take(columns[0], 1)
+    return Charges(scores, responds, repeats, first, own, parts, meant, gains, around, table.heading_start[slots])
 
 
 def _meant(nearness: Floats, shares: Floats) -> Floats:
@@ -131,7 +136,7 @@ def _meant(nearness: Floats, shares: Floats) -> Floats:
     return np.array((responses[0], np.maximum(responses[0], lent)))
 
 
-def _occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexicon: Lexicon) -> tuple[Floats, Integers]:
+def occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexicon: Lexicon) -> tuple[Floats, Integers]:
     """Return, by cue and episode, the summed strength of the terms it reaches and the position of the first."""
     width = len(slots)
     terms, cues, strengths = zip((-1, 0, 0.0), *stimulus.links, strict=True)

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Integers, Numbering, grown
-from .language import QUESTION_MARKS
-from .traits import IS_QUESTION
+from .arrays import Floats, Integers, Mask, Numbering, grown
+from .traits import SAYS_LITTLE, traits_of_text
 
 _PLACE_STEP = 2.0**-32
-_WHOLE = ("place", "traits", "heading_start", "start", "size", "moment")
+_WHOLE = ("place", "traits", "heading_start", "start", "size", "moment", "wording")
 _RECORD = np.dtype([*((name, np.int64) for name in _WHOLE), ("length", np.float64), ("bulk", np.float64)])
 """An episode's properties lie together, so that reading the first brings the others into the processor's cache."""
 
@@ -71,6 +70,10 @@ class EpisodeTable:
         arrays = self._records.nbytes + 17 * len(self.alive) + self.numbering.nbytes + self._terms.nbytes
         return arrays + self._text_bytes
 
+    def informative(self) -> Mask:
+        """Mark the episodes that are neither a question nor an empty reply."""
+        return self.traits[: self.used] & SAYS_LITTLE == 0
+
     def episode(self, slot: int) -> Episode:
         """Return a live episode."""
         return Episode._make((self.texts[slot], self.place.item(slot), *self._settings[slot], self.moment.item(slot)))
@@ -95,10 +98,11 @@ class EpisodeTable:
         heading_starts, lengths, sizes = np.add.accumulate([list(map(len, part)) for part in parts]) // 4
         self.heading_start[new], self.length[new], self._size[new] = heading_starts, lengths, sizes
         self.alive[new] = True
+        self.wording[new] = [hash((episode.text.casefold().strip(" .!"), episode.speaker)) for episode in episodes]
         self._start[new] = np.add.accumulate(sizes) - sizes + self._terms_used
         self.place[new] = [episode.place for episode in episodes]
         self.bulk[new] = self.length[new] - _PLACE_STEP * self.place[new]
-        self.traits[new] = [IS_QUESTION * episode.text.rstrip().endswith(QUESTION_MARKS) for episode in episodes]
+        self.traits[new] = [traits_of_text(episode.text) for episode in episodes]
         slots = np.arange(new.start, new.stop).repeat(sizes)
         np.bitwise_or.at(self.traits, slots, np.frombuffer(term_traits, np.int64)[terms])
         self._terms = grown(self._terms, self._terms_used + len(terms))
@@ -139,6 +143,8 @@ class EpisodeTable:
         self._records = records
         self.place: Integers = records["place"]
         self.moment: Integers = records["moment"]
+        self.wording: Integers = records["wording"]
+        """A hash of the text and the speaker, which copies of a sentence share. It is valid only in this process."""
         self.traits: Integers = records["traits"]
         self.heading_start: Integers = records["heading_start"]
         self.length: Floats = records["length"]

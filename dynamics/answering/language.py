@@ -31,6 +31,7 @@ _IRREGULAR = """become became, begin began begun, break broke broken, bring brou
     sell sold, send sent, sing sang sung, sit sat, sleep slept, speak spoke spoken, spend spent, stand stood,
     steal stole stolen, swim swam, take took taken, teach taught, tell told, think thought, throw threw thrown,
     understand understood, wake woke woken, wear wore worn, win won, write wrote written,
+    birth born, die death, choose choice, lose loss,
     child children, foot feet, knife knives, man men, mouse mice, tooth teeth, wife wives, wolf wolves, woman women"""
 BASE_FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
 """Irregular English forms, which a stemmer cannot reduce."""
@@ -85,3 +86,32 @@ FILLERS = _words(
 RELATIVE_DAYS = _words("yesterday today tonight tomorrow")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 ABBREVIATIONS = _words("dr mr mrs ms mx prof st mt jr sr inc ltd co corp bros vs")
+
+FRAMING = re.compile(
+    r"^\W*(?:(?:please|hey|hi|ok|okay|so|sorry|(?:can|could|would|will) you|i (?:want|need|would like) to know|i forgot"
+    r"|(?:tell|remind|show) (?:me|us)(?: (?:all|more|everything|something|anything))?(?: about| of)?|explain|describe"
+    r"|(?:what )?do (?:you|we) (?:happen to )?(?:know|remember|recall)(?: about| of)?|what can you tell me about"
+    r"|what (?:did|have) i (?:tell|told|say|said)(?: you)? about|what(?: is|'s) meant by|define)\b[\s,:]*)+"
+    r"|(?<=^what) happened(?= (?:on|in|last|this|yesterday|today|\w+ \w+ ago)\b)"
+    r"|(?<=\w) (?:mean|stand for|again|please)(?=\W*$)",
+    re.IGNORECASE,
+)
+"""Words that put a question, and are no part of what it asks about."""
+ASKS_FOR_EARLIER = re.compile(
+    r"\b(?:before|previous(?:ly)?|earlier|former(?:ly)?|used?(?= to\b)|(?<!how )old|original(?:ly)?|initial(?:ly)?)\b",
+    re.IGNORECASE,
+)
+ASKS_FOR_LATEST = re.compile(r"\b(?:latest|last|newest|recent(?:ly)?)\b", re.IGNORECASE)
+ASKS_FOR_EARLIEST = re.compile(r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?)\b", re.IGNORECASE)
+TIME_ADVERBS = _words("now currently current still nowadays anymore ever usually")
+"""A question may have these although its answer does not."""
+SAYS_NOTHING = re.compile(
+    r"\W*(?:(?:hmm+|um+|oh|ok|okay|well|sorry|sure|good question|(?:just |give me |wait )?(?:a|one) "
+    r"(?:moment|sec(?:ond)?|minute)|hold on|hang on|checking|no (?:idea|clue)|(?:i'?m |i am )?not sure|never mind"
+    r"|i (?:do ?n[o']t|can'?t|cannot) (?:know|remember|recall|find|tell|say)(?: \w+){0,2}"
+    r"|(?:let me|i'll|i will) (?:check|see|think|look|find|have a look)(?: \w+){0,4})\b\W*)+$",
+    re.IGNORECASE,
+)
+"""A reply that puts an answer off, or says that there is none."""
+SAYS_YES_OR_NO = re.compile(r"\W*(?:(?:yes|yeah|yep|no|nope|sure|ok|okay|thanks|please|i do|i don't)\b\W*)+$", re.I)
+ASKS_YES_OR_NO = re.compile(r"\W*(?:am|is|are|was|were|do|does|did|ha(?:s|ve|d)|can|could|will|would|should)", re.I)

@@ -1,10 +1,12 @@
 """The names of one memory, and the episodes that are about each or mention it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
-from .arrays import Integers
+from .arrays import Integers, distinct
 from .episodes import Episode, EpisodeTable
 from .holders import Holders
 from .names import Name, Names, names_of
@@ -13,10 +15,25 @@ from .sources import Sources
 
 LONGEST_CONTINUATION = 8
 """How many sentences in a row can begin with a pronoun and still be about the one before them."""
+HUB, LONGEST_DOCUMENT, FEW_MENTIONS = 200, 1000, 12
+"""These bound the work of a hop: the most sentences about a name, under a title, and that only mention a name."""
 
 # An entry is a slot, shifted left, with these bits.
 _PROPER, _ABOUT, _TITLE, _REFERENT = 1, 2, 4, 8
 _SHIFT = 4
+
+
+class Holding(NamedTuple):
+    """The live episodes that have a name. A list is empty if the name is too common for a chain to follow it."""
+
+    titled: list[int]
+    """Those of the documents that have it as a title."""
+    about: list[int]
+    """The others that are about it."""
+    mentioning: list[int]
+    subjects: int
+    """How many documents and other episodes are about it."""
+    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
 
 
 class NameIndex:
@@ -25,6 +42,7 @@ class NameIndex:
     def __init__(self, table: EpisodeTable, sources: Sources) -> None:
         self._table, self._sources = table, sources
         self._entries = Holders()
+        self._holdings: LRUCache[str, Holding] = LRUCache(1024)
         self._continuing: dict[int, int] = {}
         """By place, the slots of the episodes that begin with a pronoun."""
 
@@ -48,6 +66,32 @@ class NameIndex:
             if names.continues:
                 self._continuing[episode.place] = slot
         self._entries.add(entries)
+        self.changed()
+
+    def changed(self) -> None:
+        """Drop what was worked out from the episodes as they were."""
+        self._holdings.clear()
+
+    def holding(self, key: str) -> Holding:
+        """Return what a chain needs to know of a name."""
+        if (holding := self._holdings.get(key)) is None:
+            entries = self._live(key)
+            slots, roles = entries >> _SHIFT, entries & (_ABOUT | _TITLE)
+            titled, subjects = slots[roles > _ABOUT], slots[roles == _ABOUT]
+            sources = len(distinct(self._sources.of_slot[titled])) + len(subjects)
+            about = sorted(self._about(entries[roles <= _ABOUT]) - {*titled.tolist()}) if len(entries) <= HUB else []
+            if len(entries) > HUB >= len(subjects):
+                about = sorted(self._about(entries[roles == _ABOUT]))
+            mentions = slots[roles == 0]
+            holding = Holding(
+                titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]].tolist(),
+                about,
+                mentions.tolist() if len(mentions) <= FEW_MENTIONS else [],
+                sources,
+                len(slots),
+            )
+            self._holdings[key] = holding
+        return holding
 
     def of(self, slot: int) -> Names:
         """Return an episode's names. One that begins with a pronoun is also about whom that stands for."""
@@ -83,12 +127,12 @@ class NameIndex:
         entries = self._live(key)
         if not len(slots := entries[entries & _PROPER != 0] >> _SHIFT):
             return None
-        about, mentions, _ = self._own(slots.item(self._table.place[slots].argmin()))
+        about, mentions, *_ = self._own(slots.item(self._table.place[slots].argmin()))
         return next(name for name in (*about, *mentions) if name.key == key)
 
-    def counts(self, prefix: str = "") -> dict[str, int]:
-        """Map the key of each proper name that has this prefix to the number of episodes about or mentioning it."""
-        found = ((key, self._live(key)) for key in self._entries.packed if key.startswith(prefix))
+    def counts(self, wanted: Callable[[str], bool]) -> dict[str, int]:
+        """Map the key of each wanted proper name to the number of episodes about or mentioning it."""
+        found = ((key, self._live(key)) for key in self._entries.packed if wanted(key))
         return {
             key: len({*(entries >> _SHIFT).tolist(), *self._about(entries)})
             for key, entries in found

@@ -1,4 +1,7 @@
-"""The names that a sentence is about, and those that it mentions. Nothing here depends on what a memory holds."""
+"""The names that a sentence is about, and those that it mentions. Nothing here depends on what a memory holds.
+
+The stored graph holds these names and `check` recounts them, so the format's version covers this module's results.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +21,7 @@ SHORT_SENTENCE = 24
 
 NAME = (
     r"(?:[WV]|[TDC](?=[WV])|(?<=[a-z])[ABHRFJ](?=[A-HJ-Y]))"
-    rf"(?:[A-HJ-Y]|d(?![wv])|I(?=[jJb.,]|$)|ja?(?=[A-HJ-Y])){{0,{LONGEST_NAME - 1}}}"
+    rf"(?:[A-HJ-Y]|d(?![wv])|I(?=[jJb.,]|$)|(?:ja?|a)(?=[A-HJ-Y])){{0,{LONGEST_NAME - 1}}}"
 )
 """A run of capitalised words, which may hold a number, and "of" or the like."""
 _OWNED = r"[mM](?:[wv]{1,3}(?=z*[bhc])|v|w{1,3})"
@@ -32,9 +35,10 @@ _ACTS = re.compile(r"z*[bhcvsx]|&[WVI]|,[am]|,?[WV]|w[rja]|[.,]?$")
 """What follows a name that begins a sentence, and does not follow a word that is only capitalised for being first."""
 _COMMON_SUBJECT = re.compile(rf"{_OPENING}[aA]?([WVwv][wv]{{0,3}}(?=z*[bhc])|[Vv]|[Ww]w{{0,2}})")
 _COMMON_VALUE = re.compile(r"(?<=[bjraz])[wv]{1,3}(?=[z.]*$)")
+_NUMBER_AS_NAME = re.compile(r"(?<=j)d(?=b)")
 _COMPOUND = re.compile(r"[WV]{1,6}w{1,3}(?=[bh]|(?P<ends>\.?$))")
 """A name that qualifies a noun, as in "the Payments team"."""
-_PRONOUN_FIRST = re.compile(r"[zZtT,&]*[pP]")
+_PRONOUN_FIRST = re.compile(r"[zZtT,&]*([pPiI])")
 _QUALIFIER = re.compile(r"\s*\([^()]*\)$")
 
 
@@ -46,6 +50,8 @@ class Name(NamedTuple):
     proper: bool
     """False for a common noun such as "meeting", which carries a chain but is not listed as a name."""
     title: bool = False
+    owned: bool = False
+    """Whether it is like "my sister"."""
 
 
 class Names(NamedTuple):
@@ -56,11 +62,13 @@ class Names(NamedTuple):
     continues: bool
     """Whether it begins with a pronoun, and so is also about the `referents` of the sentence before it."""
 
+    personal: bool = False
+    """Whether it begins with "I" or "we"."""
+
     def referents(self) -> list[Name]:
         """Return whom a pronoun at the start of the next sentence stands for, unless this one `continues` too."""
         subjects = [name for name in self.about if not name.title]
-        named = [name for name in subjects if name.proper] or [name for name in self.mentions if name.proper][:1]
-        return named if not subjects or any(name.proper for name in subjects) else subjects
+        return subjects or [name for name in self.mentions if name.proper][: self.personal or not self.about]
 
 
 def names_of(episode: Episode, read: Words | None = None) -> Names:
@@ -76,7 +84,7 @@ def names_of(episode: Episode, read: Words | None = None) -> Names:
     about = {name.key: name for name in (*own.about, *map(title_name, episode.titles)) if name.key}
     linked = [title_name(link)._replace(title=False) for link in episode.links]
     mentions = {name.key: name for name in (*own.mentions, *linked) if name.key and name.key not in about}
-    return Names(list(about.values()), list(mentions.values()), own.continues)
+    return Names(list(about.values()), list(mentions.values()), own.continues, own.personal)
 
 
 @lru_cache(maxsize=64)
@@ -96,6 +104,7 @@ def _own_names(read: Words, speaker: str | None) -> Names:
     shape, words = read
     about: dict[str, Name] = {}
     mentions: dict[str, Name] = {}
+    nouns: dict[str, Name] = {}
     spans = [found.span() for found in _PHRASE.finditer(shape)][:MOST_NAMES]
     before = _BEFORE_SUBJECT.match(shape)
     subject_start = before.end() if before else -1
@@ -105,6 +114,7 @@ def _own_names(read: Words, speaker: str | None) -> Names:
         if shape[start] in "mM":
             proper = says_who or (at + 1 < len(spans) and _are_one(shape, spans[at], spans[at + 1]))
             name = _owned(words[start:end], speaker, proper)
+            nouns[name.key] = _common(words[start + 1 : end])
         else:
             first_word = end - start == 1 and (start == 0 or shape[start - 1] in ".?")
             proper = not first_word or _ACTS.match(shape, end) is not None
@@ -119,10 +129,13 @@ def _own_names(read: Words, speaker: str | None) -> Names:
             continue
         else:
             mentions[name.key] = name
+    for key, noun in nouns.items():  # A question says "my sister" without saying whose.
+        (about if key in about else mentions).setdefault(noun.key, noun)
     if short:
         _add_common_nouns(read, about, mentions)
     others = [name for key, name in mentions.items() if key not in about]
-    return Names(list(about.values()), others, _PRONOUN_FIRST.match(shape) is not None)
+    pronoun = found[1].lower() if (found := _PRONOUN_FIRST.match(shape)) else ""
+    return Names(list(about.values()), others, continues=pronoun == "p", personal=pronoun == "i")
 
 
 def _add_common_nouns(read: Words, about: dict[str, Name], mentions: dict[str, Name]) -> None:
@@ -131,6 +144,8 @@ def _add_common_nouns(read: Words, about: dict[str, Name], mentions: dict[str, N
     if not about and (subject := _COMMON_SUBJECT.match(shape)):
         name = _common(words[subject.start(1) : subject.end(1)])
         about[name.key] = name
+    if not any(name.proper for name in about.values()) and (number := _NUMBER_AS_NAME.search(shape)):
+        about[words[number.start()].key] = _common([words[number.start()]])
     for compound in _COMPOUND.finditer(shape):
         name = _common(words[compound.start() : compound.end()])
         (mentions if compound["ends"] is not None else about).setdefault(name.key, name)
@@ -149,8 +164,8 @@ def _owned(words: list[Word], speaker: str | None, proper: bool) -> Name:
     """Return a name like "my sister". Each speaker has their own."""
     noun = _common(words[1:])
     if speaker is None:
-        return Name(noun.key, f"{words[0].text.lower()} {noun.text}", proper)
-    return Name(f"{name_key(speaker) or speaker} {noun.key}", f"{speaker}'s {noun.text}", proper)
+        return Name(noun.key, f"{words[0].text.lower()} {noun.text}", proper, owned=True)
+    return Name(f"{name_key(speaker) or speaker} {noun.key}", f"{speaker}'s {noun.text}", proper, owned=True)
 
 
 def _common(words: list[Word]) -> Name:

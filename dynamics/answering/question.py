@@ -1,16 +1,18 @@
-"""Reading a question. Nothing here depends on what a memory holds."""
+"""Reading a question: what it asks about, as opposed to how it is put, and which time it means."""
 
 import re
 from collections.abc import Container
+from datetime import date
 from typing import NamedTuple
 
 from ..words import fold
-from .labels import dates_named, speaker_term
-from .language import ASKS_FOR_NUMBER, ASKS_FOR_TIME
+from .labels import Period, dates_named, relative_periods, speaker_term
+from .language import ASKS_FOR_NUMBER, ASKS_FOR_TIME, FRAMING
 from .terms import Kind, Term
 from .traits import HAS_NUMBER, HAS_TIME
 
 _CAPITALISED = re.compile(r"(?<=\s)[A-Z][a-z]*\b")
+_LETTER = re.compile(r"\w")
 
 
 class Question(NamedTuple):
@@ -26,8 +28,25 @@ class Question(NamedTuple):
     """The trait that an answer should have, if it asks when or how many."""
 
 
-def read_question(text: str, terms: list[Term], speakers: Container[str], with_dates: bool) -> Question:
-    """Read a question. `speakers` has the keys of their names, and dates are sought only if the memory has any."""
+def without_framing(text: str) -> str:
+    """Leave out the words that only put the question, such as "tell me about", unless it has no others."""
+    bare = FRAMING.sub(" ", text)
+    return bare if _LETTER.search(bare) else text
+
+
+def resolve_dates(text: str, today: date) -> tuple[str, list[Term], Period | None]:
+    """Return a question without its relative dates, the labels of all its dates, and the period that they span."""
+    labels, period = dates_named(fold(text), today)
+    if labels:  # In "the week before 3 May", the week does not count from today.
+        return text, labels, period
+    for start, end, period in reversed(relative_periods(text, today, in_question=True)):
+        labels += period.labels(text[start:end].lower())
+        text = text[:start] + text[end:]
+    return text, labels, period
+
+
+def read_question(text: str, terms: list[Term], speakers: Container[str], dates: list[Term]) -> Question:
+    """Sort a question's terms. `speakers` has the keys of their names."""
     topic: list[Term] = []
     grammar: list[Term] = []
     labels: list[Term] = []
@@ -37,9 +56,8 @@ def read_question(text: str, terms: list[Term], speakers: Container[str], with_d
         # Only a capital tells Will from "will".
         if key in speakers and (kind != Kind.FUNCTION or key.capitalize() in _CAPITALISED.findall(text)):
             labels.append(speaker_term(term))
+    labels += _distinct(dates)
     folded = fold(text).strip()
-    if with_dates:
-        labels += _distinct(dates_named(folded))
     wanted = HAS_NUMBER if ASKS_FOR_NUMBER.search(folded) else HAS_TIME if ASKS_FOR_TIME.search(folded) else 0
     return Question(topic, grammar, labels, wanted) if topic else Question(grammar, [], labels, wanted)
 

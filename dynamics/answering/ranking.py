@@ -1,19 +1,16 @@
 """The answer to a question, and where each match got its charge."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Integers
 from .charge import A_SPEAKER, GAINS, Charges
 from .cues import UNHELD, Cue, Stimulus
 from .episodes import EpisodeTable
-from .meaning import FULL_NEARNESS, LEAST_NEARNESS, Meaning
 from .terms import Kind
-from .traits import HAS_TIME, IS_QUESTION
+from .traits import HAS_TIME, UNINFORMATIVE
 
 WHOLE_QUESTION = "the question"
 
@@ -26,62 +23,112 @@ class Contribution(NamedTuple):
     charge: float
 
 
+class Step(NamedTuple):
+    """An episode that a chain passed through, and the name by which it went on."""
+
+    part: int
+    slot: int
+    name: str
+
+
+@dataclass(slots=True, eq=False)
+class Found:
+    """An episode that responds. Nothing in it is shared with the index, so it stays true when that changes."""
+
+    part: int
+    slot: int
+    score: float
+    order: tuple[int, int]
+    """Its time or else that of storing, and its place."""
+    stimulus: Stimulus
+    charges: Charges
+    column: int
+    """Where `charges` has the episode, or the first of its chain."""
+    additions: tuple[Contribution, ...] = ()
+    """What was added to the score, or taken from it, after those charges."""
+    chain: tuple[Step, ...] = ()
+    held: int | None = None
+    """The set of topic cues that it holds, once that has been worked out."""
+    lasting: bool = False
+    """Whether it is a fact that still held at the date that the question names."""
+    replaced_by: tuple[int, int] | None = None
+
+    @property
+    def node(self) -> tuple[int, int]:
+        return self.part, self.slot
+
+    def at(self, node: tuple[int, int], order: tuple[int, int]) -> "Found":
+        """Return a match of another episode that has this one's score, for the same reasons."""
+        reasons = self.stimulus, self.charges, self.column, self.additions, self.chain, self.held
+        return Found(*node, self.score, order, *reasons)
+
+    def merit(self) -> tuple[float, int, int]:
+        """Return a key that sorts the best first. A tie goes to the newer."""
+        return -self.score, -self.order[0], -self.order[1]
+
+    def add(self, cue: str, via: str, charge: float) -> None:
+        self.score += charge
+        self.additions += (Contribution(cue, via, charge),)
+
+    def move_to(self, score: float, via: str) -> None:
+        """Give it the score that its rank needs, and say why."""
+        self.add(WHOLE_QUESTION, via, score - self.score)
+        self.score = score
+
+    def because(self) -> list[Contribution]:
+        """List charges that add up to the score, largest first."""
+        parts = _explain(self.stimulus, self.charges, self.column)
+        for cue, via, charge in self.additions:
+            parts[cue, via] += charge
+        contributions = [Contribution(cue, via, float(charge)) for (cue, via), charge in parts.items() if charge]
+        return sorted(contributions, key=lambda contribution: -contribution.charge)
+
+
 class Ranking(NamedTuple):
     """Matches, best first."""
 
-    slots: list[int]
-    scores: list[float]
-    confidence: float
+    matches: list[Found]
     unknown_words: list[str]
-    because: Callable[[int], list[Contribution]]
-    """Given a rank, lists charges that add up to its score, largest first. It does not touch the index."""
+    confidence: float = 0.0
+
+    @property
+    def slots(self) -> list[int]:
+        return [match.slot for match in self.matches]
+
+    @property
+    def scores(self) -> list[float]:
+        return [match.score for match in self.matches]
 
 
-def no_match(stimulus: Stimulus) -> Ranking:
-    """Return the ranking for a question to which nothing responds."""
-    return Ranking([], [], 0.0, stimulus.unknown_words, [].__getitem__)
+def best_of(
+    part: int,
+    stimulus: Stimulus,
+    charges: Charges,
+    table: EpisodeTable,
+    limit: int,
+    also: list[int],
+    responding: bool = True,
+) -> list[Found]:
+    """Return the best episodes that respond and, after them, those of `also`. A tie goes to the newer."""
+    slots = charges.around[0]
+    moments, places = table.moment[slots], table.place[slots]
+    order = np.lexsort((places, moments, charges.scores))[::-1]
+    if responding:
+        order = order[charges.responds[order]]
+    best = order[:limit]
+    if also:
+        wanted = set(also)
+        best = np.array([*best.tolist(), *(at for at in order[limit:].tolist() if slots.item(at) in wanted)], np.intp)
+    columns = slots[best].tolist(), charges.scores[best].tolist(), moments[best].tolist(), places[best].tolist()
+    return [
+        Found(part, slot, score, (moment, place), stimulus, charges, column)
+        for column, slot, score, moment, place in zip(best.tolist(), *columns, strict=True)
+    ]
 
 
-def rank_matches(
-    stimulus: Stimulus, charges: Charges, table: EpisodeTable, limit: int, meaning: Meaning | None
-) -> Ranking:
-    """Rank the episodes that respond. A tie goes to the later place."""
-    slots, heading_start = charges.around[0], table.heading_start
-    order = np.lexsort((table.place[slots], charges.scores))[::-1]
-    best = order[charges.responds[order]][:limit]
-    scores = charges.scores[best].tolist()
-    return Ranking(
-        slots[best].tolist(),
-        scores,
-        _confidence(stimulus, charges, best.item(0), meaning) if scores else 0.0,
-        stimulus.unknown_words,
-        lambda rank: _explain(stimulus, charges, best.item(rank), heading_start),
-    )
-
-
-def join_rankings(picks: list[tuple[Ranking, int]], first: Ranking) -> Ranking:
-    """Return a ranking of matches picked by rank from several of one question, of which `first` has the best."""
-    picks = sorted(picks, key=lambda pick: -pick[0].scores[pick[1]])
-    return first._replace(
-        slots=[ranking.slots[rank] for ranking, rank in picks],
-        scores=[ranking.scores[rank] for ranking, rank in picks],
-        because=lambda rank: picks[rank][0].because(picks[rank][1]),
-    )
-
-
-def _confidence(stimulus: Stimulus, charges: Charges, column: int, meaning: Meaning | None) -> float:
-    """Compare a score with a full one. The nearness that unrelated sentences have does not count."""
-    score, full = charges.scores.item(column), stimulus.full_charge
-    if meaning and charges.meant is not None:
-        drive = meaning.trust * stimulus.meaning_drive
-        score = max(score - min(charges.meant.item(1, column), drive * LEAST_NEARNESS), 0)
-        full += drive * (FULL_NEARNESS - LEAST_NEARNESS)
-    return math.tanh(score / full)
-
-
-def _explain(stimulus: Stimulus, charges: Charges, column: int, heading_start: Integers) -> list[Contribution]:
+def _explain(stimulus: Stimulus, charges: Charges, column: int) -> defaultdict[tuple[str, str], float]:
     """Split one episode's score by cue and route."""
-    cues, (slot, *neighbours) = stimulus.cues, charges.around[:, column].tolist()
+    cues, (_, *neighbours) = stimulus.cues, charges.around[:, column].tolist()
     charged = charges.parts[:, column].tolist()
     parts: defaultdict[tuple[str, str], float] = defaultdict(float)
     for index, cue in enumerate(cues):
@@ -89,7 +136,7 @@ def _explain(stimulus: Stimulus, charges: Charges, column: int, heading_start: I
             parts[cue.word, cue.kind] += charged[index]
             continue
         own, route = cue.drive * charges.own.item(index, column), _route(cue, charges.repeats.item(index, column))
-        parts[_name(cue), "heading" if charges.first[index, column] >= heading_start[slot] else route] += own
+        parts[_name(cue), "heading" if charges.first[index, column] >= charges.heading_start[column] else route] += own
         parts[_name(cue), "neighbour"] += charged[index] - own
         if index < stimulus.topic_end:
             parts[_name(cue), route if max(neighbours) < 0 else "source"] += charged[len(cues) + index]
@@ -101,16 +148,15 @@ def _explain(stimulus: Stimulus, charges: Charges, column: int, heading_start: I
         parts[WHOLE_QUESTION, "meaning"], parts[WHOLE_QUESTION, "neighbour's meaning"] = own, sensed - own
 
     gains = charges.gains.item(column)
-    if gains & IS_QUESTION:
-        parts = defaultdict(float, {key: charge * GAINS[IS_QUESTION] for key, charge in parts.items()})
+    if kind := gains & UNINFORMATIVE:
+        parts = defaultdict(float, {key: charge * GAINS[kind] for key, charge in parts.items()})
     if gains & A_SPEAKER:
         named = next(key for key, charge in parts.items() if key[1] == Kind.SPEAKER and charge)
         parts[named] += sum(parts.values()) * (GAINS[A_SPEAKER] - 1)
     if gains & stimulus.wanted:
         name = "when" if stimulus.wanted == HAS_TIME else "how many"
         parts[name, "kind of answer"] += sum(parts.values()) * (GAINS[stimulus.wanted] - 1)
-    contributions = [Contribution(name, via, float(charge)) for (name, via), charge in parts.items() if charge]
-    return sorted(contributions, key=lambda contribution: -contribution.charge)
+    return parts
 
 
 def _name(cue: Cue) -> str:

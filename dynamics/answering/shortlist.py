@@ -10,6 +10,7 @@ from .cues import Statistics, Stimulus
 from .episodes import EpisodeTable
 from .meaning import Meaning
 from .sources import Sources
+from .traits import SAYS_LITTLE
 from .wave import Wave
 
 LEAST_SEEDS = 36
@@ -86,6 +87,4 @@ def _estimate(
         mean_drive = sum([cue.drive for cue in grammar]) / len(grammar)
         charges = charges + np.bitwise_count(traits & stimulus.grammar_traits) * mean_drive
     estimates = charges / (1 + cell_size(table.bulk[slots], statistics))
-    if bits := stimulus.speaker_traits | stimulus.wanted:
-        estimates *= GAINS[traits & bits]
-    return estimates
+    return estimates * GAINS[traits & (stimulus.speaker_traits | stimulus.wanted | SAYS_LITTLE)]

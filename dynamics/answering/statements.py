@@ -1,4 +1,7 @@
-"""What makes two sentences rivals: they say the same thing with another value, or one denies the other."""
+"""What makes two sentences rivals: they say the same thing with another value, or one denies the other.
+
+The stored graph links rivals and `check` recounts them, so the format's version covers this module's results.
+"""
 
 import re
 from functools import lru_cache

@@ -1,10 +1,11 @@
 """Which episodes of one memory have taken the place of which."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from cachetools import LRUCache
 
-from .arrays import Integers, Mask, grown
+from .arrays import Mask, grown
 from .episodes import Episode, EpisodeTable
 from .holders import Holders
 from .shapes import Words
@@ -17,6 +18,7 @@ class Timeline:
     def __init__(self, table: EpisodeTable) -> None:
         self._table = table
         self._topics = Holders()
+        self._successors: LRUCache[int, int | None] = LRUCache(4096)
         self.contested = np.zeros(1, np.bool_)
         """By slot: False if no other episode has ever shared a topic with it."""
 
@@ -31,6 +33,7 @@ class Timeline:
             for topic in topics_of(episode, words)
         ]
         self._topics.add(entries)
+        self.changed()
         self.contested = grown(self.contested, first_slot + len(episodes) + 1)
         packed = self._topics.packed
         shared = [(slot, held) for topic, slot in entries if len(held := packed[topic]) > 4]
@@ -41,37 +44,38 @@ class Timeline:
         """Return what orders episodes in time: their own time or else that of storing, and then their place."""
         return self._table.moment.item(slot), self._table.place.item(slot)
 
+    def changed(self) -> None:
+        """Drop what was worked out from the episodes as they were."""
+        self._successors.clear()
+
     def replaced_by(self, slot: int, allowed: Mask | None = None) -> int | None:
         """Return the first later episode that replaces one."""
         if not self.contested[slot]:
             return None
-        return self.successor(self._table.episode(slot), self.order(slot), allowed)
+        if allowed is not None:
+            return self.rival(self._table.episode(slot), allowed)
+        if (successor := self._successors.get(slot, slot)) == slot:
+            successor = self._successors[slot] = self.rival(self._table.episode(slot), None)
+        return successor
 
-    def successor(self, episode: Episode, order: tuple[int, int], allowed: Mask | None) -> int | None:
-        """Return the first episode after a point in time that replaces this one, which may be of another memory."""
-        found = [
-            next(self._replacing(episode, later[:NEAREST_RIVALS]), None)
-            for later in self._later(episode, order, allowed)
-        ]
-        return min((slot for slot in found if slot is not None), key=self.order, default=None)
+    def rival(self, episode: Episode, allowed: Mask | None, later: bool = True, nearest: bool = True) -> int | None:
+        """Return the nearest or the farthest in time of an episode's later or earlier rivals.
 
-    def newest(self, episode: Episode, order: tuple[int, int], allowed: Mask | None) -> int | None:
-        """Return the last episode that replaces this one, if it is among the last on their topic."""
-        found = [
-            next(self._replacing(episode, later[::-1][:NEAREST_RIVALS]), None)
-            for later in self._later(episode, order, allowed)
-        ]
-        return max((slot for slot in found if slot is not None), key=self.order, default=None)
-
-    def _replacing(self, episode: Episode, slots: Integers) -> Iterator[int]:
-        return (slot for slot in slots.tolist() if replaces(self._table.episode(slot), episode))
-
-    def _later(self, episode: Episode, order: tuple[int, int], allowed: Mask | None) -> Iterator[Integers]:
-        """Yield, for each of an episode's topics, the later episodes on it in order of time."""
-        table = self._table
+        The episode may be of another memory. Only `NEAREST_RIVALS` from that end of each of its topics are tried.
+        """
+        table, ascending = self._table, later == nearest
+        found: list[int] = []
         for topic in topics_of(episode):
             slots = self._topics.of(topic)
             moments, places = table.moment[slots], table.place[slots]
-            later = (moments > order[0]) | ((moments == order[0]) & (places > order[1]))
-            later &= table.alive[slots] if allowed is None else table.alive[slots] & allowed[slots]
-            yield slots[later][np.lexsort((places[later], moments[later]))]
+            beyond = np.where(moments == episode.moment, places - episode.place, moments - episode.moment)
+            chosen = table.alive[slots] & (beyond > 0 if later else beyond < 0)
+            if allowed is not None:
+                chosen &= allowed[slots]
+            slots = slots[chosen][np.lexsort((places[chosen], moments[chosen]))]
+            for slot in slots[:: 1 if ascending else -1][:NEAREST_RIVALS].tolist():
+                other = table.episode(slot)
+                if replaces(other, episode) if later else replaces(episode, other):
+                    found.append(slot)
+                    break
+        return (min if ascending else max)(found, key=self.order, default=None)

@@ -1,6 +1,6 @@
 """What can be told of an episode without reading it, as the bits of one integer.
 
-The three named bits are exact and count in the score. Function words and speakers share the other bits by
+The named bits are exact and count in the score. Function words and speakers share the other bits by
 hash, so those serve only to shortlist.
 """
 
@@ -9,18 +9,30 @@ from zlib import crc32
 
 import Stemmer
 
-from .language import NUMBER_WORDS, TIME_WORDS
+from .language import NUMBER_WORDS, QUESTION_MARKS, SAYS_NOTHING, TIME_WORDS
 from .terms import Kind
 
 IS_QUESTION = 1
 HAS_TIME = 2
 HAS_NUMBER = 4
-SPEAKER_BITS = range(3, 15)
+SAYS_LITTLE = 8
+"""It is nothing but a question, or a reply such as "Let me check."."""
+UNINFORMATIVE = IS_QUESTION | SAYS_LITTLE
+SPEAKER_BITS = range(4, 15)
 _FUNCTION_BITS = range(15, 63)
 
 _TIME_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(TIME_WORDS)))
 _NUMBER_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(NUMBER_WORDS)))
 _DIGITS = re.compile(r"\d+")
+_STATEMENT_END = re.compile(r"[.!。！:;](?:\s|$)|[。！]")
+_LONGEST_EMPTY_REPLY = 60
+
+
+def traits_of_text(text: str) -> int:
+    """Return the bits that an episode has for the kind of sentence that it is."""
+    if text.rstrip().endswith(QUESTION_MARKS):
+        return IS_QUESTION if _STATEMENT_END.search(text) else UNINFORMATIVE
+    return SAYS_LITTLE if len(text) <= _LONGEST_EMPTY_REPLY and SAYS_NOTHING.match(text.replace("’", "'")) else 0
 
 
 def traits_of(key: str, kind: str) -> int:

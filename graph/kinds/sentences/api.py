@@ -1,26 +1,31 @@
 """The Python API for sentences."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import Enum
 from functools import partial
 from typing import Any
 
+from ....dynamics.answering import MOST_HOPS
 from ... import limits
 from ...engine.catalog import Page
 from ...engine.gateway import MemoryHandle
 from ...engine.items import forget_ids, forget_selected, revise_item, share_of_call
 from ...engine.pending_commit import PendingCommit
 from ...errors import BadInputError
-from ...validation import check_count, check_ids, check_list, check_member, check_name, check_text, naming
+from ...validation import check_count, check_ids, check_list, check_member, check_name, check_text, check_time, naming
 from .asking import ask
-from .documents import document_rows, now
+from .documents import document_rows
+from .documents import now as storing_time
 from .kind import SENTENCES
 from .revising import add_sentences, replace_source
 from .selection import read_filter
 from .tables import EpisodeRow
 from .types import Answer, Sentence, SentenceFilter, SentenceInput, Source, TextFormat, stored_field
 from .vectors import Encode, write_encoded
+
+_TEXT_ID_CHARACTERS = 240
+"""Leaves room in a sentence's id for its number."""
 
 
 class Keep(Enum):
@@ -34,11 +39,11 @@ class SentenceApi(MemoryHandle):
 
     def store_sentence(self, text: str, **fields: Any) -> Sentence:
         """Store one sentence as it is, with any of the other fields of `SentenceInput`."""
-        return self._store([SentenceInput(text, **fields).to_row(now())])[0]
+        return self._store([SentenceInput(text, **fields).to_row(storing_time())])[0]
 
     def store_sentences(self, sentences: Iterable[str | SentenceInput]) -> list[Sentence]:
         """Store all of the sentences, or none. They can be asked about as soon as this returns."""
-        rows, stored_at = [], now()
+        rows, stored_at = [], storing_time()
         for position, given in enumerate(check_list("sentences", sentences)):
             with naming(f"sentences[{position}]"):
                 rows.append((given if isinstance(given, SentenceInput) else SentenceInput(given)).to_row(stored_at))
@@ -50,6 +55,7 @@ class SentenceApi(MemoryHandle):
         *,
         format: TextFormat | str = TextFormat.PLAIN,
         replace: bool = False,
+        id: str | None = None,
         source: str | None = None,
         speaker: str | None = None,
         time: datetime | None = None,
@@ -58,9 +64,12 @@ class SentenceApi(MemoryHandle):
         """Split a document into sentences and store them in order, all or none.
 
         With `replace` they take the place of what the source held, and the same document again changes nothing.
+        With an `id` they get the ids `id-1`, `id-2` and so on, which makes the call safe to repeat.
         """
         if replace and source is None:
             raise BadInputError("replace needs a source, whose sentences the text takes the place of.")
+        if id is not None and replace:
+            raise BadInputError("Give id or replace, not both: replacing a source is safe to repeat as it is.")
         check_text("text", text, limits.CALL_CHARACTERS)
         rows = document_rows(
             text,
@@ -70,6 +79,9 @@ class SentenceApi(MemoryHandle):
             time=time,
             metadata=metadata,
         )
+        if id is not None:
+            check_text("id", id, _TEXT_ID_CHARACTERS)
+            rows = [row._replace(id=f"{id}-{number}") for number, row in enumerate(rows, 1)]
         return self._store(rows, replace)
 
     def update_sentence(
@@ -144,17 +156,22 @@ class SentenceApi(MemoryHandle):
         *,
         also: Iterable[str] = (),
         per_source: int | None = None,
+        hops: int = MOST_HOPS,
+        now: datetime | None = None,
     ) -> Answer:
         """Return the stored sentences that answer a question, best first. A tie goes to the newer.
 
         `also` names more memories to ask as if all were one. `per_source` caps the matches of one source.
+        `hops` is the most sentences in a chain. `now` is the time from which "yesterday" in the question counts.
         """
         check_text("question", question)
         check_count("limit", limit)
+        check_count("hops", hops, MOST_HOPS)
+        now = datetime.now(UTC) if now is None else check_time("now", now)
         if per_source is not None:
             check_count("perSource", per_source)
         others = [check_name("A name in also", name) for name in check_list("also", also, limits.ALSO)] if also else ()
-        return ask(self._gateway, {self.name, *others}, question, limit, read_filter(where), per_source)
+        return ask(self._gateway, {self.name, *others}, question, limit, read_filter(where), per_source, hops, now)
 
     def _store(self, rows: list[EpisodeRow], replace: bool = False) -> list[Sentence]:
         plan = partial(replace_source if replace else add_sentences, rows)

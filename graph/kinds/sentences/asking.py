@@ -1,65 +1,57 @@
 """Asking one memory, or several as if they were one."""
 
-import heapq
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import datetime
 from functools import partial
 
-from ....dynamics.answering import EpisodeIndex, Meaning, trust_in
+from ....dynamics.answering import Found, Meaning, Part, answer, trust_in
+from ... import limits
 from ...engine.gateway import Gateway
 from ...engine.loading import Snapshot
 from ...stores.backend import PAGE
 from ...validation import check_count
+from .context import NEIGHBOURS, Excerpt, context_of, passage_of
 from .kind import SENTENCES
 from .selection import Selection
 from .tables import EPISODE
-from .types import Answer, Match, Sentence
+from .types import Answer, ChainLink, Match, Sentence
 from .vectors import encoded_up_to, encoder_of, fingerprint_of
 from .view import SentenceView
 
 
 def ask(
-    gateway: Gateway, names: set[str], question: str, limit: int, selection: Selection, per_source: int | None
-) -> Answer:
-    """Rank each memory's sentences on the statistics of all, and merge the rankings."""
-    if len(names) == 1:
-        with gateway.snapshot(SENTENCES) as seen:
-            return _answer(gateway, seen, (), question, limit, selection, per_source)
-    with ExitStack() as stack:
-        # Always in one order, since each view is lent to one thread at a time.
-        snapshots = {name: stack.enter_context(gateway.to(name).snapshot(SENTENCES)) for name in sorted(names)}
-        answers = []
-        for name, seen in snapshots.items():
-            beside = [other.view.index for other in snapshots.values() if other is not seen]
-            answers.append(_answer(gateway.to(name), seen, beside, question, limit, selection, per_source))
-    # Merged, not sorted: within a memory a tie goes to the later place, which an edit can part from the later time.
-    matches = list(heapq.merge(*(answer.matches for answer in answers), key=_merit, reverse=True))[:limit]
-    winner = next((answer for answer in answers if matches and answer.best is matches[0]), answers[0])
-    return Answer(matches, winner.confidence, winner.unknown_words)
-
-
-def _answer(
     gateway: Gateway,
-    seen: Snapshot[SentenceView],
-    beside: Sequence[EpisodeIndex],
+    names: set[str],
     question: str,
     limit: int,
     selection: Selection,
     per_source: int | None,
+    hops: int,
+    now: datetime,
 ) -> Answer:
-    view, understand, passage = seen.view, _understanding(gateway, seen), partial(_passage, gateway, selection)
-    allowed = view.answering(selection)
-    ranking = view.index.ask(question, limit, allowed, per_source=per_source, beside=beside, understand=understand)
-    matches = [
-        Match(Sentence.from_row(gateway.name, view.at(slot)), ranking.scores[rank], ranking, rank, passage)
-        for rank, slot in enumerate(ranking.slots)
-    ]
-    return Answer(matches, ranking.confidence, ranking.unknown_words)
+    """Answer from the sentences of all these memories that pass the filter."""
+    # Always in one order, since each view is lent to one thread at a time.
+    gateways = [gateway] if len(names) == 1 else [gateway.to(name) for name in sorted(names)]
+    passage = partial(_passage, gateway, selection)
+    with ExitStack() as stack:
+        snapshots = [stack.enter_context(each.snapshot(SENTENCES)) for each in gateways]
+        parts = [
+            Part(seen.view.index, seen.view.answering(selection), _understanding(each, seen))
+            for each, seen in zip(gateways, snapshots, strict=True)
+        ]
+        ranking = answer(parts, question, limit, per_source=per_source, hops=hops, today=now.date())
 
+        def sentence(part: int, slot: int) -> Sentence:
+            return Sentence.from_row(gateways[part].name, snapshots[part].view.at(slot))
 
-def _merit(match: Match) -> tuple[float, datetime]:
-    return match.score, match.sentence.stored_at
+        def match(found: Found) -> Match:
+            chain = [ChainLink(sentence(part, slot), name) for part, slot, name in found.chain]
+            replaced_by = found.replaced_by and sentence(*found.replaced_by)
+            return Match(sentence(found.part, found.slot), found.score, chain, replaced_by, found, passage)
+
+        matches = list(map(match, ranking.matches))
+    return Answer(matches, ranking.confidence, ranking.unknown_words, partial(_context, gateway, selection))
 
 
 def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[str], Meaning | None] | None:
@@ -86,5 +78,43 @@ def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[
 def _passage(gateway: Gateway, selection: Selection, sentence: Sentence, before: int, after: int) -> str:
     check_count("before", before, least=0)
     check_count("after", after, least=0)
-    with gateway.snapshot(SENTENCES) as seen:
-        return seen.view.passage(sentence.id, before, after, selection) or sentence.text
+    with gateway.to(sentence.memory).snapshot(SENTENCES) as seen:
+        view = seen.view
+        if (slot := view.slot_of(sentence.id)) is None:
+            return sentence.text
+        slots = view.index.sources.stretch(slot, before, after, view.answering(selection))
+        return passage_of(list(map(view.at, slots)))
+
+
+def _context(gateway: Gateway, selection: Selection, matches: Sequence[Match], most: int) -> str:
+    """Write each match with its chain and what replaced it, and then their neighbours, as far as there is room."""
+    check_count("maxCharacters", most, limits.CALL_CHARACTERS)
+    cores = [
+        [*(link.sentence for link in match.chain), *filter(None, [match.replaced_by]), match.sentence]
+        for match in matches
+    ]
+    replaced = {(match.sentence.memory, match.sentence.id) for match in matches if match.replaced_by}
+    itself: dict[tuple[str, str], Excerpt] = {}
+    around: dict[tuple[str, str], list[Excerpt]] = {}
+    for name in sorted({sentence.memory for core in cores for sentence in core}):
+        with gateway.to(name).snapshot(SENTENCES) as seen:
+            view = seen.view
+            allowed, index = view.answering(selection), view.index
+            for key in {(name, each.id) for core in cores for each in core if each.memory == name}:
+                # A sentence may have been forgotten or changed since the question was asked.
+                if (slot := view.slot_of(key[1])) is None or (allowed is not None and not allowed[slot]):
+                    continue
+                around[key] = []
+                for each in index.sources.stretch(slot, *NEIGHBOURS, allowed):
+                    row, previous = view.at(each), index.sources.preceding(each)
+                    stale = (name, row.id) in replaced or index.timeline.replaced_by(each, allowed) is not None
+                    before = None if previous is None or previous < 0 else index.table.place.item(previous)
+                    around[key].append(excerpt := Excerpt(name, row, before, stale or row.superseded))
+                    if each == slot:
+                        itself[key] = excerpt
+    keys = [[key for each in core if (key := (each.memory, each.id)) in itself] for core in cores]
+    groups = [[itself[key] for key in core] for core in keys if core]
+    neighbours = [[excerpt] for core in keys if core for excerpt in around[core[-1]]]
+    # The first match's neighbours come before the other matches, since a reply means little without its question.
+    first = len(around[keys[0][-1]]) if keys and keys[0] else 0
+    return context_of([*groups[:1], *neighbours[:first], *groups[1:], *neighbours[first:]], most)

@@ -18,7 +18,7 @@ _INHERITED = ("id", "stored_at", "encoder", "vector")
 
 
 def add_sentences(rows: Sequence[EpisodeRow], pending: PendingCommit, encode: Encode) -> list[EpisodeRow]:
-    """Store sentences. Each new one that has a key supersedes the one that held the key before."""
+    """Store sentences. Of each new one that has a key and the one that holds that key, the earlier is superseded."""
     rows = encode(pending, rows)
     keys = {row.key for row in rows if row.key}
     if not keys:
@@ -29,8 +29,12 @@ def add_sentences(rows: Sequence[EpisodeRow], pending: PendingCommit, encode: En
     outdated: list[EpisodeRow] = []
     for row in stored:
         if row.key and row.serial > newest:  # A repeat of an earlier write supersedes nothing.
-            outdated += [holders[row.key]] if row.key in holders else []
-            holders[row.key], newest = row, row.serial
+            holder, newest = holders.get(row.key), row.serial
+            if holder and _is_history(row, holder):
+                outdated.append(row)
+            else:
+                outdated += [holder] if holder else []
+                holders[row.key] = row
     history = {
         row.id: row._replace(serial=serial, superseded=True, current=None)
         for serial, row in enumerate(outdated, pending.tally(SENTENCES).stored + 1)
@@ -40,6 +44,12 @@ def add_sentences(rows: Sequence[EpisodeRow], pending: PendingCommit, encode: En
     pending.amend(SENTENCES, [row._replace(current=None) for row in outdated])
     pending.add(SENTENCES, list(history.values()))
     return [history.get(row.id, row) for row in stored]
+
+
+def _is_history(row: EpisodeRow, holder: EpisodeRow) -> bool:
+    """Return whether a new sentence is dated before the one that holds its key. One without a time never is."""
+    parse = datetime.fromisoformat
+    return row.time is not None and parse(row.time) < parse(holder.time or holder.stored_at)
 
 
 def replace_source(rows: Sequence[EpisodeRow], pending: PendingCommit, encode: Encode) -> list[EpisodeRow]:

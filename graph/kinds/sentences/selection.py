@@ -20,11 +20,12 @@ class Selection(NamedTuple):
     """A sentence must have one tag of each list."""
     since: int | None
     until: int | None
+    has_key: bool | None = None
     include_superseded: bool = False
 
     @property
     def is_empty(self) -> bool:
-        return self[:4] == _EVERYTHING[:4]
+        return self[:-1] == _EVERYTHING[:-1]
 
 
 _EVERYTHING = Selection(None, [], None, None)
@@ -58,5 +59,7 @@ def read_filter(where: SentenceFilter | None) -> Selection:
         None if time is None else microseconds(check_time(f"where.{name}", time))
         for name, time in (("since", where.since), ("until", where.until))
     )
+    if not isinstance(where.has_key, bool | None):
+        raise BadInputError(f"where.hasKey must be true or false, not {type(where.has_key).__name__}.")
     ids = None if where.ids is None else check_ids("where.ids", where.ids)
-    return Selection(ids, tags, since, until, bool(where.include_superseded))
+    return Selection(ids, tags, since, until, where.has_key, bool(where.include_superseded))

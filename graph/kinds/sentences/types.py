@@ -7,11 +7,14 @@ from datetime import datetime
 from enum import Enum
 from typing import Any
 
-from ....dynamics.answering import Contribution, Ranking
+from ....dynamics.answering import LEAST_CONFIDENCE, Contribution, Found
 from ... import limits
 from ...errors import TooLargeError
+from ...text.names import document_names
 from ...validation import check_object, check_optional, check_text, check_time, to_json
 from .tables import EpisodeRow
+
+CONTEXT_CHARACTERS = 4_000
 
 
 class TextFormat(Enum):
@@ -34,7 +37,7 @@ class SentenceInput:
     time: datetime | None = None
     metadata: Mapping[str, Any] | None = None
     key: str | None = None
-    """Names a fact, such as "home". A later sentence with the same key supersedes this one, for good."""
+    """Names a fact, such as "home". Of two sentences with one key, the later by `time` supersedes the other."""
 
     def to_row(self, stored_at: str) -> EpisodeRow:
         """Check every field. The row has no serial or place yet, and an empty id if none was given."""
@@ -86,6 +89,8 @@ class Sentence:
     superseded: bool
     heading: str | None
     """The nearest heading above it in a Markdown document."""
+    title: str | None = None
+    """What its document is about: its title, or else its file's name."""
 
     @classmethod
     def from_row(cls, memory: str, row: EpisodeRow) -> "Sentence":
@@ -104,6 +109,7 @@ class Sentence:
             row.key,
             row.superseded,
             row.heading,
+            next(iter(document_names(row.metadata).about), None) if metadata else None,
         )
 
 
@@ -132,6 +138,17 @@ class SentenceFilter:
     key: str | None = None
     include_superseded: bool | None = None
     """Let superseded sentences answer too. They are listed and forgotten like others either way."""
+    has_key: bool | None = None
+    """Only the sentences that have a key, or only those that have none."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChainLink:
+    """A sentence that a chain passed through."""
+
+    sentence: Sentence
+    name: str
+    """The name in it that led to the next sentence."""
 
 
 @dataclass(slots=True)
@@ -140,18 +157,21 @@ class Match:
 
     sentence: Sentence
     score: float
-    _ranking: Ranking = field(repr=False, compare=False)
-    _rank: int = field(repr=False, compare=False)
+    chain: list[ChainLink]
+    """The sentences that led to this one, from the first. It is empty if the question reached it directly."""
+    replaced_by: Sentence | None
+    """The next sentence by the same speaker that gives another value for the same thing, or denies it."""
+    _found: Found = field(repr=False, compare=False)
     _read_passage: Callable[[Sentence, int, int], str] = field(repr=False, compare=False)
 
     def passage(self, before: int = 1, after: int = 2) -> str:
-        """Return the sentence among its neighbours that pass the same filter, formatted as it was stored."""
+        """Return the sentence among its neighbours that pass the same filter, as stored and with their speakers."""
         return self._read_passage(self.sentence, before, after)
 
     @property
     def because(self) -> list[Contribution]:
         """What each cue of the question gave. The charges add up to the score."""
-        return self._ranking.because(self._rank)
+        return self._found.because()
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,9 +180,15 @@ class Answer:
 
     matches: list[Match]
     confidence: float
-    """0 to 1: how much of the question the best match accounts for."""
+    """0 to 1: the chance that the first match is right."""
     unknown_words: list[str]
+    _write_context: Callable[[Sequence[Match], int], str] = field(repr=False, compare=False)
 
     @property
     def best(self) -> Match | None:
-        return self.matches[0] if self.matches else None
+        """The first match, or None if the memory most likely does not hold the answer."""
+        return self.matches[0] if self.matches and self.confidence >= LEAST_CONFIDENCE else None
+
+    def context(self, max_characters: int = CONTEXT_CHARACTERS) -> str:
+        """Return the text for a prompt: the matches with their chains and neighbours, and who said each and when."""
+        return self._write_context(self.matches, max_characters)

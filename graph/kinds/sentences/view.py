@@ -5,13 +5,11 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import pairwise, starmap
 
 import numpy as np
 
 from ....dynamics.answering import EpisodeIndex, Vectors
 from ...engine.catalog import Catalog, Mask, Page
-from ...text.prose import NEW_BLOCK
 from .episodes import episode_of
 from .selection import Selection, Tag, tags_of
 from .tables import EpisodeRow
@@ -40,6 +38,7 @@ class SentenceView(Catalog[EpisodeRow]):
         self._tagged: defaultdict[Tag, bytearray] = defaultdict(bytearray)
         """Packed 32-bit slots."""
         self._superseded = array("i")
+        self._keyed = array("i")
         self._row_bytes = 0
 
     @property
@@ -59,6 +58,8 @@ class SentenceView(Catalog[EpisodeRow]):
         self.take_vectors(rows)
         held: defaultdict[tuple[str | None, ...], list[int]] = defaultdict(list)
         for slot, row in zip(slots, rows, strict=True):
+            if row.key:
+                self._keyed.append(slot)
             if row.superseded:
                 self._superseded.append(slot)
             held[row.source, row.speaker, row.key, row.metadata].append(slot)
@@ -98,6 +99,8 @@ class SentenceView(Catalog[EpisodeRow]):
         mask = self.live(selection.ids)
         for options in selection.tags:
             mask &= self._mask(np.frombuffer(b"".join([self._tagged.get(tag, b"") for tag in options]), np.int32))
+        if selection.has_key is not None:
+            mask &= self._mask(self._keyed) == selection.has_key
         moments = self.index.table.moment[: len(mask)]
         if selection.since is not None:
             mask &= moments >= selection.since
@@ -117,18 +120,5 @@ class SentenceView(Catalog[EpisodeRow]):
         page = self.page(self._mask(list(sizes)), first, after)
         return Page([Source(str(row.source), sizes[self._slots[row.id]]) for row in page.items], page.total, page.next)
 
-    def passage(self, sentence_id: str, before: int, after: int, selection: Selection) -> str | None:
-        """Return a sentence among the neighbours that may answer, or None if it is gone."""
-        if (slot := self._slots.get(sentence_id)) is None:
-            return None
-        rows = list(map(self.at, self.index.sources.stretch(slot, before, after, self.answering(selection))))
-        leads = [(rows[0].lead or "").lstrip(), *starmap(_joint, pairwise(rows))]
-        return "".join(lead + (row.markup or row.name) for lead, row in zip(leads, rows, strict=True))
-
-
-def _joint(previous: EpisodeRow, row: EpisodeRow) -> str:
-    """Return what stands between two sentences. If a paragraph's start is gone, its rest joins no other block."""
-    if row.lead is None:
-        return "\n"
-    apart = previous.headings != row.headings or "\n" in (previous.markup or previous.name)
-    return NEW_BLOCK if apart and "\n" not in row.lead else row.lead
+    def slot_of(self, sentence_id: str) -> int | None:
+        return self._slots.get(sentence_id)

@@ -1,12 +1,14 @@
 """The score of docs/answering.md, one episode at a time, for memories in which every term is rare."""
 
 import math
+from datetime import date
 from itertools import pairwise
 
-from pulsemem.dynamics.answering.labels import date_terms, naming_terms, speaker_term
+from pulsemem.dynamics.answering.labels import date_terms, dates_named, naming_terms, speaker_term
 from pulsemem.dynamics.answering.question import read_question
 from pulsemem.dynamics.answering.terms import Analyser
-from pulsemem.dynamics.answering.traits import traits_of
+from pulsemem.dynamics.answering.traits import SAYS_LITTLE, traits_of, traits_of_text
+from pulsemem.dynamics.words import fold
 
 ANALYSER = Analyser()
 
@@ -33,7 +35,7 @@ class Oracle:
 
     def labels_of(self, episode):
         terms = [*map(speaker_term, naming_terms(ANALYSER.terms(episode.speaker or "")))]
-        return [key for key, _, _ in terms + (date_terms(episode.time.date()) if episode.time else [])]
+        return [key for key, _, _ in terms + (date_terms(episode.time.date(), episode.text) if episode.time else [])]
 
     def source_of(self, episode):
         if episode.source is None:
@@ -93,7 +95,8 @@ class Oracle:
 
     def scores(self, text):
         """Map the place of each match to its score."""
-        question = read_question(text, ANALYSER.terms(text), {key for key, _, _ in ANALYSER.terms(text)}, True)
+        dates, _ = dates_named(fold(text), date.min)
+        question = read_question(text, ANALYSER.terms(text), {key for key, _, _ in ANALYSER.terms(text)}, dates)
         reaches = self.reaches(question)
         topic = [(self.drive(key, kind), reaches[key]) for key, kind, _ in question.topic if reaches[key]]
         grammar = [(self.drive(key, kind), reaches[key]) for key, kind, _ in question.grammar]
@@ -109,5 +112,6 @@ class Oracle:
             score += sum(self.drive(key, kind) for key, kind in labels)
             score *= 1.5 if any(kind == "speaker" for _, kind in labels) else 1
             score *= 1.3 if any(traits_of(key, kind) & question.wanted for key, kind, _ in self.terms[episode]) else 1
+            score *= 0.6 if traits_of_text(episode.text) & SAYS_LITTLE else 1
             scores[episode.place] = score * (0.9 if episode.text.strip().endswith("?") else 1)
         return scores

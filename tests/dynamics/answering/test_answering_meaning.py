@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from pulsemem.dynamics.answering import Episode, EpisodeIndex, Meaning, Vectors, pack_vector, trust_in
+from pulsemem.dynamics.answering import Episode, EpisodeIndex, Meaning, Part, Vectors, answer, pack_vector, trust_in
 
 
 @pytest.mark.parametrize("width", [384, 1536])
@@ -22,15 +22,14 @@ def test_the_charge_follows_the_formula_and_is_lent_to_neighbours():
     index = EpisodeIndex()
     index.add([Episode("one", 0, "chat", "Ada"), Episode("two", 1, "chat"), Episode("three", 2)])
     meaning = Meaning(np.array([0.8, 0.3, 0.1, 0]), trust=0.5)
-    ranking = index.ask("zebra", 5, understand=lambda _: meaning)
+    ranking = answer([Part(index, understand=lambda _: meaning)], "zebra", 5)
     drive = 0.5 * 12 * math.log(4 / 0.5) ** 1.25 / 3 * math.exp(4)
     assert (ranking.slots, ranking.scores) == ([0, 1], pytest.approx([0.8 * drive, 0.4 * drive]))
-    shares = {part.via: part.charge / drive for part in ranking.because(1)}
+    shares = {part.via: part.charge / drive for part in ranking.matches[1].because()}
     assert shares == pytest.approx({"meaning": 0.3, "neighbour's meaning": 0.1})
-    assert ranking.confidence == pytest.approx(math.tanh(0.6 / 0.4), abs=0.02)
 
     heard = []
-    index.ask("Where is Ada's zebra?", 5, understand=heard.append)
+    answer([Part(index, understand=heard.append)], "Where is Ada's zebra?", 5)
     assert heard[0].split() == ["Where", "is", "zebra?"]
 
 

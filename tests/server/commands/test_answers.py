@@ -47,7 +47,7 @@ def test_classify_reads_a_file_as_the_memory_spells_it(pulsemem, write):
         "classify", write("new.csv", "Fruit;Grams;Shop\n;9,5;123\nCherry;7;123\n"), "--attribute", "FRUIT"
     )
     rows = list(csv.DictReader(io.StringIO(result.out)))
-    assert [(row["grams"], row["fruit_predicted"]) for row in rows] == [("9.5", "cherry"), ("7", "cherry")]
+    assert [(row["grams"], row["fruit_predicted"]) for row in rows] == [("9,5", "cherry"), ("7", "cherry")]
     assert (rows[0]["most_like"].startswith("fruit=cherry"), "1 of the 1 rows" in result.err) == (True, True)
     (judged,) = pulsemem.json("classify", "-", "--format", "jsonl", "--attribute", "fruit", stdin='{"grams": 150}')
     assert (judged["predictions"][0]["value"], judged["evidence"][0]["record"]["values"]["shop"]) == ("apple", "007")

@@ -71,9 +71,9 @@ def test_a_key_must_be_able_to_read_every_memory_asked(tmp_path):
 
 
 def test_one_long_article_does_not_fill_the_list(memory):
-    memory.store_text("Printer paper jam. " * 200, source="long")
+    memory.store_text(" ".join(f"Printer paper jam {number}." for number in range(200)), source="long")
     memory.store_text("The printer is upstairs. The printer is grey. So is the printer.", source="short")
-    memory.store_sentences(["A printer costs a lot these days"] * 3)
+    memory.store_sentences([f"A printer costs a lot {when}" for when in ("these days", "in town", "to run")])
     matches = memory.ask("printer paper jam", per_source=2).matches
     assert [match.sentence.source for match in matches] == ["long", "long", "short", "short", None, None, None]
     assert matches[:2] == memory.ask("printer paper jam").matches[:2]

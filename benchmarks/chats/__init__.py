@@ -1,0 +1,1 @@
+"""Everyday chats, written and labelled by a model."""

@@ -1,0 +1,148 @@
+"""Answering a question: matches by themselves, then chains, then what is current, and how sure the first is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from math import nextafter
+
+import numpy as np
+
+from .arrays import Mask
+from .chains import MOST_HOPS, Chains
+from .confidence import confidence_in
+from .language import ASKS_YES_OR_NO, SAYS_YES_OR_NO
+from .question import without_framing
+from .ranking import WHOLE_QUESTION, Found, Ranking
+from .recency import Recency
+from .search import Node, Part, Search
+from .traits import UNINFORMATIVE
+
+LEAST_CANDIDATES = 12
+"""However few matches are asked for, this many are weighed, so that the first does not depend on the limit."""
+TURN_SHARE = 0.8
+"""Where a question has several names, each further match for one of them is worth this share of the one before."""
+BORROWED_SHARE = 0.9
+_MOST_ROUNDS = 64
+
+
+def answer(
+    parts: Sequence[Part],
+    question: str,
+    limit: int,
+    *,
+    per_source: int | None = None,
+    hops: int = MOST_HOPS,
+    today: date = date.min,
+) -> Ranking:
+    """Rank the episodes that answer a question, in one memory or in several as if they were one."""
+    search = Search(parts, without_framing(question), today)
+    recency = Recency(search)
+    chains = Chains(search, recency)
+    count = max(limit, LEAST_CANDIDATES)
+    allowed = [part.allowed for part in parts]
+    found = search.matches(count, allowed, chains.seeds())
+    ranked = _own_words_first(search, sorted(chains.extend(found, hops), key=Found.merit))
+    ranked = recency.order_by_time(recency.settle(ranked), count)
+    picks = _Picks(search, per_source)
+    picks.take(_with_chains(search, _in_turns(ranked, chains)), count)
+    # While copies or full sources leave too few, ask again without them.
+    for _ in range(_MOST_ROUNDS + count if per_source else _MOST_ROUNDS):
+        if len(picks.matches) >= max(limit, 2) or len(found) < count:
+            break
+        allowed = picks.still_open(allowed)
+        found = search.matches(count, allowed)
+        picks.take(found, count)
+    matches = picks.matches
+    confidence = confidence_in(search, matches, chains, recency) if matches else 0.0
+    for match in matches[:limit]:
+        match.replaced_by = recency.replaced_by(match.node)
+    unknown = [word for word in search.stimulus.unknown_words if word not in recency.marker_words]
+    return Ranking(matches[:limit], unknown, confidence)
+
+
+def _own_words_first(search: Search, ranked: list[Found]) -> list[Found]:
+    """Keep a reply that only borrows the question's words below a statement that has them all itself."""
+    if not ranked or search.held_by(ranked[0]) or not (whole := (1 << len(search.topic)) - 1):
+        return ranked
+    yes_or_no = ASKS_YES_OR_NO.match(search.text)
+    ceiling = None
+    for match in ranked:
+        if not match.charges.gains.item(match.column) & UNINFORMATIVE and search.held_by(match) == whole:
+            ceiling = BORROWED_SHARE * match.score
+            break
+    for match in ranked:
+        if search.held_by(match):
+            continue
+        if not yes_or_no and SAYS_YES_OR_NO.match(search.indexes[match.part].table.texts[match.slot]):
+            match.add(WHOLE_QUESTION, "says only yes or no", -match.score / 2)
+        if ceiling is not None and match.score > ceiling:
+            match.move_to(ceiling, "only a neighbour's words")
+    return sorted(ranked, key=Found.merit)
+
+
+def _in_turns(ranked: list[Found], chains: Chains) -> list[Found]:
+    """Let each name of a question have its turn, so that "Which of A and B" is answered for both."""
+    if sum([anchor.proper for anchor in chains.anchors]) < 2:
+        return ranked
+    turns: Counter[str] = Counter()
+    for match in ranked:
+        if origin := chains.origins.get(match.node):
+            match.add(WHOLE_QUESTION, "another name's turn", (TURN_SHARE ** turns[origin] - 1) * match.score)
+            turns[origin] += 1
+    return sorted(ranked, key=Found.merit)
+
+
+def _with_chains(search: Search, ranked: list[Found]) -> list[Found]:
+    """Put the episodes of each chain right after its end, unless they stand higher already."""
+    if not any(match.chain for match in ranked):
+        return ranked
+    placed: dict[Node, Found] = {}
+    for match in ranked:
+        if placed.setdefault(match.node, match) is not match:
+            continue
+        for length in reversed(range(len(match.chain))):
+            node = match.chain[length][:2]
+            if node not in placed:
+                placed[node] = step = match.at(node, search.indexes[node[0]].timeline.order(node[1]))
+                step.chain = match.chain[:length]
+    return list(placed.values())
+
+
+class _Picks:
+    """The matches so far: one of each set of copies, and no more than so many of a source."""
+
+    def __init__(self, search: Search, per_source: int | None) -> None:
+        self._search, self._per_source = search, per_source
+        self.matches: list[Found] = []
+        self._wordings: set[int] = set()
+        self._taken: Counter[tuple[int, int]] = Counter()
+
+    def take(self, ranked: list[Found], most: int) -> None:
+        indexes, matches = self._search.indexes, self.matches
+        for match in ranked:
+            if len(matches) == most:
+                break
+            index = indexes[match.part]
+            if (wording := index.table.wording.item(match.slot)) in self._wordings:
+                continue
+            if self._per_source:
+                source = match.part, index.sources.of_slot.item(match.slot)
+                if self._taken[source] == self._per_source:
+                    continue
+                self._taken[source] += 1
+            self._wordings.add(wording)
+            if matches and match.score > matches[-1].score:
+                match.move_to(nextafter(matches[-1].score, 0), "rank")
+            matches.append(match)
+
+    def still_open(self, allowed: Sequence[Mask | None]) -> list[Mask | None]:
+        """Leave out of each memory's mask the episodes that could no longer be taken."""
+        masks: list[Mask | None] = []
+        for part, (index, mask) in enumerate(zip(self._search.indexes, allowed, strict=True)):
+            used = index.table.used
+            full = [source for (of, source), count in self._taken.items() if of == part and count == self._per_source]
+            closed = np.isin(index.table.wording[:used], list(self._wordings)) | np.isin(
+                index.sources.of_slot[:used], full
+            )
+            masks.append(~closed if mask is None else mask & ~closed)
+        return masks

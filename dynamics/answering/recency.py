@@ -1,0 +1,220 @@
+"""Which of several matches is current, or held at the time that a question asks about."""
+
+import re
+from datetime import UTC, datetime, time, timedelta
+from math import nextafter
+
+import numpy as np
+
+from .episodes import Episode
+from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST
+from .ranking import WHOLE_QUESTION, Found
+from .search import Node, Search
+from .shapes import read_words
+from .statements import rival_statements, statements_in, stems_of
+
+REPLACED_SHARE = 0.7
+"""What is left of the score of a fact that does not hold at the time asked about."""
+LEADERS = 4
+"""So many of the best matches are checked for rivals."""
+_LONGEST_HISTORY = 64
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Recency:
+    """The rivals of a question's matches, among the episodes that may answer it."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._successors: dict[Node, Node | None] = {}
+        self._asked = {cue.key for cue in search.stimulus.cues}
+        self.markers = 0
+        """The cues that have turned out to say when, such as "latest", and so need no answer."""
+        self.marker_words: list[str] = []
+        self._earlier = ASKS_FOR_EARLIER.search(search.text)
+        self._until = None
+        if search.period:
+            end = datetime.combine(search.period.last, time.max, UTC)
+            self._until = (end - _EPOCH) // timedelta(microseconds=1)
+
+    def replaced_by(self, node: Node) -> Node | None:
+        """Return the first later episode that replaces one."""
+        search, (part, slot) = self._search, node
+        if len(search.parts) == 1:
+            found = (
+                search.indexes[0].timeline.replaced_by(slot, search.parts[0].allowed)
+                if search.indexes[0].timeline.contested[slot]
+                else None
+            )
+            return None if found is None else (part, found)
+        if node not in self._successors:
+            self._successors[node] = self._rival(node, later=True, nearest=True)
+        return self._successors[node]
+
+    def is_outdated(self, match: Found) -> bool:
+        """Return whether a match is not the one of its rivals that the question asks for."""
+        return self._wanted(match) != match.node
+
+    def settle(self, matches: list[Found]) -> list[Found]:
+        """Put the rival that a question asks for in the place of the best match among its rivals."""
+        by_node = {match.node: match for match in matches}
+        checked: set[Node] = set()
+        while leaders := [match for match in matches[:LEADERS] if match.node not in checked]:
+            if len(checked) > 4 * LEADERS:
+                break
+            for match in leaders:
+                checked.add(match.node)
+                if (wanted := self._wanted(match)) != match.node:
+                    by_node[wanted] = self._promote(wanted, by_node.get(wanted), match)
+                    checked.add(wanted)
+            matches = sorted(by_node.values(), key=Found.merit)
+        return self._hold_through_period(matches) if self._until is not None else matches
+
+    def order_by_time(self, matches: list[Found], limit: int) -> list[Found]:
+        """Order the matches that hold the question's topic by time, if it asks for the latest or the first."""
+        search = self._search
+        latest = ASKS_FOR_LATEST.search(search.text)
+        if not (marker := latest or ASKS_FOR_EARLIEST.search(search.text)) or not matches:
+            return matches
+        best = matches[0]
+        episode = self._episode(best.node)
+        cues = search.held_by(best)
+        in_document = episode.source is not None and episode.time is None and episode.speaker is None
+        if in_document or best.chain or not cues or self._holds(best, marker):
+            return matches
+        self._note(marker)
+        by_node = {match.node: match for match in matches}
+        alike: list[Found] = []
+        for part, index in enumerate(search.indexes):
+            slots = np.flatnonzero(search.holders(part, cues) & index.table.informative())
+            slots = slots[np.lexsort((index.table.place[slots], index.table.moment[slots]))]
+            if ends := slots[:: -1 if latest else 1][: limit + _LONGEST_HISTORY].tolist():
+                alike += [by_node.get(each.node, each) for each in search.scored(part, ends)]
+        labels = _labels_held(best)
+        alike = [each for each in alike if _labels_held(each) >= labels and not each.chain]
+        alike = sorted(alike, key=lambda each: each.order, reverse=bool(latest))[:limit]
+        scores = sorted([each.score for each in alike], reverse=True)
+        score = float("inf")
+        for each, wanted in zip(alike, [best.score, *scores[1:]], strict=False):
+            each.move_to(score := min(wanted, nextafter(score, 0)), "time")
+            by_node[each.node] = each
+        if alike and best not in alike:
+            best.move_to(nextafter(score, 0), "time")
+        return sorted(by_node.values(), key=Found.merit)
+
+    def _wanted(self, match: Found) -> Node:
+        """Return the one of a match and its rivals that the question asks for."""
+        node, search = match.node, self._search
+        if len(search.parts) == 1 and not search.indexes[0].timeline.contested[match.slot]:
+            return node
+        if self._until is not None:
+            return self._held_at(node, self._until)
+        if (marker := ASKS_FOR_EARLIEST.search(search.text)) and not self._holds(match, marker):
+            return self._rival(node, later=False, nearest=False) or node
+        successor = self.replaced_by(node)
+        if self._earlier and not self._holds(match, self._earlier):
+            if not (earlier := self._before(node, successor)):
+                return node
+            self._note(self._earlier)
+            return earlier
+        if successor is None or not self._asks_about(node, successor):
+            return node
+        return self._current(node, successor)
+
+    def _current(self, node: Node, successor: Node) -> Node:
+        current = self._rival(node, later=True, nearest=False) if self.replaced_by(successor) else None
+        current = current or successor
+        for _ in range(_LONGEST_HISTORY):
+            if (later := self.replaced_by(current)) is None:
+                break
+            current = later
+        return current
+
+    def _before(self, node: Node, successor: Node | None) -> Node | None:
+        """Return what the current fact replaced, or what the one replaced whose value the question names."""
+        if successor and not self._names_value(node, successor):
+            if self._names_value(successor, node):
+                return node
+            node = self._current(node, successor)
+        return self._rival(node, later=False, nearest=True)
+
+    def _held_at(self, node: Node, moment: int) -> Node:
+        """Return the last of a match's rivals that had been said by a moment."""
+        for _ in range(_LONGEST_HISTORY):
+            if self._episode(node).moment > moment:
+                other = self._rival(node, later=False, nearest=True)
+            elif (other := self.replaced_by(node)) and self._episode(other).moment > moment:
+                break
+            if other is None or not self._asks_about(node, other):
+                break
+            node = other
+        return node
+
+    def _hold_through_period(self, matches: list[Found]) -> list[Found]:
+        """Give the charge of the date to a fact that was said before it, and had not been replaced by then."""
+        search, stimulus = self._search, self._search.stimulus
+        dates = range(stimulus.speaker_end, stimulus.label_end)
+        said = {word for _, _, words in search.dates for word in words.replace(",", " ").split()}
+        topic = (1 << len(search.topic)) - 1 & ~search.cues_of(said)
+        topic &= ~search.cues_of({cue.word for cue in stimulus.cues[stimulus.topic_end : stimulus.speaker_end]})
+        for match in [each for each in matches if topic and not topic & ~search.held_by(each)][:LEADERS]:
+            episode = self._episode(match.node)
+            lasting = any(not each.past for each in statements_in(episode.text))
+            if lasting and episode.time and episode.moment <= (self._until or 0) and not self.is_outdated(match):
+                match.lasting = True
+                for at in dates:
+                    cue = stimulus.cues[at]
+                    match.add(cue.word, "still held", cue.drive - match.charges.parts.item(at, match.column))
+        return sorted(matches, key=Found.merit)
+
+    def _promote(self, wanted: Node, rival: Found | None, match: Found) -> Found:
+        if rival is None or rival.chain != match.chain:
+            own = rival or self._search.scored(wanted[0], [wanted[1]])[0]
+            rival = match.at(wanted, own.order) if match.chain and own.score < match.score else own
+        if rival.score < match.score:
+            rival.move_to(match.score, "rival")
+        rival.held = self._search.held_by(rival) | self._search.held_by(match)
+        match.add(WHOLE_QUESTION, "replaced", (REPLACED_SHARE - 1) * match.score)
+        return rival
+
+    def _asks_about(self, node: Node, other: Node) -> bool:
+        """Return whether a question is about what two rivals share, rather than about the value of the first."""
+        first, second = self._episode(node), self._episode(other)
+        if first.moment > second.moment or (rivals := rival_statements(second.text, first.text)) is None:
+            return not self._names_value(node, other)
+        return rivals[0].corrects or rivals[0].negated != rivals[1].negated or not self._names_value(node, other)
+
+    def _names_value(self, node: Node, other: Node) -> bool:
+        """Return whether the question has a word that an episode says and its rival does not."""
+        own, others = (
+            {word.stem for word in read_words(self._episode(each).text).words if word.key} for each in (node, other)
+        )
+        values = {stem for statement in statements_in(self._episode(node).text) for stem in stems_of(statement)}
+        return not self._asked.isdisjoint(values & own - others)
+
+    def _rival(self, node: Node, later: bool, nearest: bool) -> Node | None:
+        episode, search = self._episode(node), self._search
+        found = [
+            (index.timeline.order(slot), (part, slot))
+            for part, index in enumerate(search.indexes)
+            if (slot := index.timeline.rival(episode, search.parts[part].allowed, later, nearest)) is not None
+        ]
+        return (min if later == nearest else max)(found)[1] if found else None
+
+    def _holds(self, match: Found, marker: re.Match[str]) -> bool:
+        """Return whether a word such as "last" is part of what is asked about, as in "last name"."""
+        word = marker[0].lower()
+        if word == "before":
+            return word in self._episode(match.node).text
+        return bool(self._search.held_by(match) & self._search.cues_of({word}))
+
+    def _note(self, marker: re.Match[str]) -> None:
+        self.marker_words.append(marker[0].lower())
+
+    def _episode(self, node: Node) -> Episode:
+        return self._search.indexes[node[0]].table.episode(node[1])
+
+
+def _labels_held(match: Found) -> set[int]:
+    labels = range(match.stimulus.topic_end, match.stimulus.label_end)
+    return {at for at in labels if match.charges.parts.item(at, match.column)}

@@ -1,0 +1,147 @@
+"""Matching a question against each episode by itself, in one memory or in several as if they were one."""
+
+from collections import ChainMap
+from collections.abc import Callable, Collection, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .arrays import Mask, blank_and_distinct
+from .charge import Charges, collect, occurrences
+from .cues import Statistics, stimulate, without_speakers
+from .meaning import Meaning
+from .pooling import PooledLexicon
+from .question import read_question, resolve_dates
+from .ranking import Found, best_of
+from .shortlist import shortlist
+from .wave import Wave, spread
+from .written_forms import Holdings, question_terms
+
+if TYPE_CHECKING:
+    from .index import EpisodeIndex
+
+Node = tuple[int, int]
+"""An episode, as the index of its memory among those asked and its slot there."""
+
+MASK_BITS = 62
+"""A set of topic cues is an integer with a bit for each. Any further cues are left out of such sets."""
+LEAST_HELD = 0.1
+"""A word that is only spelled like a cue holds it from this strength up."""
+_BITS = 1 << np.arange(MASK_BITS)
+
+
+class Part(NamedTuple):
+    """One of the memories that are asked."""
+
+    episodes: "EpisodeIndex"
+    allowed: Mask | None = None
+    """The slots that may answer."""
+    understand: Callable[[str], Meaning | None] | None = None
+    """Is given the question without its speakers' names."""
+
+
+class Search:
+    """One question, and what it stimulates in each memory. Scores are those of one index that held all episodes."""
+
+    def __init__(self, parts: Sequence[Part], question: str, today: date = date.min) -> None:
+        self.parts = parts
+        self.indexes = indexes = [part.episodes for part in parts]
+        first = indexes[0]
+        for index in indexes:
+            index.end_load()
+        speakers = ChainMap(*(each.speakers for each in indexes)) if len(parts) > 1 else first.speakers
+        dated = any(each.dated for each in indexes)
+        self.text, self.dates, self.period = resolve_dates(question, today) if dated else (question, [], None)
+        terms = question_terms(self.text, first.analyser, Holdings([(each.lexicon, each.table) for each in indexes]))
+        self.question = read_question(self.text, terms, speakers, self.dates)
+        self.statistics = _statistics(indexes)
+        pool = PooledLexicon([each.lexicon for each in indexes], self.question) if len(parts) > 1 else None
+        self.stimulus = stimulus = stimulate(self.question, pool or first.lexicon, self.statistics.episodes)
+        self.topic = stimulus.cues[: min(stimulus.topic_end, MASK_BITS)]
+        self._local = [pool.localise(stimulus, each.lexicon) if pool else (stimulus, {}) for each in indexes]
+        self.meanings = [
+            part.understand(without_speakers(self.text, stimulus)) if part.understand else None for part in parts
+        ]
+        self._waves: dict[tuple[int, bool], Wave] = {}
+
+    def matches(self, limit: int, allowed: Sequence[Mask | None], also: Collection[Node] = ()) -> list[Found]:
+        """Return the best of the allowed episodes that respond, and those of `also` that do, best first."""
+        found: list[Found] = []
+        for part, index in enumerate(self.indexes):
+            if index.table.live_count and (self.stimulus.cues or self.meanings[part]):
+                slots = [slot for holder, slot in also if holder == part]
+                wave = self._wave(part, common_too=False)
+                best = self._best(part, wave, limit, allowed[part], slots)
+                if not wave.complete and (len(best) < limit or not len(wave.slots)):
+                    best = self._best(part, self._wave(part, common_too=True), limit, allowed[part], slots)
+                found += best
+        return found if len(self.indexes) == 1 else sorted(found, key=Found.merit)
+
+    def scored(self, part: int, slots: list[int]) -> list[Found]:
+        """Return live episodes of one memory with their scores, whether they respond or not."""
+        charges = self._charges(part, blank_and_distinct(np.array(slots)), self._wave(part, common_too=False))
+        return best_of(part, self._local[part][0], charges, self.indexes[part].table, 0, slots, responding=False)
+
+    def held(self, part: int, slots: Sequence[int]) -> list[int]:
+        """Return the set of topic cues that each episode holds itself."""
+        index = self.indexes[part]
+        repeats, _ = occurrences(np.asarray(slots), self._local[part][0], index.table, index.lexicon)
+        return self._as_sets(repeats).tolist()
+
+    def held_by(self, found: Found) -> int:
+        """Return the set of topic cues that a match holds itself, or through its chain."""
+        if found.held is None:
+            repeats = found.charges.repeats[: len(self.topic), found.column].tolist()
+            found.held = sum([1 << cue for cue, count in enumerate(repeats) if count >= LEAST_HELD])
+        return found.held
+
+    def holders(self, part: int, cues: int) -> Mask:
+        """Mark the allowed episodes that hold every cue of a set."""
+        index, allowed = self.indexes[part], self.parts[part].allowed
+        mask = index.table.alive[: index.table.used].copy() if allowed is None else allowed.copy()
+        for cue in range(len(self.topic)):
+            if cues >> cue & 1:
+                holds = np.zeros_like(mask)
+                terms = [term for term, of, strength in self._local[part][0].links if of == cue and strength == 1]
+                holds[index.lexicon.holders(terms)] = True
+                mask &= holds
+        return mask
+
+    def cues_of(self, words: Collection[str]) -> int:
+        """Return the set of topic cues that come from these folded words."""
+        return sum([1 << at for at, cue in enumerate(self.topic) if cue.key in words or cue.word in words])
+
+    def _as_sets(self, repeats: np.ndarray) -> np.ndarray:
+        return _BITS[: len(self.topic)] @ (repeats[: len(self.topic)] >= LEAST_HELD)
+
+    def _wave(self, part: int, common_too: bool) -> Wave:
+        if (wave := self._waves.get((part, common_too))) is None:
+            index, (stimulus, pooled) = self.indexes[part], self._local[part]
+            wave = spread(stimulus, index.lexicon, index.table, self.statistics.episodes, pooled, common_too)
+            self._waves[part, common_too] = wave
+        return wave
+
+    def _best(self, part: int, wave: Wave, limit: int, allowed: Mask | None, also: list[int]) -> list[Found]:
+        index, stimulus, meaning = self.indexes[part], self._local[part][0], self.meanings[part]
+        slots = shortlist(stimulus, wave, index.table, index.sources, self.statistics, limit, allowed, meaning)
+        if also:
+            slots = blank_and_distinct(slots, np.array(also))
+        if len(slots) == 1:
+            return []
+        return best_of(part, stimulus, self._charges(part, slots, wave), index.table, limit, also)
+
+    def _charges(self, part: int, slots: np.ndarray, wave: Wave) -> Charges:
+        index, stimulus = self.indexes[part], self._local[part][0]
+        meaning = self.meanings[part]
+        return collect(slots, stimulus, wave, index.table, index.sources, self.statistics, index.lexicon, meaning)
+
+
+def _statistics(indexes: Sequence["EpisodeIndex"]) -> Statistics:
+    episodes = length = sources = 0
+    for index in indexes:
+        episodes += index.table.live_count
+        length += index.table.live_length
+        sources += index.sources.live_count
+    length = max(length, 1)  # Episodes may have labels and no text at all.
+    return Statistics(episodes, length / max(episodes, 1), length / max(sources, 1))
