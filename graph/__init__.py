@@ -1,12 +1,13 @@
 """Memories: the Python API that every interface calls. Start with `connect`."""
 
-from ..dynamics.classifying import AttributeKind
+from ..dynamics.classifying import AttributeKind, ClassScore, ConfidenceBand, Evaluation, Importance
 from ..dynamics.cortex import Classifier, NameCell
 from ..dynamics.motivation import Goal, Pain, PainReport, ResourceReport, Saccade
 from ..dynamics.pulsing import NeuronState, Novelty, Permeability, Pulse, Trace, WeightedWord
 from .access.caller import Caller
 from .access.keys import Key
 from .engine.catalog import Page
+from .engine.repairing import Repaired
 from .errors import (
     BadInputError,
     ConflictError,
@@ -18,10 +19,10 @@ from .errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from .kinds.records.types import Attribute, Classification, Record, RecordInput, RecordMatch
+from .kinds.records.types import Attribute, Classification, Record, RecordInput, RecordMatch, UnseenValue, ValueCount
 from .kinds.sentences.names.types import Connection, Fact, NameCount, NameInfo
 from .kinds.sentences.recall.types import Network, Recall
-from .kinds.sentences.types import Answer, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
+from .kinds.sentences.types import Answer, ChainLink, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
 from .kinds.sources import Learned, SourceState
 from .kinds.streams.settings import StreamSettings
 from .kinds.streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
@@ -30,6 +31,7 @@ from .listing import MemoryPage
 from .memory import Memory, MemoryInfo
 from .settings import Preset, Settings
 from .store import Store, connect
+from .transfer.foreign import ForeignFile
 from .transfer.lines import ExportFile
 
 __all__ = [
@@ -38,18 +40,24 @@ __all__ = [
     "AttributeKind",
     "BadInputError",
     "Caller",
+    "ChainLink",
     "ChannelScore",
+    "ClassScore",
     "Classification",
     "Classifier",
+    "ConfidenceBand",
     "ConflictError",
     "Connection",
     "Convergence",
     "DamagedError",
     "Edge",
+    "Evaluation",
     "ExportFile",
     "Fact",
     "ForbiddenError",
+    "ForeignFile",
     "Goal",
+    "Importance",
     "Key",
     "Layer",
     "Learned",
@@ -78,6 +86,7 @@ __all__ = [
     "Record",
     "RecordInput",
     "RecordMatch",
+    "Repaired",
     "ResourceReport",
     "Saccade",
     "Sentence",
@@ -97,6 +106,8 @@ __all__ = [
     "Trace",
     "UnauthenticatedError",
     "UnavailableError",
+    "UnseenValue",
+    "ValueCount",
     "WeightedWord",
     "connect",
 ]
