@@ -102,5 +102,3 @@ class Catalog(Generic[Entry]):
                 self._rows[slot], self._alive[slot] = None, 0
                 slots.append(slot)
         return slots
-
-    _strike = _drop_rows

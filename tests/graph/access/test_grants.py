@@ -12,10 +12,12 @@ from pulsemem.graph.engine.gateway import Gateway
 READS = {
     "ask": ["fox"],
     "associations": ["fox"],
+    "attribute_values": ["kind"],
     "attributes": [],
     "classify": [[{"size": 1}], ["kind"]],
     "connection": ["Ada", "Oslo"],
     "convergence": ["heat"],
+    "evaluate": ["size"],
     "goal": ["hunger", "eat", "food"],
     "history": ["heat"],
     "holds_source": ["notes"],
@@ -76,7 +78,7 @@ def filled(tmp_path_factory):
     with connect(tmp_path_factory.mktemp("grants") / "test.db") as store:
         memory = store.memory("ours")
         memory.store_sentence("A red fox.", id="fox", source="notes")
-        (record,) = memory.store_records([{"size": 1, "kind": "ant"}])
+        record, _ = memory.store_records([{"size": 1, "kind": "ant"}, {"size": 9, "kind": "bee"}])
         memory.observe("heat", [{"degrees": 1.0}])
         memory.report_pains([PainReport("hunger", 1.0)])
         memory.record_outcome("hunger", "eat", "food", 1.0)
