@@ -12,6 +12,7 @@ import typer
 
 from .commands import (
     classify,
+    evaluate,
     graph,
     integration,
     keys,
