@@ -1,6 +1,7 @@
 """What each API key may occupy in the server. The limits are per key, so that one tenant cannot hold up another."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -51,9 +52,10 @@ class Slots:
 class ByteAllowance:
     """A first-come, first-served semaphore that counts bytes. One holder alone may exceed it."""
 
-    def __init__(self, what: str, wait_seconds: float) -> None:
-        self._what, self._wait_seconds = what, wait_seconds
-        self._held = 0
+    def __init__(self, what: str, wait_seconds: float, most_waiting_bytes: float) -> None:
+        self._wait_seconds, self._most_waiting_bytes = wait_seconds, most_waiting_bytes
+        self._refusal = f"This API key's {what} already fill {BUFFERED_BYTES >> 20} MiB."
+        self._held = self._waiting_bytes = 0
         self._waiting: deque[asyncio.Event] = deque()
 
     @asynccontextmanager
@@ -61,6 +63,9 @@ class ByteAllowance:
         if size <= _UNCOUNTED_BYTES:
             yield
             return
+        if self._waiting_bytes >= self._most_waiting_bytes:
+            raise BusyError(self._refusal)
+        self._waiting_bytes += size
         self._waiting.append(turn := asyncio.Event())
         try:
             async with asyncio.timeout(self._wait_seconds):
@@ -68,8 +73,9 @@ class ByteAllowance:
                     turn.clear()
                     await turn.wait()
         except TimeoutError:
-            raise BusyError(f"This API key's {self._what} already fill {BUFFERED_BYTES >> 20} MiB.") from None
+            raise BusyError(self._refusal) from None
         finally:
+            self._waiting_bytes -= size
             self._waiting.remove(turn)
             self._wake()
         self._held += size
@@ -90,8 +96,8 @@ class Client:
     def __init__(self, new_caller: Callable[[], Caller], workers: Workers) -> None:
         self.new_caller, self._workers = new_caller, workers
         self.requests, self.subscriptions = Slots(OPEN_REQUESTS, "requests"), Slots(SUBSCRIPTIONS, "subscriptions")
-        self.uploads = ByteAllowance("request bodies", _UPLOAD_WAIT_SECONDS)
-        self.downloads = ByteAllowance("unread responses", DOWNLOAD_WAIT_SECONDS)
+        self.uploads = ByteAllowance("request bodies", _UPLOAD_WAIT_SECONDS, most_waiting_bytes=math.inf)
+        self.downloads = ByteAllowance("unread responses", DOWNLOAD_WAIT_SECONDS, most_waiting_bytes=BUFFERED_BYTES)
         self.large_requests = asyncio.Semaphore(_LARGE_REQUESTS)
         self._threads = asyncio.Semaphore(THREADS // 2)
 

@@ -60,6 +60,7 @@ class _Socket(GraphQL[Any, None]):
         schema: Any = self
         super().__init__(
             schema,
+            allowed_origins=["*"],  # `Guard` has checked the origin.
             subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL],
             connection_init_wait_timeout=timedelta(seconds=connections.STALL_SECONDS),
             max_subscriptions_per_connection=2 * SUBSCRIPTIONS,  # The key's own, lower limit gives a clearer error.

@@ -1,11 +1,11 @@
 """Running in front of an app: busy memories, stopping, metrics and logs."""
 
 import socket
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
+import apsw
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.testclient import TestClient
@@ -123,7 +123,7 @@ def test_broken_requests_leave_no_trace_in_the_log(capfd, serve):
 def test_a_backup_of_a_live_sqlite_store_holds_memories_and_keys(location, keys, memory, tmp_path):
     memory.store_sentence("Quokkas guard the vault.")
     secret = keys.create("app", read=["*"])
-    with closing(sqlite3.connect(location)) as live:
+    with closing(apsw.Connection(location)) as live:
         live.execute("VACUUM INTO ?", [str(tmp_path / "backup.db")])
     with connect(tmp_path / "backup.db") as restored:
         assert restored.caller(secret).memory(memory.name).ask("quokkas") == memory.ask("quokkas")
