@@ -6,6 +6,7 @@ from strawberry.schema.config import StrawberryConfig
 from .binding import bind_resolvers
 from .goals import GoalMutation, GoalQuery
 from .memories import MemoryMutation, MemoryQuery
+from .names import NameQuery
 from .recall import RecallQuery
 from .records import RecordMutation, RecordQuery
 from .scalars import SCALARS
@@ -15,7 +16,7 @@ from .subgraph import SubgraphQuery
 
 
 @strawberry.type(description="Reads. Each sees every write acknowledged before it, through any server.")
-class Query(SubgraphQuery, GoalQuery, StreamQuery, RecordQuery, RecallQuery, SentenceQuery, MemoryQuery):
+class Query(SubgraphQuery, GoalQuery, StreamQuery, RecordQuery, RecallQuery, NameQuery, SentenceQuery, MemoryQuery):
     pass
 
 

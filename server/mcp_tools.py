@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
 from typing import Annotated, Any
 
@@ -13,9 +14,12 @@ from ..graph import BadInputError, Caller, ForbiddenError, Memory, Sentence, Sen
 from ..graph.text.prose import read_plain
 from .json_values import to_json
 from .options import DEFAULT_MEMORY
+from .paging import every
 
 RESULT_CHARACTERS = 16_000_000
 
+_START_CHARACTERS, _NEAREST_CHARACTERS = 40, 600
+_UNKNOWN = "This memory does not know the answer."
 _TIME = "a date such as 2026-03-01, or a time such as 2026-03-01T09:30+01:00. Without an offset it is UTC"
 
 MemoryName = Annotated[str | None, Field(description="Which memory to use. Leave it out for the usual one.")]
@@ -61,31 +65,50 @@ class Tools:
         until: Annotated[
             str | None, Field(description="Only what is before this time, or up to this whole date.")
         ] = None,
+        max_characters: Annotated[int, Field(le=200_000, description="The longest `context` to return.")] = 4_000,
+        details: Annotated[
+            bool, Field(description="Also return each match whole, with its score and reasons.")
+        ] = False,
         memory: MemoryName = None,
     ) -> dict[str, Any]:
-        """Find the remembered sentences that answer a question, best first, each with its passage and why it matched.
+        """Look up what is remembered about a question. `context` has the sentences, with who said them and when.
 
-        `confidence`, from 0 to 1, is how much of the question the best accounts for.
+        If `known` is false, the memory does not hold the answer: say so rather than guess. `ids` maps each match's id,
+        for `forget`, to the start of its text.
         """
         where = SentenceFilter(source=source, since=_time("since", since), until=_time("until", until, day_end=True))
-        return to_json(self._memory(memory).ask(question, limit, where, also=self._also))
+        answer = self._memory(memory).ask(question, limit, where, also=self._also)
+        context = answer.context(max_characters)
+        result = {
+            "known": answer.best is not None,
+            "context": context if answer.best else _UNKNOWN,
+            "confidence": round(answer.confidence, 2),
+            "unknownWords": answer.unknown_words,
+            "ids": {match.sentence.id: match.sentence.text[:_START_CHARACTERS] for match in answer.matches},
+        }
+        if answer.matches and not answer.best:
+            result["nearestButUnlikely"] = answer.context(min(max_characters, _NEAREST_CHARACTERS))
+        return result | ({"matches": _within_limit(answer.matches)} if details else {})
 
     def overview(
         self,
         limit: Annotated[int, Field(ge=1, le=200, description="The most entries in each list.")] = 20,
         memory: MemoryName = None,
     ) -> dict[str, Any]:
-        """Show what the memory holds: its latest sentences, and the current value of each key.
+        """Show what the memory holds: its latest sentences, the names it mentions most, and each key's current value.
 
         Use it for "What do you know about me?", or at the start of a conversation.
         """
         opened = self._memory(memory)
-        latest = opened.sentences(newest_first=True, first=10_000)
-        current = [sentence for sentence in latest.items if not sentence.superseded]
+        recent = opened.sentences(SentenceFilter(has_key=False), newest_first=True, first=limit)
+        keyed = every(partial(opened.sentences, SentenceFilter(has_key=True), newest_first=True))
+        info = opened.info()
         return {
-            "sentenceCount": latest.total,
-            "recent": list(map(_brief, islice((each for each in current if each.key is None), limit))),
-            "keys": list(map(_brief, islice((each for each in current if each.key is not None), limit))),
+            "sentenceCount": info.sentence_count if info else 0,
+            "recordCount": info.record_count if info else 0,
+            "recent": list(map(_brief, recent.items)),
+            "names": to_json(opened.names(limit=limit)),
+            "keys": [_brief(each) for each in islice((each for each in keyed if not each.superseded), limit)],
         }
 
     def forget(
@@ -121,8 +144,23 @@ class Tools:
         attributes: Annotated[list[str], Field(description="The attributes to fill in: classes or numbers.")],
         memory: MemoryName = None,
     ) -> dict[str, Any]:
-        """Fill in attributes of each record from the remembered records, with a confidence and the closest examples."""
+        """Fill in attributes of each record from the remembered records, with a confidence and the closest examples.
+
+        An attribute left out is unknown, and null means that it is known to be missing. Write dates in ISO 8601.
+        """
         return {"results": _within_limit(self._memory(memory).classify(records, attributes))}
+
+    def evaluate(
+        self,
+        attribute: Annotated[str, Field(description="The attribute that `classify` would fill in.")],
+        without: Annotated[list[str] | None, Field(description="Attributes that it must not use.")] = None,
+        memory: MemoryName = None,
+    ) -> dict[str, Any]:
+        """Measure how well `classify` predicts an attribute of held-out records, beside a trivial `baseline`.
+
+        It also gives each class's recall, and how much each attribute matters. One that decides alone may be a leak.
+        """
+        return to_json(self._memory(memory).evaluate(attribute, without or ()))
 
     def memory_name(self, given: str | None) -> str:
         """Return the name of the memory that a call's `memory` argument stands for."""
@@ -138,7 +176,7 @@ class Tools:
 
 
 WRITING = [Tools.remember, Tools.forget, Tools.remember_records]
-READING = [Tools.ask, Tools.overview, Tools.classify]
+READING = [Tools.ask, Tools.overview, Tools.classify, Tools.evaluate]
 
 
 def _time(name: str, text: str | None, day_end: bool = False) -> datetime | None:

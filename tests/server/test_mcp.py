@@ -7,11 +7,12 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from pulsemem.graph import UnauthenticatedError
+from pulsemem.server import mcp_tools
 from pulsemem.server.mcp_server import create_mcp, run_mcp
 
 from .conftest import PULSEMEM
 
-READ_ONLY = ["ask", "overview", "classify"]
+READ_ONLY = ["ask", "overview", "classify", "evaluate"]
 
 
 def call(server, tool, **arguments):
@@ -26,7 +27,7 @@ def call(server, tool, **arguments):
 
 
 def answers(server, question, **arguments):
-    return [match["sentence"]["text"] for match in call(server, "ask", question=question, **arguments)["matches"]]
+    return list(call(server, "ask", question=question, **arguments)["ids"].values())
 
 
 def test_an_agent_remembers_asks_and_forgets(store, name):
@@ -89,7 +90,8 @@ def test_what_one_call_remembers_stays_together(store, memory):
     assert call(server, "remember", text="My brother Tom is a pilot.")["source"] is None
     note = call(server, "remember", text="My sister Anna is a nurse. She lives in Glasgow.")
     call(server, "remember", text="Our cat is called Miso. She lives in the shed.")
-    assert memory.ask("Where does Anna live?").best.passage() == "My sister Anna is a nurse. She lives in Glasgow."
+    context = call(server, "ask", question="Where does Anna live?")["context"]
+    assert context.startswith(f"[{note['source']}]\nMy sister Anna is a nurse.\nShe lives in Glasgow.")
     assert call(server, "forget", source=note["source"])["sentences"] == 2
 
 
@@ -119,7 +121,31 @@ def test_the_overview_has_recent_facts_and_current_keys(store, name):
     for text in ("I keep bees.", "My sister Anna is a nurse.", "Anna likes chess."):
         call(server, "remember", text=text)
     overview = call(server, "overview", limit=2)
+    assert overview["names"][0] == {"name": "Anna", "sentenceCount": 2}
     assert [each["text"] for each in overview["recent"]] == ["Anna likes chess.", "My sister Anna is a nurse."]
     assert [(each["key"], each["text"], each["date"]) for each in overview["keys"]] == [
         ("home", "I live in York.", "2026-03-01")
     ]
+
+
+def test_ask_gives_a_compact_context_or_says_that_it_does_not_know(store, name):
+    server = create_mcp(store, only=name)
+    (bees,) = call(server, "remember", text="I keep bees on the roof.", speaker="Ada", time="2026-03-01")["ids"]
+    known = call(server, "ask", question="Where do I keep bees?")
+    assert (known["known"], known["context"]) == (True, "[2026-03-01]\nAda: I keep bees on the roof.")
+    assert (list(known["ids"]), "matches" in known) == ([bees], False)
+    assert call(server, "ask", question="bees", details=True)["matches"][0]["sentence"]["superseded"] is False
+    unknown = call(server, "ask", question="What is the capital of Peru?")
+    assert (unknown["known"], unknown["context"]) == (False, "This memory does not know the answer.")
+
+
+def test_an_agent_evaluates_its_examples_and_results_are_bounded(store, name, monkeypatch):
+    server = create_mcp(store, only=name)
+    records = [
+        {"grams": grams, "fruit": "apple" if grams > 99 else "cherry"} for grams in (*range(20), *range(150, 170))
+    ]
+    call(server, "remember_records", records=records)
+    evaluation = call(server, "evaluate", attribute="fruit")
+    assert (evaluation["accuracy"], evaluation["baseline"] <= 0.5) == (1, True)
+    monkeypatch.setattr(mcp_tools, "RESULT_CHARACTERS", 1_000)
+    assert "TOO_LARGE" in call(server, "classify", records=[{"grams": 9}] * 10, attributes=["fruit"])
