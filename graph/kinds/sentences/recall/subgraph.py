@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
-
-from .....dynamics.placement import CELL_BITS, Column, Pair
+from .....dynamics.placement import CELL_BITS, Column, Pair, unpack_paths
 from .....dynamics.pulsing import Axon, Cell, Links, Word, axons_of
 from ....stores.backend import Transaction
 from ..tables import ASSOCIATES, CELL, HOLDS, WORD
@@ -199,7 +197,7 @@ class StoredNetwork:
 
     def _read_links(self, tx: Transaction, pairs: list[Pair]) -> dict[Pair, Links]:
         paths = {row[:2]: row.paths for row in tx.get(ASSOCIATES, self._key, pairs)}
-        return {pair: Links(np.frombuffer(paths.get(pair, b""), np.uint32).tolist()) for pair in pairs}
+        return {pair: Links(unpack_paths(paths.get(pair, b""))) for pair in pairs}
 
 
 class EmptyNetwork(StoredNetwork):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from .....dynamics.answering.name_index import LONGEST_CONTINUATION
-from .... import limits
 from ....engine.kind import Batch
 from ....stores.tables import PairRow
 from ..tables import ABOUT, MENTIONS, NAME, NameRow
@@ -19,7 +18,7 @@ Spellings = defaultdict[int, Counter[str]]
 def plan_names(batch: Batch, changed: Sequence[Parsed], sign: int, parsed: ParsedEpisodes, chains: NextLinks) -> None:
     """Plan the names of episodes that are added, or with a negative sign removed. The chains have changed already."""
     spellings: Spellings = defaultdict(Counter)
-    for each in changed:
+    for each in (each for each in changed if each.spellings):
         count_spellings(spellings, each, sign)
     stored = batch.tx.get(NAME, batch.key, list(spellings))
     for row in stored:
@@ -30,25 +29,24 @@ def plan_names(batch: Batch, changed: Sequence[Parsed], sign: int, parsed: Parse
 
     # A sentence that begins with a pronoun can change its subject when one before it comes or goes.
     own = {each.serial for each in changed}
-    sources = {each.episode.source for each in changed}
+    sources = {each.source for each in changed}
     later = {serial for each in changed for serial in _following(each, chains, batch.woven)} - own
     parsed.load(later)
-    relinked = [parsed[serial] for serial in sorted(later) if serial in parsed and parsed[serial].names.continues]
-    relinked = [each for each in relinked if each.episode.source in sources]
+    relinked = [parsed[serial] for serial in sorted(later) if serial in parsed and parsed[serial].continues]
+    relinked = [each for each in relinked if each.source in sources]
     linked = [*relinked, *changed] if sign > 0 else relinked
-    earlier = {each.serial: _preceding(each, chains) for each in linked if each.names.continues}
+    earlier = {each.serial: _preceding(each, chains) for each in linked if each.continues}
     parsed.load(chain.from_iterable(earlier.values()))
     live = parsed if sign > 0 else {serial: each for serial, each in parsed.items() if serial not in own}
-    links = [links_of(each, map(live.get, earlier.get(each.serial, ()))) for each in linked]
+    links = [links_of(each, map(live.get, earlier.get(each.serial, ()))) for each in linked if each.spellings or each.continues]
     for role, link in enumerate((ABOUT, MENTIONS)):
         old = batch.tx.find(link, batch.key, "source", [each.serial for each in relinked])
         batch.edits.replace(link, old, [pair for pairs in links for pair in pairs[role]])
 
 
 def count_spellings(spellings: Spellings, parsed: Parsed, sign: int) -> None:
-    for name in (*parsed.names.about, *parsed.names.mentions):
-        if name.proper:
-            spellings[number_of(name.key)][name.text[: limits.NAME_CHARACTERS]] += sign
+    for number, text in zip(parsed.about + parsed.mentions, parsed.spellings, strict=True):
+        spellings[number][text] += sign
 
 
 def name_rows(spellings: Mapping[int, Counter[str]]) -> Iterator[NameRow]:
@@ -60,35 +58,32 @@ def name_rows(spellings: Mapping[int, Counter[str]]) -> Iterator[NameRow]:
 
 def links_of(parsed: Parsed, preceding: Iterable[Parsed | None]) -> tuple[list[PairRow], ...]:
     """Return an episode's ABOUT links and its MENTIONS links, given the episodes before it, the nearest first."""
-    names, serial = parsed.names, parsed.serial
-    subjects = names.about
-    if names.continues and (antecedent := _antecedent(parsed, preceding)):
-        subjects = [*subjects, *antecedent.names.referents()]
-    about = {number_of(name.key) for name in subjects if name.proper}
-    mentions = {number_of(name.key) for name in names.mentions if name.proper} - about
-    return [PairRow(serial, number) for number in about], [PairRow(serial, number) for number in mentions]
+    antecedent = _antecedent(parsed, preceding) if parsed.continues else None
+    about = {*parsed.about, *(antecedent.referents if antecedent else ())}
+    mentions = [PairRow(parsed.serial, number) for number in parsed.mentions if number not in about]
+    return [PairRow(parsed.serial, number) for number in about], mentions
 
 
 def _antecedent(parsed: Parsed, preceding: Iterable[Parsed | None]) -> Parsed | None:
-    source = parsed.episode.source
+    source = parsed.source
     for back, each in enumerate(preceding, 1):
-        if each is None or each.episode.source != source:
+        if each is None or each.source != source:
             break
-        if source is None and each.episode.place != parsed.episode.place - back:
+        if source is None and each.place != parsed.place - back:
             break
-        if not each.names.continues:
+        if not each.continues:
             return each
     return None
 
 
 def _preceding(parsed: Parsed, chains: NextLinks) -> Sequence[int]:
     """Episodes without a source follow one another if both their serials and their places do."""
-    if (source := parsed.episode.source) is None:
+    if (source := parsed.source) is None:
         return range(parsed.serial - 1, parsed.serial - 1 - LONGEST_CONTINUATION, -1)
-    return chains.before(source, parsed.episode.place, parsed.serial, LONGEST_CONTINUATION)
+    return chains.before(source, parsed.place, parsed.serial, LONGEST_CONTINUATION)
 
 
 def _following(parsed: Parsed, chains: NextLinks, woven: int) -> Sequence[int]:
-    if (source := parsed.episode.source) is None:
+    if (source := parsed.source) is None:
         return range(parsed.serial + 1, min(parsed.serial + LONGEST_CONTINUATION, woven) + 1)
-    return chains.after(source, parsed.episode.place, parsed.serial, LONGEST_CONTINUATION)
+    return chains.after(source, parsed.place, parsed.serial, LONGEST_CONTINUATION)

@@ -1,16 +1,15 @@
 """Weaving episodes into words, cells and synapses, and subtracting them again.
 
-Rows are planned as plain tuples, which cost a third of what named ones do.
+Rows and sequences are plain tuples, which the garbage collector stops visiting after its first pass.
 """
 
-from array import array
 from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from .....dynamics.placement import CELL_BITS, INDEX_MASK, Column, Pair, Wiring
+from .....dynamics.placement import CELL_BITS, INDEX_MASK, Column, Pair, Wiring, pack_paths, unpack_paths
 from .....dynamics.synapses import GapCounts, Neurons, count_sequences
 from ....engine.kind import Batch
 from ....stores.tables import Label
@@ -27,7 +26,7 @@ _UNSTORED: State = 0, 0, 0, 0, b""
 _BYTES_PER_WORD = 700
 _BYTES_PER_CELL = 250
 _BYTES_PER_PAIR = 300
-_BYTES_PER_PATH = 5
+_BYTES_PER_PATH = 20
 
 
 class _States:
@@ -91,13 +90,13 @@ class NeuronBuilder:
         return entries + axons + len(self._followed) * _BYTES_PER_PAIR + self._wiring_bytes
 
     def weave(self, batch: Batch, rows: Sequence[EpisodeRow]) -> None:
-        spelled = list(map(woven_words, rows))
+        spelled = [tuple(woven_words(row)) for row in rows]
         self._number_words(batch, list(dict.fromkeys(chain.from_iterable(spelled))))
-        sequences = [list(map(self._numbers.__getitem__, names)) for names in spelled]
+        sequences = [tuple(map(self._numbers.__getitem__, names)) for names in spelled]
         words, word_counts = count_sequences(sequences)
         pairs, times = self._load_pairs(batch, word_counts)
 
-        held = list(map(self._wiring.place, sequences, repeat(batch.settings.cells_per_column)))
+        held = [tuple(self._wiring.place(each, batch.settings.cells_per_column)) for each in sequences]
         for row, cells in zip(rows, held, strict=True):
             batch.edits.created[HOLDS] += zip(repeat(row.serial), cells, range(len(cells)))
         batch.edits.created[PREDICTS] += self._wiring.new_synapses
@@ -167,7 +166,7 @@ class NeuronBuilder:
         if older := self._last_older_word:
             unread = [pair for pair in pairs if max(pair) <= older and pair not in self._followed]
             for row in batch.tx.get(ASSOCIATES, batch.key, unread):
-                self._followed[pair := row[:2]], self._wiring.paths[pair] = row.gaps[0], array("I", row.paths)
+                self._followed[pair := row[:2]], self._wiring.paths[pair] = row.gaps[0], unpack_paths(row.paths)
                 self._wiring_bytes += len(row.paths)
         return pairs, times
 
@@ -209,12 +208,12 @@ class NeuronBuilder:
     def _plan_pairs(self, batch: Batch, pairs: list[Pair], changes: list[int]) -> None:
         followed, paths, edits = self._followed, self._wiring.paths, batch.edits
         created, updated = edits.created[ASSOCIATES], edits.updated[ASSOCIATES]
-        gaps: dict[int, list[int]] = {}  # Rows share these lists, which leaves the garbage collector less to visit.
+        gaps: dict[int, tuple[int]] = {}  # A row is only left alone by the garbage collector if its parts are.
         for pair, change in zip(pairs, changes, strict=True):
             was = followed.get(pair, 0)
             if count := was + change:
                 followed[pair] = count
-                row = *pair, gaps.get(count) or gaps.setdefault(count, [count]), float(count), paths[pair].tobytes()
+                row = *pair, gaps.get(count) or gaps.setdefault(count, (count,)), float(count), pack_paths(paths[pair])
                 (updated if was else created).append(row)
             else:
                 edits.deleted[ASSOCIATES].append(pair)

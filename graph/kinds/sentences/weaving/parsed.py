@@ -4,25 +4,43 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
-from .....dynamics.answering import Episode, Names, names_of, topics_of
+from .....dynamics.answering import Episode, names_of, topics_of
 from .....dynamics.answering.shapes import read_words
+from .... import limits
 from ....engine.kind import Batch
 from ..episodes import episode_of
 from ..tables import EPISODE, EpisodeRow
 
 
 class Parsed(NamedTuple):
+    """Names and topics are given by their numbers, in plain tuples, which cost the garbage collector little."""
+
     serial: int
+    source: str | None
+    place: int
+    continues: bool
+    """Whether it begins with a pronoun."""
+    about: tuple[int, ...]
+    mentions: tuple[int, ...]
+    spellings: tuple[str, ...]
+    """Those of `about` and then of `mentions`."""
+    referents: tuple[int, ...]
+    topics: tuple[int, ...]
     episode: Episode
-    names: Names
-    topics: list[int]
-    """The numbers of its topics."""
 
 
 def parse(row: EpisodeRow) -> Parsed:
     episode = episode_of(row)
     read = read_words(episode.text)
-    return Parsed(row.serial, episode, names_of(episode, read), list(map(number_of, topics_of(episode, read))))
+    names, topics = names_of(episode, read), tuple(map(number_of, topics_of(episode, read)))
+    if not (spellings := [name.text[: limits.NAME_CHARACTERS] for name in names.about + names.mentions if name.proper]):
+        return Parsed(row.serial, row.source, row.place, names.continues, (), (), (), (), topics, episode)
+    about, mentions, referents = (
+        tuple([number_of(name.key) for name in group if name.proper])
+        for group in (names.about, names.mentions, names.referents())
+    )
+    proper = about, mentions, tuple(spellings), referents
+    return Parsed(row.serial, row.source, row.place, names.continues, *proper, topics, episode)
 
 
 def number_of(key: str) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .....dynamics.answering import NEAREST_RIVALS
 from .....dynamics.answering.name_index import LONGEST_CONTINUATION
-from .....dynamics.placement import CELL_BITS, INDEX_MASK, Column, Pair, path_of, sorted_paths
+from .....dynamics.placement import CELL_BITS, INDEX_MASK, Column, Pair, pack_paths, path_of
 from .....dynamics.synapses import GapCounts, Neurons, count_sequences
 from ....engine.checking import compare, compare_links, every, in_parts
 from ....engine.system_tables import Watermark
@@ -75,8 +75,8 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
 
     yield from _recount_neurons(tx, key, stored_words, cells)
     chains: defaultdict[str | None, list[Parsed]] = defaultdict(list)
-    for each in sorted(parsed.values(), key=lambda each: each.episode.place):
-        chains[each.episode.source].append(each)
+    for each in sorted(parsed.values(), key=lambda each: each.place):
+        chains[each.source].append(each)
     following = ((a.serial, b.serial) for source, chain in chains.items() if source for a, b in pairwise(chain))
     yield from compare_links(tx, NEXT, key, in_parts(following))
     yield from _recount_names(tx, key, parsed, chains)
@@ -138,7 +138,7 @@ def _recount_neurons(tx: Transaction, key: str, stored_words: list[WordRow], hel
     yield from compare(WORD, map(_without_axon, stored_words), expected)
     yield from _compare_axons(tx, key, WORD_AXONS, stored_words, counted)
     pairs = zip(*adjacent(counted), strict=True)
-    rows = ((*pair, [count], count, sorted_paths(paths[pair]).tobytes()) for pair, count in pairs)
+    rows = ((*pair, [count], count, pack_paths(sorted(paths[pair]))) for pair, count in pairs)
     yield from compare_links(tx, ASSOCIATES, key, in_parts(rows))
 
 

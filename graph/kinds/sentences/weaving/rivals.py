@@ -49,7 +49,7 @@ def plan_rivals(batch: Batch, changed: Sequence[Parsed], sign: int, parsed: Pars
 
 
 def order_of(parsed: Parsed) -> Order:
-    return parsed.episode.moment, parsed.episode.place, parsed.serial
+    return parsed.episode.moment, parsed.place, parsed.serial
 
 
 def first_replacing(parsed: Mapping[int, Parsed], serial: int, rivals: Iterable[int]) -> int:
