@@ -1,7 +1,7 @@
 """Answering for names from a loaded view."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from heapq import nsmallest
 
@@ -30,17 +30,17 @@ class NameLookup:
 
     def most_used(self, prefix: str, limit: int) -> list[NameCount]:
         if not prefix.strip():
-            return self._ranked(self._counts(lambda _: True), limit)
+            return self._ranked(self._names.counts(lambda _: True), limit)
         # Keys leave out function words. With a letter added, an unfinished word such as "an" is not taken for one.
         starts = {f" {key}" for key in (name_key(prefix), name_key(prefix.rstrip() + "q")[:-1]) if key}
-        return self._ranked(self._counts(lambda key: any(start in f" {key}" for start in starts)), limit)
+        return self._ranked(self._names.counts(lambda key: any(start in f" {key}" for start in starts)), limit)
 
     def describe(self, name: str, limit: int) -> NameInfo | None:
         if (key := self._resolve(name)) is None:
             return None
         slots, about = sorted(self._slots(key), key=self._timeline.order), set(self._names.about(key))
         linked = Counter(other for slot in slots[-LINKING_SENTENCES:] for other in self._keys(slot) if other != key)
-        similar = self._counts(lambda other: other != key and (_within(key, other) or _within(other, key)))
+        similar = self._names.counts(lambda other: other != key and (_within(key, other) or _within(other, key)))
         facts = [self._fact(slot, slot in about) for slot in slots[-limit:]]
         return NameInfo(self._text(key), len(slots), facts, self._ranked(linked, limit), self._ranked(similar, limit))
 
@@ -61,7 +61,7 @@ class NameLookup:
         keys = [key for key in (name_key(name), name_key(name.upper())) if key]  # "will" and "us" may be names.
         if exact := [key for key in keys if self._spelling(key)]:
             return exact[0]
-        longer = self._counts(lambda other: _within(keys[0], other)) if keys else {}
+        longer = self._names.counts(lambda other: _within(keys[0], other)) if keys else {}
         return next(iter(longer)) if len(longer) == 1 else None
 
     def _neighbours(self, node: str | int) -> list[str] | list[int]:
@@ -78,16 +78,13 @@ class NameLookup:
         replaced = self._timeline.replaced_by(node) is not None
         return _REPLACED_COST * replaced + len(self._keys(node)), (-moment, -place)
 
-    def _counts(self, wanted: Callable[[str], bool]) -> dict[str, int]:
-        return {key: count for key, count in self._names.counts().items() if wanted(key)}
-
     def _find_slots(self, key: str) -> list[int]:
         return [*self._names.about(key), *self._names.mentioning(key)]
 
     def _keys(self, slot: int) -> list[str]:
         """Return a sentence's names, including a word that only other sentences show to be one."""
-        about, mentions, _ = self._names.of(slot)
-        return [name.key for name in (*about, *mentions) if name.proper or self._spelling(name.key)]
+        names = self._names.of(slot)
+        return [name.key for name in (*names.about, *names.mentions) if name.proper or self._spelling(name.key)]
 
     def _fact(self, slot: int, about: bool) -> Fact:
         sentence, newer = self._sentence(slot), self._timeline.replaced_by(slot)
