@@ -1,105 +1,142 @@
-"""How unusual a step is: bursts in regions of several time scales and resolutions, against the recent ones."""
+"""How unusual each channel's step is, compared with what was normal when its block began."""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .arrays import Flags, Floats
+from .arrays import Flags, Floats, Ints
 from .channels import Channels
-from .ranges import columns_of
-from .receptors import ACTIVITY, VIEW_NAMES, Sensation
-from .region import Drive, Region, Tract
-from .settings import RegionSettings
-from .tape import Tape
+from .known_means import COLUMNS, LIFETIME
+from .normal import Block, Normal
+from .series import ACTIVITY, BLOCK, LONGEST_WINDOW, SEASONAL, WINDOWS, Readings, Series
 
-VIEWS = np.array([0, 1, 2, 3, 4])
-LAGS = np.array([[1, 4, 4, 8, 16]])
-"""A view's links come from its column this many values ago, when its mean shared none with the present one."""
-HALVINGS = np.array([2, 3, 4, 5])
-"""Each view has grids of about 4, 8, 16 and 32 columns."""
-RECORD_VIEWS = np.array([0, 4])
-RECORD_MARGIN = 0.01
-"""These views also count when they leave their range by more than this part of it."""
-COLUMN_WEIGHT, LINK_WEIGHT, RECORD_WEIGHT = 2, 1, 10
-ACTIVITY_MARGIN, ACTIVITY_GAIN, ACTIVITY_LIMIT = 0.1, 4, 0.4
-"""Activity well outside its range adds to the surprise: a stuck sensor stays in known columns, on known links."""
-STILL_LEAST, STILL_FACTOR, STILL_MEMORY = 12, 4, 1_024
-"""A value that repeats STILL_LEAST times more than STILL_FACTOR times the longest known run is a full surprise.
+WARM_UP = 60
+"""A channel's first values raise no alarm."""
+HALF_ANOMALY = 0.01
+"""The surprise that scores 0.5 on a lone channel."""
+PER_CHANNEL = 0.36
+"""The share by which that rises with the logarithm of the number of channels."""
+NOISE = 0.75
+"""A distance counts only beyond this many times the noise that is left in a mean."""
+CONTRAST = 1.2
+"""Within `BLOCK` steps of an alarming surprise, another counts only if it is this many times as great."""
+SEASONAL_WEIGHT = 0.5
 
-Chance hardly ever does that, so it stands out among any number of channels. The longest run shrinks by 1 in
-STILL_MEMORY values, so one long halt is forgotten in the end.
-"""
-RECENT, CONTRAST, STEEPNESS = 60, 1.5, 20
-"""A surprise counts once it is CONTRAST times the greatest of the RECENT values before it, and soon in full."""
-HALF_ANOMALY, PER_CHANNEL = 0.14, 0.36
-"""The surprise that scores 0.5 on a lone channel, and the part by which it rises with the log of their number."""
+_SYMBOL_WEIGHT = HALF_ANOMALY / 0.14
+"""A symbol's surprise, which is 1 for a new one, scores 0.5 at 0.14."""
+_NOISE_SHARES = WINDOWS**-0.5
+_NOISE_SHARES[ACTIVITY] = 0
 
 
 class Anomalies:
-    """Scores each channel of each step."""
+    """Scores steps, and keeps those of the current block until they are learned."""
 
-    def __init__(self, channels: Channels, bank: int) -> None:
-        self._channels = channels
-        settings = RegionSettings(columns=1, context=1, lifetime=10_000, permanence=None, capacity=1_024)
-        self.region = Region("anomaly", bank, settings, VIEW_NAMES)
-        channels.declare("level", (1,), 0)
-        channels.declare("repeats", (), 0)
-        channels.declare("longestRun", (), 0)
-        channels.declare("surprises", (RECENT + 1,), 1.0)
+    def __init__(self, channels: Channels, series: Series) -> None:
+        self._channels, self._state, self._series = channels, channels.state, series
+        self.normal = Normal(channels, series)
+        channels.declare("lastMove", (), 1)
+        for name in ("missing", "inPhaseFrom"):
+            channels.declare(name, (), 0)
+        channels.declare("surprises", (2 * BLOCK,), 0.0)  # Of BLOCK steps before this block, and then of its own.
+        for name in ("blockMeans", "blockDistances"):
+            channels.declare(name, (len(WINDOWS), BLOCK), 0.0)
+        for name in ("blockTaught", "blockAlarms"):
+            channels.declare(name, (BLOCK,), False)
+        for name in ("blockRepeats", "blockTicks"):
+            channels.declare(name, (BLOCK,), 0)
 
-    def wire(self) -> None:
-        """Give each channel a lane for every view and resolution."""
-        lanes = range(len(self._channels))
-        sites = [self.region.site(channel, view) for channel in lanes for _ in HALVINGS for view in VIEWS.tolist()]
-        self.region.wire(sites, [Tract(lane, lane, order) for lane in range(len(sites)) for order in (0, 1)])
+    def prepare(self, block: int, threshold: float) -> None:
+        """Work out all that stays the same during a block of some length."""
+        state, known, symbolic = self._state, self.normal.known, self._channels.symbolic
+        known.prepare()
+        size = np.abs(state["centre"]) * (state["summedFrom"] > 0)
+        # The last bits of a constant are no change. They may be those of a 32-bit float, or of a sum that should be 0.
+        precision = np.where(known.ranges[:, 0, 0] <= size * 2.0**-21, 2.0**-21, 2.0**-44)
+        self._rounding = (size * precision + 1e-15 * state["everFlat"])[:, None]
+        # A range that has been growing, like that of a counter, may go on growing.
+        slack = NOISE * self._series.noise()[:, None] * _NOISE_SHARES + 1.25 * block * state["growth"] + self._rounding
+        slack[:, ACTIVITY] += np.sqrt(self._rounding)
+        slack[symbolic] = np.inf
+        self._slack = slack[..., None] + known.ranges / COLUMNS
 
-    def score(self, sensed: Sensation, symbol_surprise: Floats, learn: Flags) -> Floats:
-        """Return the anomaly of each step and channel, from 0 to 1."""
-        symbolic = self._channels.symbolic
-        surprise = symbol_surprise
-        if not symbolic.all():
-            surprise = np.where(symbolic, symbol_surprise, self._surprise(sensed, learn))
-        tape = Tape(self._channels.state["surprises"], surprise, sensed.present)
-        recent = tape.values.ravel()
-        for shift in (1, 2, 4, 8, 16, RECENT - 32):
-            recent = np.maximum(recent[shift:], recent[:-shift])
-        recent = recent[tape.places - RECENT]
-        news = np.minimum(surprise, np.maximum(surprise - CONTRAST * recent, 0) * STEEPNESS) * sensed.present
-        return news / (news + HALF_ANOMALY * (1 + PER_CHANNEL * math.log(len(symbolic))))
+        # The longer a channel has been watched, the more it means that it does something new.
+        level, seasonal = np.sqrt(np.minimum([state["age"], state["seasonAge"]], LIFETIME) / 1000)
+        seasonal *= (state["seasonAge"] >= LONGEST_WINDOW) * SEASONAL_WEIGHT
+        self._weights = level[:, None] / SEASONAL.start, seasonal[:, None] / len(WINDOWS[SEASONAL])
+        self._stuck_at = np.where(symbolic, -1, self.normal.stuck_at)[:, None]
+        self._half = HALF_ANOMALY * (1 + PER_CHANNEL * math.log(max(len(symbolic), 1)))
+        self._threshold, self._alarming = threshold, self._half * threshold / max(1 - threshold, 1e-9)
 
-    def _surprise(self, sensed: Sensation, learn: Flags) -> Floats:
-        steps, count = sensed.present.shape
-        levels = sensed.levels[..., :1, None] - HALVINGS[:, None]
-        columns = columns_of(sensed.pairs(VIEWS, LAGS).reshape(steps, count, 1, -1), levels).reshape(steps, -1, 2)
-        by_channel: list[NDArray] = [sensed.present & ~self._channels.symbolic, sensed.earlier, sensed.clock]
-        lanes = len(VIEWS) * len(HALVINGS)
-        firing, earlier, clock = (np.repeat(array, lanes, axis=1) for array in by_channel)
-        activity = self.region.activate(Drive(columns, firing, earlier, clock), learn)
-        bursts = (~activity.predicted).reshape(steps, count, -1) @ np.tile([COLUMN_WEIGHT, LINK_WEIGHT], lanes)
-        # When the range has moved on to another grid, it is the grid that is new and not the signal.
-        tape = Tape(self._channels.state["level"], sensed.levels[..., 0], sensed.present)
-        bursts *= tape.values.take(tape.places - 1) == sensed.levels[..., 0]
-        records = (sensed.excess[..., RECORD_VIEWS] > RECORD_MARGIN).sum(axis=-1)
-        most = (COLUMN_WEIGHT + LINK_WEIGHT) * lanes + RECORD_WEIGHT * len(RECORD_VIEWS)
-        restless = np.maximum(sensed.excess[..., ACTIVITY] - ACTIVITY_MARGIN, 0) * ACTIVITY_GAIN
-        surprise = (bursts + RECORD_WEIGHT * records) / most + np.minimum(restless, ACTIVITY_LIMIT)
-        return np.maximum(surprise, self._halts(sensed, learn))
+    def score(
+        self, readings: Readings, symbols: Floats | None, start: int, ticks: list[int], learn: bool
+    ) -> Floats | None:
+        """Return each channel's anomaly, from 0 to 1, at the steps from `start` in the block. None stands for all 0.
 
-    def _halts(self, sensed: Sensation, learn: Flags) -> Flags:
-        """Mark the step at which a channel has stood still for far longer than it is known to."""
-        state, tape = self._channels.state, sensed.tape
-        changed = tape.values.take(tape.places) != tape.values.take(tape.places - 1)
-        moved = sensed.present & (changed | (sensed.earlier == 0))
-        if moved.all() and not state["repeats"].any():
-            return ~moved
-        counted = state["repeats"] + (sensed.present & ~moved).cumsum(axis=0)
-        repeats = counted - np.maximum.accumulate(counted * moved)
-        ended = np.concatenate([state["repeats"][None], repeats[:-1]]) * (moved & learn[:, None])
-        # Like a link's strength, the longest run is kept as the clock at which it has shrunk to nothing.
-        lasting = np.where(ended > 0, ended * STILL_MEMORY + sensed.clock, 0)
-        lasting = np.maximum(np.maximum.accumulate(lasting), state["longestRun"])
-        state["repeats"], state["longestRun"] = repeats[-1].copy(), lasting[-1].copy()
-        longest = -(-np.maximum(lasting - sensed.clock, 0) // STILL_MEMORY)
-        over = repeats - STILL_FACTOR * longest - STILL_LEAST
-        return (over >= 0) & (over <= STILL_FACTOR)  # The limit can shrink by that much in one step.
+        `symbols` is how much each step surprised the region of each symbolic channel.
+        """
+        state, known, steps = self._state, self.normal.known, slice(start, start + len(ticks))
+        distances = np.fmax(known.distances(readings.means) - self._slack, 0)
+        repeats = self._count_repeats(readings)
+        state["blockMeans"][..., steps], state["blockDistances"][..., steps] = readings.means, distances
+        state["blockRepeats"][:, steps], state["blockTicks"][:, steps] = repeats, ticks
+        if learn:
+            state["blockTaught"][:, steps] = readings.present
+        stuck = repeats == self._stuck_at
+        if symbols is None and not (np.count_nonzero(distances) or np.count_nonzero(stuck)):
+            return None
+
+        # Unlike `sum`, `cumsum` adds in the same order for one step as for many.
+        shares = (distances / (distances + known.ranges)).cumsum(axis=1)
+        level = shares[:, SEASONAL.start - 1]
+        seasonal = (shares[:, -1] - level) * self._weights[1] * self._in_phase(readings, steps)
+        surprise = np.maximum(np.maximum(level * self._weights[0], seasonal), stuck)
+        if symbols is not None:
+            again = (readings.lagged[:, :1] == state["faults"][..., None]).any(axis=1)
+            surprise += np.maximum(symbols, again) * self._channels.symbolic[:, None] * _SYMBOL_WEIGHT
+        surprise *= readings.present
+
+        window = state["surprises"][:, start : steps.stop + BLOCK]
+        window[:, BLOCK:] = surprise
+        recent = _running_max(window[:, :-1])
+        counted = ((surprise > CONTRAST * recent) | (recent < self._alarming)) & (readings.counts > WARM_UP)
+        scores = counted * surprise / (surprise + self._half)
+        state["blockAlarms"][:, steps] = scores >= self._threshold
+        return scores
+
+    def end_block(self, length: int) -> bool:
+        """Learn the block's steps, and return whether any were to be learned."""
+        state = self._state
+        missing = state["blockTicks"][:, length - 1] - state["count"]
+        recovered = state["count"] + 2 * state["season"] + WINDOWS[-1]
+        state["inPhaseFrom"] = np.where(missing == state["missing"], state["inPhaseFrom"], recovered)
+        state["missing"] = missing
+        taught, surprises = state["blockTaught"][:, :length], state["surprises"][:, BLOCK : BLOCK + length]
+        if learned := bool(taught.any()):
+            flags = taught, state["blockAlarms"][:, :length] & taught, surprises >= self._alarming
+            arrays = (state[f"block{name}"][..., :length] for name in ("Means", "Distances", "Repeats", "Ticks"))
+            self.normal.learn(Block(*flags, surprises >= _SYMBOL_WEIGHT, *arrays))
+        state["surprises"][:, :BLOCK] = state["surprises"][:, length : length + BLOCK]
+        state["surprises"][:, BLOCK:], state["blockAlarms"][:], state["blockTaught"][:] = 0, False, False
+        return learned
+
+    def _count_repeats(self, readings: Readings) -> Ints:
+        """Return for each step how often the channel's value has repeated."""
+        moves = np.maximum.accumulate(readings.counts * (readings.changes > self._rounding), axis=1)
+        moves = np.maximum(moves, self._state["lastMove"][:, None])
+        self._state["lastMove"] = moves[:, -1]
+        return readings.counts - moves
+
+    def _in_phase(self, readings: Readings, steps: slice) -> Flags:
+        """Mark the steps that can be compared with earlier seasons, since no value has been missing in between."""
+        state = self._state
+        missing = state["blockTicks"][:, steps] - readings.counts
+        return (readings.counts >= state["inPhaseFrom"][:, None]) & (missing == state["missing"][:, None])
+
+
+def _running_max(values: Floats) -> Floats:
+    """Return the greatest of every `BLOCK` neighbours along the rows."""
+    if values.shape[1] == BLOCK:
+        return values.max(axis=1, keepdims=True)
+    for shift in (1 << power for power in range(BLOCK.bit_length() - 1)):
+        values = np.maximum(values[:, shift:], values[:, :-shift])
+    return values

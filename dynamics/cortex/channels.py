@@ -1,7 +1,8 @@
 """A stream's channels and classes: checking steps, and turning them into arrays."""
 
 import math
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Ints
+from .arrays import Flags, Floats
 from .settings import StreamInputError, StreamLimitError
 
 MAX_CHANNELS = 1_024
@@ -29,6 +30,8 @@ class Step(NamedTuple):
 
     values: Mapping[str, Value]
     label: str | None = None
+    time: int | None = None
+    """In microseconds."""
 
 
 class Kind(StrEnum):
@@ -48,6 +51,7 @@ class Segment(NamedTuple):
     steps: Sequence[Step]
 
 
+_FLOAT = {float}
 _KINDS = {float: Kind.NUMBER, int: Kind.NUMBER, str: Kind.TEXT, bool: Kind.BOOLEAN, np.bool_: Kind.BOOLEAN}
 
 
@@ -91,6 +95,12 @@ def check_value(channel: str, value: object, expected: Kind | None) -> Kind:
     return kind
 
 
+def _are_known_floats(values: Mapping[str, Any], numeric: set[str]) -> bool:
+    """Say quickly whether a step holds only finite floats on known numeric channels, as most do."""
+    numbers = values.values()
+    return numeric.issuperset(values) and _FLOAT.issuperset(map(type, numbers)) and math.isfinite(sum(numbers))
+
+
 class Channels:
     """The channels and classes seen so far, and the arrays that hold a row of state for each channel."""
 
@@ -99,34 +109,69 @@ class Channels:
         self.labels: dict[str, int] = {}
         self.symbols: dict[float, str] = {}
         self.symbolic = np.zeros(0, np.bool_)
+        self.any_symbolic = False
         self.state: dict[str, NDArray] = {}
-        self._blanks: dict[str, NDArray] = {}
+        self._numeric: set[str] = set()
+        self._blanks: dict[str, float] = {}
+        self._buffers: dict[str, NDArray] = {}
+        """Arrays with spare rows, of which those of `state` are the first, so that adding a channel copies little."""
+        self._array_bytes = self._symbol_bytes = 0
 
     def __len__(self) -> int:
         return len(self.kinds)
 
+    @property
+    def nbytes(self) -> int:
+        return self._array_bytes + self._symbol_bytes
+
     def declare(self, name: str, shape: tuple[int, ...], blank: float) -> None:
         """Give every channel an array of state, which starts filled with `blank` and has its type."""
-        self._blanks[name] = np.full((1, *shape), blank)
-        self.state[name] = self._blanks[name][:0]
+        self._blanks[name] = blank
+        self._buffers[name] = self.state[name] = np.full((0, *shape), blank)
+
+    def replace(self, name: str, array: NDArray) -> None:
+        """Give an array of state another shape for each channel."""
+        self._array_bytes += array.nbytes - self._buffers[name].nbytes
+        self._buffers[name] = self.state[name] = np.ascontiguousarray(array)
+
+    def reset(self, names: Iterable[str], channels: Flags) -> None:
+        """Make some of the state of some channels what it was before their first values."""
+        for name in names:
+            self.state[name][channels] = self._blanks[name]
 
     def add(self, kinds: dict[str, Kind], labels: list[str]) -> None:
         """Take on new channels and classes."""
+        before = len(self)
         self.kinds |= kinds
         self.labels |= {label: len(self.labels) + place for place, label in enumerate(labels)}
-        self.symbolic = np.array([kind is not Kind.NUMBER for kind in self.kinds.values()], np.bool_)
-        for name, blank in self._blanks.items():
-            self.state[name] = np.concatenate([self.state[name], blank.repeat(len(kinds), axis=0)])
+        self._numeric |= {channel for channel, kind in kinds.items() if kind is Kind.NUMBER}
+        self.symbolic = np.append(self.symbolic, np.array([kind is not Kind.NUMBER for kind in kinds.values()], bool))
+        self.any_symbolic = len(self._numeric) < len(self)
+        self._array_bytes += sum(200 + sys.getsizeof(name) for name in (*kinds, *labels))
+        for name, array in self.state.items() if kinds else ():
+            if array.base is not self._buffers[name] or len(self._buffers[name]) < len(self):
+                rows = max(len(self), before + before // 4)
+                self.replace(name, np.full((rows, *array.shape[1:]), self._blanks[name]))
+                self._buffers[name][:before] = array
+            self.state[name] = self._buffers[name][: len(self)]
+
+    def keep_symbols(self, symbols: dict[float, str]) -> None:
+        """Forget every symbol but these."""
+        self.symbols, self._symbol_bytes = {}, 0
+        self._add_symbols(symbols)
+
+    def _add_symbols(self, symbols: dict[float, str]) -> None:
+        self._symbol_bytes += sum(100 + sys.getsizeof(symbols[code]) for code in symbols if code not in self.symbols)
+        self.symbols |= symbols
 
     def check(self, steps: Sequence[Step], learn: bool) -> list[Segment]:
         """Refuse bad steps, or cut them where a channel or a class first appears. Changes nothing."""
-        kinds, labels = dict(self.kinds), set(self.labels)
-        numeric = {channel for channel, kind in kinds.items() if kind is Kind.NUMBER}
+        kinds, labels, numeric = dict(self.kinds), set(self.labels), set(self._numeric)
         starts: dict[int, tuple[dict[str, Kind], list[str]]] = {0: ({}, [])}
-        for place, (values, label) in enumerate(steps):
+        for place, (values, label, _) in enumerate(steps):
             if type(values) is not dict and not isinstance(values, Mapping):
                 raise StreamInputError(f"the values of step {place} must be an object of channels")
-            for channel, value in values.items():
+            for channel, value in () if _are_known_floats(values, numeric) else values.items():
                 if value is None or (type(value) is float and channel in numeric and math.isfinite(value)):
                     continue
                 if channel not in kinds:
@@ -151,20 +196,20 @@ class Channels:
             for (start, (new, classes)), stop in zip(starts.items(), stops, strict=True)
         ]
 
-    def encode(self, steps: Sequence[Step]) -> tuple[Floats, Ints]:
-        """Return checked steps as a table of numbers with NaN for none, and their classes with -1 for none."""
-        table = np.empty((len(steps), len(self.kinds)))
-        for place, (channel, kind) in enumerate(self.kinds.items()):
-            values: list[Any] = [step[0].get(channel) for step in steps]
+    def encode(self, steps: Sequence[Step]) -> Floats:
+        """Return checked steps as a table of numbers, with a row for each step and NaN for no value."""
+        rows: list[list[Any]] = [list(map(step[0].get, self.kinds)) for step in steps]
+        for place, kind in enumerate(self.kinds.values()) if self.any_symbolic else ():
             if kind is Kind.TEXT:
-                self.symbols |= {symbol_code(symbol): str(symbol) for symbol in values if symbol is not None}
-            try:
-                table[:, place] = list(map(encode_value, values)) if kind is Kind.TEXT else values
-            except OverflowError:
-                table[:, place] = list(map(encode_value, values))
-        classes = np.array([-1 if label is None else self.labels.get(label, -1) for _, label in steps])
+                self._add_symbols({symbol_code(row[place]): str(row[place]) for row in rows if row[place] is not None})
+                for row in rows:
+                    row[place] = encode_value(row[place])
+        try:
+            table = np.array(rows, np.float64)
+        except OverflowError:
+            table = np.array([list(map(encode_value, row)) for row in rows])
         # Adding 0.0 leaves no negative zero, which a store need not keep.
-        return np.maximum(np.minimum(table, LARGEST), -LARGEST) + 0.0, classes
+        return np.maximum(np.minimum(table, LARGEST), -LARGEST) + 0.0
 
     def decode(self, kind: Kind, number: float) -> Value:
         """Return the value that an encoded number stands for."""
@@ -174,6 +219,8 @@ class Channels:
 
     def decode_rows(self, table: Floats) -> list[dict[str, Value]]:
         """Return each row of a table as channels and values, leaving out NaN."""
+        if not (self.any_symbolic or np.count_nonzero(table != table)):
+            return [dict(zip(self.kinds, row, strict=False)) for row in table.tolist()]
         rows: list[dict[str, Value]] = [{} for _ in range(len(table))]
         for (channel, kind), numbers in zip(self.kinds.items(), table.T.tolist(), strict=True):
             numeric = kind is Kind.NUMBER

@@ -1,27 +1,44 @@
 """One stream's whole learner: steps go in, and anomalies, states and expectations come out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from enum import StrEnum
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .anomalies import Anomalies
 from .arrays import Floats
 from .channels import Channels, Kind, Step, Value, check_value, encode_value
-from .hierarchy import Hierarchy
-from .patterns import NameCell, name_cells, play
-from .receptors import Receptors
-from .settings import Classifier, CortexSettings, StreamInputError
-from .states import States
+from .examples import Examples
+from .forecasts import Forecast
+from .layers import Layers, Outputs
+from .monitor import Monitor, Verdict
+from .patterns import NameCell
+from .settings import CortexSettings, StreamInputError
+from .timing import Skipped, Timing
 
-SLEEP_INTERVAL = 2_048
-"""The regions sleep after every so many steps."""
 MAX_PLAYBACK = 10_000
 
-_CHUNK = 1_024
-"""Steps times channels computed at once: enough to share out NumPy's overhead, few enough to stay in cache."""
+_TABLE_VALUES = 2**15
+"""Steps are turned into arrays of about this many values."""
+_OBJECT_BYTES = 42_000
+"""What the Python objects of an empty cortex take."""
+
+
+class AlarmReason(StrEnum):
+    """Why the alarm was raised."""
+
+    ANOMALY = "ANOMALY"
+    """A channel did something new, or repeated a fault."""
+    MISSED = "MISSED"
+    """An event that keeps a timetable failed to come."""
+    INCIDENT = "INCIDENT"
+    """The step is the start of an incident like one that was marked."""
+    GAP = "GAP"
+    """The step came after an unusually long time."""
+    SILENCE = "SILENCE"
+    """No step has come for an unusually long time. A cortex has no clock, so it never gives this reason itself."""
 
 
 class Observation(NamedTuple):
@@ -37,10 +54,14 @@ class Observation(NamedTuple):
     confidence: float | None
     expected: dict[str, Value]
     """The next value of each channel that has an expectation."""
+    margins: Mapping[str, float]
+    """How far from its expected value a numeric channel's next should lie at most, nine times in ten."""
+    reason: AlarmReason | None = None
+    skipped: Skipped | None = None
 
 
 class Cortex:
-    """The regions of one stream. Its outputs depend on the steps alone, not on how they are cut into batches.
+    """The learner of one stream. Its outputs depend on the steps alone, not on how they are cut into batches.
 
     >>> cortex = Cortex()
     >>> cortex.observe([Step({"key": key}) for key in "ABCD.XBCY.ABC"])[-1].expected
@@ -49,17 +70,15 @@ class Cortex:
 
     def __init__(self, settings: CortexSettings | None = None) -> None:
         self.steps = 0
-        self.learned_steps = 0
         self._build(settings or CortexSettings())
 
     def _build(self, settings: CortexSettings) -> None:
         self.settings = settings
         self.inputs = Channels()
-        self._receptors = Receptors(self.inputs)
-        self._anomalies = Anomalies(self.inputs, bank=0)
-        self._hierarchy = Hierarchy(self.inputs, settings, first_bank=4)
-        self.states = States(self.inputs, settings, self._hierarchy, first_bank=1)
-        self.regions = [self._anomalies.region, *self.states.regions, *self._hierarchy.layers]
+        self.timing = Timing(self.inputs)
+        self.monitor = Monitor(self.inputs)
+        self.examples = Examples(self.inputs, self.monitor.series)
+        self.layers = Layers(self.inputs, settings)
 
     @property
     def channels(self) -> list[str]:
@@ -74,18 +93,21 @@ class Cortex:
     @property
     def burst_rates(self) -> list[float]:
         """For each layer, the part of the latest values that no link predicted."""
-        return [self._hierarchy.burst_rate(layer) for layer in range(len(self._hierarchy.layers))]
+        self.layers.catch_up()
+        return [self.layers.hierarchy.burst_rate(layer) for layer in range(self.settings.hierarchy.layers)]
 
     @property
     def converged(self) -> bool:
         """Whether the burst rate has levelled out."""
-        return self._hierarchy.converged()
+        self.layers.catch_up()
+        return self.layers.hierarchy.converged()
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory held, at a cost that does not grow with it."""
-        tables = sum(region.links.nbytes + region.cells.nbytes for region in self.regions)
-        return tables + sum(array.nbytes for array in self.inputs.state.values()) + 200 * len(self.inputs.symbols)
+        return _OBJECT_BYTES + sum(
+            part.nbytes for part in (self.inputs, self.timing, self.monitor, self.examples, self.layers)
+        )
 
     def configure(self, settings: CortexSettings) -> None:
         """Change the settings: any of them before the first step, and only the threshold after it."""
@@ -94,6 +116,7 @@ class Cortex:
         elif replace(settings, threshold=self.settings.threshold) != self.settings:
             raise StreamInputError("only the threshold can change once a stream has steps")
         self.settings = settings
+        self.monitor.prepare(settings.threshold)
 
     def observe(self, steps: Sequence[Step], learn: bool = True) -> list[Observation]:
         """Judge each step and then learn it. Without `learn` only the context moves on, and labels are ignored."""
@@ -101,85 +124,169 @@ class Cortex:
         for kinds, labels, segment in self.inputs.check(steps, learn):
             if kinds or labels:
                 self.grow(kinds, labels)
-            # Counting classes on links takes several times the room of the thesis's ways.
-            classes = len(self.inputs.labels) // (2 if self.settings.classifier is Classifier.LINKS else 16)
-            longest = max(_CHUNK // max(len(self.inputs) * (1 + classes), 1), 1)
-            start = 0
-            while start < len(segment):
-                chunk = segment[start : start + min(longest, SLEEP_INTERVAL - self.steps % SLEEP_INTERVAL)]
-                observations += self._observe(chunk, learn)
-                start += len(chunk)
-                self.steps += len(chunk)
-                self.learned_steps += len(chunk) * learn
-                if self.steps % SLEEP_INTERVAL == 0:
-                    self.sleep()
+            size = _TABLE_VALUES // max(len(self.inputs), 1)
+            for start in range(0, len(segment), size):
+                observations += self._observe(segment[start : start + size], learn)
+                self.layers.forget_symbols()
         return observations
+
+    def mark(self, steps: Sequence[Step], first: int, stop: int, label: str | None, alarms: Sequence[int] = ()) -> None:
+        """Take the past steps from `first` to `stop` as an incident with a label, or with None as normal.
+
+        The other steps are those around them, which show how the stream was otherwise, except for a while after
+        each of the places in `alarms`.
+        """
+        if label is not None and label not in self.inputs.labels:
+            self.grow({}, [label])
+        if not self.inputs:
+            return
+        values = self.inputs.encode(steps).T
+        if label is None:
+            self.monitor.normal.accept(values[:, :stop], first)
+            self.timing.accept([step.time for step in steps[max(first - 1, 0) : stop]])
+            self.monitor.prepare(self.settings.threshold)
+        self.examples.mark(_filled(values), first, stop, label, alarms)
 
     def grow(self, kinds: dict[str, Kind], labels: list[str]) -> None:
         """Make room for new channels and classes."""
+        self.layers.catch_up()
+        self.monitor.series.resize(len(self.inputs) + len(kinds))
+        self.examples.resize(len(self.inputs) + len(kinds))
         self.inputs.add(kinds, labels)
-        for part in (self._anomalies, self._hierarchy, self.states):
-            part.wire()
+        self.layers.wire()
+        self.monitor.prepare(self.settings.threshold)
 
     def sleep(self) -> None:
         """Destroy spent links, those over capacity, and the symbols that no cell stands for."""
-        for region in self.regions:
-            region.sleep(self.inputs.state["clock"])
-        self.inputs.symbols = self.symbols_in_use()
+        self.layers.catch_up()
+        self.layers.sleep()
+        self.layers.forget_symbols()
 
-    def symbols_in_use(self) -> dict[float, str]:
-        """Return the symbols that can still be expected, named or played back."""
-        symbols, clocks = self.inputs.symbols, self.inputs.state["clock"]
-        if not symbols:
-            return {}
-        tables = [(region, traces) for region in self._hierarchy.layers for traces in (region.links, region.cells)]
-        codes = np.concatenate([traces.value[region.living(traces, clocks)[0]] for region, traces in tables])
-        return {code: symbols[code] for code in np.unique(codes).tolist() if code in symbols}
-
-    def name_cells(self) -> list[NameCell]:
+    def name_cells(self, limit: int | None = None) -> list[NameCell]:
         """List the name cells by layer, strongest first."""
-        layers = enumerate(self._hierarchy.layers, 1)
-        return [cell for layer, region in layers for cell in name_cells(region, layer, self.inputs)]
+        return self.layers.name_cells(limit)
 
     def playback(self, channel: str, cue: Sequence[Value], limit: int = 50) -> list[Value]:
         """Return up to `limit` values that follow a cue in a channel's learned patterns. Changes nothing."""
-        kind = self.inputs.kinds.get(channel)
-        if kind is None:
-            raise StreamInputError(f"the stream has no channel {channel!r}")
+        place, kind = self._place(channel), self.inputs.kinds[channel]
         if not 0 <= limit <= MAX_PLAYBACK:
             raise StreamInputError(f"limit must be from 0 to {MAX_PLAYBACK}, not {limit}")
         for value in cue:
             check_value(channel, value, kind)
-        place = self.channels.index(channel)
-        codes = [encode_value(value) for value in cue[-self.settings.region.context :]]
-        columns = self._hierarchy.columns(np.array(codes, np.float64), self._receptors.levels())[place].tolist()
-        played = play(self._hierarchy.layers[0], place, columns, self.inputs.state["clock"])
+        played = self.layers.play(place, [encode_value(value) for value in cue])
         return [self.inputs.decode(kind, number) for number in islice(played, limit)]
 
-    def _observe(self, steps: Sequence[Step], learn: bool) -> Iterator[Observation]:
-        numbers = range(self.steps, self.steps + len(steps))
-        if not self.inputs:
-            return (Observation(number, 0.0, False, (), None, None, {}) for number in numbers)
-        values, taught = self.inputs.encode(steps)
-        learning = np.full(len(steps), learn)
-        classes = (taught[:, None] == np.arange(len(self.inputs.labels))) & learn if self.inputs.labels else None
-        sensed = self._receptors.sense(values, self.learned_steps if learn else None)
-        response = self._hierarchy.respond(sensed, learning, classes)
-        scores = self._anomalies.score(sensed, response.surprise, learning)
-        anomalies = scores.max(axis=1)
-        labels = confidences = [None] * len(steps)
-        if classes is not None:
-            best, confidence = self.states.judge(sensed, response, classes)
-            labels = np.array([*self.inputs.labels, None], object)[best].tolist()
-            confidences = np.where(best < 0, np.array(None), confidence).tolist()
-        alarms = anomalies >= self.settings.threshold
-        expected = self.inputs.decode_rows(response.expected)
-        columns = (numbers, anomalies.tolist(), alarms.tolist(), self._causes(scores), labels, confidences, expected)
-        return map(Observation._make, zip(*columns, strict=True))
+    def forecast(self, horizon: int, channels: Sequence[str]) -> list[Forecast]:
+        """Return the next values of some channels. Symbols go on for as long as their pattern does. Changes nothing."""
+        places = np.array([self._place(channel) for channel in channels], np.int64)
+        forecasts = []
+        numbers = self.monitor.forecaster.forecast(places, horizon) if len(places) else ((), ())
+        for channel, place, values, margins in zip(channels, places.tolist(), *numbers, strict=True):
+            if (kind := self.inputs.kinds[channel]) is Kind.NUMBER:
+                bounds = ((values - margins).tolist(), (values + margins).tolist()) if margins[0] >= 0 else (None, None)
+                forecasts.append(Forecast(channel, values.tolist(), *bounds))
+            else:
+                played = self.layers.play(
+                    place, self.monitor.series.latest(self.settings.region.context)[place].tolist()
+                )
+                symbols = [self.inputs.decode(kind, code) for code in islice(played, horizon)]
+                forecasts.append(Forecast(channel, symbols, None, None))
+        return forecasts
 
-    def _causes(self, scores: Floats) -> list[Sequence[tuple[str, float]]]:
-        causes: list[Sequence[tuple[str, float]]] = [()] * len(scores)
-        for step in np.flatnonzero(scores.any(axis=1)).tolist():
-            scored = [cause for cause in zip(self.inputs.kinds, scores[step].tolist(), strict=True) if cause[1]]
-            causes[step] = tuple(sorted(scored, key=lambda cause: -cause[1]))
-        return causes
+    def _place(self, channel: str) -> int:
+        if channel not in self.inputs.kinds:
+            raise StreamInputError(f"the stream has no channel {channel!r}")
+        return self.channels.index(channel)
+
+    def _observe(self, steps: Sequence[Step], learn: bool) -> list[Observation]:
+        numbers: Sequence[int] = range(self.steps, self.steps + len(steps))
+        self.steps += len(steps)
+        if not self.inputs:
+            return [Observation(number, 0.0, False, (), None, None, {}, {}) for number in numbers]
+        values, labels = self.inputs.encode(steps), self.inputs.labels
+        taught = [-1 if label is None or not learn else labels[label] for _, label, _ in steps]
+        skipped, ticks, gaps = self.timing.read([step[2] for step in steps], values, learn)
+        observations = [
+            Observation(numbers[step], 0.0, False, (), None, None, {}, {}, None, why) for step, why in skipped.items()
+        ]
+        if skipped:
+            kept = [step for step in range(len(steps)) if step not in skipped]
+            values, numbers, taught = values[kept], [numbers[step] for step in kept], [taught[step] for step in kept]
+        if numbers:
+            judged = list(self._judge(numbers, values, taught, ticks, learn))
+            for step in gaps:
+                judged[step] = judged[step]._replace(anomaly=1.0, alarm=True, reason=AlarmReason.GAP)
+            observations += judged
+        return sorted(observations, key=lambda seen: seen.step) if skipped else observations
+
+    def _judge(
+        self, numbers: Sequence[int], values: Floats, taught: list[int], ticks: list[int], learn: bool
+    ) -> Iterator[Observation]:
+        outputs, start = self.layers.take(values, taught, learn), 0
+        while start < len(values):
+            part = slice(start, start := min(start + self.monitor.room, len(values)))
+            layered = None if outputs is None else Outputs._make(array[part] for array in outputs)
+            symbols = layered.surprise.T if layered and self.inputs.any_symbolic else None
+            verdict = self.monitor.judge(values[part].T, symbols, ticks[part], learn)
+            yield from self._observations(numbers[part], verdict, layered, taught[part])
+            self.monitor.advance(part.stop - part.start)
+
+    def _observations(
+        self, numbers: Sequence[int], verdict: Verdict, layered: Outputs | None, taught: list[int]
+    ) -> list[Observation]:
+        expected = verdict.expected.T
+        if layered is not None:
+            expected = np.where(self.inputs.symbolic, layered.expected, expected)
+        labels, confidences, onsets = self._states(verdict, layered, taught)
+        margins, rows = self.monitor.margins, self.inputs.decode_rows(expected)
+        seen = [
+            Observation(number, 0.0, False, (), label, confidence, row, margins)
+            for number, label, confidence, row in zip(numbers, labels, confidences, rows, strict=True)
+        ]
+        if verdict.scores is not None:
+            channels, steps = verdict.scores.nonzero()
+            names, causes = self.channels, dict[int, list[tuple[str, float]]]()
+            for channel, step, score in zip(
+                channels.tolist(), steps.tolist(), verdict.scores[channels, steps].tolist(), strict=True
+            ):
+                causes.setdefault(step, []).append((names[channel], score))
+            for step, scored in causes.items():
+                scored.sort(key=lambda cause: -cause[1])
+                alarm = scored[0][1] >= self.settings.threshold
+                reason = AlarmReason.MISSED if step in verdict.missed else AlarmReason.ANOMALY if alarm else None
+                seen[step] = seen[step]._replace(anomaly=scored[0][1], alarm=alarm, causes=tuple(scored), reason=reason)
+        for step in onsets:
+            seen[step] = seen[step]._replace(anomaly=1.0, alarm=True, reason=AlarmReason.INCIDENT)
+        return seen
+
+    def _states(
+        self, verdict: Verdict, layered: Outputs | None, taught: list[int]
+    ) -> tuple[list[Any], list[Any], list[int]]:
+        """Return each step's label and confidence, and the steps at which a known incident began."""
+        if not self.inputs.labels:
+            self.examples.skip(len(taught))
+            return [None] * len(taught), [None] * len(taught), []
+        labels, confidences, onsets = self.examples.judge(verdict.counts, taught)
+        if layered is not None and self.layers.classifies:
+            # The examples still recognise incidents, and still deny a stream's only label to steps that are unlike it.
+            names = [*self.inputs.labels, None]
+            for step, (label, share) in enumerate(
+                zip(layered.labels.tolist(), layered.confidences.tolist(), strict=True)
+            ):
+                denied = confidences[step] is not None and labels[step] is None and len(names) == 2
+                if not (denied or self.examples.is_incident(labels[step])):
+                    labels[step], confidences[step] = names[label], None if label < 0 else share
+        return (
+            labels,
+            [None if label is None else share for label, share in zip(labels, confidences, strict=True)],
+            onsets,
+        )
+
+
+def _filled(values: Floats) -> Floats:
+    """Replace each NaN with the value before it in its row, or else with the row's first."""
+    present = values == values
+    places = np.maximum.accumulate(
+        np.where(present, np.arange(values.shape[1]), present.argmax(axis=1)[:, None]), axis=1
+    )
+    return np.take_along_axis(values, places, axis=1)

@@ -9,7 +9,7 @@ from .arrays import Flags, Floats, Ints
 from .channels import Channels
 from .ranges import columns_of
 from .receptors import Sensation
-from .region import Activity, Drive, Region, Tract
+from .region import Activity, Drive, Region, pathways
 from .settings import CortexSettings
 from .tape import Tape
 
@@ -50,12 +50,14 @@ class Hierarchy:
 
     def wire(self) -> None:
         """Give each channel its own contexts, and links from the other channels of its region."""
-        count = len(self._channels)
-        own = [Tract(lane, lane, order) for lane in range(count) for order in range(self._settings.context + 1)]
+        lanes, orders = np.arange(len(self._channels)), self._settings.context + 1
+        own = pathways(lanes[:, None], lanes[:, None], np.arange(orders))
         for region in self.layers:
-            groups = [range(start, min(start + region.width, count)) for start in range(0, count, region.width)]
-            across = [Tract(source, target, 1) for group in groups for source in group for target in group]
-            region.wire(map(region.site, range(count)), own + [tract for tract in across if tract[0] != tract[1]])
+            others = lanes[:, None] // region.width * region.width + np.arange(region.width)
+            across = pathways(lanes[:, None], others, 1)
+            across = across[(across[:, 0] != across[:, 1]) & (across[:, 1] < len(lanes))]
+            region.wire(region.site(lanes), np.concatenate([own, across]))
+        self.layers[0].forecasting = self._channels.symbolic
 
     def columns(self, values: Floats, levels: Ints) -> Ints:
         """Return the columns of values that go by step, by channel and along a third axis."""
@@ -83,13 +85,13 @@ class Hierarchy:
             state[f"burstCount{number}"], earlier = bursts[-1].copy(), bursts - firing
             outputs.append(np.where(bursts > 0, tape.values.take(tape.places), np.nan))
         drive, first = heard[0]
+        if not self.layers[0].forecasting.any():
+            return Response(first, np.zeros(sensed.present.shape), np.full(sensed.present.shape, np.nan), outputs)
         expected, certainty = self.layers[0].forecast(drive, first, learn)
         return Response(first, self._surprise(first, certainty, sensed.present), expected, outputs)
 
     def _surprise(self, first: Activity, certainty: Floats, present: Flags) -> Floats:
         """A new symbol is a full surprise. A known one surprises by its new links, if another was firmly expected."""
-        if not self._channels.symbolic.any():
-            return np.zeros(present.shape)
         orders = self._settings.context + 1
         unknown = (first.fired & ~first.predicted)[:, : present.shape[1] * orders].reshape(*present.shape, orders)
         tape = Tape(self._channels.state["certainty"], certainty * self._channels.symbolic, present)

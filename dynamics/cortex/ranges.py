@@ -27,8 +27,8 @@ class Ranges:
         channels.declare("bounds", (views, 2), _NONE)
         channels.declare("fences", (views, 2), -_NONE)
 
-    def follow(self, views: Floats, taught: Flags, learned: int) -> tuple[Floats, Floats]:
-        """Return the range before each step, and how far outside it each value lies.
+    def follow(self, views: Floats, taught: Flags, learned: int) -> Floats:
+        """Return the bounds before each step.
 
         The `taught` values widen it. `learned` is the number of steps learned before these.
         """
@@ -47,16 +47,11 @@ class Ranges:
             if stop <= len(views):
                 self._close_block()
             start = stop
-        return _extent(bounds), np.maximum(signed[..., 0] - bounds[..., 0], signed[..., 1] - bounds[..., 1])
-
-    def hold(self, views: Floats) -> tuple[Floats, Floats]:
-        """Like `follow`, learning nothing."""
-        bounds = self._state["bounds"]
-        return np.broadcast_to(self.extent(), views.shape), np.maximum(views - bounds[..., 0], -views - bounds[..., 1])
+        return bounds
 
     def extent(self) -> Floats:
         """Return the present range of each channel's views."""
-        return _extent(self._state["bounds"])
+        return extent_of(self._state["bounds"])
 
     def _close_block(self) -> None:
         state = self._state
@@ -65,14 +60,14 @@ class Ranges:
         ranked = np.sort(blocks)
         skipped = np.minimum(((ranked[:, 0] > _NONE).sum(axis=-1) - 1) // 2, OUTLIERS)
         usual = ranked[np.arange(len(ranked)), :, -1 - skipped]
-        fences = usual + FENCE * _extent(usual)[:, None]
+        fences = usual + FENCE * extent_of(usual)[:, None]
         state["blockBounds"][heard], state["fences"][heard] = blocks, fences
         state["bounds"][heard] = np.where(blocks <= fences[..., None], blocks, _NONE).max(axis=-1)
         state["openBounds"][:] = _NONE
 
 
-def _extent(bounds: Floats) -> Floats:
-    """A constant signal gets a sliver of a range: any real change leaves it, but rounding does not."""
+def extent_of(bounds: Floats) -> Floats:
+    """Return the width of bounds. That of a constant is tiny but not 0, so that rounding stays within it."""
     high = bounds[..., 0]
     return np.maximum(high + bounds[..., 1], np.where(high > _NONE, np.abs(high), 0) * 2.0**-30 + 1e-140)
 

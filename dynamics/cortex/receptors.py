@@ -6,14 +6,13 @@ import numpy as np
 
 from .arrays import Flags, Floats, Ints
 from .channels import Channels
-from .ranges import Ranges, level_of
+from .ranges import Ranges, extent_of, level_of
 from .tape import Tape
 
-SPANS = np.array([1, 2, 4, 8, 16, 32, 16])
-"""The first views are means over this many values. The last is activity: the root of the mean absolute change."""
-VIEW_NAMES = ("value", "mean 2", "mean 4", "mean 8", "mean 16", "mean 32", "activity")
-ACTIVITY = len(SPANS) - 1
-LONGEST_LAG = 16
+SPANS = np.array([1, 2, 4, 8, 16])
+"""Each view is a mean over this many values. Only the classifier `LINKS` uses more than the first."""
+VIEW_NAMES = ("value", "mean 2", "mean 4", "mean 8", "mean 16")
+KEPT_VALUES = 24
 
 
 class Sensation(NamedTuple):
@@ -27,8 +26,6 @@ class Sensation(NamedTuple):
     """Every view along the flattened tape, which has its axis last."""
     levels: Ints
     """0 for symbols."""
-    excess: Floats
-    """How far a view lies outside its range, as a part of that range."""
 
     def pairs(self, views: Ints, lags: Ints) -> Floats:
         """Return views now and `lags` values ago, on a fourth axis. Lags go by channel and view."""
@@ -39,10 +36,10 @@ class Sensation(NamedTuple):
 class Receptors:
     """Smooths each channel's values, and follows the range of each view."""
 
-    def __init__(self, channels: Channels) -> None:
-        self._channels = channels
-        self._ranges = Ranges(channels, len(SPANS))
-        channels.declare("values", (int(SPANS.max()) + LONGEST_LAG + 1,), 0.0)
+    def __init__(self, channels: Channels, smoothed: bool) -> None:
+        self._channels, self._spans = channels, SPANS if smoothed else SPANS[:1]
+        self._ranges = Ranges(channels, len(self._spans))
+        channels.declare("values", (KEPT_VALUES,), 0.0)
         channels.declare("seen", (), 0)
         channels.declare("clock", (), 0)
 
@@ -57,31 +54,33 @@ class Receptors:
         seen = state["seen"] + tape.arrived
         clock = state["clock"] + tape.arrived * (learned is not None)
         state["seen"], state["clock"] = seen[-1].copy(), clock[-1].copy()
-        smoothed = _smooth(tape.values.ravel())
-        views = smoothed.T[tape.places]
+        smoothed = self._views(tape.values.ravel())
+        levels = self._levels(smoothed.T[tape.places], present, seen, learned) * ~self._channels.symbolic[:, None]
+        return Sensation(tape, present, seen - present, clock, smoothed, levels)
+
+    def _views(self, values: Floats) -> Floats:
+        return running_means(values, len(self._spans))
+
+    def _levels(self, views: Floats, present: Flags, seen: Ints, learned: int | None) -> Ints:
+        """Return the level of the grid for each step, channel and view, and let the ranges learn the steps."""
         if learned is None:
-            extent, outside = self._ranges.hold(views)
+            extent = np.broadcast_to(self._ranges.extent(), views.shape)
         else:
-            extent, outside = self._ranges.follow(views, present[..., None] & (seen[..., None] >= SPANS), learned)
-        # The mean over a whole period hardly moves, and its tremors are no news.
-        extent = np.concatenate([np.maximum(extent[..., :-1], extent[..., :1] / 16), extent[..., -1:]], axis=-1)
-        excess = np.minimum(np.maximum(outside, 0), extent) / extent
-        levels = level_of(extent) * ~self._channels.symbolic[:, None]
-        return Sensation(tape, present, seen - present, clock, smoothed, levels, excess)
+            taught = present[..., None] & (seen[..., None] >= self._spans)
+            extent = extent_of(self._ranges.follow(views, taught, learned))
+        # The mean over a whole period hardly moves, so its grid is never much finer than that of the values.
+        return level_of(np.maximum(extent, extent[..., :1] / 16))
 
     def levels(self) -> Ints:
         """Return the present level of each channel's own values."""
         return level_of(self._ranges.extent()[:, 0]) * ~self._channels.symbolic
 
 
-def _smooth(values: Floats) -> Floats:
-    """Means by repeated halving add in the same order wherever a batch starts, and forget a spike entirely."""
-    views = np.zeros((len(SPANS), len(values)))
-    views[0] = values
-    for view, half in enumerate(SPANS[:-2].tolist()):
-        views[view + 1, half:] = (views[view, half:] + views[view, :-half]) / 2
-    change, half = np.abs(values[1:] - values[:-1]), 1
-    while half < SPANS[-1]:
-        change, half = (change[half:] + change[:-half]) / 2, half * 2
-    views[-1, len(values) - len(change) :] = np.sqrt(change)
-    return views
+def running_means(values: Floats, count: int) -> Floats:
+    """Return means over 1, 2, 4 ... values. Merging two halves adds in the same order wherever a batch starts."""
+    means = np.zeros((count, len(values)))
+    means[0] = values
+    for row in range(1, count):
+        half = 1 << (row - 1)
+        means[row, half:] = (means[row - 1, half:] + means[row - 1, :-half]) / 2
+    return means

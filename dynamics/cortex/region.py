@@ -5,8 +5,8 @@ A link runs from a cell to the plain cell of the column that came next. Which ce
 from the latest inputs alone, so all steps of a batch and all channels are computed at once.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,15 +21,14 @@ _BY_AGE = np.cumprod([1] + [0x27BB2EE687B0B0FD] * 8, dtype=np.int64)
 _VIEWS = 16
 
 
-class Tract(NamedTuple):
-    """All links from one lane's cells of one context length to a lane's columns. A lane has one active column."""
+def pathways(source: Ints | int, target: Ints | int, order: Ints | int, delay: Ints | int = 1) -> Ints:
+    """Return a row for each pathway: all links from one lane's cells of one context length to a lane's columns.
 
-    source: int
-    target: int
-    order: int
-    """The context length. With 0 there is no source: the trace says whether the column itself is known."""
-    delay: int = 1
-    """0 links columns that are active in the same step."""
+    A lane is a view of a channel at one resolution, and has one active column. `order` is the context length. With 0
+    there is no source, and the link says whether the column itself is known. A `delay` of 0 links columns that are
+    active in the same step. The arguments are broadcast together.
+    """
+    return np.stack(np.broadcast_arrays(source, target, order, delay), axis=-1).reshape(-1, 4)
 
 
 class Drive(NamedTuple):
@@ -92,16 +91,22 @@ class Region:
         self.links = Traces(settings)
         self.cells = Traces(settings)
         """The cells that forecast."""
-        self.wire([], [])
+        self.forecasting = np.zeros(0, np.bool_)
+        """Marks the lanes whose cells forecast."""
+        self.wire(np.zeros(0, np.int64), np.zeros((0, 4), np.int64))
 
-    def site(self, channel: int, view: int = 0) -> int:
-        """Return the number under which one view of a channel has its columns."""
+    @property
+    def nbytes(self) -> int:
+        return self.links.nbytes + self.cells.nbytes + self._contexts.nbytes + 5 * self.source.nbytes
+
+    def site(self, channel: Any, view: Any = 0) -> Any:
+        """Return the number under which one view of a channel has its columns. Both may be arrays."""
         return (self.bank * _VIEWS + view) * MAX_CHANNELS + channel
 
-    def wire(self, sites: Iterable[int], tracts: Iterable[Tract]) -> None:
+    def wire(self, sites: Ints, pathways: Ints) -> None:
         """Set the site of each lane, and which lanes link to which."""
-        self.sites = np.array(list(sites), np.int64)
-        self.source, self.target, self.order, self.delay = np.array(list(tracts), np.int64).reshape(-1, 4).T.copy()
+        self.sites = sites.ravel()
+        self.source, self.target, self.order, self.delay = pathways.T.copy()
         self._contexts = (self.source * (self.settings.context + 1) + self.delay)[:, None] + np.arange(
             self.settings.context
         )
@@ -140,7 +145,7 @@ class Region:
         of its strength is heard, and a cell used only once has half a share.
         """
         assert drive.values is not None
-        own, depth = self._own, self.settings.context
+        own, depth = self._own[self.forecasting[self.source[self._own]]], self.settings.context
         lanes, orders = self.source[own], self.order[own]
         plain = plain_cells(self.sites[:, None], drive.columns)
         latest = np.where(drive.firing[..., None], plain[..., :-1], plain[..., 1:])
@@ -174,9 +179,12 @@ class Region:
         share = np.where((drive.earlier + drive.firing)[:, lanes] < orders, -1, backed / (total + one_use))
         share = share.reshape(-1, depth)
         heard = np.arange(len(share)) * depth + (depth - 1 - share[:, ::-1].argmax(axis=1))
-        heard = heard.reshape(drive.firing.shape)
-        certainty = np.maximum(backed.take(heard) - one_use, 0) / (total.take(heard) + one_use)
-        return np.where(share.take(heard) < 0, np.nan, value.take(heard)), certainty * (share.take(heard) > 0)
+        heard = heard.reshape(len(plain), -1)
+        expected, certainty = np.full(drive.firing.shape, np.nan), np.zeros(drive.firing.shape)
+        expected[:, self.forecasting] = np.where(share.take(heard) < 0, np.nan, value.take(heard))
+        backing = np.maximum(backed.take(heard) - one_use, 0) * (share.take(heard) > 0)
+        certainty[:, self.forecasting] = backing / (total.take(heard) + one_use)
+        return expected, certainty
 
     def living(self, traces: Traces, clocks: Ints) -> tuple[Ints, Ints]:
         """Return the slots that still matter and their strengths, given each channel's clock."""
@@ -185,14 +193,21 @@ class Region:
         alive = traces.permanent[slots] | (strengths > 0)
         return slots[alive], strengths[alive]
 
-    def sleep(self, clocks: Ints) -> None:
-        """Destroy the links that have run out and, where a site is over capacity, its weakest (thesis table 8)."""
+    def sleep(self, clocks: Ints, most: int) -> None:
+        """Destroy the links that have run out and, where a site is over capacity, its weakest (thesis table 8).
+
+        If more than `most` would be left in all, the capacity is lower.
+        """
         for traces in (self.links, self.cells):
             slots, strengths = self.living(traces, clocks)
-            if np.bincount(traces.ends[slots, 0]).max(initial=0) > self.settings.capacity:
+            sizes = np.bincount(traces.ends[slots, 0])
+            capacity = self.settings.capacity
+            if np.minimum(sizes, capacity).sum() > most:
+                capacity = min(capacity, max(most // np.count_nonzero(sizes), 1))
+            if sizes.max(initial=0) > capacity:
                 slots = slots[np.lexsort((traces.keys[slots], -strengths, ~traces.permanent[slots]))]
                 sites = Runs(traces.ends[slots, 0])
-                slots = slots[sites.order][sites.sum_before(np.ones_like(slots)) < self.settings.capacity]
+                slots = slots[sites.order][sites.sum_before(np.ones_like(slots)) < capacity]
             traces.keep(slots)
 
     def _describe(self, drive: Drive, steps: Ints, tracts: Ints, older: Ints | None = None) -> Ints:

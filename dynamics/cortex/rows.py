@@ -1,6 +1,10 @@
 """A cortex's whole state as flat rows of numbers, text and lists of them, shaped to be stored as a graph."""
 
+import math
+from base64 import b64decode, b64encode
 from collections import defaultdict
+from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
@@ -21,11 +25,13 @@ Row = dict[str, Any]
 class CortexRows(NamedTuple):
     """Ids are signed 64-bit integers, unique within their list and the same in every export of a stream.
 
-    No value is null, NaN or infinite, a list holds one type, and the order of rows does not matter.
+    The order of rows does not matter. `stream` holds JSON values. In the others no value is null, NaN or infinite,
+    and a list holds one type.
     """
 
     stream: Row
     channels: list[Row]
+    """`arrays` is a channel's state in Base64, in the order and the shapes of the stream's `shapes`."""
     regions: list[Row]
     cells: list[Row]
     """`region` is a region's id."""
@@ -37,48 +43,77 @@ class CortexRows(NamedTuple):
 
 def export_rows(cortex: Cortex) -> CortexRows:
     """Return all that later outputs depend on."""
-    settings, inputs = cortex.settings, cortex.inputs
+    settings, inputs, layers = cortex.settings, cortex.inputs, cortex.layers
+    layers.catch_up()
     stream = {
         "steps": cortex.steps,
-        "learnedSteps": cortex.learned_steps,
+        "layerSteps": layers.steps,
+        "learnedSteps": layers.learned_steps,
         "labels": cortex.labels,
-        "evidence": cortex.states.evidence.tolist(),
-        "symbols": sorted(cortex.symbols_in_use().values()),
+        "evidence": layers.states.evidence.tolist(),
+        "symbols": sorted(layers.symbols_in_use().values()),
         "threshold": float(settings.threshold),
         "classifier": str(settings.classifier),
         **asdict(settings.region),
         **asdict(settings.hierarchy),
         "permanence": settings.region.permanence or 0,
+        "shapes": {name: list(array.shape[1:]) for name, array in inputs.state.items()},
+        "timing": cortex.timing.stored(),
+        "monitor": cortex.monitor.stored(),
+        "examples": cortex.examples.stored(),
     }
+    arrays = [array.astype(array.dtype.newbyteorder("<"), copy=False) for array in inputs.state.values()]
     channels = [
-        {"id": place, "name": name, "kind": str(kind)}
-        | {field: array[place].ravel().tolist() for field, array in inputs.state.items()}
+        {"id": place, "name": name, "kind": str(kind), "arrays": _as_text(array[place] for array in arrays)}
         for place, (name, kind) in enumerate(inputs.kinds.items())
     ]
-    rows = CortexRows(stream, channels, [], [], [], [])
-    for region in cortex.regions:
+    rows = CortexRows(deepcopy(stream), channels, [], [], [], [])
+    for region in layers.regions:
         _Export(cortex, region, rows).run()
     return rows
 
 
+def _as_text(arrays: Iterable[np.ndarray]) -> str:
+    return b64encode(b"".join(array.tobytes() for array in arrays)).decode()
+
+
 def import_rows(rows: CortexRows) -> Cortex:
     """Return the cortex that was exported as these rows. Properties it does not know are ignored."""
-    stream = {**rows.stream, "permanence": rows.stream["permanence"] or None}
+    stream, channels = deepcopy(rows.stream), sorted(rows.channels, key=lambda row: row["id"])
+    cortex = Cortex(settings_of(stream))
+    inputs, start = cortex.inputs, 0
+    cortex.steps = stream["steps"]
+    cortex.grow({row["name"]: Kind(row["kind"]) for row in channels}, stream["labels"])
+    states = [b64decode(row["arrays"]) for row in channels]
+    for name, shape in stream["shapes"].items():
+        array = np.empty((len(channels), *shape), inputs.state[name].dtype)
+        stop = start + math.prod(shape) * array.itemsize
+        stored = b"".join(state[start:stop] for state in states)
+        array[:], start = np.frombuffer(stored, array.dtype.newbyteorder("<")).reshape(array.shape), stop
+        inputs.replace(name, array)
+    cortex.timing.restore(stream["timing"])
+    cortex.monitor.restore(stream["monitor"])
+    cortex.monitor.prepare(cortex.settings.threshold)
+    cortex.examples.restore(stream["examples"])
+    cortex.layers.steps, cortex.layers.learned_steps = stream["layerSteps"], stream["learnedSteps"]
+    cortex.layers.states.evidence = np.array(stream["evidence"], np.float64)
+    inputs.keep_symbols({symbol_code(symbol): symbol for symbol in stream["symbols"]})
+    import_links(rows, cortex.layers.regions, inputs.state["clock"])
+    return cortex
+
+
+def settings_of(stream: Row) -> CortexSettings:
+    """Return the settings in the row of a stream."""
+    stream = {**stream, "permanence": stream["permanence"] or None}
     region, hierarchy = (
         {field.name: stream[field.name] for field in fields(kind)} for kind in (RegionSettings, HierarchySettings)
     )
     classifier = Classifier(stream["classifier"])
-    cortex = Cortex(
-        CortexSettings(stream["threshold"], RegionSettings(**region), HierarchySettings(**hierarchy), classifier)
-    )
-    cortex.steps, cortex.learned_steps = stream["steps"], stream["learnedSteps"]
-    channels = sorted(rows.channels, key=lambda row: row["id"])
-    cortex.grow({row["name"]: Kind(row["kind"]) for row in channels}, list(stream["labels"]))
-    cortex.states.evidence = np.array(stream["evidence"], np.float64)
-    cortex.inputs.symbols = {symbol_code(symbol): symbol for symbol in stream["symbols"]}
-    for field, array in cortex.inputs.state.items():
-        array[:] = np.array([row[field] for row in channels], array.dtype).reshape(array.shape)
+    return CortexSettings(stream["threshold"], RegionSettings(**region), HierarchySettings(**hierarchy), classifier)
 
+
+def import_links(rows: CortexRows, regions: list[Region], clocks: Ints) -> None:
+    """Put the cells and links of some regions back into them, given each channel's clock."""
     cells = {cell["id"]: cell for cell in rows.cells}
     links, forecasts = defaultdict(list), defaultdict(list)
     for cell in rows.cells:
@@ -96,10 +131,9 @@ def import_rows(rows: CortexRows) -> Cortex:
     for link in rows.links:
         target = cells[link["target"]]
         links[split_site(target["site"])[0]].append((link, target, cells[link["source"]]))
-    for region in cortex.regions:
-        _fill(cortex, region.links, links[region.bank], keyed_by_source=False)
-        _fill(cortex, region.cells, forecasts[region.bank], keyed_by_source=True)
-    return cortex
+    for region in regions:
+        _fill(clocks, region.links, links[region.bank], keyed_by_source=False)
+        _fill(clocks, region.cells, forecasts[region.bank], keyed_by_source=True)
 
 
 def _cell_ids(ends: Ints) -> tuple[Ints, Ints]:
@@ -107,7 +141,7 @@ def _cell_ids(ends: Ints) -> tuple[Ints, Ints]:
     return context_cells(plain_cells(ends[:, 2:3], ends[:, 4:]), ends[:, 3]), plain_cells(ends[:, 0], ends[:, 1])
 
 
-def _fill(cortex: Cortex, traces: Traces, found: list[tuple[Row, Row, Row]], keyed_by_source: bool) -> None:
+def _fill(clocks: Ints, traces: Traces, found: list[tuple[Row, Row, Row]], keyed_by_source: bool) -> None:
     """Put back traces, each given as its own row, its target cell and its source cell."""
     if not found:
         return
@@ -126,7 +160,7 @@ def _fill(cortex: Cortex, traces: Traces, found: list[tuple[Row, Row, Row]], key
     )
     sources, targets = _cell_ids(ends)
     slots = traces.add(sources if keyed_by_source else link_keys(sources, targets), ends)
-    clocks = cortex.inputs.state["clock"][[split_site(site)[2] for site in ends[:, 0].tolist()]]
+    clocks = clocks[[split_site(site)[2] for site in ends[:, 0].tolist()]]
     traces.expiry[slots] = clocks + [row["strength"] for row, _, _ in found]
     traces.widen(max(len(row.get("counts", ())) for row, _, _ in found))
     for field in ("permanent", "value", "lead"):

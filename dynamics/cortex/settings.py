@@ -5,6 +5,8 @@ from enum import StrEnum
 
 MAX_REGION_CHANNELS = 16
 """Links join every pair of a region's channels, so their number is capped."""
+MAX_COUNTED_LABELS = 4_096
+"""Links count their uses under each label only while a stream's channels times its labels are within this."""
 
 
 class StreamInputError(ValueError):
@@ -63,8 +65,10 @@ class HierarchySettings:
 
 
 class Classifier(StrEnum):
-    """Whose class counts decide a step's label."""
+    """What decides a step's label."""
 
+    EXAMPLES = "EXAMPLES"
+    """A forest that is grown on statistics of the latest values at labelled steps."""
     LINKS = "LINKS"
     """Links between smoothed views of the channels, each trusted as far as it has been right."""
     OUTPUTS = "OUTPUTS"
@@ -81,10 +85,23 @@ class CortexSettings:
     """A step whose anomaly reaches this raises the alarm."""
     region: RegionSettings = field(default_factory=RegionSettings)
     hierarchy: HierarchySettings = field(default_factory=HierarchySettings)
-    classifier: Classifier = Classifier.LINKS
+    classifier: Classifier = Classifier.EXAMPLES
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:
             raise StreamInputError(f"threshold must be above 0 and at most 1, not {self.threshold!r}")
         if self.region.lifetime << (self.hierarchy.layers - 1) > 10**8:
             raise StreamInputError("lifetime doubles with each layer, and must stay within 100000000")
+
+    def counts_labels(self, channels: int, labels: int) -> bool:
+        """Whether links count their uses under each label, which every classifier but `EXAMPLES` needs."""
+        return channels * labels <= MAX_COUNTED_LABELS
+
+    def links_per_value(self, channels: int, labels: int) -> int:
+        """Return how many links one value touches at most. A link that counts 16 labels is taken for two."""
+        widths = (min(self.hierarchy.width(layer), channels) for layer in range(self.hierarchy.layers))
+        links = sum(self.region.context + max(width, 1) for width in widths)
+        if not (labels and self.counts_labels(channels, labels)):
+            return links
+        links += {Classifier.LINKS: 48, Classifier.OUTPUTS: self.hierarchy.layers + 1}.get(self.classifier, 0)
+        return links * (1 + labels // 16)

@@ -9,7 +9,7 @@ from .channels import Channels
 from .hierarchy import Hierarchy, Response
 from .ranges import columns_of
 from .receptors import VIEW_NAMES, Sensation
-from .region import Drive, Region, Tract
+from .region import Drive, Region, pathways
 from .settings import Classifier, CortexSettings, RegionSettings
 
 VIEWS = np.array([0, 2, 3, 4])
@@ -52,16 +52,16 @@ class States:
 
     def wire(self) -> None:
         """Link each lane from its own past, and from the same lane of the channel before."""
-        count, lanes = len(self._channels), len(VIEWS) * len(HALVINGS)
-        tracts = []
-        for lane in range(count * lanes):
-            tracts += [Tract(lane, lane, 1), Tract((lane - lanes) % (count * lanes), lane, int(count > 1), delay=0)]
-        for region in (self._links, self._totals):
-            sites = [region.site(channel, view) for channel in range(count) for view in VIEWS for _ in HALVINGS]
-            region.wire(sites, tracts)
-        layers = range(len(self._outputs.views))
-        sites = [self._outputs.site(channel, layer) for channel in range(count) for layer in layers]
-        self._outputs.wire(sites, [Tract(lane, lane, 0) for lane in range(len(sites))])
+        channels, lanes = np.arange(len(self._channels))[:, None], len(VIEWS) * len(HALVINGS)
+        if self._classifier is Classifier.LINKS:
+            own = np.arange(len(channels) * lanes)[:, None]
+            sources = np.hstack([own, np.roll(own, lanes)])
+            both = pathways(sources, own, np.array([1, len(channels) > 1]), np.array([1, 0]))
+            for region in (self._links, self._totals):
+                region.wire(region.site(channels, VIEWS.repeat(len(HALVINGS))), both)
+        elif self._classifier is Classifier.OUTPUTS:
+            sites = self._outputs.site(channels, np.arange(len(self._outputs.views)))
+            self._outputs.wire(sites, pathways(np.arange(sites.size), np.arange(sites.size), 0))
         self.evidence = np.pad(
             self.evidence,
             (0, len(self._channels.labels) - len(self.evidence)),

@@ -1,7 +1,6 @@
 """The Hebbian rule: a table of strengths that grow with use, decay by 1 a step, and can become permanent."""
 
 from collections.abc import Callable
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,8 @@ from numpy.typing import NDArray
 from .arrays import Flags, Floats, Ints, Runs
 from .settings import RegionSettings
 
-_INDEX_BYTES = 110
-"""What a dict spends on one entry with its two integers."""
+_UNMERGED = 2_048
+"""New keys wait in a small index of their own until they are this many, since merging copies the large one."""
 
 
 class Visit(NamedTuple):
@@ -28,6 +27,30 @@ class Visit(NamedTuple):
     """After it."""
 
 
+class _Index(NamedTuple):
+    """Keys in order, and the slot of each."""
+
+    keys: Ints
+    slots: Ints
+
+    @classmethod
+    def of(cls, keys: Ints, first_slot: int) -> "_Index":
+        order = keys.argsort()
+        return cls(keys[order], order + first_slot)
+
+    def find(self, keys: Ints) -> Ints:
+        """Return the slots of some keys, with 0 for those that are not here."""
+        if not len(self.keys):
+            return np.zeros(len(keys), np.int64)
+        places = self.keys.searchsorted(keys)
+        return self.slots.take(places, mode="clip") * (self.keys.take(places, mode="clip") == keys)
+
+    def merged(self, other: "_Index") -> "_Index":
+        keys = np.concatenate([self.keys, other.keys])
+        order = keys.argsort(kind="stable")  # A stable sort merges two sorted runs in linear time.
+        return _Index(keys[order], np.concatenate([self.slots, other.slots])[order])
+
+
 class Traces:
     """Strengths by key. Each is kept as the step at which it runs out, so decay costs nothing.
 
@@ -38,7 +61,8 @@ class Traces:
 
     def __init__(self, settings: RegionSettings) -> None:
         self.settings = settings
-        self._slots: dict[int, int] = {}
+        self._count = 0
+        self._merged = self._unmerged = _Index.of(np.zeros(0, np.int64), 1)
         self.keys: Ints = np.zeros(1, np.int64)
         self.expiry: Ints = np.zeros(1, np.int64)
         self.permanent: Flags = np.zeros(1, np.bool_)
@@ -51,21 +75,24 @@ class Traces:
         self.counts: Ints = np.zeros((1, 0), np.int64)
         """Uses under each class."""
 
+    def __len__(self) -> int:
+        return self._count
+
     @property
     def slots(self) -> Ints:
         """The slots in use."""
-        return np.arange(1, len(self._slots) + 1)
+        return np.arange(1, self._count + 1)
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory held."""
-        return sum(getattr(self, name).nbytes for name in self._FIELDS) + _INDEX_BYTES * len(self._slots)
+        return len(self.keys) * (33 + 8 * (self.ends.shape[1] + self.counts.shape[1])) + 16 * self._count
 
     def visit(self, keys: Ints, clock: Ints, used: Flags, describe: Callable[[Ints], Ints]) -> Visit:
         """Look up events given in order of time, and strengthen those `used`. `describe` gives new events' ends."""
         runs = Runs(keys)
         clock, used = clock[runs.order], used[runs.order]
-        slots = np.fromiter(map(self._slots.get, runs.keys.tolist(), repeat(0)), np.int64, len(runs.keys))
+        slots = self._merged.find(runs.keys) + self._unmerged.find(runs.keys)
         gain = used * self.settings.lifetime
         gained = runs.sum_before(gain)
         # The recurrence expiry = max(expiry, now) + gain, unrolled into a running maximum.
@@ -85,13 +112,15 @@ class Traces:
 
     def add(self, keys: Ints, ends: Ints) -> Ints:
         """Make blank traces for keys that have none, and return their slots."""
-        start = len(self._slots) + 1
+        start = self._count + 1
         stop = start + len(keys)
         if stop > len(self.keys):
             self._rebuild(
                 lambda array: np.concatenate([array, np.zeros((stop // 2 + len(keys), *array.shape[1:]), array.dtype)])
             )
-        self._slots.update(zip(keys.tolist(), range(start, stop), strict=True))
+        self._count, self._unmerged = stop - 1, self._unmerged.merged(_Index.of(keys, start))
+        if len(self._unmerged.keys) >= _UNMERGED:
+            self._merged, self._unmerged = self._merged.merged(self._unmerged), _Index.of(keys[:0], 1)
         self.keys[start:stop], self.ends[start:stop] = keys, ends
         return np.arange(start, stop)
 
@@ -100,11 +129,14 @@ class Traces:
         if classes > self.counts.shape[1]:
             self.counts = np.pad(self.counts, ((0, 0), (0, classes - self.counts.shape[1])))
 
+    def drop_counts(self) -> None:
+        self.counts = np.zeros((len(self.keys), 0), np.int64)
+
     def keep(self, slots: Ints) -> None:
         """Drop every trace but these."""
-        if len(slots) < len(self._slots):
+        if len(slots) < self._count:
             self._rebuild(lambda array: array[np.append(0, slots)])
-            self._slots = dict(zip(self.keys[1:].tolist(), range(1, len(self.keys)), strict=True))
+            self._count, self._merged, self._unmerged = len(slots), _Index.of(self.keys[1:], 1), _Index.of(slots[:0], 1)
 
     def _rebuild(self, change: Callable[[NDArray], NDArray]) -> None:
         for name in self._FIELDS:

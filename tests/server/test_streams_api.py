@@ -22,7 +22,7 @@ def test_a_stream_is_fed_and_read_across_a_restart(serve):
     spike = [{"values": {"door": "A", "heat": 90}, "time": "2026-03-01T09:30:00+01:00"}]
     [seen] = server(OBSERVE, steps=spike, id="spike")
     assert (seen["step"], seen["alarm"], seen["causes"][0]["channel"]) == (160, True, "heat")
-    assert (seen["time"], seen["label"], seen["expected"]["door"]) == (spike[0]["time"], "calm", "B")
+    assert (seen["time"], seen["label"], seen["expected"]["door"]) == (spike[0]["time"], None, "B")
     stream = server(STREAM)
     assert (stream["history"]["items"], stream["playback"], len(stream["burstRates"])) == ([seen], list("BCY"), 2)
     server.process.kill()

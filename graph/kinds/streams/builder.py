@@ -8,6 +8,7 @@ and the spent feeds are erased. The job's progress is in the mark's counters, so
 from collections.abc import Sequence
 from itertools import islice
 
+from ....dynamics.cortex import Cortex
 from ...engine.kind import Batch, GraphBuilder
 from .checkpoints import Graph, graph_of
 from .history import first_kept, pack
@@ -34,8 +35,9 @@ CHECKPOINT_STEPS = 8_192
 """Replaying this many steps costs less than writing a checkpoint. A young stream gets one each time it doubles."""
 
 _FEWEST_STEPS = 256
-_CHANNEL_ROWS = 50
+_CHANNEL_ROWS = 100
 """A channel's node is as heavy as this many others."""
+_ROW_BYTES = 250
 _LINKS_PER_NODE = 4
 _VALUES_PER_ROW = 5
 """Replaying this many values takes about as long as writing a row."""
@@ -50,7 +52,10 @@ class StreamGraphBuilder(GraphBuilder[NoticeRow]):
 
     @property
     def nbytes(self) -> int:
-        return (self._replay.cortex.nbytes if self._replay else 0) + (200 * self._new[0].rows if self._new else 0)
+        held = self._replay.cortex.nbytes if self._replay else 0
+        if self._new:
+            held += _ROW_BYTES * self._new[0].rows + sum(len(row.state) for row in self._new[1][CHANNEL])
+        return held
 
     def weave(self, batch: Batch, rows: Sequence[NoticeRow]) -> bool:
         job = batch.counters
@@ -70,10 +75,16 @@ class StreamGraphBuilder(GraphBuilder[NoticeRow]):
 
     def _replayed(self, batch: Batch, checkpoint: CheckpointRow) -> Replay:
         """Return the cortex as far as its history is recorded."""
-        replay = self._replay = self._replay or Replay(batch.tx, batch.key, checkpoint)
-        for feeds in replay.missing(batch.tx, batch.key, batch.counters["recorded"]):
-            replay.apply(feeds)
+        replay = self._replay = self._replay or self._load(batch, checkpoint)
+        replay.catch_up(batch.tx, batch.key, batch.counters["recorded"])
         return replay
+
+    def _load(self, batch: Batch, checkpoint: CheckpointRow) -> Replay:
+        return Replay.load(batch.tx, batch.key, checkpoint)
+
+    def _cortex(self, batch: Batch, checkpoint: CheckpointRow) -> Cortex:
+        """Return the cortex that the new checkpoint is to hold."""
+        return self._replayed(batch, checkpoint).cortex
 
     def _record(self, batch: Batch, checkpoint: CheckpointRow, stream: StreamRow | None) -> None:
         if stream is None:  # It was deleted, and a later notice says so.
@@ -85,8 +96,9 @@ class StreamGraphBuilder(GraphBuilder[NoticeRow]):
             while taken < len(feeds) and room > 0:
                 room -= feeds[taken].content.count("[") * max(len(stream.channels), 1)  # Each step has a bracket.
                 taken += 1
-            for label, row in pack(stream, replay.apply(feeds[:taken])):
-                batch.edits.created[label].append(row)
+            for entries in replay.apply(feeds[:taken]):
+                for label, row in pack(stream, entries):
+                    batch.edits.created[label].append(row)
             if room <= 0:
                 break
         batch.counters["recorded"] = replay.position
@@ -94,7 +106,7 @@ class StreamGraphBuilder(GraphBuilder[NoticeRow]):
     def _write(self, batch: Batch, old: CheckpointRow) -> None:
         job = batch.counters
         if self._new is None:
-            cortex = self._replayed(batch, old).cortex
+            cortex = self._cortex(batch, old)
             self._new = graph_of(cortex, old.name, old.stream, job["target"], job.get("lastNode", 0))
             self._replay = None
         (new, graph), skip, room = self._new, job["written"], batch.size

@@ -94,14 +94,17 @@ def read_graph(tx: Transaction, key: str, checkpoint: CheckpointRow) -> Graph:
 
 
 def load_cortex(tx: Transaction, key: str, checkpoint: CheckpointRow) -> Cortex:
-    """Return the cortex of a checkpoint. Its rows never change, so if all are there they are right."""
-    if not checkpoint.position:
-        return Cortex()
+    """Return the cortex of a checkpoint."""
+    return import_rows(read_rows(tx, key, checkpoint)) if checkpoint.position else Cortex()
+
+
+def read_rows(tx: Transaction, key: str, checkpoint: CheckpointRow) -> CortexRows:
+    """Return the rows of a checkpoint. They never change, so if all are there they are right."""
     graph = read_graph(tx, key, checkpoint)
     if sum(map(len, graph.values())) != checkpoint.rows:  # A newer one has taken its place meanwhile.
-        raise TransientError(f"Part of the checkpoint of stream {checkpoint.name!r} is missing; run `pulsemem check`.")
+        raise TransientError(f"Part of the checkpoint of stream {checkpoint.name!r} is missing; run `pulsemem repair`.")
     fields = ("id", *_CELL_FIELDS)
     cells = [{name: v for name, v in zip(fields, row, strict=True) if v is not None} for row in graph[STREAM_CELL]]
     channels = [orjson.loads(row.state) for row in graph[CHANNEL]]
     links = [row._asdict() for row in graph[HEBBIAN]]
-    return import_rows(CortexRows(orjson.loads(checkpoint.state), channels, [], cells, [], links))
+    return CortexRows(orjson.loads(checkpoint.state), channels, [], cells, [], links)

@@ -6,25 +6,30 @@ from typing import Any
 
 import orjson
 
+from ....dynamics.cortex import AlarmReason, Skipped
 from ...stores.tables import Label
 from ..times import microseconds
 from .tables import ALARMS, HISTORY, HistoryRow, StreamRow, place
 from .types import Observation
 
 Entry = tuple[Any, ...]
-"""The fields of an `Observation`, and then when its step was stored."""
+"""The fields of an `Observation`, and then when its step was stored and the serial of its feed."""
 
 _RUN_VALUES = 2_048
 _TIME, _ALARM = Observation._fields.index("time"), Observation._fields.index("alarm")
 
 
 def observation(entry: Entry) -> Observation:
-    return tuple.__new__(Observation, entry[:-1])
+    return tuple.__new__(Observation, entry[:-2])
 
 
 def instant(entry: Entry) -> int:
     """Return a step's time, or else when it was stored, in microseconds."""
-    return entry[-1] if entry[_TIME] is None else microseconds(entry[_TIME])
+    return entry[-2] if entry[_TIME] is None else microseconds(entry[_TIME])
+
+
+def serial_of(entry: Entry) -> int:
+    return entry[-1]
 
 
 def first_kept(stream: StreamRow) -> dict[Label[HistoryRow], int]:
@@ -39,11 +44,28 @@ def pack(stream: StreamRow, entries: Sequence[Entry]) -> Iterator[tuple[Label[Hi
         kept = [entry for entry in entries if entry[0] >= first and (label is HISTORY or entry[_ALARM])]
         for start in range(0, len(kept), size):
             run = kept[start : start + size]
-            instants, last = list(map(instant, run)), run[-1][0]
-            text = orjson.dumps(run, default=datetime.isoformat, option=orjson.OPT_PASSTHROUGH_DATETIME).decode()
-            yield label, HistoryRow(place(stream.stream, last), run[0][0], last, min(instants), max(instants), text)
+            yield label, row_of(stream.stream, run)
+
+
+def row_of(stream: int, run: Sequence[Entry]) -> HistoryRow:
+    instants, first, last = list(map(instant, run)), run[0][0], run[-1][0]
+    text = orjson.dumps(run, default=datetime.isoformat, option=orjson.OPT_PASSTHROUGH_DATETIME).decode()
+    return HistoryRow(
+        place(stream, last), first, last, min(instants), max(instants), text, len(run), serial_of(run[-1])
+    )
 
 
 def unpack(row: HistoryRow) -> list[Entry]:
-    entries = orjson.loads(row.observations)
-    return [(step, time and datetime.fromisoformat(time), *rest) for step, time, *rest in entries]
+    parse = datetime.fromisoformat
+    return [
+        (
+            step,
+            time and parse(time),
+            *rest,
+            reason and AlarmReason(reason),
+            skipped and Skipped(skipped),
+            stored,
+            serial,
+        )
+        for step, time, *rest, reason, skipped, stored, serial in orjson.loads(row.observations)
+    ]

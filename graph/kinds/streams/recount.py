@@ -64,9 +64,9 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
 
 
 def _check_stream(tx: Transaction, key: str, stream: StreamRow, checkpoint: CheckpointRow) -> Iterator[str]:
-    replay = Replay(tx, key, checkpoint)
-    for feeds in replay.missing(tx, key, stream.position):
-        replay.apply(feeds)
+    """Yield each way in which one stream's checkpoint, feeds and history do not fit its `Stream` node."""
+    replay = Replay.load(tx, key, checkpoint)
+    replay.catch_up(tx, key, stream.position)
     cortex = replay.cortex
     stored = stream.steps, stream.channels, stream.labels, read_settings(stream.settings).cortex
     if (cortex.steps, cortex.channels, cortex.labels, cortex.settings) != stored:

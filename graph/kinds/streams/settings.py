@@ -11,12 +11,16 @@ from ... import limits
 from ...errors import BadInputError
 from ...validation import check_count, check_member, to_json
 
-_ALWAYS_OPEN = ("threshold", "keep_steps", "keep_alarms")
+_ALWAYS_OPEN = ("threshold", "keep_steps", "keep_alarms", "silence")
+_LONGEST_SILENCE = 10**9
 
 
 @dataclass(frozen=True)
 class StreamSettings:
-    """How a stream learns. Only the first three can change once it has steps; `CortexSettings` explains the rest."""
+    """How a stream learns. Once it has steps, only the threshold, the retentions and `silence` can change.
+
+    `CortexSettings` explains the settings that have no description here.
+    """
 
     threshold: float = CortexSettings.threshold
     keep_steps: int = 10_000
@@ -32,10 +36,14 @@ class StreamSettings:
     channels_per_region: int = HierarchySettings.channels_per_region
     fan_in: int = HierarchySettings.fan_in
     classifier: Classifier = CortexSettings.classifier
+    silence: float | None = None
+    """The seconds without steps that raise the alarm. 0 is never, and None goes by how often steps have come."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.threshold, bool) or not isinstance(self.threshold, int | float):
+        if not _is_number(self.threshold):
             raise BadInputError("threshold must be a number.")
+        if self.silence is not None and not (_is_number(self.silence) and 0 <= self.silence <= _LONGEST_SILENCE):
+            raise BadInputError(f"silence must be a number of seconds from 0 to {_LONGEST_SILENCE:,}, or null.")
         vars(self).update(
             keep_steps=check_count("keepSteps", self.keep_steps, limits.KEPT_STEPS, least=0),
             keep_alarms=check_count("keepAlarms", self.keep_alarms, limits.KEPT_ALARM_STEPS, least=0),
@@ -64,6 +72,10 @@ class StreamSettings:
     def stored(self) -> str:
         """Every setting is stored, so that a change of defaults leaves existing streams as they are."""
         return to_json(asdict(self))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 @lru_cache(maxsize=256)

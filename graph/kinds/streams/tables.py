@@ -1,7 +1,7 @@
 """The nodes and links of streams. Writers own the first four labels, and consolidation writes the rest."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...stores.backend import Transaction
 from ...stores.tables import Label, Link, PairRow, Row
@@ -32,6 +32,21 @@ class StreamRow(NamedTuple):
     first_alarm: int = 0
     first_held: int = 0
     """`first_shown` before the latest write, so that a batch longer than the retention can still be repeated."""
+    serial: int = 0
+    """That of its latest notice."""
+    longest_text: int = 0
+    """The characters of the longest text value that it has had."""
+    marks: str = "[]"
+    """JSON: the first step, the last step and the label of its latest marks."""
+    written_at: int = 0
+    """When it last got steps. Like the next three it is in microseconds, and serves to tell when it is silent."""
+    live_since: int = 0
+    pause: int = 0
+    """The longest usual time between two batches."""
+    silent_at: int = 0
+    """When it is silent unless more steps come, or 0 for never."""
+    pauses: int = 0
+    """How many pauses of about that length it has made since `live_since`."""
 
 
 class NoticeRow(NamedTuple):
@@ -51,11 +66,13 @@ class FeedRow(NamedTuple):
 
     place: str
     action: str
-    """`learn` or `judge` steps, `configure`, or `sleep`."""
+    """`learn`, `judge` or `mark` steps, `configure`, or `sleep`."""
     stored_at: int
     """Microseconds since 1970."""
     content: str
-    """JSON: the settings, or each step's values, label and time."""
+    """JSON: the settings, or each step's values, label and time. A mark has its steps and the rest of its arguments."""
+    serial: int = 0
+    """That of its notice, which orders the alarms of all streams."""
 
 
 class ReceiptRow(NamedTuple):
@@ -77,6 +94,8 @@ class SpanRow(NamedTuple):
     last: int
     earliest: int
     latest: int
+    size: int
+    serial: int
 
 
 class HistoryRow(NamedTuple):
@@ -88,6 +107,10 @@ class HistoryRow(NamedTuple):
     earliest: int
     latest: int
     observations: str
+    size: int = 0
+    """How many observations it holds."""
+    serial: int = 0
+    """That of its last step's feed."""
 
 
 class CheckpointRow(NamedTuple):
@@ -111,7 +134,7 @@ class ChannelRow(NamedTuple):
     name: str
     kind: str
     state: str
-    """JSON: its latest values and the ranges that its columns cover."""
+    """JSON: its latest values, and what it has learned of them."""
 
 
 class RegionRow(NamedTuple):
@@ -157,6 +180,15 @@ class MemberRow(NamedTuple):
     target: str
 
 
+class ActivityRow(NamedTuple):
+    """What a `StreamRow` says about when it may have raised an alarm."""
+
+    name: str
+    stream: int
+    serial: int
+    silent_at: int
+
+
 class PlaceRow(NamedTuple):
     place: str
 
@@ -180,10 +212,11 @@ NAMES = Link("NAMES", PairRow, NAME_CELL, STREAM_CELL)
 
 PLACED = (FEED, RECEIPT, HISTORY, ALARMS)
 """The labels whose key is a `place`."""
-NODES = (NAME_CELL, STREAM_CELL, REGION, CHANNEL)
+NODES: tuple[Label[Any], ...] = (NAME_CELL, STREAM_CELL, REGION, CHANNEL)
 """A checkpoint's labels, in the order that their nodes are numbered and deleted: a link's source before its target."""
 LINKS = (NAMES, HEBBIAN, IN_REGION, HEARS, IN_STREAM)
 
+ACTIVITY = STREAM.narrowed(ActivityRow)
 PLACES = {label: label.narrowed(PlaceRow) for label in PLACED}
 SPANS = {label: label.narrowed(SpanRow) for label in (HISTORY, ALARMS)}
 

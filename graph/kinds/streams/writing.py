@@ -1,7 +1,7 @@
 """What streams write to the journal. Each plan validates against the `Stream` node alone."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -14,13 +14,18 @@ from ...engine.pending_commit import PendingCommit
 from ...errors import BadInputError, ConflictError, NotFoundError, TooLargeError
 from ...validation import check_list, check_name, check_text, check_time, naming
 from ..times import microseconds
+from . import silence
 from .kind import STREAMS
 from .settings import StreamSettings, read_settings
+from .sizes import check_steps, check_values
 from .tables import FEED, KEPT_IDS, RECEIPT, STREAM, FeedRow, NoticeRow, ReceiptRow, StreamRow, place
 from .types import StepInput
 
 _FEED_VALUES = 20_000
 """A batch is cut into feeds of about this many values, so that each is quick to replay."""
+_FEED_CHARACTERS = 1_000_000
+"""A feed that is longer than this is cut again."""
+_KEPT_MARKS = 100
 
 
 class Written(NamedTuple):
@@ -39,21 +44,23 @@ class Steps:
         if not isinstance(learn, bool):
             raise BadInputError("learn must be true or false.")
         self.action = "learn" if learn else "judge"
-        rows = [_row(at, step) for at, step in enumerate(check_list("steps", steps))]
-        labelled: list[Any] = [row[:2] for row in rows]
+        rows: list[Any] = [_row(at, step) for at, step in enumerate(check_list("steps", steps))]
         try:
-            segments = Channels().check(labelled, learn)
+            segments = Channels().check(rows, learn)
         except StreamInputError as error:
             raise (TooLargeError if isinstance(error, StreamLimitError) else BadInputError)(
                 f"In steps, {error}."
             ) from None
         self.kinds = {check_name("A channel's name", n): kind for each in segments for n, kind in each.channels.items()}
         self.labels = [check_name("A label", label) for each in segments for label in each.labels]
+        self.longest_text = 0
         for channel in (channel for channel, kind in self.kinds.items() if kind is Kind.TEXT):
             for symbol in {row[0].get(channel) for row in rows} - {None}:
                 check_text(f"A value of channel {channel!r}", symbol, blank=True)
+                self.longest_text = max(self.longest_text, len(symbol))
         self.count = len(rows)
-        _check_values(self.count, len(self.kinds))
+        self.last_time = microseconds(datetime.fromisoformat(rows[-1][2])) if rows and rows[-1][2] else None
+        check_values(self.count, len(self.kinds))
         size = max(_FEED_VALUES // max(len(self.kinds), 1), 1)
         try:
             self.contents = [_json(rows[start : start + size]) for start in range(0, len(rows), size)]
@@ -85,10 +92,22 @@ def _json(rows: list[Any]) -> str:
     return orjson.dumps(rows, default=plain, option=orjson.OPT_SORT_KEYS).decode()
 
 
-def _check_values(steps: int, channels: int) -> None:
-    if steps * channels > limits.CALL_STREAM_VALUES:
-        limit = f"the limit for one call is {limits.CALL_STREAM_VALUES:,}"
-        raise TooLargeError(f"{steps:,} steps of {channels:,} channels come to {steps * channels:,} values; {limit}.")
+def _short_parts(content: str) -> list[str]:
+    """Cut the JSON of some steps in halves, until each part is short or holds one step."""
+    if len(content) <= _FEED_CHARACTERS or len(rows := orjson.loads(content)) == 1:
+        return [content]
+    return [part for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]) for part in _short_parts(_json(half))]
+
+
+def _check_number(what: str, number: int, limit: int) -> None:
+    if number > limit:
+        raise TooLargeError(f"The stream would have {number:,} {what}; the limit is {limit:,}.")
+
+
+def _with_labels(stream: StreamRow, new: Sequence[str]) -> list[str]:
+    labels = list(dict.fromkeys([*stream.labels, *new]))
+    _check_number("labels", len(labels), MAX_LABELS)
+    return labels
 
 
 def no_stream(name: str) -> NotFoundError:
@@ -109,21 +128,35 @@ def feed_steps(pending: PendingCommit, name: str, steps: Steps, batch_id: str | 
     for channel, kind in steps.kinds.items():
         if kinds.setdefault(channel, kind.value) != kind:
             raise BadInputError(f"Channel {channel!r} carries {kinds[channel]} values, but got a {kind} value.")
-    labels = list(dict.fromkeys([*stream.labels, *steps.labels]))
-    for what, names, limit in (("channels", kinds, MAX_CHANNELS), ("labels", labels, MAX_LABELS)):
-        if len(names) > limit:
-            raise TooLargeError(f"The stream would have {len(names):,} {what}; the limit is {limit:,}.")
-    _check_values(steps.count, len(kinds))
-
-    taken = range(stream.steps, stream.steps + steps.count)
-    stream = stream._replace(channels=list(kinds), kinds=list(kinds.values()), labels=labels, steps=taken.stop)
+    _check_number("channels", len(kinds), MAX_CHANNELS)
+    taken, now = range(stream.steps, stream.steps + steps.count), silence.now()
+    stream = silence.after_steps(stream, now, steps.last_time)
+    stream = stream._replace(
+        channels=list(kinds),
+        kinds=list(kinds.values()),
+        labels=_with_labels(stream, steps.labels),
+        steps=taken.stop,
+        longest_text=max(stream.longest_text, steps.longest_text),
+        silent_at=silence.deadline(stream, read_settings(stream.settings).silence),
+    )
+    check_steps(stream, steps.count)
     if batch_id:
         stream = stream._replace(receipts=stream.receipts + 1)
         receipt = ReceiptRow(place(stream.stream, stream.receipts), owned_id, steps.digest(), taken[0], taken[-1])
         pending.put(RECEIPT, receipt.place, receipt)
     actions = [] if stream.position else [("configure", stream.settings)]
-    actions += [(steps.action, content) for content in steps.contents]
+    actions += [(steps.action, part) for content in steps.contents for part in _short_parts(content)]
     return _append(pending, stream, actions, urgent=False)._replace(steps=taken)
+
+
+def mark(pending: PendingCommit, read: StreamRow, first: int, last: int, label: str | None, content: list[Any]) -> None:
+    """Append a mark of steps that were read from a stream's history. `content` is the arguments of `Cortex.mark`."""
+    stream = pending.node(STREAM, read.name)
+    if stream is None or stream.stream != read.stream:
+        raise no_stream(read.name)
+    marks = _json([*orjson.loads(stream.marks), [first, last, label]][-_KEPT_MARKS:])
+    stream = stream._replace(labels=_with_labels(stream, [] if label is None else [label]), marks=marks)
+    _append(pending, stream, [("mark", _json(content))], urgent=True)
 
 
 def configure(pending: PendingCommit, name: str, changes: dict[str, Any]) -> StreamRow:
@@ -132,9 +165,13 @@ def configure(pending: PendingCommit, name: str, changes: dict[str, Any]) -> Str
     before = read_settings(stream.settings)
     after = before.changed(changes)
     if stream.steps and after.reshapes(before):
-        raise ConflictError("Only threshold, keepSteps and keepAlarms can change once a stream has steps.")
+        raise ConflictError("Only threshold, keepSteps, keepAlarms and silence can change once a stream has steps.")
     if stream.position and after == before:
         return stream
+    if after.silence != before.silence:
+        # A silence is never dated back, since a reader's cursor may have passed that moment.
+        deadline = silence.deadline(stream, after.silence)
+        stream = stream._replace(silent_at=deadline and max(deadline, silence.now()))
     return _append(
         pending, stream._replace(settings=after.stored()), [("configure", after.stored())], urgent=True
     ).stream
@@ -162,14 +199,15 @@ def _new_stream(pending: PendingCommit, name: str) -> StreamRow:
 
 
 def _append(pending: PendingCommit, stream: StreamRow, actions: Sequence[tuple[str, str]], urgent: bool) -> Written:
-    now, settings = microseconds(datetime.now(UTC)), read_settings(stream.settings)
+    now, serial, settings = silence.now(), pending.tally(STREAMS).stored + 1, read_settings(stream.settings)
     feeds = [
-        FeedRow(place(stream.stream, position), action, now, content)
+        FeedRow(place(stream.stream, position), action, now, content, serial)
         for position, (action, content) in enumerate(actions, stream.position + 1)
     ]
     first_shown = max(stream.first_shown, stream.steps - settings.keep_steps)
     after = stream._replace(
         position=stream.position + len(feeds),
+        serial=serial,
         first_shown=first_shown,
         first_alarm=max(stream.first_alarm, stream.steps - settings.keep_alarms),
         first_held=first_shown if actions[-1][0] == "configure" else stream.first_shown,

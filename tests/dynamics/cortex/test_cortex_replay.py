@@ -65,13 +65,14 @@ def unruly_steps(seed):
 
 
 def restarted(cortex):
-    rows = CortexRows(*json.loads(json.dumps(export_rows(cortex), allow_nan=False)))
+    rows = export_rows(cortex)
+    rows = rows._replace(stream=json.loads(json.dumps(rows.stream, allow_nan=False)))
     return import_rows(CortexRows(rows.stream, *(part[::-1] for part in rows[1:])))
 
 
 def run(options, steps, frozen, cuts, between=lambda cortex: cortex):
     cortex, observations = Cortex(options), []
-    with patch("pulsemem.dynamics.cortex.cortex.SLEEP_INTERVAL", 100):
+    with patch("pulsemem.dynamics.cortex.layers.SLEEP_INTERVAL", 100):
         for start, stop in pairwise(sorted({0, len(steps), *frozen, *cuts})):
             observations += cortex.observe(steps[start:stop], learn=not min(frozen) <= start < max(frozen))
             cortex = between(cortex)
@@ -115,7 +116,7 @@ def test_rows_are_flat_and_form_a_graph():
     cortex = Cortex(CortexSettings(hierarchy=HierarchySettings(layers=2, fan_in=2)))
     cortex.observe([Step({"x": step % 5, "y": "abc"[step % 3]}, str(step // 50)) for step in range(150)])
     rows = export_rows(cortex)
-    for row in [rows.stream, *(row for part in rows[1:] for row in part)]:
+    for row in (row for part in rows[1:] for row in part):
         for value in row.values():
             kinds = set(map(type, value)) if type(value) is list else {type(value)}
             assert kinds in ({int}, {float}, {str}, set())

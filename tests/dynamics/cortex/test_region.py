@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pulsemem.dynamics.cortex import RegionSettings
 from pulsemem.dynamics.cortex.arrays import Runs
-from pulsemem.dynamics.cortex.region import Drive, Region, Tract
+from pulsemem.dynamics.cortex.region import Drive, Region, pathways
 
 CONTEXT = 2
 
@@ -28,7 +28,7 @@ def slowly(columns, lifetime, permanence):
 @given(st.lists(st.integers(-1, 2), min_size=10, max_size=60), st.integers(1, 9), st.integers(1, 25))
 def test_links_grow_decay_and_become_permanent_as_in_the_pseudocode(columns, lifetime, permanence):
     region = Region("test", 0, RegionSettings(context=CONTEXT, lifetime=lifetime, permanence=permanence), ["value"])
-    region.wire([0], [Tract(0, 0, order) for order in range(CONTEXT + 1)])
+    region.wire(np.array([0]), pathways(0, 0, np.arange(CONTEXT + 1)))
     clock = np.arange(len(columns))[:, None]
     history = np.array(columns)[clock - np.arange(CONTEXT + 1)][:, None]
     always = np.ones_like(clock, bool)

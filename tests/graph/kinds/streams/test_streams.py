@@ -11,6 +11,7 @@ import pytest
 from pulsemem.dynamics.cortex import Cortex, Step
 from pulsemem.graph import BadInputError, ConflictError, NotFoundError, StepInput, TooLargeError, connect, limits
 from pulsemem.graph.kinds.streams import builder, tables, writing
+from pulsemem.graph.kinds.times import microseconds
 from pulsemem.graph.stores.backend import Mode
 
 from ...stored import counts, key_of, rows
@@ -41,7 +42,7 @@ def judged(observations):
 
 
 def direct(cortex, steps, learn=True):
-    return judged(cortex.observe([Step(step.values, step.label) for step in steps], learn))
+    return judged(cortex.observe([Step(step.values, step.label, microseconds(step.time)) for step in steps], learn))
 
 
 def test_a_restart_changes_no_later_output_even_without_weaving(location, memory):

@@ -1,0 +1,96 @@
+"""Forecasts of numeric channels. Each channel uses the simple rule that has lately had the least absolute error."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .channels import Channels
+from .series import RECENT_LAGS, SEASONS, Readings, Series, lags_of
+
+BACKTEST = 256
+"""The rules are compared on this many of the latest values."""
+COVERAGE = 0.9
+"""The share of values that should fall within a forecast's interval."""
+_FEWEST = 6
+"""With fewer errors to go by, the forecast is the latest value and has no interval."""
+
+
+class Forecast(NamedTuple):
+    """A channel's next values, and for a numeric channel the bounds that should hold nine in ten of them."""
+
+    channel: str
+    values: list[float | str | bool | None]
+    low: list[float] | None
+    high: list[float] | None
+
+
+def _rules(horizon: int) -> Floats:
+    """Return each rule as a row of weights for the values at `lags_of`. The earlier rule wins a tie."""
+    recent, then, ahead = np.split(np.eye(RECENT_LAGS + 2 * SEASONS), [RECENT_LAGS, RECENT_LAGS + SEASONS])
+    last, usual = recent[0], ahead.mean(axis=0)
+    drift, usual_drift = last - then[0], last - then.mean(axis=0)
+    smoothed = [weights @ recent / weights.sum() for weights in np.c_[[0.3, 0.6, 0.9]] ** np.arange(RECENT_LAGS)]
+    trends = [last + horizon * slope for slope in (last - recent[1], (last - recent[1]) / 2, (last - recent[4]) / 4)]
+    seasonal = [ahead[0] + drift, usual, usual + usual_drift, usual + usual_drift / 2, (usual + smoothed[1]) / 2]
+    return np.array([last, ahead[0], *smoothed, *trends, *seasonal])
+
+
+_NEXT_STEP = _rules(1)
+
+
+class Forecaster:
+    """Forecasts the next value at every step, and any horizon on request."""
+
+    def __init__(self, channels: Channels, series: Series) -> None:
+        self._state, self._series = channels.state, series
+        channels.declare("rule", (), 0)
+        channels.declare("margin", (), -1.0)
+
+    def prepare(self) -> None:
+        self._weights = _NEXT_STEP[self._state["rule"]][..., None]
+
+    def expected(self, readings: Readings) -> Floats:
+        """Return the value that each channel is expected to have after each step."""
+        # Unlike `sum`, `cumsum` adds in the same order for one step as for many.
+        return (readings.lagged * self._weights).cumsum(axis=1)[:, -1]
+
+    def choose_rules(self) -> None:
+        """Choose each channel's rule for the next step, and the half-width of its interval."""
+        self._state["rule"], self._state["margin"] = self._backtest(1, np.arange(len(self._state["rule"])))
+
+    def forecast(self, channels: Ints, horizon: int) -> tuple[Floats, Floats]:
+        """Return some channels' next values, and the half-widths of their intervals, which are negative if unknown.
+
+        Rules are chosen for 1, 2, 4 ... steps ahead, and each serves the steps since the one before.
+        """
+        history, seasons = self._series.latest(self._series.capacity)[channels], self._state["season"][channels]
+        values, margins = np.empty((2, len(channels), horizon))
+        rules, margin = self._state["rule"][channels], self._state["margin"][channels]
+        for ahead in range(1, horizon + 1):
+            if (ahead - 1).bit_count() == 1:
+                rules, tested = self._backtest(2 * (ahead - 1), channels)
+                # Too short a history for this horizon: the error is taken to grow like that of a random walk.
+                margin = np.where(tested < 0, margin * 2**0.5, tested)
+            places = np.maximum(history.shape[1] - 1 - lags_of(seasons, ahead), 0)
+            terms = np.take_along_axis(history, places, axis=1) * _rules(ahead)[rules]
+            values[:, ahead - 1], margins[:, ahead - 1] = terms.cumsum(axis=1)[:, -1], margin
+        return values, margins
+
+    def _backtest(self, horizon: int, channels: Ints) -> tuple[Ints, Floats]:
+        """Return the best rule for a horizon, and the error that it kept within for `COVERAGE` of the values."""
+        state, capacity = self._state, self._series.capacity
+        counts, history = state["count"][channels, None], state["history"]
+        targets = counts - np.arange(1, min(BACKTEST, counts.max()) + 1)
+        lags = lags_of(state["season"][channels], horizon)[..., None] + horizon
+        oldest, rows = np.maximum(counts - capacity, 0), channels[:, None] * capacity
+        lagged = history.take((np.maximum(targets[:, None] - lags, oldest[..., None]) & capacity - 1) + rows[..., None])
+        actual = history.take((targets & capacity - 1) + rows)
+        # A rule is not held to the time before it had one season to go by.
+        tested = targets - np.minimum(lags[:, RECENT_LAGS + SEASONS], counts * 3 // 4) >= oldest
+        tested &= targets - horizon >= oldest
+        errors = np.abs(_rules(horizon) @ lagged - actual[:, None]) * tested[:, None]
+        sizes, each = tested.sum(axis=1), np.arange(len(channels))
+        rules = errors.sum(axis=2).argmin(axis=1) * (sizes >= _FEWEST)
+        beyond = np.maximum((sizes + 1) * (1 - COVERAGE), 1).astype(np.int64)
+        return rules, np.where(sizes >= _FEWEST, np.sort(errors[each, rules])[each, -beyond], -1.0)

@@ -1,0 +1,72 @@
+"""The running means that each channel is known to take, and how far a new one lies from the nearest of them.
+
+Each mean's range is divided into `COLUMNS`, and a column remembers the latest value that fell in it. A mean that is
+far from every remembered one is what the thesis calls a burst, measured at every resolution at once.
+"""
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints
+from .channels import Channels
+from .series import WINDOWS
+
+COLUMNS = 64
+LIFETIME = 10_000
+"""A column is forgotten once its channel has learned this many values without visiting it."""
+_FOREVER = 2**62
+
+
+class KnownMeans:
+    """Arrays go by channel, then by window, then by column or step."""
+
+    def __init__(self, channels: Channels) -> None:
+        self._state = channels.state
+        channels.declare("known", (len(WINDOWS), COLUMNS), np.nan)
+        channels.declare("knownUntil", (len(WINDOWS), COLUMNS), 0)
+
+    @property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest known value of each mean, or NaN if there is none."""
+        return self._state["known"][..., 0], self._state["known"][..., -1]
+
+    def prepare(self) -> None:
+        """Work out the tables in which `distances` looks up the nearest known value."""
+        known = self._state["known"]
+        self._low = np.fmin(known[..., :1], 1e300)
+        self.ranges: Floats = np.fmax(known[..., -1:] - known[..., :1], 1e-140)
+        self._scale = np.where(known[..., :1] == self._low, (COLUMNS - 1) / self.ranges, 0)
+        self._rows = np.arange(0, known.size, COLUMNS).reshape(self._low.shape)
+        self._below = np.fmax.accumulate(known, axis=2)
+        self._above = np.fmin.accumulate(known[..., ::-1], axis=2)[..., ::-1].copy()
+
+    def distances(self, means: Floats) -> Floats:
+        """Return how far each mean lies from the nearest known one, or NaN if none is known."""
+        columns = np.minimum(np.maximum((means - self._low) * self._scale + 0.5, 0), COLUMNS - 1)
+        places = columns.astype(np.int64) + self._rows
+        return np.minimum(np.abs(means - self._below.take(places)), np.abs(means - self._above.take(places)))
+
+    def learn(self, means: Floats, ages: Ints) -> None:
+        """Remember the means that are not NaN, and forget what has run out at the channels' ages."""
+        state, ages = self._state, ages[:, None, None]
+        values = np.concatenate([np.where(state["knownUntil"] > ages, state["known"], np.nan), means], axis=2)
+        low, high = np.fmin.reduce(values, axis=2, keepdims=True), np.fmax.reduce(values, axis=2, keepdims=True)
+        # NaN goes to one more column, which is then left out.
+        columns = np.fmin((values - low) * ((COLUMNS - 1) / np.fmax(high - low, 1e-140)) + 0.5, COLUMNS)
+        shape = (*low.shape[:2], COLUMNS + 1)
+        places = columns.astype(np.int64) + np.arange(0, low.size * (COLUMNS + 1), COLUMNS + 1).reshape(low.shape)
+        known, until = np.full(shape, np.nan), np.zeros(shape, np.int64)
+        known.put(places, values)
+        until.put(places[..., COLUMNS:], np.broadcast_to(ages + LIFETIME, means.shape))
+        np.maximum.at(until.ravel(), places[..., :COLUMNS].ravel(), state["knownUntil"].ravel())
+        known[..., :1], known[..., -2:-1] = low, high
+        state["known"][:], state["knownUntil"][:] = known[..., :-1], until[..., :-1]
+
+    def accept(self, low: Floats, high: Floats, ages: Ints, lasting: bool) -> None:
+        """Make every value between two bounds known, where they are not NaN."""
+        self.learn(low[..., None] + (high - low)[..., None] * np.linspace(0, 1, 2 * COLUMNS), ages)
+        if lasting:
+            known = self._state["known"]
+            self._state["knownUntil"][(known >= low[..., None]) & (known <= high[..., None])] = _FOREVER
+
+    def forget(self, channels: Flags, windows: slice) -> None:
+        self._state["known"][channels, windows] = np.nan
