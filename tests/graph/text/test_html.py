@@ -42,7 +42,10 @@ def test_a_page_keeps_its_main_content_under_its_headings():
         ("<table><tr><td>Menu<td><h1>Title</h1>Only layout.</table>", ["Menu", "Only layout."]),
         ("Ada Byron<br>12 High Street<br>York", ["Ada Byron", "12 High Street", "York"]),
         ('<?xml version="1.0" encoding="latin-1"?><p>Café</p>', ["Café"]),
-        ('<ul class="main-menu"><li><a href="/">Home</a><li>Soup</ul><ul><li><a href="/a">Ada</a></ul>', ["Soup", "Ada"]),
+        (
+            '<ul class="main-menu"><li><a href="/">Home</a><li>Soup</ul><ul><li><a href="/a">Ada</a></ul>',
+            ["Soup", "Ada"],
+        ),
         ("<span><p>One</p><p>Two</p></span>", ["One", "Two"]),
         ("<!-- only a comment -->", []),
     ],
