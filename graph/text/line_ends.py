@@ -9,6 +9,7 @@ _ENDS_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"'`]*$"
 _GOES_ON = regex.compile(
     r"(?:[,，、(]|\p{L}-|\b(?:an?|and|as|at|by|for|from|in|is|of|on|or|that|the|to|with))$", regex.REVERSE
 )
+_OPENS_SENTENCE = regex.compile(r"\p{Ll}{3}[.!?] \W?\p{Lu}")
 _FIELD = regex.compile(r"\w[\w '-]{0,30}: |[^\t]+\t")
 _NARROWEST_WRAP = 45
 _FULL = 0.7
@@ -27,6 +28,7 @@ def standalone_lines(lines: Sequence[str], evenly_wrapped: bool) -> list[int]:
     # The lines from `tail` on never reach a full stop, so they are a list unless they look like a wrapped paragraph.
     tail = max((at + 1 for at, line in enumerate(lines) if _ENDS_SENTENCE.search(line)), default=0)
     continued = any(not line[:1].isupper() and line[:1].isalpha() for line in lines[tail + 1 :])
+    continued = continued or any(map(_OPENS_SENTENCE.search, lines[tail:-1]))
     if lines[-1].endswith((":", ";", ",")) or (width >= _NARROWEST_WRAP and continued and all(full[tail:])):
         tail = len(lines)
     return [

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -75,7 +75,7 @@ class Sync:
         files = {own: file for own, file in self.inputs.files.items() if only is None or own in only}
         moved = self._move(gone, {own: file for own, file in files.items() if own not in held})
         for each in sorted(gone - {*moved.values()}):
-            self._forget(each)
+            self._forget(each, "gone")
         skipped: defaultdict[str, list[str]] = defaultdict(list)
         for listing in self.inputs.folders.values() if only is None else ():
             for reason, paths in listing.skipped.items():
@@ -87,10 +87,12 @@ class Sync:
                     learned = self.learner.learn(file, source, progress, in_folder)
                 self._report(file, learned, moved.get(own))
             except BadInputError as error:
+                if own in moved:
+                    self._forget(own, "moved and unreadable")
                 if in_folder and isinstance(error, EmptyFileError):
                     skipped["empty"].append(file)
                     if own in held:
-                        self._forget(own)
+                        self._forget(own, "empty")
                 elif in_folder and isinstance(error, NoArrayError) and own not in held:
                     skipped["JSON that is no table"].append(file)
                 else:
@@ -100,21 +102,22 @@ class Sync:
             tell(line)
 
     def _move(self, gone: set[str], new: dict[str, str]) -> dict[str, str]:
-        """Give each new file the items of one that is gone and had the same content. Return the old sources by new."""
-        by_content: defaultdict[str, list[str]] = defaultdict(list)
+        """Give each new file the items of a gone one with its content, or else its name. Return old sources by new."""
+        by_content: defaultdict[str | None, list[str]] = defaultdict(list)
         for old in sorted(gone, reverse=True):
-            if digest := self.learner.receipts.content_of(old):
-                by_content[digest].append(old)
+            by_content[self.learner.receipts.content_of(old)].append(old)
+        new = {own: file for own, file in new.items() if gone and not is_pipe(file)}
         moved = {}
-        for own, file in new.items() if by_content else ():
-            if is_pipe(file):
-                continue
+        for own, file in new.items():
             # A file that cannot be read is reported when it is learned.
             with suppress(BadInputError), open_lines(file, None) as lines:
                 if same := by_content.get(digest_of(lines.read_bytes())):
-                    self.learner.memory.move_source(same[-1], own)
                     moved[own] = same.pop()
-                    self.learner.receipts.drop(moved[own])
+        olds, news = _by_unique_name(gone - {*moved.values()}), _by_unique_name(new.keys() - moved.keys())
+        moved |= {news[name]: olds[name] for name in olds.keys() & news.keys()}
+        for own, old in moved.items():
+            self.learner.memory.move_source(old, own)
+            self.learner.receipts.drop(old)
         return moved
 
     def _report(self, file: str, learned: Learned, moved_from: str | None) -> None:
@@ -122,11 +125,10 @@ class Sync:
         remark = f", moved from {self._shown(moved_from)}" if moved_from else "" if learned.changed else ", unchanged"
         self._say(f"{title_of(file)}: {counted(learned.count, learned.kind)}{remark}")
 
-    def _forget(self, source: str) -> None:
+    def _forget(self, source: str, cause: str) -> None:
         kind, count = max(self.learner.memory.forget_source(source).items(), key=lambda each: each[1])
         self.learner.receipts.drop(source)
         self.results.append(asdict(Learned(source, kind, 0, changed=True)) | {"forgotten": count})
-        cause = "empty" if source in self.inputs.files else "gone"
         self._say(f"{self._shown(source)}: {cause}, forgot {counted(count, kind)}")
 
     def _shown(self, source: str) -> str:
@@ -137,6 +139,11 @@ class Sync:
     def _say(self, line: str) -> None:
         if not self.quiet:
             say(line)
+
+
+def _by_unique_name(sources: set[str]) -> dict[str, str]:
+    counts = Counter(map(os.path.basename, sources))
+    return {name: source for source in sources if counts[name := os.path.basename(source)] == 1}
 
 
 def stamps_of(inputs: Inputs) -> dict[str, tuple[int, ...]]:

@@ -43,6 +43,17 @@ def test_only_what_the_folder_would_list_is_forgotten(pulsemem, write, memory, t
 
 
 @sqlite_only
+def test_a_file_without_a_receipt_is_followed_by_its_name(pulsemem, write, memory, tmp_path):
+    memory.learn_text(f"{tmp_path}/shop/a.txt", "Kept. Edited.")
+    memory.learn_text(f"{tmp_path}/shop/b.txt", "Deleted.")
+    before = memory.ask("kept").best.sentence.id
+    write("shop/new/a.txt", "Kept.")
+    write("shop/new/b.txt", b"Caf\xe9")
+    assert "shop/new/a.txt: 1 sentence, moved from shop/a.txt" in pulsemem.run("learn", "shop").out
+    assert [each.id for each in memory.sentences().items] == [before]
+
+
+@sqlite_only
 def test_a_folder_that_is_empty_or_missing_is_refused(pulsemem, write, memory, tmp_path):
     write("disk/a.md", "Kept.")
     pulsemem("learn", "disk")

@@ -91,6 +91,16 @@ def test_a_heading_counts_in_ranking_and_is_named_as_the_cause(memory):
     assert memory.ask("refunds").best.sentence == best.sentence
 
 
+def test_front_matter_and_pages_join_the_metadata_and_the_caller_s_own_wins(memory):
+    stored = publish(memory, "---\ntitle: Bees\nfor: all\n---\n<!-- page 2 -->\n\nThey hum.", metadata={"for": "staff"})
+    assert (stored[-1].text, stored[-1].metadata) == ("They hum.", {"title": "Bees", "for": "staff", "page": 2})
+
+
+def test_html_and_a_lone_emoji_can_be_stored(memory):
+    (stored,) = memory.store_text("<h1>Bees</h1><p>They <b>hum</b>.", format="html")
+    assert (stored.text, stored.heading, memory.store_text("👍")[0].text) == ("They hum.", "Bees", "👍")
+
+
 def test_a_passage_is_formatted_as_it_was_stored(memory):
     publish(memory, ARTICLE)
     match = memory.ask("pull gently").best
