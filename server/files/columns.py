@@ -45,7 +45,7 @@ class CellError(Exception):
 
 
 def fold(text: str) -> str:
-    """Return what stays of a name or label in any letter case or width."""
+    """Return a name or a label in a form that ignores letter case, width and a last full stop."""
     return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
 
 
@@ -68,7 +68,7 @@ class _Convention:
         self._reason = f"{option} {given}"
 
     def learn(self, column: str, readings: Mapping[str, Interpretations]) -> None:
-        """Settle on the first value that has only one reading, and refuse any that has only the other."""
+        """Take the convention of the first value that has only one reading, and refuse values of the other one."""
         for text, (first, second, _) in readings.items():
             if first is None or second is None:
                 if self.side is None:
@@ -77,7 +77,7 @@ class _Convention:
                     raise CellError(column, [text], f"is written another way than {self._reason}")
 
     def values(self, column: str, readings: Mapping[str, Interpretations], usual: str | None = None) -> dict[str, Any]:
-        """Return each text's value. While nothing is settled, one with the `usual` mark takes its first reading."""
+        """Return each text's value. If the convention is unknown, the `usual` decimal mark is assumed."""
         for text, (first, second, _) in readings.items() if self.side is None else ():
             if first != second and not (usual and usual in text):
                 choice = " or ".join(f"{self._option} {name}" for name in self._names)
@@ -86,7 +86,7 @@ class _Convention:
 
 
 class Columns:
-    """Reads batches of cells. What a batch settles holds for the later ones, and so does what is `known`."""
+    """Reads batches of cells. Types and spellings follow the `known` records and the earlier batches."""
 
     def __init__(
         self,
@@ -138,7 +138,7 @@ class Columns:
         return {name: list(map(values[name].get, texts)) for name, texts in cells.items()}
 
     def read_json(self, name: str, given: Sequence[Any]) -> Sequence[Any]:
-        """Return a field's values from JSON, whose types stand: only strings among numbers are read as cells."""
+        """Return a field's values from JSON. They keep their types, except that strings among numbers are parsed."""
         if self._all_text:
             return given
         forms = {type(value) for value in given if value is not None}

@@ -12,7 +12,6 @@ from ...graph.engine.engine import Progress
 from ..output import tell
 from ..paging import every
 from .columns import Note, cell_of
-from .folders import files_in
 from .formats import READERS, Format, ending_of, format_of, load_reader
 from .formats.delimited import is_unicode_text
 from .lines import Lines, is_pipe, open_lines, source_of, title_of
@@ -21,8 +20,6 @@ from .options import FileOptions, RowsAs
 from .receipts import Receipts, digest_of
 from .rows import KNOWN_RECORDS
 from .table import Request, Rows, counting_by
-
-__all__ = ["EmptyFileError", "Learner", "files_in"]
 
 _PROSE_WORDS = 4
 """A column whose cells mostly have this many words is text that someone may want to ask about."""

@@ -52,7 +52,7 @@ def title_of(file: str) -> str:
 
 
 class Lines:
-    """Decoded lines, each ending in a line feed. Iterating waits only when none is `waiting`."""
+    """Decoded lines, each ending in a line feed. Iterating blocks only when `waiting` is empty."""
 
     def __init__(self, binary: Any, encoding: str | None) -> None:
         self.waiting: deque[str] = deque()
@@ -86,7 +86,7 @@ class Lines:
         return self._binary.read()
 
     def wait(self) -> bool:
-        """Take in what comes next. Return False if the input had ended."""
+        """Read the next chunk into `waiting`. Return False if the input had ended."""
         if self._ended:
             return False
         chunk = self._binary.read1(_CHUNK_BYTES)

@@ -1,7 +1,8 @@
 """The file formats. To add one, write a module in this folder and give it a line in `Format` and in `READERS`.
 
 A document's module has `read_document(lines) -> (text, TextFormat)`, and converts to Markdown or HTML. A table's has
-`read_rows(lines, request) -> Iterator[Rows]`. A module is imported only when a file needs it.
+`read_rows(lines, request) -> Iterator[Rows]`, and also `read_objects` if its rows may be sentences.
+A module is imported only when a file needs it.
 """
 
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Parquet, through pyarrow. Its types stand, as those of JSON do."""
+"""Parquet, through pyarrow. Its values keep their types, as those of JSON do."""
 
 import math
 from collections.abc import Iterator

@@ -8,7 +8,6 @@ import pytest
 
 from pulsemem.graph import TooLargeError
 from pulsemem.graph.kinds.sentences.documents import document_rows
-from pulsemem.graph.text.html import html_to_markdown
 
 SENTENCES = "Go. " * 2_000
 ALIASES = "".join(f"k{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 30)}]\n" for n in range(6))
@@ -42,7 +41,7 @@ def test_a_small_text_takes_little_time_and_memory(case):
     tracemalloc.start()
     try:
         with suppress(TooLargeError):
-            rows = document_rows(html_to_markdown(text) if format == "html" else text, "markdown")
+            rows = document_rows(text, format)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
