@@ -25,7 +25,21 @@ from .kinds.sentences.recall.types import Network, Recall
 from .kinds.sentences.types import Answer, ChainLink, Match, Sentence, SentenceFilter, SentenceInput, Source, TextFormat
 from .kinds.sources import Learned, SourceState
 from .kinds.streams.settings import StreamSettings
-from .kinds.streams.types import ChannelScore, Convergence, Observation, ObservationPage, StepInput, Stream, StreamPage
+from .kinds.streams.types import (
+    Alarm,
+    AlarmPage,
+    AlarmReason,
+    ChannelScore,
+    Convergence,
+    Forecast,
+    Mark,
+    Observation,
+    ObservationPage,
+    Skipped,
+    StepInput,
+    Stream,
+    StreamPage,
+)
 from .layers.types import Edge, Layer, Node, Subgraph
 from .listing import MemoryPage
 from .memory import Memory, MemoryInfo
@@ -35,6 +49,9 @@ from .transfer.foreign import ForeignFile
 from .transfer.lines import ExportFile
 
 __all__ = [
+    "Alarm",
+    "AlarmPage",
+    "AlarmReason",
     "Answer",
     "Attribute",
     "AttributeKind",
@@ -55,12 +72,14 @@ __all__ = [
     "ExportFile",
     "Fact",
     "ForbiddenError",
+    "Forecast",
     "ForeignFile",
     "Goal",
     "Importance",
     "Key",
     "Layer",
     "Learned",
+    "Mark",
     "Match",
     "Memory",
     "MemoryInfo",
@@ -93,6 +112,7 @@ __all__ = [
     "SentenceFilter",
     "SentenceInput",
     "Settings",
+    "Skipped",
     "Source",
     "SourceState",
     "StepInput",
