@@ -10,6 +10,8 @@ from pulsemem.graph import ForbiddenError, Memory, SentenceFilter, SentenceInput
 from pulsemem.graph.engine.gateway import Gateway
 
 READS = {
+    "alarm_cursor": [],
+    "alarms": [],
     "ask": ["fox"],
     "associations": ["fox"],
     "attribute_values": ["kind"],
@@ -17,7 +19,9 @@ READS = {
     "classify": [[{"size": 1}], ["kind"]],
     "connection": ["Ada", "Oslo"],
     "convergence": ["heat"],
+    "count_history": ["heat"],
     "evaluate": ["size"],
+    "forecast": ["heat"],
     "goal": ["hunger", "eat", "food"],
     "history": ["heat"],
     "holds_source": ["notes"],
@@ -57,6 +61,7 @@ WRITES = {
     "learn_records": ["table", [{"size": 2}]],
     "learn_sentences": ["notes", [SentenceInput("A dog.")]],
     "learn_text": ["notes", "A dog."],
+    "mark_steps": ["heat", "leak"],
     "move_source": ["notes", "moved"],
     "observe": ["heat", [{"degrees": 2.0}]],
     "record_outcome": ["hunger", "eat", "food", 1.0],
@@ -70,6 +75,7 @@ WRITES = {
     "store_text": ["A dog."],
     "update_sentence": ["fox"],
 }
+KEYWORDS = {"mark_steps": {"first_step": 0}}
 PUBLIC = [name for name, _ in inspect.getmembers(Memory, callable) if not name.startswith("_")]
 
 
@@ -96,7 +102,7 @@ def test_a_read_only_key_reads_and_changes_nothing(filled, method):
     store, reader, _, writes = filled
     before, call = store.engine.loader.head("ours"), getattr(store.caller(reader).memory("ours"), method)
     with nullcontext() if method in READS else pytest.raises(ForbiddenError, match="may not write"):
-        call(*(READS | writes)[method])
+        call(*(READS | writes)[method], **KEYWORDS.get(method, {}))
     assert store.engine.loader.head("ours") == before
 
 
@@ -105,7 +111,7 @@ def test_a_key_without_a_grant_is_refused_even_with_a_handle(filled, method):
     store, _, stranger, writes = filled
     handle = Memory(Gateway(store.engine, store.caller(stranger), "ours"))
     with pytest.raises(ForbiddenError):
-        getattr(handle, method)(*(READS | writes)[method])
+        getattr(handle, method)(*(READS | writes)[method], **KEYWORDS.get(method, {}))
 
 
 def test_a_caller_and_its_memories_expose_neither_the_engine_nor_the_keys(filled):
