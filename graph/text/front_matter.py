@@ -26,7 +26,7 @@ _DEEPEST = 8
 
 
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
-    """Return a document's fields as JSON values, and the rest of it. What does not parse stays in the text."""
+    """Return a document's fields and the rest of it. What does not parse, or expands too far, stays in the text."""
     if not (found := _YAML.match(text) or _TOML.match(text)):
         return {}, text
     if len(found[1]) > limits.METADATA_CHARACTERS:
@@ -87,9 +87,7 @@ class _YamlReader:
 
     def _value(self, node: Any, depth: int) -> Any:
         self._left -= len(node.value) + 1
-        if self._left < 0:
-            raise TooLargeError("With its aliases written out, the front matter is too large.")
-        if depth > _DEEPEST:
+        if self._left < 0 or depth > _DEEPEST:
             raise ValueError
         if isinstance(node, yaml.MappingNode):
             return {spell_out(self._value(key, depth + 1)): self._value(part, depth + 1) for key, part in node.value}
