@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 
 from .....dynamics.placement import CELL_BITS
 from .....dynamics.words import split_words
-from .... import limits
 from ..tables import EpisodeRow, HoldsRow
+
+MOST_WOVEN_WORDS = 5_000
+"""An episode is woven in one transaction, and each word can add six nodes and links to it. This many fit a Neo4j with
+a heap of 512 MB beside other work, and are more than the longest sentence allowed has in a language with spaces."""
 
 
 def woven_words(row: EpisodeRow) -> list[str]:
-    """Return an episode's words. A superseded one has none, so that recall cannot complete it.
-
-    One character can normalise to several words, so the limit on characters is applied to the words too.
-    """
-    return [] if row.superseded else split_words(row.name)[: limits.TEXT_CHARACTERS]
+    """Return an episode's first words. A superseded one has none, so that recall cannot complete it."""
+    return [] if row.superseded else split_words(row.name)[:MOST_WOVEN_WORDS]
 
 
 def held_cells(holds: Iterable[HoldsRow]) -> dict[int, list[int]]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pulsemem.graph import SentenceInput, connect, limits
 from pulsemem.graph.engine.batch_sizer import BatchSizer
 from pulsemem.graph.kinds.sentences.tables import ASSOCIATES, CELL_AXON, HOLDS, PREDICTS, WORD, WORD_AXON
-from pulsemem.graph.kinds.sentences.weaving import axons
+from pulsemem.graph.kinds.sentences.weaving import axons, spelling
 from pulsemem.graph.stores.backend import Mode
 
 from ....examples import MONKEY
@@ -96,9 +96,9 @@ def test_check_finds_a_part_that_is_wrong_or_missing(store, memory, table, small
     assert "cannot be read" in str(memory.check())
 
 
-def test_characters_that_normalise_to_several_words_cost_no_more_than_the_limit(store, memory, monkeypatch):
-    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 10)
-    memory.store_sentence("㍿" * 10)
+def test_only_the_first_words_of_a_very_long_sentence_are_woven(store, memory, monkeypatch):
+    monkeypatch.setattr(spelling, "MOST_WOVEN_WORDS", 10)
+    memory.store_sentence("㍿" * 10)  # Each of these normalises to four words.
     memory.consolidate()
     assert (len(rows(store, memory.name, HOLDS)), memory.check()) == (10, [])
 
@@ -107,8 +107,9 @@ def test_characters_that_normalise_to_several_words_cost_no_more_than_the_limit(
 def test_the_longest_sentence_of_distinct_words_is_woven_and_forgotten(store, memory):
     text = "".join(chr(0x4E00 + number) for number in range(limits.TEXT_CHARACTERS))
     memory.store_sentences([SentenceInput(text, id="long")])
-    assert memory.consolidate().word_count == len(text)
-    assert memory.recall(text[-9:-6]).text == text[-9:]
+    assert memory.consolidate().word_count == spelling.MOST_WOVEN_WORDS
+    assert memory.recall(text[4000:4003], max_words=9).text == text[4000:4009]
+    assert memory.recall(text[-9:], "episodes").sentence.id == "long"
     memory.forget_sentences(["long"])
     memory.consolidate()
     assert set(counts(store, key_of(store, memory.name))) == {"Change"}
