@@ -1,8 +1,10 @@
 """The examples in the README and the docs, run as they are written."""
 
+import os
 import re
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,8 @@ from starlette.testclient import TestClient
 
 from pulsemem.graph import connect
 from pulsemem.server.app import create_app
+
+from .server.conftest import start_server
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,7 +35,13 @@ def test_python_examples_run_in_order_and_print_what_their_comments_say(page, tm
     program = "\n".join(blocks(page, "python"))
     promised = printed_by(program)
     assert promised or "print(" not in program
-    ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, text=True, capture_output=True)
+    with ExitStack() as stack:
+        environment = dict(os.environ)
+        if "Client(" in program:
+            server = stack.enter_context(start_server(str(tmp_path / "served.db"), "default"))
+            environment["PULSEMEM_URL"] = str(server.http.base_url)
+        command = [sys.executable, "-c", program]
+        ran = subprocess.run(command, cwd=tmp_path, env=environment, text=True, capture_output=True)
     assert (ran.returncode, ran.stdout.splitlines()) == (0, promised), ran.stderr
 
 

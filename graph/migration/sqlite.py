@@ -1,11 +1,10 @@
 """Reshaping the tables of a SQLite store."""
 
 from ..stores.backend import Transaction
+from ..stores.sqlite import SQL_TYPES
 from ..validation import to_json
 from .format1 import RENAMED_COLUMNS, RENAMED_LABELS, WOVEN_LABELS, WOVEN_LINKS, added_columns
 from .steps import Step
-
-SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "INTEGER", bytes: "BLOB", list: "TEXT"}
 
 
 def sqlite_steps() -> list[Step]:
