@@ -13,6 +13,7 @@ from .scalars import SCALARS
 from .sentences import SentenceMutation, SentenceQuery
 from .streams import StreamMutation, StreamQuery
 from .subgraph import SubgraphQuery
+from .subscriptions import Subscription
 
 
 @strawberry.type(description="Reads. Each sees every write acknowledged before it, through any server.")
@@ -27,7 +28,7 @@ class Mutation(GoalMutation, StreamMutation, RecordMutation, SentenceMutation, M
 
 def build_schema() -> strawberry.Schema:
     """Return the schema with strawberry's own resolvers. Tests compare it with `schema`, whose resolvers are bound."""
-    return strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS))
+    return strawberry.Schema(Query, Mutation, Subscription, config=StrawberryConfig(scalar_map=SCALARS))
 
 
 schema = build_schema()

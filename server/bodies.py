@@ -11,12 +11,11 @@ from starlette.types import Receive, Scope
 from ..graph import BadInputError, TooLargeError
 from ..schema import limits
 from . import connections
-from .clients import Client
+from .clients import UNCOUNTED_BYTES, Client
 from .replies import HttpError
 
 _LARGE_BYTES = 1 << 20
 _LARGE_AT_ONCE = 4
-_FIRST_CHUNKS_BYTES = 64 << 10
 
 
 class Parameters(NamedTuple):
@@ -41,12 +40,13 @@ class Bodies:
         declared = int(headers.get("content-length", 0))
         _check_size(declared, limit)
         body = bytearray()
-        async with AsyncExitStack() as held:
-            # A body of unknown length counts as the largest allowed, once it has outgrown its first chunks.
-            if declared or not await _receive(body, receive, _FIRST_CHUNKS_BYTES):
-                _check_size(len(body), limit)
-                await held.enter_async_context(client.uploads.take(declared or limit))
-                await _receive(body, receive, limit)
+        if declared <= UNCOUNTED_BYTES and await _receive(body, receive, min(limit, UNCOUNTED_BYTES)):
+            _check_size(len(body), limit)
+            yield body
+            return
+        # A body of unknown length counts as the largest that is allowed.
+        async with client.uploads.take(declared or limit), AsyncExitStack() as held:
+            await _receive(body, receive, limit)
             _check_size(len(body), limit)
             if len(body) > _LARGE_BYTES:
                 await held.enter_async_context(client.large_requests)

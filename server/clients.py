@@ -20,11 +20,13 @@ SUBSCRIPTIONS = 256
 BUFFERED_BYTES = 128 << 20
 """Request bodies may take this much memory, and so may responses that the client has not read yet."""
 
+UNCOUNTED_BYTES = 64 << 10
+"""Smaller bodies and responses are bounded by the number of open requests."""
+
 DOWNLOAD_WAIT_SECONDS = 3
 """How long a finished response waits for room among the unread ones. It is short, since the response takes memory."""
 
 _UPLOAD_WAIT_SECONDS = 120
-_UNCOUNTED_BYTES = 64 << 10
 _LARGE_REQUESTS = 2
 
 
@@ -60,9 +62,6 @@ class ByteAllowance:
 
     @asynccontextmanager
     async def take(self, size: int) -> AsyncIterator[None]:
-        if size <= _UNCOUNTED_BYTES:
-            yield
-            return
         if self._waiting_bytes >= self._most_waiting_bytes:
             raise BusyError(self._refusal)
         self._waiting_bytes += size

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from ..graph import BadInputError
+from ..graph import BadInputError, Caller, PulsememError, TooLargeError
 from ..schema import Request, limits
 from .bodies import Bodies, decode, headers_of
-from .clients import BusyError, Client, Clients
+from .clients import Client, Clients
 from .event_streams import event_stream_for
 from .execution import Execution
 from .metrics import Metrics
@@ -31,46 +31,56 @@ class Endpoint:
         self._stopping = stopping
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers, began = headers_of(scope), time.perf_counter()
-        accept = headers.get("accept", "")
-        media_type = choose_media_type(accept, GRAPHQL_JSON, JSON)
-        stream = event_stream_for(accept)
-        client = caller = request = None
-        with ExitStack() as held:
-            with self._metrics.in_flight.track_inprogress():
-                try:
-                    client, caller = await self._clients.admit(headers.get("authorization", ""))
-                    held.enter_context(client.requests.take())
-                    async with self._bodies.read(client, headers, receive, limits.BODY_BYTES) as body:
-                        request = await self._prepare(client, body)
-                        if request.is_subscription and not stream:
-                            raise HttpError(406, BadInputError(_NEEDS_A_STREAM))
-                        is_streamed = request.is_subscription
-                        reply = None if is_streamed else await self._execution.answer(client, caller, request)
-                except Exception as error:
-                    refuse = self._execution.refuse
-                    reply = await refuse(client, caller, error) if client and caller else Reply.of_failure(error)
-            if reply is None:
-                assert client and request and stream  # noqa: PT018
-                replies = self._execution.subscribe(client, request)
-                return await stream.of_subscription(replies, self._stopping)(scope, receive, send)
-            label = request.label if request else "refused"
-            del request  # Its variables must not stay in memory while a slow client reads.
-            self._metrics.record(label, time.perf_counter() - began, reply.error_codes)
-            response = reply.response(media_type or JSON)
-            if stream and not media_type and response.status_code == 200:
-                response = stream.of_one(reply)
-            if client is None:
-                return await response(scope, receive, send)
-            try:
-                await send_and_drain(response, client, send)
-            except BusyError as error:
-                dropped = Reply.of_failure(error)
-                self._metrics.count_errors(dropped.error_codes)
-                await dropped.response(media_type or JSON)(scope, receive, send)
+        headers = headers_of(scope)
+        try:
+            client, caller = await self._clients.admit(headers.get("authorization", ""))
+            with client.requests.take():
+                response = await self._respond(client, caller, headers, receive)
+                if isinstance(response, StreamingResponse):
+                    return await response(scope, receive, send)
+                return await send_and_drain(response, client, send)
+        except PulsememError as error:  # The key is not valid or has no room, or the store cannot check it.
+            reply = Reply.of_failure(error)
+        self._metrics.count_errors(reply.error_codes)
+        await _response(reply, headers.get("accept", ""))(scope, receive, send)
+
+    async def _respond(self, client: Client, caller: Caller, headers: dict[str, str], receive: Receive) -> Response:
+        """Run a request. Its body and variables are freed on return, before a slow client reads the response."""
+        accept, began, label = headers.get("accept", ""), time.perf_counter(), "refused"
+        self._metrics.in_flight.inc()
+        try:
+            async with self._bodies.read(client, headers, receive, limits.BODY_BYTES) as body:
+                size = len(body)
+                request = await self._prepare(client, body)
+                if request.is_subscription:
+                    return self._subscribe(client, request, size, accept)
+                label = request.label
+                reply = await self._execution.answer(client, caller, request)
+        except Exception as error:
+            reply = await self._execution.refuse(client, caller, error)
+        finally:
+            self._metrics.in_flight.dec()
+        self._metrics.record(label, time.perf_counter() - began, reply.error_codes)
+        return _response(reply, accept)
+
+    def _subscribe(self, client: Client, request: Request, size: int, accept: str) -> Response:
+        if (stream := event_stream_for(accept)) is None:
+            raise HttpError(406, BadInputError(_NEEDS_A_STREAM))
+        if size > limits.STREAMED_BYTES:  # Its variables stay in memory for as long as it lasts.
+            raise HttpError(
+                413, TooLargeError(f"A subscription is past the limit of {limits.STREAMED_BYTES >> 20} MiB.")
+            )
+        return stream.of_subscription(self._execution.subscribe(client, request), self._stopping)
 
     async def _prepare(self, client: Client, body: bytearray) -> Request:
         is_small = len(body) <= _SMALL_BYTES
         parameters = decode(body) if is_small else await client.run((), decode, body)
         body.clear()
         return await self._execution.prepare(client, parameters, is_small)
+
+
+def _response(reply: Reply, accept: str) -> Response:
+    media_type = choose_media_type(accept, GRAPHQL_JSON, JSON)
+    response = reply.response(media_type or JSON)
+    stream = media_type is None and response.status_code == 200 and event_stream_for(accept)
+    return stream.of_one(reply) if stream else response

@@ -12,7 +12,7 @@ from starlette.types import Send
 from ..graph import BadInputError, ForbiddenError, TooLargeError, UnauthenticatedError, UnavailableError
 from ..schema import InvalidQueryError
 from ..schema.errors import format_errors, format_failure
-from .clients import BusyError, Client
+from .clients import UNCOUNTED_BYTES, BusyError, Client
 
 JSON, GRAPHQL_JSON = "application/json", "application/graphql-response+json"
 
@@ -91,9 +91,13 @@ def choose_media_type(accept: str, *offered: str) -> str | None:
 
 async def send_and_drain(response: Response, client: Client, send: Send) -> None:
     """Send a response, which counts against its key's allowance until the client has read it or is cut off."""
+    start = {"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers}
+    if len(response.body) <= UNCOUNTED_BYTES:
+        await send(start)
+        return await send({"type": "http.response.body", "body": response.body})
     try:
         async with client.downloads.take(len(response.body)):
-            await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
+            await send(start)
             await send({"type": "http.response.body", "body": response.body, "more_body": True})
             await send({"type": "http.response.body"})  # uvicorn makes a send wait until its buffer has drained.
     except BusyError as error:

@@ -47,11 +47,11 @@ def test_every_root_field_gives_the_same_response(store, tmp_path):
 
     with connect(tmp_path / "twin.db") as twin:
         for operation in ("mutation", "query"):
+            for each in (store, twin):
+                each.memory().store_sentence("A red fox ran.", source="fox")
+                each.memory().store_records([{"fox": 1, "den": "oak"}])
+                each.memory().consolidate()
             for name, request in every_field(operation, "default"):
-                for each in (store, twin):
-                    each.memory().store_sentence("A red fox ran.", source="fox")
-                    each.memory().store_records([{"fox": 1, "den": "oak"}])
-                    each.memory().consolidate()
                 selection = whole_selection(getattr(SCHEMA, f"{operation}_type").fields[name].type, depth=3)
                 query = request["query"].replace("{ __typename }", selection)
                 ours, theirs = (
