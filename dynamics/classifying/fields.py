@@ -11,9 +11,11 @@ from .cells import ARRAY, STRING, Cells
 from .dates import DAY, local_seconds, read_moment
 from .images import BRIGHTNESS, EDGES, sense_images
 from .kinds import usual_shape
+from .texts import count_shapes
 from .values import Embed
 
-_SCALAR_FLOOR = 0.25
+_FLOOR = 0.25
+_STYLE_WIDTH = 128
 _QUANTILES = 16
 _MOST_RAMPS, _ALL_RAMPS = 8, 1600
 _MOST_CATEGORIES = 48
@@ -22,7 +24,6 @@ _FURTHEST = 6
 """Standard deviations beyond which numbers are no further apart."""
 _YEAR = 365.2425 * DAY
 _HARMONICS = np.array([1, 2, 3])
-_MEANING_SHARE = 4
 _ACTIVITIES_AT_ONCE = 2**20
 
 
@@ -62,7 +63,7 @@ class NumberField:
         self._gaps = np.maximum(np.diff(knots, axis=0), 1e-100)
         self._mean, self._deviation = np.nanmean(numbers, axis=0), np.maximum(np.nanstd(numbers, axis=0), 1e-100)
         widths = (len(self._steps), 1)
-        self.groups = [Group(name, width, 0.5, _SCALAR_FLOOR) for name in names for width in widths]
+        self.groups = [Group(name, width, 0.5, _FLOOR) for name in names for width in widths]
 
     def sense(self, cells: Cells) -> np.ndarray:
         numbers = cells.quantities(self._names, self._dates)
@@ -81,7 +82,7 @@ class CalendarField:
         self._name = name
         cycles = self._cycles(sample)
         self._kept = [at for at, cycle in enumerate(cycles) if (np.fmax.reduce(cycle) > np.fmin.reduce(cycle)).any()]
-        self.groups = [Group(name, cycles[at].shape[1], 0.5, _SCALAR_FLOOR) for at in self._kept]
+        self.groups = [Group(name, cycles[at].shape[1], 0.5, _FLOOR) for at in self._kept]
 
     def _cycles(self, cells: Cells) -> list[np.ndarray]:
         seconds = np.full((len(cells), 1), np.nan)
@@ -111,7 +112,7 @@ class CategoryField:
         keys, counts = np.unique(sample.column(name)[sample.holders(name)], return_counts=True)
         self._keys = keys[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
         self._bits = np.arange(32 if len(keys) > _MOST_CATEGORIES else 4, dtype=np.uint64)
-        self.groups = [Group(name, len(self._keys) + len(self._bits), 0.5, _SCALAR_FLOOR)]
+        self.groups = [Group(name, len(self._keys) + len(self._bits), 0.5, _FLOOR)]
 
     def sense(self, cells: Cells) -> np.ndarray:
         keys = cells.column(self._name)[:, None]
@@ -148,12 +149,12 @@ class ArrayField:
         return sensed
 
 
-class MeaningField:
-    """The direction of a text's vector from an encoder."""
+class TextField:
+    """The direction of a vector that is computed from a text: its meaning, or the way it is written."""
 
-    def __init__(self, name: str, embed: Embed) -> None:
+    def __init__(self, name: str, embed: Embed, share: float) -> None:
         self._name, self._embed = name, embed
-        self.groups = [Group(name, len(embed("")), _MEANING_SHARE)]
+        self.groups = [Group(name, len(embed("")), share, _FLOOR)]
 
     def sense(self, cells: Cells) -> np.ndarray:
         sensed = np.full((len(cells), width_of(self)), np.nan, np.float32)
@@ -161,6 +162,10 @@ class MeaningField:
             vector = self._embed(text).astype(float)
             sensed[row] = vector / (np.linalg.norm(vector) or 1)
         return sensed
+
+
+def style_of(text: str) -> np.ndarray:
+    return np.sqrt(count_shapes(text, _STYLE_WIDTH))
 
 
 class FoldedField:
@@ -188,7 +193,7 @@ class AbsenceField:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
-        self.groups = [Group(name, 1, 0.25, _SCALAR_FLOOR) for name in names]
+        self.groups = [Group(name, 1, 0.25, _FLOOR) for name in names]
 
     def sense(self, cells: Cells) -> np.ndarray:
         sensed = cells.lacking(self._names).astype(np.float32)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
+from ..words import EMOJI
 from .cells import ARRAY, BOOLEAN, FRACTION, STRING, WHOLE, Cells
 from .dates import read_moment
 from .values import AttributeKind
@@ -15,7 +16,9 @@ SAMPLE = 256
 
 _FEWEST_IDENTIFIERS = 20
 _MOSTLY = 0.9
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,5}|\p{L}\S*")
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,5}|\p{L}\S*|" + EMOJI, regex.V1
+)
 _IDENTIFIER_NAME = regex.compile(r"(?i:(^|[\W_])(id|index|key|row|serial)$|^unnamed)|\p{Ll}I[dD]$")
 
 

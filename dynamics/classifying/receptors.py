@@ -16,8 +16,9 @@ from .fields import (
     Field,
     FoldedField,
     Group,
-    MeaningField,
     NumberField,
+    TextField,
+    style_of,
     width_of,
 )
 from .kinds import is_identifier
@@ -31,6 +32,10 @@ in any order: a distance does not depend on which other records were in the same
 _LARGEST_ENTRY = 16 * CODE_LENGTH
 _KEYS_PER_SHARE = 24
 _LARGEST_TEXT_SHARE = 4
+_STYLE_SHARE, _MEANING_SHARE = 0.1, 1.0
+"""Before learning, beside the share of the text's words."""
+_FEWEST_FOR_STYLE = 100
+"""Among fewer texts, a question mark could outweigh the words by chance."""
 _MOST_TEXTS = 16
 """Further text attributes, those that fewest records hold, are compared as categories."""
 _FEWEST_SHARED, _MOST_SHARED = 1024, 4096
@@ -115,7 +120,8 @@ class Receptors:
                 self.rarities[name] = Rarity(bags)
                 share = np.clip(len(join(bags).keys) / len(bags) / _KEYS_PER_SHARE, 0.5, _LARGEST_TEXT_SHARE)
                 text_groups.append(Group(name, 0, float(share)))
-                wide += [MeaningField(name, plan.embed)] if plan.embed else []
+                wide += [TextField(name, style_of, _STYLE_SHARE * share)] if len(bags) >= _FEWEST_FOR_STYLE else []
+                wide += [TextField(name, plan.embed, _MEANING_SHARE * share)] if plan.embed else []
             elif kind in (AttributeKind.VECTOR, AttributeKind.IMAGE) and sample.objects(name, ARRAY):
                 wide.append(ArrayField(sample, name, kind is AttributeKind.IMAGE))
         self.uses_meaning = plan.embed is not None

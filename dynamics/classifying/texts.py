@@ -6,11 +6,18 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+import regex
 import Stemmer
 
 from ..words import split_words
+from .arrays import chunks, scramble
 
-_MOST_WORDS = 512
+_MOST_WORDS, _MOST_LETTERS = 512, 24
+"""Only a text's first words are used, and the n-grams of a word's first letters."""
+_MOST_CHARACTERS = 1_024
+_RUN = regex.compile(r"(\p{Lu}+)|([\p{L}\p{M}--\p{Lu}]+)|(\p{N}+)|(.)\4*", regex.V1 | regex.DOTALL)
+_RUN_SIGNS = {1: "A", 2: "a", 3: "0"}
+_DENSE_CELLS = 2**22
 _STEMS, _PAIRS, _GRAMS = range(3)
 _SHARES = np.array([1, 0.5, 2]) / 3.5
 """The part of a bag's squared length that goes to stems, pairs of stems and letter n-grams."""
@@ -45,7 +52,7 @@ def count_keys(texts: Iterable[str], attribute: str) -> list[Bag]:
         words = split_words(text)[:_MOST_WORDS]
         for word in words:
             if word not in known:
-                stem, marked = stemmer.stemWord(word), f"<{word}>"
+                stem, marked = stemmer.stemWord(word), f"<{word[:_MOST_LETTERS]}>"
                 grams = [marked[start : start + size] for size in (3, 4) for start in range(len(marked) - size + 1)]
                 known[word] = stem, [key(stem, _STEMS), *(key(gram, _GRAMS) for gram in grams)]
         keys = [key(f"{known[first][0]} {known[second][0]}", _PAIRS) for first, second in pairwise(words)]
@@ -53,6 +60,17 @@ def count_keys(texts: Iterable[str], attribute: str) -> list[Bag]:
             keys += known[word][1]
         bags.append(Bag(*np.unique(np.array(keys, np.uint32), return_counts=True)))
     return bags
+
+
+def count_shapes(text: str, width: int) -> np.ndarray:
+    """Count, in `width` hashed places, how a text is written: its punctuation, capitals and digits, but not its words.
+
+    Each run of like characters becomes one sign, so "Hello, 42!!" is "Aa, 0!". Single signs and triples are counted.
+    """
+    runs = _RUN.finditer(text[:_MOST_CHARACTERS])
+    signs = np.array([0, *(ord(_RUN_SIGNS.get(run.lastindex or 0) or run[0][0]) for run in runs), 0], np.uint64)
+    keys = scramble(np.append(signs[1:-1], signs[:-2] << 42 | signs[1:-1] << 21 | signs[2:]))
+    return np.bincount((keys % width).astype(np.intp), minlength=width)
 
 
 def stems_of(texts: Iterable[str], attribute: str) -> np.ndarray:
@@ -85,6 +103,29 @@ class Rarity:
         return Bag(counts.keys, (weights * np.sqrt(_SHARES[sorts] / lengths[sorts])).astype(np.float32))
 
 
+def _column_products(size: int, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Multiply a sparse matrix, whose entries are sorted by column, with its transpose. The diagonal is not exact."""
+    products, step = np.zeros((size, size), np.float32), _DENSE_CELLS // max(size, 1)
+    if columns.max(initial=0) >= step:
+        # In a large matrix, the columns that few rows share are multiplied pair by pair.
+        is_common = np.bincount(columns) > size // 32
+        common = is_common[columns]
+        rare_rows, rare_columns, rare_weights = rows[~common], np.append(columns[~common], -1), weights[~common]
+        first, gap = np.arange(len(rare_rows)), 1
+        while len(first := first[rare_columns[first + gap] == rare_columns[first]]):
+            places = rare_rows[first] * size + rare_rows[first + gap]
+            np.add.at(products.reshape(-1), places, rare_weights[first] * rare_weights[first + gap])
+            gap += 1
+        products += products.T.copy()
+        rows, columns, weights = rows[common], is_common.cumsum()[columns[common]], weights[common]
+    for part in chunks(columns.max(initial=0) + 1, step):
+        entries = slice(*columns.searchsorted([part.start, part.stop]))
+        dense = np.zeros((size, part.stop - part.start), np.float32)
+        dense[rows[entries], columns[entries] - part.start] = weights[entries]
+        products += dense @ dense.T
+    return products
+
+
 def mutual_products(bags: Sequence[Bag]) -> np.ndarray:
     """Return the dot products among a few bags."""
     keys, weights = join(bags)
@@ -95,9 +136,7 @@ def mutual_products(bags: Sequence[Bag]) -> np.ndarray:
     follows, precedes = np.append(False, repeats), np.append(repeats, False)
     shared = (follows | precedes)[: len(keys)]
     columns, entries = np.cumsum(precedes & ~follows)[: len(keys)][shared], order[shared] & 0xFFFFFFFF
-    dense = np.zeros((len(bags), columns.max(initial=0) + 1), np.float32)
-    dense[owners[entries], columns] = weights[entries]
-    products = dense @ dense.T
+    products = _column_products(len(bags), owners[entries], columns, weights[entries])
     np.fill_diagonal(products, np.bincount(owners, weights**2, len(bags)))
     return products
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pulsemem.dynamics.classifying import texts
 from pulsemem.dynamics.classifying.arrays import strongest
 from pulsemem.dynamics.classifying.kernel import inhibit
 from pulsemem.dynamics.classifying.texts import Bag, Postings, mutual_products
@@ -30,6 +31,14 @@ def test_sparse_products_equal_plain_sums(counts):
         postings.add([bag])
     assert mutual_products(bags).tolist() == expected
     assert [postings.products(bag).tolist() for bag in bags] == expected
+
+
+def test_products_of_many_bags_are_the_same_when_computed_in_parts(monkeypatch):
+    random = np.random.default_rng(0)
+    dense = random.integers(1, 9, (200, 300)) * (random.random((200, 300)) < np.geomspace(0.002, 0.5, 300))
+    monkeypatch.setattr(texts, "_DENSE_CELLS", 200 * 16)
+    bags = [Bag(np.flatnonzero(row).astype(np.uint32), row[row > 0].astype(np.float32)) for row in dense]
+    assert (mutual_products(bags) == dense @ dense.T).all()
 
 
 def test_inhibition_equals_solving_with_each_record_left_out():

@@ -167,6 +167,20 @@ def test_a_stored_record_outside_the_basis_makes_its_neighbours_familiar():
     assert table.classify([far], ["signs"])[0].familiarity == 1
 
 
+@pytest.mark.parametrize("words", ["", "the parcel came today "])
+def test_emoji_are_terms(words):
+    moods = {"👍🎉": "glad", "😍🎉": "glad", "😡👎": "cross", "👎💔": "cross"}
+    table = table_of([{"text": words + emoji, "mood": mood} for emoji, mood in moods.items()])
+    assert values(table, [{"text": words + "👍🏽"}, {"text": words + "😡😡"}], "mood") == ["glad", "cross"]
+
+
+def test_the_way_texts_are_written_counts_where_it_tells():
+    random, words = np.random.default_rng(0), ["late", "parcel", "refund", "wrong", "size", "thanks", "broken"]
+    texts = [" ".join(random.choice(words, 5)) for _ in range(130)]
+    records = [{"text": f"{text.upper()}!!" if n % 2 else text, "angry": n % 2} for n, text in enumerate(texts)]
+    assert accuracy(table_of(records[:110]), records[110:], "angry") == 1
+
+
 def test_meaning_joins_texts_that_share_no_word():
     topics = {"hound": 0, "puppy": 0, "dog": 0, "sedan": 1, "truck": 1, "car": 1}
     table = RecordTable()
