@@ -17,6 +17,24 @@ from .kinds.records.values import Values, check_values
 from .settings import Preset, Settings
 
 
+def _is_missing(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and bool(pd.isna(value))
+
+
+def _frame(X: Any) -> Any:
+    """Return any table as a DataFrame. scikit-learn refuses sparse matrices, and a flat array of numbers."""
+    if type(X) is not dict and not isinstance(X, pd.DataFrame | pd.Series | Sequence):
+        X = check_array(X, dtype=None, ensure_all_finite=False, ensure_2d=False, allow_nd=True, ensure_min_samples=0)  # pyright: ignore[reportArgumentType]
+    is_list = isinstance(X, Sequence) and len(X) > 0
+    are_images = np.array(X[0], object).ndim == 2 if is_list else getattr(X, "ndim", 0) == 3
+    frame = pd.DataFrame({"image": list(X)} if are_images else X)
+    if not len(frame):
+        raise BadInputError("X has no rows.")
+    if not frame.shape[1] or (isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "iuf"):
+        check_array(X)
+    return frame
+
+
 class _Estimator(BaseEstimator):
     """`X` is a DataFrame, a matrix, a list of dicts or of texts, or a stack of images. NaN is a missing value."""
 
@@ -33,18 +51,16 @@ class _Estimator(BaseEstimator):
         return tags
 
     def _records(self, X: Any, reset: bool) -> list[Values]:
-        is_list = isinstance(X, Sequence) and len(X) > 0
-        are_images = np.array(X[0], object).ndim == 2 if is_list else getattr(X, "ndim", 0) == 3
-        frame: Any = pd.DataFrame({"image": list(X)} if are_images else X)
-        if not len(frame):
-            raise BadInputError("X has no rows.")
-        are_dicts = is_list and all(isinstance(record, Mapping) for record in X)
-        if reset:
-            self._columns = None if are_dicts else frame.columns
-        if not are_dicts and self._columns is not None:
-            validate_data(self, frame, reset=reset, skip_check_array=True)
-            frame = frame.set_axis(self._columns, axis=1)
-        rows = frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records")
+        if isinstance(X, Sequence) and X and all(isinstance(record, Mapping) for record in X):
+            self._columns = None if reset else self._columns
+            rows = [{str(name): None if _is_missing(value) else value for name, value in row.items()} for row in X]
+        else:
+            frame = _frame(X)
+            self._columns = frame.columns if reset else self._columns
+            if self._columns is not None:
+                validate_data(self, frame, reset=reset, skip_check_array=True)
+                frame = frame.set_axis(self._columns, axis=1)
+            rows = frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records")
         return [check_values(f"X[{position}]", row) for position, row in enumerate(rows)]
 
     def _fit(self, X: Any, answers: np.ndarray, kind: AttributeKind) -> Self:
@@ -105,6 +121,7 @@ class PulsememClassifier(ClassifierMixin, _Estimator):
             left = max(1 - sum(named.values()), 0) / max(len(row) - len(named), 1)
             row[:] = np.clip(left, 1e-9, max(min(named.values()), 1e-9))
             row[list(named)] = np.maximum(list(named.values()), 1e-9)
+            row[best.value] += 1e-9  # Rounded chances can tie, and the predicted class must be the likeliest.
         return chances / chances.sum(axis=1, keepdims=True)
 
 

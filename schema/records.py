@@ -7,8 +7,6 @@ from strawberry import UNSET
 from strawberry.scalars import JSON
 
 from .. import graph
-from ..dynamics.classifying import Evaluation as Evaluated
-from ..graph.kinds.records.types import ValueCount as Counted
 from .common import NEXT_PAGE, After, First, Info, MemoryName, about, blocking, field, given, optional
 from .sentence_types import ID
 
@@ -158,7 +156,7 @@ class RecordQuery:
         memory: MemoryName = "default",
         attribute: Annotated[str, about("The attribute to predict.")],
         without: Annotated[list[str] | None, about("Attributes not to use.")] = None,
-    ) -> Evaluated:
+    ) -> graph.Evaluation:
         return info.context.memory(memory).evaluate(attribute, without or ())
 
     @blocking(list[ValueCount], "An attribute's commonest values.")
@@ -169,7 +167,7 @@ class RecordQuery:
         memory: MemoryName = "default",
         attribute: Annotated[str, about("Its name.")],
         limit: First = 100,
-    ) -> list[Counted]:
+    ) -> list[graph.ValueCount]:
         return info.context.memory(memory).attribute_values(attribute, limit)
 
     @blocking(list[RecordMatch], "The stored records most like a given one, most similar first.")

@@ -13,6 +13,8 @@ START = 0.3
 """The sum of the weights before learning."""
 
 _STEPS, _BATCH, _RATE = 30, 256, 0.45
+_MOST_WITH_TEXT = 1_024
+"""Distances among texts are slow to compute, so the batches come from this many records, compared once."""
 _START_RIDGE = 0.2
 _COMMON_PRIOR = 0.25
 """Precision of the prior on the overall scale and the ridge. That on each log weight is 1."""
@@ -21,21 +23,26 @@ _MOST_EVIDENCE = 3
 
 
 def _slopes(
-    signals: Signals, group_of: np.ndarray, rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, ridge: float
+    dense: np.ndarray,
+    texts: list[np.ndarray],
+    group_of: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    ridge: float,
 ) -> tuple[np.ndarray, float]:
-    """Return the slope of the negative log likelihood of some rows along each log weight, and along the log ridge."""
-    points = signals.dense[rows] * np.sqrt(weights)[group_of]
-    first_text = len(weights) - len(signals.texts)
-    text_distances = [
-        weight * distances_from(mutual_products([bags[row] for row in rows]))
-        for weight, bags in zip(weights[first_text:], signals.texts, strict=True)
-    ]
+    """Return the slope of the negative log likelihood of some rows along each log weight, and along the log ridge.
+
+    `dense` holds the rows' signals, and `texts` the squared distances among them for each text attribute.
+    """
+    points = dense * np.sqrt(weights)[group_of]
+    first_text = len(weights) - len(texts)
+    text_distances = [weight * distances for weight, distances in zip(weights[first_text:], texts, strict=True)]
     squared = np.minimum(distances_from(points @ points.T) + sum(text_distances), 100)
     distance = np.sqrt(squared + 1e-4)
     rough, smooth = np.exp(-distance) / 2, np.exp(-squared) / 2
-    inverse = np.linalg.inv(rough + smooth + ridge * np.eye(len(rows)))
+    inverse = np.linalg.inv(rough + smooth + ridge * np.eye(len(dense)))
     strengths = inverse @ targets
-    misfit = strengths @ strengths.T * (len(rows) / ((strengths * targets).sum() + 1e-12)) - inverse
+    misfit = strengths @ strengths.T * (len(dense) / ((strengths * targets).sum() + 1e-12)) - inverse
     pull = misfit * (smooth + rough / (2 * distance)) * (squared > 1e-4)
     by_receptor = pull.sum(axis=1) @ points**2 - (points * (pull @ points)).sum(axis=0)
     slopes = np.bincount(group_of, by_receptor, len(weights)).astype(float)
@@ -52,14 +59,16 @@ def equal_weights(receptors: Receptors) -> np.ndarray:
 def learn_weights(receptors: Receptors, signals: Signals, targets: np.ndarray) -> np.ndarray:
     """Return a weight for each group's squared distance. The targets are centred."""
     start, count = equal_weights(receptors), len(targets)
-    random = np.random.default_rng(0)
+    random, pool = np.random.default_rng(0), min(count, _MOST_WITH_TEXT) if signals.texts else count
+    pooled = [distances_from(mutual_products(bags[:pool])) for bags in signals.texts]
     evidence = count / min(count, _BATCH) * min(targets.shape[1], _MOST_EVIDENCE)
     precision = np.append(np.ones(len(start)), [_COMMON_PRIOR, _COMMON_PRIOR])
     logs, momentum, power = np.zeros((3, len(precision)))
     for step in range(1, _STEPS + 1):
-        rows = random.permutation(count)[:_BATCH]
+        rows = random.permutation(pool)[:_BATCH]
+        texts = [distances[np.ix_(rows, rows)] for distances in pooled]
         weights, ridge = start * np.exp(logs[:-2] + logs[-2]), _START_RIDGE * np.exp(logs[-1]) + 1e-3
-        slopes, ridge_slope = _slopes(signals, receptors.group_of, rows, targets[rows], weights, ridge)
+        slopes, ridge_slope = _slopes(signals.dense[rows], texts, receptors.group_of, targets[rows], weights, ridge)
         gradient = evidence * np.append(slopes, [slopes.sum(), ridge_slope]) + precision * logs
         momentum += 0.3 * (gradient - momentum)
         power += 0.1 * (gradient**2 - power)

@@ -1,9 +1,8 @@
 """Images as the strength of edges in eight directions, and as brightness, on a coarse grid."""
 
-from threading import Lock
+from functools import cache
 
 import numpy as np
-from cachetools import LRUCache, cached
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import chunks
@@ -11,12 +10,13 @@ from .arrays import chunks
 _GRID = 7
 _DIRECTIONS = 8
 _PIXELS_AT_ONCE = 2**14
+_LONGEST_SIDE = 256
 
 EDGES, BRIGHTNESS = _DIRECTIONS * _GRID**2, _GRID**2
 """How many receptors of each sort an image has."""
 
 
-@cached(LRUCache(2**20, getsizeof=lambda fields: fields.nbytes), lock=Lock())
+@cache
 def _pooling(size: int, margin: int = 0) -> np.ndarray:
     """Gaussian receptive fields along one axis, as (pixel, field)."""
     spacing = size / _GRID
@@ -71,8 +71,19 @@ def _edges(framed: np.ndarray) -> np.ndarray:
     return np.sqrt(pooled / (pooled.sum(axis=1, keepdims=True) + np.float32(1e-30)))
 
 
+def _shrunk(images: np.ndarray) -> np.ndarray:
+    """Average blocks of pixels, so that no side is longer than the grid has any use for."""
+    for axis in (1, 2):
+        if (size := images.shape[axis]) > _LONGEST_SIDE:
+            edges = np.arange(_LONGEST_SIDE + 1) * size // _LONGEST_SIDE
+            sums = np.add.reduceat(images, edges[:-1], axis=axis, dtype=np.float32)
+            images = sums / np.diff(edges).astype(np.float32).reshape((-1, 1) if axis == 1 else -1)
+    return images
+
+
 def sense_images(images: np.ndarray) -> np.ndarray:
     """Return the edge receptors, of unit length, then the brightness receptors of equally sized images."""
+    images = _shrunk(images)
     count, height, width = images.shape
     sensed = np.empty((count, EDGES + BRIGHTNESS), np.float32)
     for part in chunks(count, max(1, _PIXELS_AT_ONCE // (height * width))):

@@ -1,7 +1,8 @@
 """Free text as sparse bags of hashed keys, and their dot products."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -12,11 +13,13 @@ import Stemmer
 from ..words import split_words
 from .arrays import chunks, scramble
 
-_MOST_WORDS, _MOST_LETTERS = 512, 24
-"""Only a text's first words are used, and the n-grams of a word's first letters."""
+_MOST_WORDS, _MOST_LETTERS = 512, 3_000
+"""Only a text's first words are used."""
 _MOST_CHARACTERS = 1_024
 _RUN = regex.compile(r"(\p{Lu}+)|([\p{L}\p{M}--\p{Lu}]+)|(\p{N}+)|(.)\4*", regex.V1 | regex.DOTALL)
 _RUN_SIGNS = {1: "A", 2: "a", 3: "0"}
+_SHORT_TEXT, _LONG_TEXT = 12, 36
+"""In distinct stems."""
 _DENSE_CELLS = 2**22
 _STEMS, _PAIRS, _GRAMS = range(3)
 _SHARES = np.array([1, 0.5, 2]) / 3.5
@@ -50,9 +53,10 @@ def count_keys(texts: Iterable[str], attribute: str) -> list[Bag]:
     bags = []
     for text in texts:
         words = split_words(text)[:_MOST_WORDS]
+        del words[bisect_right(list(accumulate(map(len, words))), _MOST_LETTERS) :]
         for word in words:
             if word not in known:
-                stem, marked = stemmer.stemWord(word), f"<{word[:_MOST_LETTERS]}>"
+                stem, marked = stemmer.stemWord(word), f"<{word}>"
                 grams = [marked[start : start + size] for size in (3, 4) for start in range(len(marked) - size + 1)]
                 known[word] = stem, [key(stem, _STEMS), *(key(gram, _GRAMS) for gram in grams)]
         keys = [key(f"{known[first][0]} {known[second][0]}", _PAIRS) for first, second in pairwise(words)]
@@ -80,14 +84,18 @@ def stems_of(texts: Iterable[str], attribute: str) -> np.ndarray:
 
 
 class Rarity:
-    """Weighs keys by the root of their inverse document frequency in a sample. Unseen keys weigh most."""
+    """Weighs keys by their inverse document frequency in a sample. Unseen keys weigh most.
+
+    Short texts get its root, since in a short text common words such as "not" carry much of the sense.
+    """
 
     def __init__(self, sample: Sequence[Bag]) -> None:
-        keys, holders = np.unique(join(sample).keys, return_counts=True)
-        self._keys = np.append(keys, np.uint32(2**32 - 1))
-        self._weights = np.sqrt(1 + np.log((1 + len(sample)) / (1 + np.append(holders, 0))))
         all_keys = join(sample).keys
-        shared_stems = (all_keys & 3 == _STEMS) & (holders[keys.searchsorted(all_keys)] > 1)
+        keys, places, holders = np.unique(all_keys, return_inverse=True, return_counts=True)
+        power = np.interp((all_keys & 3 == _STEMS).sum() / max(len(sample), 1), (_SHORT_TEXT, _LONG_TEXT), (0.5, 1))
+        self._keys = np.append(keys, np.uint32(2**32 - 1))
+        self._weights = (1 + np.log((1 + len(sample)) / (1 + np.append(holders, 0)))) ** power
+        shared_stems = (all_keys & 3 == _STEMS) & (holders[places] > 1)
         self.novelty = 1 - len(np.unique(_owners(sample)[shared_stems])) / max(len(sample), 1)
         """The share of the sample's texts that have no stem in common with any other."""
 

@@ -10,7 +10,7 @@ from ..output import counted, say, say_json
 from .classify import stored_attributes
 
 if TYPE_CHECKING:
-    from ...dynamics.classifying import Evaluation
+    from ...graph import Evaluation
 
 _SHOWN_CLASSES = 30
 

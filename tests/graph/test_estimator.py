@@ -8,6 +8,7 @@ import pytest
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from pulsemem.graph.estimator import PulsememClassifier, PulsememRegressor
 
@@ -40,6 +41,28 @@ def test_texts_get_several_labels():
     labels = [[1, 0], [0, 1], [1, 1], [0, 0]]
     fitted = PulsememClassifier().fit(texts, labels)
     assert fitted.predict(texts).tolist() == fitted.predict_proba(texts).round().tolist() == labels
+
+
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+@pytest.mark.parametrize("estimator", [PulsememClassifier(), PulsememRegressor()], ids=repr)
+def test_the_estimators_pass_the_checks_of_scikit_learn(estimator):
+    results = check_estimator(estimator, on_skip=None, on_fail=None)
+    assert len(results) > 40
+    assert {each["check_name"]: each["exception"] for each in results if each["status"] == "failed"} == {}
+
+
+@pytest.mark.parametrize("convert", [lambda days: days, lambda days: days.date, lambda days: days.tz_localize("UTC")])
+def test_dates_are_used(convert):
+    days = pd.date_range("2031-01-01", periods=70)
+    frame, is_weekend = pd.DataFrame({"day": convert(days)}), days.day_of_week >= 5
+    frame.loc[3, "day"] = pd.NaT
+    assert PulsememClassifier().fit(frame[:56], is_weekend[:56]).score(frame[56:], is_weekend[56:]) == 1
+
+
+def test_a_key_left_out_of_a_dict_is_unknown_whatever_else_is_in_the_batch():
+    stored = [{"note": None if n % 4 == 0 else "x", "size": n + 0.5} for n in range(40)]
+    fitted = PulsememClassifier().fit(stored, [row["note"] is None for row in stored])
+    assert fitted.predict([{"size": 20.0}, {"size": 20.0, "note": np.nan}]).tolist() == [False, True]
 
 
 def test_misuse_is_named():
