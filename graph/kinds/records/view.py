@@ -15,7 +15,7 @@ from .tables import RecordRow
 from .types import Classification, UnseenValue
 from .values import Values, comparable, unpack
 
-_BYTES_PER_VIEW, _BYTES_PER_ROW = 12_000, 250
+_BYTES_PER_VIEW, _BYTES_PER_ROW = 8_000, 250
 """What an empty view takes, and a row beside its strings and arrays."""
 _ROWS_AT_ONCE = 4_096
 _TOLERATED_ATTRIBUTES = 256

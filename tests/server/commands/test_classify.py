@@ -1,4 +1,4 @@
-"""What `classify` says beside its predictions."""
+"""What `classify` says beside its predictions, and `evaluate`."""
 
 import csv
 import io
@@ -34,3 +34,13 @@ def test_agreement_is_not_claimed_for_learned_rows_and_hides_no_missed_class(pul
     assert ("%" in again, "30 of the rows are learned records" in again) == (False, True)
     new = "minutes,branch,status\n30,South,bad\n31,South,good\n32,South,good\n"
     assert "found only 0 of 1 'bad'" in pulsemem.run("classify", "-", "--attribute", "status", stdin=new).err
+
+
+def test_evaluate_shows_the_baseline_and_a_class_that_is_never_found(pulsemem, write):
+    pulsemem("learn", write("loans.csv", LOANS))
+    lines = pulsemem("evaluate", "--attribute", "STATUS").splitlines()
+    assert lines[0] == "status, on 30 held-out records: 96.7% right. Always giving the commonest value is 96.7% right."
+    assert lines[4].split() == ["1", "0.0%", "-", "bad"]
+    assert "off by" in pulsemem("evaluate", "--attribute", "minutes", "--without", "branch")
+    assert pulsemem.json("evaluate", "--attribute", "status")["classes"][0]["recall"] == 1
+    assert "'size' is none of" in pulsemem.error("evaluate", "--attribute", "status", "--without", "size")
