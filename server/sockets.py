@@ -5,6 +5,7 @@ import json
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import ExitStack, aclosing, suppress
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from graphql import GraphQLError
@@ -14,7 +15,7 @@ from strawberry.exceptions import ConnectionRejectionError
 from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.execution import ExecutionResult, PreExecutionError
 
-from ..graph import PulsememError, UnauthenticatedError
+from ..graph import UnauthenticatedError, UnavailableError
 from . import connections
 from .bodies import Parameters, headers_of, parameters_of
 from .clients import SUBSCRIPTIONS, Client, Clients
@@ -39,18 +40,23 @@ class Sockets:
         if len(self._without_a_key) >= _WITHOUT_A_KEY:
             del self._without_a_key[oldest := next(iter(self._without_a_key))]
             oldest.reschedule(0)
-        with ExitStack() as held, suppress(TimeoutError):
-            async with asyncio.timeout(None) as eviction:
-                self._without_a_key[eviction] = None
-                held.callback(self._without_a_key.pop, eviction, None)
+        with ExitStack() as held:
+            try:
+                async with asyncio.timeout(None) as eviction:
+                    self._without_a_key[eviction] = None
+                    held.callback(self._without_a_key.pop, eviction, None)
+                    await _Socket(partial(self._admit, scope, held, eviction), self._execution)(scope, receive, send)
+            except (TimeoutError, UnavailableError):
+                with suppress(OSError, RuntimeError):  # The socket may be closed already.
+                    await send({"type": "websocket.close", "code": _TRY_AGAIN_LATER})
 
-                async def admit(authorization: str | None) -> Client:
-                    client, _ = await self._clients.admit(authorization or headers_of(scope).get("authorization", ""))
-                    held.enter_context(client.requests.take())
-                    self._without_a_key.pop(eviction, None)
-                    return client
-
-                await _Socket(admit, self._execution)(scope, receive, send)
+    async def _admit(self, scope: Scope, held: ExitStack, eviction: asyncio.Timeout, sent: str | None) -> Client:
+        """Check the key, and count the socket among that key's open requests until it closes."""
+        client, caller = await self._clients.admit(sent or headers_of(scope).get("authorization", ""))
+        held.enter_context(client.requests.take())
+        await client.run((), caller.confirm)
+        self._without_a_key.pop(eviction, None)
+        return client
 
 
 class _Socket(GraphQL[Any, None]):
@@ -73,9 +79,6 @@ class _Socket(GraphQL[Any, None]):
             self._client = await self._admit(_authorization(context["connection_params"]))
         except UnauthenticatedError:
             raise ConnectionRejectionError from None
-        except PulsememError as error:
-            await context["request"].close(_TRY_AGAIN_LATER, error.code)
-            raise TimeoutError from None
         return await super().on_ws_connect(context)
 
     def decode_json(self, data: str | bytes) -> object:

@@ -203,4 +203,4 @@ def test_sockets_that_send_no_key_time_out_and_give_way(serve_here, monkeypatch)
     with open_socket(api) as oldest:
         monkeypatch.setattr(connections, "STALL_SECONDS", 0.3)
         with open_socket(api) as newest:
-            assert (close_code(oldest) != 4408, close_code(newest)) == (True, 4408)
+            assert (close_code(oldest), close_code(newest)) == (1013, 4408)
