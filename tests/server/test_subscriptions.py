@@ -204,3 +204,17 @@ def test_sockets_that_send_no_key_time_out_and_give_way(serve_here, monkeypatch)
         monkeypatch.setattr(connections, "STALL_SECONDS", 0.3)
         with open_socket(api) as newest:
             assert (close_code(oldest), close_code(newest)) == (1013, 4408)
+
+
+@ON_SQLITE
+def test_a_socket_that_is_never_read_is_dropped(serve_here, memory, monkeypatch):
+    memory.configure(weave=False)
+    memory.store_sentences(["a" * 20_000] * 50)
+    api, query = serve_here(), f'{{ sentences(memory: "{memory.name}") {{ items {{ text }} }} }}'
+    with open_socket(api, close_timeout=0.1) as socket:
+        say(socket, "connection_init")
+        heard(socket)
+        for number in range(60):
+            say(socket, "subscribe", id=str(number), payload={"query": query})
+        monkeypatch.setattr(connections, "STALL_SECONDS", 0.3)
+        eventually(lambda: not api.process.server_state.connections)
