@@ -4,6 +4,9 @@ import gzip
 import io
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from ...graph import BadInputError, TooLargeError
 
@@ -13,10 +16,27 @@ _GROWTH = 100
 _ALWAYS_ALLOWED = 16_000_000
 _OLE_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_FLAG = 1
+_UPLOAD_BYTES = 500_000
+_is_upload = ContextVar("is_upload", default=False)
+
+
+@contextmanager
+def upload_limits() -> Iterator[None]:
+    """In this block no file is allowed more than one of `_UPLOAD_BYTES` is, since a server has other users."""
+    token = _is_upload.set(True)
+    try:
+        yield
+    finally:
+        _is_upload.reset(token)
+
+
+def counted_size(size: int) -> int:
+    """Return the size that a file's limits follow."""
+    return min(size, _UPLOAD_BYTES) if _is_upload.get() else size
 
 
 def unpacked_limit(packed: int) -> int:
-    return _ALWAYS_ALLOWED + _GROWTH * packed
+    return _ALWAYS_ALLOWED + _GROWTH * counted_size(packed)
 
 
 def check_unpacked(size: int, packed: int) -> None:

@@ -5,6 +5,7 @@ No check beforehand can tell what a PDF or a workbook will expand to, and a libr
 
 import multiprocessing
 import signal
+import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,8 +15,8 @@ from typing import Any, TypeVar, cast
 
 import psutil
 
-from ...graph import BadInputError, TooLargeError
-from .archives import check_unpacked
+from ...graph import BadInputError, TooLargeError, UnavailableError
+from .archives import check_unpacked, counted_size
 
 Content = TypeVar("Content")
 Result = TypeVar("Result")
@@ -25,10 +26,22 @@ _BYTES_PER_BYTE = 300
 _LEAST_SECONDS = 10
 _SECONDS_PER_BYTE = 60e-6
 _POLL_SECONDS = 0.02
+_LONGEST_WAIT = 20
+
+_lock = threading.Lock()
 
 
 def run_isolated(convert: Callable[[Content], Result], content: Content, size: int, what: str) -> Result:
     """Return `convert(content)`, for a function that is defined at the top of a module."""
+    if not _lock.acquire(timeout=_LONGEST_WAIT):
+        raise UnavailableError("Other files are being read; try again.")
+    try:
+        return _run(convert, content, counted_size(size), what)
+    finally:
+        _lock.release()
+
+
+def _run(convert: Callable[[Content], Result], content: Content, size: int, what: str) -> Result:
     process, pipe = _worker()
     try:
         most_bytes = process.memory_info().rss + _LEAST_BYTES + _BYTES_PER_BYTE * size
@@ -36,7 +49,7 @@ def run_isolated(convert: Callable[[Content], Result], content: Content, size: i
         pipe.send((convert, content))
         while not pipe.poll(_POLL_SECONDS):
             if process.memory_info().rss > most_bytes or sum(process.cpu_times()[:2]) > most_seconds:
-                raise TooLargeError("It unpacks to far more than its size: reading it was stopped.")
+                raise TooLargeError("It unpacks to far more than its size allows: reading it was stopped.")
         result, fault = pipe.recv()
     except BaseException as error:
         _worker.cache_clear()

@@ -4,12 +4,14 @@ import gzip
 import json
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import numpy as np
 import pytest
 
-from pulsemem.graph import SentenceFilter
+from pulsemem.graph import SentenceFilter, TooLargeError
+from pulsemem.server.files.learning import learn_upload
 
 from .conftest import sqlite_only
 from .samples import docx, ods, parquet_file, pdf, xlsx, zipped
@@ -153,6 +155,18 @@ def test_hidden_sheets_are_named_and_one_sheet_can_be_chosen(pulsemem, write, me
 def test_a_workbook_s_numbers_do_not_follow_the_decimal_mark_of_its_text(pulsemem, write, memory):
     pulsemem("learn", write("a.xlsx", xlsx({"One": [["text", "number"], ["1,5", 1.234]]})), "--no-consolidate")
     assert values(memory) == [{"text": 1.5, "number": 1.234}]
+
+
+def test_uploads_are_learned_side_by_side_and_must_fit_in_one_call(memory):
+    def upload(name, content):
+        return learn_upload(memory, name, content if isinstance(content, bytes) else content.encode(), None, print)
+
+    files = {"a.docx": DOCUMENTS["a.docx"], "a.xlsx": TABLES["a.xlsx"], "a.md.gz": DOCUMENTS["a.md.gz"], "Bees.md": ""}
+    with ThreadPoolExecutor(4) as pool:
+        assert [each.count for each in pool.map(upload, files, files.values())] == [1, 2, 1, 1]
+    assert (upload("Bees.md", "").changed, values(memory), memory.source_names()) == (False, RECORDS, sorted(files))
+    with pytest.raises(TooLargeError, match="50,000"):
+        upload("long.json", json.dumps(["a"] * 50_001))
 
 
 def far_corner(workbook):
