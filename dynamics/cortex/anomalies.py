@@ -18,12 +18,13 @@ PER_CHANNEL = 0.36
 """The share by which that rises with the logarithm of the number of channels."""
 NOISE = 0.75
 """A distance counts only beyond this many times the noise that is left in a mean."""
-CONTRAST = 1.2
+CONTRAST = 2
 """Within `BLOCK` steps of an alarming surprise, another counts only if it is this many times as great."""
 SEASONAL_WEIGHT = 0.5
 
 _SYMBOL_WEIGHT = HALF_ANOMALY / 0.14
 """A symbol's surprise, which is 1 for a new one, scores 0.5 at 0.14."""
+_SHORT_WINDOWS = 3
 _NOISE_SHARES = WINDOWS**-0.5
 _NOISE_SHARES[ACTIVITY] = 0
 
@@ -37,7 +38,8 @@ class Anomalies:
         channels.declare("lastMove", (), 1)
         for name in ("missing", "inPhaseFrom"):
             channels.declare(name, (), 0)
-        channels.declare("surprises", (2 * BLOCK,), 0.0)  # Of BLOCK steps before this block, and then of its own.
+        # The whole surprise and that of the short windows: of BLOCK steps before this block, and then of its own.
+        channels.declare("surprises", (2, 2 * BLOCK), 0.0)
         for name in ("blockMeans", "blockDistances"):
             channels.declare(name, (len(WINDOWS), BLOCK), 0.0)
         for name in ("blockTaught", "blockAlarms"):
@@ -91,14 +93,17 @@ class Anomalies:
         seasonal = (shares[:, -1] - level) * self._weights[1] * self._in_phase(readings, steps)
         surprise = np.maximum(np.maximum(level * self._weights[0], seasonal), stuck)
         if symbols is not None:
-            again = (readings.lagged[:, :1] == state["faults"][..., None]).any(axis=1)
-            surprise += np.maximum(symbols, again) * self._channels.symbolic[:, None] * _SYMBOL_WEIGHT
+            faulty = (readings.lagged[:, :1] == state["faults"][..., None]).any(axis=1)
+            surprise += np.maximum(symbols, faulty) * self._channels.symbolic[:, None] * _SYMBOL_WEIGHT
         surprise *= readings.present
 
-        window = state["surprises"][:, start : steps.stop + BLOCK]
-        window[:, BLOCK:] = surprise
-        recent = _running_max(window[:, :-1])
-        counted = ((surprise > CONTRAST * recent) | (recent < self._alarming)) & (readings.counts > WARM_UP)
+        # The long windows stay surprising after a fault has ended, so the short ones tell when it begins again.
+        sudden = shares[:, _SHORT_WINDOWS - 1] * self._weights[0] * readings.present
+        window = state["surprises"][..., start : steps.stop + BLOCK]
+        window[:, 0, BLOCK:], window[:, 1, BLOCK:] = surprise, sudden
+        recent, recent_sudden = _running_max(window[..., :-1]).transpose(1, 0, 2)
+        again = (sudden >= self._alarming) & (recent_sudden * CONTRAST < self._alarming)
+        counted = ((surprise > CONTRAST * recent) | (recent < self._alarming) | again) & (readings.counts > WARM_UP)
         scores = counted * surprise / (surprise + self._half)
         state["blockAlarms"][:, steps] = scores >= self._threshold
         return scores
@@ -110,13 +115,13 @@ class Anomalies:
         recovered = state["count"] + 2 * state["season"] + WINDOWS[-1]
         state["inPhaseFrom"] = np.where(missing == state["missing"], state["inPhaseFrom"], recovered)
         state["missing"] = missing
-        taught, surprises = state["blockTaught"][:, :length], state["surprises"][:, BLOCK : BLOCK + length]
+        taught, surprises = state["blockTaught"][:, :length], state["surprises"][:, 0, BLOCK : BLOCK + length]
         if learned := bool(taught.any()):
             flags = taught, state["blockAlarms"][:, :length] & taught, surprises >= self._alarming
             arrays = (state[f"block{name}"][..., :length] for name in ("Means", "Distances", "Repeats", "Ticks"))
             self.normal.learn(Block(*flags, surprises >= _SYMBOL_WEIGHT, *arrays))
-        state["surprises"][:, :BLOCK] = state["surprises"][:, length : length + BLOCK]
-        state["surprises"][:, BLOCK:], state["blockAlarms"][:], state["blockTaught"][:] = 0, False, False
+        state["surprises"][..., :BLOCK] = state["surprises"][..., length : length + BLOCK]
+        state["surprises"][..., BLOCK:], state["blockAlarms"][:], state["blockTaught"][:] = 0, False, False
         return learned
 
     def _count_repeats(self, readings: Readings) -> Ints:
@@ -134,9 +139,9 @@ class Anomalies:
 
 
 def _running_max(values: Floats) -> Floats:
-    """Return the greatest of every `BLOCK` neighbours along the rows."""
-    if values.shape[1] == BLOCK:
-        return values.max(axis=1, keepdims=True)
+    """Return the greatest of every `BLOCK` neighbours along the last axis."""
+    if values.shape[-1] == BLOCK:
+        return values.max(axis=-1, keepdims=True)
     for shift in (1 << power for power in range(BLOCK.bit_length() - 1)):
-        values = np.maximum(values[:, shift:], values[:, :-shift])
+        values = np.maximum(values[..., shift:], values[..., :-shift])
     return values

@@ -10,6 +10,10 @@ from .series import RECENT_LAGS, SEASONS, Readings, Series, lags_of
 
 BACKTEST = 256
 """The rules are compared on this many of the latest values."""
+MEMORY = 0.9
+"""The share of its errors so far that a rule takes into the next comparison."""
+HANDICAP = 1.03
+"""By how much a rule must beat both "same as last" and "same as one season ago"."""
 COVERAGE = 0.9
 """The share of values that should fall within a forecast's interval."""
 _FEWEST = 6
@@ -37,6 +41,7 @@ def _rules(horizon: int) -> Floats:
 
 
 _NEXT_STEP = _rules(1)
+_IS_SEASONAL = _NEXT_STEP[:, RECENT_LAGS:].any(axis=1)
 
 
 class Forecaster:
@@ -46,6 +51,8 @@ class Forecaster:
         self._state, self._series = channels.state, series
         channels.declare("rule", (), 0)
         channels.declare("margin", (), -1.0)
+        channels.declare("ruleErrors", (len(_NEXT_STEP),), 0.0)
+        channels.declare("ruleSeason", (), 1)
 
     def prepare(self) -> None:
         self._weights = _NEXT_STEP[self._state["rule"]][..., None]
@@ -57,7 +64,15 @@ class Forecaster:
 
     def choose_rules(self) -> None:
         """Choose each channel's rule for the next step, and the half-width of its interval."""
-        self._state["rule"], self._state["margin"] = self._backtest(1, np.arange(len(self._state["rule"])))
+        state = self._state
+        errors, sizes = self._backtest(1, np.arange(len(state["rule"])))
+        # Spikes are rare, and are what smoothing rules get most wrong. So earlier backtests count too.
+        earlier, latest = state["ruleErrors"] * MEMORY, errors.sum(axis=2)
+        changed = np.abs(state["season"] - state["ruleSeason"]) > state["season"] // 20
+        assumed = earlier[:, :1] * (latest / np.maximum(latest[:, :1], 1e-140)).clip(0, 2)
+        earlier[np.ix_(changed, _IS_SEASONAL)] = assumed[np.ix_(changed, _IS_SEASONAL)]
+        state["ruleErrors"], state["ruleSeason"] = earlier + latest, state["season"].copy()
+        state["rule"], state["margin"] = _best(state["ruleErrors"], errors, sizes)
 
     def forecast(self, channels: Ints, horizon: int) -> tuple[Floats, Floats]:
         """Return some channels' next values, and the half-widths of their intervals, which are negative if unknown.
@@ -69,7 +84,8 @@ class Forecaster:
         rules, margin = self._state["rule"][channels], self._state["margin"][channels]
         for ahead in range(1, horizon + 1):
             if (ahead - 1).bit_count() == 1:
-                rules, tested = self._backtest(2 * (ahead - 1), channels)
+                errors, sizes = self._backtest(2 * (ahead - 1), channels)
+                rules, tested = _best(errors.sum(axis=2), errors, sizes)
                 # Too short a history for this horizon: the error is taken to grow like that of a random walk.
                 margin = np.where(tested < 0, margin * 2**0.5, tested)
             places = np.maximum(history.shape[1] - 1 - lags_of(seasons, ahead), 0)
@@ -77,8 +93,8 @@ class Forecaster:
             values[:, ahead - 1], margins[:, ahead - 1] = terms.cumsum(axis=1)[:, -1], margin
         return values, margins
 
-    def _backtest(self, horizon: int, channels: Ints) -> tuple[Ints, Floats]:
-        """Return the best rule for a horizon, and the error that it kept within for `COVERAGE` of the values."""
+    def _backtest(self, horizon: int, channels: Ints) -> tuple[Floats, Ints]:
+        """Return the errors by channel, rule and value, with 0 where there is none, and how many each channel has."""
         state, capacity = self._state, self._series.capacity
         counts, history = state["count"][channels, None], state["history"]
         targets = counts - np.arange(1, min(BACKTEST, counts.max()) + 1)
@@ -89,8 +105,13 @@ class Forecaster:
         # A rule is not held to the time before it had one season to go by.
         tested = targets - np.minimum(lags[:, RECENT_LAGS + SEASONS], counts * 3 // 4) >= oldest
         tested &= targets - horizon >= oldest
-        errors = np.abs(_rules(horizon) @ lagged - actual[:, None]) * tested[:, None]
-        sizes, each = tested.sum(axis=1), np.arange(len(channels))
-        rules = errors.sum(axis=2).argmin(axis=1) * (sizes >= _FEWEST)
-        beyond = np.maximum((sizes + 1) * (1 - COVERAGE), 1).astype(np.int64)
-        return rules, np.where(sizes >= _FEWEST, np.sort(errors[each, rules])[each, -beyond], -1.0)
+        rules = _NEXT_STEP if horizon == 1 else _rules(horizon)
+        return np.abs(rules @ lagged - actual[:, None]) * tested[:, None], tested.sum(axis=1)
+
+
+def _best(totals: Floats, errors: Floats, sizes: Ints) -> tuple[Ints, Floats]:
+    """Return each channel's rule of least total error, and the error that it kept within for `COVERAGE` of values."""
+    each, enough = np.arange(len(sizes)), sizes >= _FEWEST
+    rules = (totals * np.where(np.arange(totals.shape[1]) < 2, 1, HANDICAP)).argmin(axis=1) * enough
+    beyond = np.maximum((sizes + 1) * (1 - COVERAGE), 1).astype(np.int64)
+    return rules, np.where(enough, np.sort(errors[each, rules])[each, -beyond], -1.0)

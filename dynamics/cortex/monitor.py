@@ -110,15 +110,18 @@ class Monitor:
     def _find_seasons(self) -> None:
         state, capacity = self._channels.state, self.series.capacity
         lengths, mismatches = np.minimum(state["count"], capacity), np.ones(len(self._channels))
+        before = state["season"].copy()
         # Lengths are rounded down to three binary digits, so that few differ and channels can be taken together.
         shifts = np.maximum(np.frexp(lengths)[1] - 3, 0)
         lengths = (lengths >> shifts << shifts) * ~self._channels.symbolic
         for length in np.unique(lengths[lengths >= 8]).tolist():
-            history, alike = self.series.latest(length), np.flatnonzero(lengths == length)
+            history, alike = self.normal.latest_without_faults(length), np.flatnonzero(lengths == length)
             longest = min(length // 2, max((capacity - BACKTEST) // SEASONS, capacity // 4))
             for channels in np.array_split(alike, -(-len(alike) * length // _FFT_VALUES)):
                 state["season"][channels], mismatches[channels] = find_seasons(history[channels], longest)
-        self.normal.note_seasons((mismatches < SEASON_MISMATCH) & (SEASONS * state["season"] <= state["count"]))
+        ratios = np.maximum(before, state["season"]) / np.minimum(before, state["season"])
+        seasonal = (mismatches < SEASON_MISMATCH) & (SEASONS * state["season"] <= state["count"])
+        self.normal.note_seasons(seasonal, changed=np.abs(ratios - np.rint(ratios)) > 0.05)
 
     def stored(self) -> dict[str, Any]:
         """Return what belongs to no channel, as JSON values."""

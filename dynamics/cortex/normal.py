@@ -30,7 +30,7 @@ STILL_LEAST, STILL_FACTOR = 12, 4
 _RUN_MEMORY = 1_024
 """The longest run shrinks by 1 in this many values."""
 _FAULTS = 8
-"""How many of the symbols that raised its alarm a channel remembers."""
+"""How many of its excursions, and of the symbols that raised its alarm, a channel remembers."""
 _FENCE = 1.5
 """A value is an event if it lies this many times the spread of the usual values outside them."""
 _EVENT_PAUSE = 8
@@ -61,13 +61,14 @@ class Normal:
         self._channels, self._state, self._series = channels, channels.state, series
         self.known = KnownMeans(channels)
         self.timetables = Timetables()
-        for name in ("age", "seasonAge", "lastRepeats", "lastEvent"):
+        for name in ("age", "seasonAge", "lastRepeats", "lastEvent", "excursionStart"):
             channels.declare(name, (), 0)
         for name in ("seasonal", "everFlat", "withheld", "runExpected"):
             channels.declare(name, (), False)
         channels.declare("longestRun", (), 0.0)
         channels.declare("excursion", (), -1.0)  # How long it has lasted, or -1 outside one.
         channels.declare("excursionBounds", (2, len(WINDOWS)), np.nan)
+        channels.declare("faultSpans", (_FAULTS, 2), 0)  # The counts at which its latest excursions began and ended.
         channels.declare("growth", (len(WINDOWS),), 0.0)  # Of each mean's range, for each value of the last block.
         channels.declare("usual", (2,), np.nan)  # The 10% and 90% quantiles of the latest values.
         channels.declare("faults", (_FAULTS,), np.nan)
@@ -78,15 +79,31 @@ class Normal:
         """The number of repeats at which each channel is stuck."""
         return STILL_FACTOR * np.ceil(self._state["longestRun"]).astype(np.int64) + STILL_LEAST
 
-    def note_seasons(self, seasonal: Flags) -> None:
-        """Say which channels repeat well enough to be compared with their earlier seasons."""
-        self._state["seasonal"], self._state["seasonAge"] = seasonal, self._state["seasonAge"] * seasonal
-        self.known.forget(~seasonal, SEASONAL)
+    def note_seasons(self, seasonal: Flags, changed: Flags) -> None:
+        """Say which channels repeat well enough to be compared with their earlier seasons, and whose period is new."""
+        kept = seasonal & ~changed
+        self._state["seasonal"], self._state["seasonAge"] = seasonal, self._state["seasonAge"] * kept
+        self.known.forget(~kept, SEASONAL)
 
     def note_usual(self) -> None:
         """Update the quantiles by which an event is told from ordinary values."""
         ranked = np.sort(self._series.latest(min(YOUNG, self._state["count"].max())))
         self._state["usual"] = ranked[:, [ranked.shape[1] // 10, -1 - ranked.shape[1] // 10]]
+
+    def latest_without_faults(self, length: int) -> Floats:
+        """Return each channel's latest values, with those of an earlier season in place of its excursions.
+
+        Seasons are looked for in these. Otherwise two faults would make a season, and a third would be expected.
+        """
+        state, values = self._state, self._series.latest(length)
+        going_on = np.stack([state["excursionStart"], state["count"]], axis=1) * state["withheld"][:, None]
+        going_on[state["excursion"] >= SETTLING] = 0
+        spans = np.concatenate([state["faultSpans"], going_on[:, None]], axis=1) - state["count"][:, None, None] + length
+        for channel, span in zip(*(spans[..., 1] > np.maximum(spans[..., 0], 0)).nonzero(), strict=True):
+            (start, stop), season = spans[channel, span], state["season"][channel]
+            if (back := -((start - stop) // season) * season) <= start:
+                values[channel, start:stop] = values[channel, start - back : stop - back]
+        return values
 
     def glitched(self) -> Flags:
         """Mark the young channels whose first values were far from all since, as when a sensor starts up."""
@@ -181,6 +198,11 @@ class Normal:
         novel, counts = distances > 0, block.taught.sum(axis=1)
         going_on = (state["excursion"] >= 0) & (block.surprising.any(axis=1) | (counts == 0))
         inside = going_on | block.alarms.any(axis=1)
+        start = state["count"] - counts
+        for channel in np.flatnonzero(state["withheld"] & ~going_on & (state["excursion"] < SETTLING)).tolist():
+            spans = state["faultSpans"][channel]
+            spans[:] = [*spans[1:], (state["excursionStart"][channel], start[channel])]
+        state["excursionStart"] = np.where(going_on, state["excursionStart"], start)
         # The long windows stay novel for some time after a short fault, so their steps count for less.
         steps = (3 * novel[:, _SHORT_WINDOWS].any(axis=1).sum(axis=1) + counts) / 4
         lasted = np.maximum(state["excursion"], 0) + steps + SETTLING * on_time
@@ -202,7 +224,8 @@ class Normal:
         low, high = (bound[:, 0] for bound in self.known.bounds)
         middle, upward = state["usual"].mean(axis=1), values.max(axis=1) - high > low - values.min(axis=1)
         peaky = np.where(upward, high - middle > LOPSIDED * (middle - low), middle - low > LOPSIDED * (high - middle))
-        reach = (distances / self.known.ranges)[:, : SEASONAL.start].max(axis=(1, 2))
+        reach = (distances / self.known.ranges).max(axis=2)
+        reach = np.maximum(reach[:, : SEASONAL.start].max(axis=1), reach[:, SEASONAL].mean(axis=1) / 2)
         return (reach > np.where(peaky, CLEAR_OF_PEAKS, CLEAR)) & (state["age"] >= YOUNG)
 
 

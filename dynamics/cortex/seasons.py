@@ -4,6 +4,8 @@ import numpy as np
 
 from .arrays import Floats, Ints
 
+_OUTLYING = 10
+"""Values are compressed from about this many times their usual distance from the median."""
 _NEARLY = 1.15, 0.01
 """The shortest period wins if its mismatch is within this factor, plus this much, of the best."""
 
@@ -15,10 +17,11 @@ def find_seasons(values: Floats, longest: int) -> tuple[Ints, Floats]:
     [5]
     """
     length = values.shape[1]
-    # One extreme value on each side is clipped, since a lone spike would outweigh everything else.
-    ranked = np.sort(values)
-    low, high = ranked[:, 1:2], ranked[:, -2:-1]
-    values = (np.clip(values, low, high) - low) / np.maximum(high - low, 1e-300)
+    # Outliers are compressed, since a few spikes would outweigh everything else.
+    values = values - np.median(values, axis=1, keepdims=True)
+    spread = np.abs(values).mean(axis=1, keepdims=True)
+    spread = np.minimum(np.abs(values), spread).mean(axis=1, keepdims=True)
+    values = np.arcsinh(values / np.maximum(_OUTLYING * spread, 1e-140))
     ramp = np.arange(length) - (length - 1) / 2
     values -= values.mean(axis=1, keepdims=True) + ramp * (values @ ramp)[:, None] / (ramp @ ramp)
 

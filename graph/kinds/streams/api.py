@@ -33,6 +33,9 @@ _FORECAST_VALUES = 100_000
 class StreamApi(MemoryHandle):
     """Feeding streams, and reading what they have learned."""
 
+    _last_key: str | None = None
+    """The memory's key at the latest `observe`, which saves the next a query. The write shows if it has changed."""
+
     def observe(
         self, stream: str, steps: Iterable[Mapping[str, Value] | StepInput], learn: bool = True, id: str | None = None
     ) -> list[Observation]:
@@ -44,13 +47,15 @@ class StreamApi(MemoryHandle):
         batch_id, batch = check_optional("id", id), writing.Steps(steps, learn)
         if not batch.count:
             return []
-        gateway, head = self._gateway, self._gateway.head()
+        gateway = self._gateway
+        key = self._last_key or getattr(gateway.head(), "key", None)
         with ExitStack() as stack:
             # The view is held from before the commit, so no other thread takes it past these steps.
-            view = stack.enter_context(self._view(head.key if head else self.name, stream))
-            if head and view.stale:
+            view = stack.enter_context(self._view(key or self.name, stream))
+            if key and view.stale:
                 gateway.read(view.follow)
             written = gateway.write(lambda pending: writing.feed_steps(pending, stream, batch, batch_id), batch.share)
+            self._last_key = written.key
             if written.key != view.key:
                 view = stack.enter_context(self._view(written.key, stream))
             entries = self._entries(view, written)
