@@ -64,6 +64,11 @@ class Anomalies:
         # The longer a channel has been watched, the more it means that it does something new.
         level, seasonal = np.sqrt(np.minimum([state["age"], state["seasonAge"]], LIFETIME) / 1000)
         seasonal *= (state["seasonAge"] >= LONGEST_WINDOW) * SEASONAL_WEIGHT
+        if state["faultSpans"].any():
+            # One fault shifts the median of three seasons by about the noise, and two make it useless.
+            faults = self.normal.faulty_seasons(block)
+            self._slack[:, SEASONAL] += (self._series.noise() * (faults > 0))[:, None, None]
+            seasonal *= faults < 2
         self._weights = level[:, None] / SEASONAL.start, seasonal[:, None] / len(WINDOWS[SEASONAL])
         self._stuck_at = np.where(symbolic, -1, self.normal.stuck_at)[:, None]
         self._half = HALF_ANOMALY * (1 + PER_CHANNEL * math.log(max(len(symbolic), 1)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .channels import Channels
-from .series import RECENT_LAGS, SEASONS, Readings, Series, lags_of
+from .series import RECENT_LAGS, SEASONS, Readings, Series, lags_of, with_medians
 
 BACKTEST = 256
 """The rules are compared on this many of the latest values."""
@@ -30,14 +30,15 @@ class Forecast(NamedTuple):
 
 
 def _rules(horizon: int) -> Floats:
-    """Return each rule as a row of weights for the values at `lags_of`. The earlier rule wins a tie."""
-    recent, then, ahead = np.split(np.eye(RECENT_LAGS + 2 * SEASONS), [RECENT_LAGS, RECENT_LAGS + SEASONS])
-    last, usual = recent[0], ahead.mean(axis=0)
-    drift, usual_drift = last - then[0], last - then.mean(axis=0)
+    """Return each rule as a row of weights for the values of `with_medians`. The earlier rule wins a tie."""
+    terms = np.eye(RECENT_LAGS + 2 * SEASONS + 2)
+    recent, then, ahead = terms[:RECENT_LAGS], terms[RECENT_LAGS], terms[RECENT_LAGS + SEASONS]
+    last, usual = recent[0], terms[-1]
+    drift, usual_drift = last - then, last - terms[-2]
     smoothed = [weights @ recent / weights.sum() for weights in np.c_[[0.3, 0.6, 0.9]] ** np.arange(RECENT_LAGS)]
     trends = [last + horizon * slope for slope in (last - recent[1], (last - recent[1]) / 2, (last - recent[4]) / 4)]
-    seasonal = [ahead[0] + drift, usual, usual + usual_drift, usual + usual_drift / 2, (usual + smoothed[1]) / 2]
-    return np.array([last, ahead[0], *smoothed, *trends, *seasonal])
+    seasonal = [ahead + drift, usual, usual + usual_drift, usual + usual_drift / 2, (usual + smoothed[1]) / 2]
+    return np.array([last, ahead, *smoothed, *trends, *seasonal])
 
 
 _NEXT_STEP = _rules(1)
@@ -69,8 +70,7 @@ class Forecaster:
         # Spikes are rare, and are what smoothing rules get most wrong. So earlier backtests count too.
         earlier, latest = state["ruleErrors"] * MEMORY, errors.sum(axis=2)
         changed = np.abs(state["season"] - state["ruleSeason"]) > state["season"] // 20
-        assumed = earlier[:, :1] * (latest / np.maximum(latest[:, :1], 1e-140)).clip(0, 2)
-        earlier[np.ix_(changed, _IS_SEASONAL)] = assumed[np.ix_(changed, _IS_SEASONAL)]
+        earlier = np.where(changed[:, None] & _IS_SEASONAL, earlier[:, :1], earlier)
         state["ruleErrors"], state["ruleSeason"] = earlier + latest, state["season"].copy()
         state["rule"], state["margin"] = _best(state["ruleErrors"], errors, sizes)
 
@@ -89,7 +89,7 @@ class Forecaster:
                 # Too short a history for this horizon: the error is taken to grow like that of a random walk.
                 margin = np.where(tested < 0, margin * 2**0.5, tested)
             places = np.maximum(history.shape[1] - 1 - lags_of(seasons, ahead), 0)
-            terms = np.take_along_axis(history, places, axis=1) * _rules(ahead)[rules]
+            terms = with_medians(np.take_along_axis(history, places, axis=1)) * _rules(ahead)[rules]
             values[:, ahead - 1], margins[:, ahead - 1] = terms.cumsum(axis=1)[:, -1], margin
         return values, margins
 
@@ -106,7 +106,7 @@ class Forecaster:
         tested = targets - np.minimum(lags[:, RECENT_LAGS + SEASONS], counts * 3 // 4) >= oldest
         tested &= targets - horizon >= oldest
         rules = _NEXT_STEP if horizon == 1 else _rules(horizon)
-        return np.abs(rules @ lagged - actual[:, None]) * tested[:, None], tested.sum(axis=1)
+        return np.abs(rules @ with_medians(lagged) - actual[:, None]) * tested[:, None], tested.sum(axis=1)
 
 
 def _best(totals: Floats, errors: Floats, sizes: Ints) -> tuple[Ints, Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 from .arrays import Flags, Floats, Ints
 from .channels import LARGEST, Channels
 from .known_means import KnownMeans
-from .series import LONGEST_WINDOW, SEASONAL, WINDOWS, Series, means_of
+from .series import LONGEST_WINDOW, SEASONAL, SEASONS, WINDOWS, Series, means_of
 from .timetables import Timetables
 
 YOUNG = 256
@@ -104,6 +104,14 @@ class Normal:
             if (back := -((start - stop) // season) * season) <= start:
                 values[channel, start:stop] = values[channel, start - back : stop - back]
         return values
+
+    def faulty_seasons(self, block: int) -> Ints:
+        """Count for each channel the earlier seasons that had a fault at the phase of the coming block."""
+        state = self._state
+        starts = (state["count"][:, None] - state["season"][:, None] * np.arange(1, SEASONS + 1))[..., None]
+        spans = state["faultSpans"][:, None]
+        faulty = ((starts - WINDOWS[-1] < spans[..., 1]) & (starts + block > spans[..., 0]) & (spans[..., 1] > 0)).any(axis=2)
+        return faulty.sum(axis=1)
 
     def glitched(self) -> Flags:
         """Mark the young channels whose first values were far from all since, as when a sensor starts up."""
@@ -199,7 +207,7 @@ class Normal:
         going_on = (state["excursion"] >= 0) & (block.surprising.any(axis=1) | (counts == 0))
         inside = going_on | block.alarms.any(axis=1)
         start = state["count"] - counts
-        for channel in np.flatnonzero(state["withheld"] & ~going_on & (state["excursion"] < SETTLING)).tolist():
+        for channel in np.flatnonzero(state["withheld"] & ~going_on).tolist():
             spans = state["faultSpans"][channel]
             spans[:] = [*spans[1:], (state["excursionStart"][channel], start[channel])]
         state["excursionStart"] = np.where(going_on, state["excursionStart"], start)

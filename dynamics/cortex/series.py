@@ -18,7 +18,6 @@ _SOURCES = np.repeat([0, 1, 2], [8, 2, 4])
 
 RECENT_LAGS, SEASONS = 8, 3
 """`lags_of` gives this many latest values, and two values from each of this many seasons."""
-_SAME_PHASE = slice(RECENT_LAGS, RECENT_LAGS + SEASONS)
 
 _LONGEST_HISTORY = 8_192
 _HISTORY_VALUES = 2**20
@@ -33,7 +32,7 @@ class Readings(NamedTuple):
     counts: Ints
     """How many values the channel has had, this step's included."""
     lagged: Floats
-    """The values at the lags of `lags_of`, on the middle axis. The first is the channel's latest value."""
+    """The values of `with_medians`, on the middle axis. The first is the channel's latest value."""
     changes: Floats
     """The absolute difference between the latest two values."""
     means: Floats
@@ -48,6 +47,13 @@ def lags_of(seasons: Ints, horizon: int = 1) -> Ints:
     back = (np.arange(SEASONS) - (-horizon // seasons[:, None])) * seasons[:, None]
     recent = np.broadcast_to(np.arange(RECENT_LAGS), (len(seasons), RECENT_LAGS))
     return np.concatenate([recent, back, back - horizon], axis=1)
+
+
+def with_medians(lagged: Floats) -> Floats:
+    """Add two entries to the middle axis of values at `lags_of`: the median of the seasons at each phase."""
+    first, second, third = (lagged[:, RECENT_LAGS + season :: SEASONS] for season in range(SEASONS))
+    medians = np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), third))
+    return np.concatenate([lagged, medians], axis=1)
 
 
 class Series:
@@ -107,15 +113,13 @@ class Series:
         newest = counts - 1
         state["history"].put((self._rows + (newest & last))[present], values[present])
         places = np.maximum(newest[:, None] - self._lags, 0) & last
-        lagged = state["history"].take(places + self._rows[..., None])
+        lagged = with_medians(state["history"].take(places + self._rows[..., None]))
         if self._young:
             state["centre"] = np.where(state["count"] == 0, state["history"][:, 0], state["centre"])
         value, centre = lagged[:, 0], state["centre"][:, None]
-        first, second, third = lagged[:, _SAME_PHASE].transpose(1, 0, 2)
-        usual = np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), third))
         terms = np.empty((len(values), 3, values.shape[1] + 1))
         changes = np.abs(value - lagged[:, 1])
-        terms[:, 0, 1:], terms[:, 1, 1:], terms[:, 2, 1:] = value - centre, changes, value - usual
+        terms[:, 0, 1:], terms[:, 1, 1:], terms[:, 2, 1:] = value - centre, changes, value - lagged[:, -2]
 
         # The running sums continue from the stored one, so they are added in one order however steps are batched.
         ends = self._sum_rows + counts[:, None]
