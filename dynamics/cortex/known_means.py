@@ -47,19 +47,32 @@ class KnownMeans:
 
     def learn(self, means: Floats, ages: Ints) -> None:
         """Remember the means that are not NaN, and forget what has run out at the channels' ages."""
-        state, ages = self._state, ages[:, None, None]
-        values = np.concatenate([np.where(state["knownUntil"] > ages, state["known"], np.nan), means], axis=2)
-        low, high = np.fmin.reduce(values, axis=2, keepdims=True), np.fmax.reduce(values, axis=2, keepdims=True)
-        # NaN goes to one more column, which is then left out.
-        columns = np.fmin((values - low) * ((COLUMNS - 1) / np.fmax(high - low, 1e-140)) + 0.5, COLUMNS)
-        shape = (*low.shape[:2], COLUMNS + 1)
-        places = columns.astype(np.int64) + np.arange(0, low.size * (COLUMNS + 1), COLUMNS + 1).reshape(low.shape)
-        known, until = np.full(shape, np.nan), np.zeros(shape, np.int64)
-        known.put(places, values)
-        until.put(places[..., COLUMNS:], np.broadcast_to(ages + LIFETIME, means.shape))
-        np.maximum.at(until.ravel(), places[..., :COLUMNS].ravel(), state["knownUntil"].ravel())
-        known[..., :1], known[..., -2:-1] = low, high
-        state["known"][:], state["knownUntil"][:] = known[..., :-1], until[..., :-1]
+        known, until = (self._state[name].reshape(-1, COLUMNS) for name in ("known", "knownUntil"))
+        means, ages = means.reshape(len(known), -1), ages.repeat(len(WINDOWS))[:, None]
+        if ages.max() >= LIFETIME:
+            known[until <= ages] = np.nan
+        low, high = np.fmin.reduce(means, axis=1), np.fmax.reduce(means, axis=1)
+        # Where a range changes, the known values move to the columns of the new one.
+        moved = np.flatnonzero((low < known[:, 0]) | (high > known[:, -1]) | np.isnan(known[:, 0] + known[:, -1]))
+        values, lasting = known[moved], until[moved]
+        new = np.fmin(low[moved], np.fmin.reduce(values, axis=1)), np.fmax(high[moved], np.fmax.reduce(values, axis=1))
+        low, high = known[:, 0].copy(), known[:, -1].copy()
+        known[moved], until[moved], (low[moved], high[moved]) = np.nan, 0, new
+        scale, rows = (COLUMNS - 1) / np.fmax(high - low, 1e-140), np.arange(0, known.size, COLUMNS)
+
+        def places(values: Floats, lanes: Ints | slice) -> Ints:
+            columns = (values - low[lanes, None]) * scale[lanes, None] + (rows[lanes, None] + 0.5)
+            return columns[values == values].astype(np.int64)
+
+        kept, visited = places(values, moved), places(means, slice(None))
+        known.put(kept, values[values == values])
+        np.maximum.at(until.ravel(), kept, lasting[values == values])
+        known.put(visited, means[means == means])
+        used = np.zeros(known.shape, np.bool_)
+        used.put(visited, True)
+        np.maximum(until, used * (ages + LIFETIME), out=until)
+        known[:, 0], known[:, -1] = low, high
+        until[:, -1] = np.where(low == high, until[:, 0], until[:, -1])
 
     def accept(self, low: Floats, high: Floats, ages: Ints, lasting: bool) -> None:
         """Make every value between two bounds known, where they are not NaN."""
@@ -69,4 +82,4 @@ class KnownMeans:
             self._state["knownUntil"][(known >= low[..., None]) & (known <= high[..., None])] = _FOREVER
 
     def forget(self, channels: Flags, windows: slice) -> None:
-        self._state["known"][channels, windows] = np.nan
+        self._state["known"][channels, windows], self._state["knownUntil"][channels, windows] = np.nan, 0

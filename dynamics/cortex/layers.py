@@ -49,6 +49,8 @@ class Layers:
         self.regions = [*self.states.regions, *self.hierarchy.layers]
         self.steps = self.learned_steps = 0
         self._slept = self._counting = False
+        self._region_bytes = 0
+        """0 when the regions may have changed since they were measured."""
         self._most_links, self._links_per_step = MOST_LINKS, 1
         self._waiting: list[tuple[Floats, list[int]]] = []
         self._waiting_steps, self._waiting_learn = 0, True
@@ -56,7 +58,8 @@ class Layers:
     @property
     def nbytes(self) -> int:
         waiting = 8 * self._waiting_steps * (len(self._channels) + 1) + 250 * len(self._waiting)
-        return waiting + sum(region.nbytes for region in self.regions)
+        self._region_bytes = self._region_bytes or sum(region.nbytes for region in self.regions)
+        return waiting + self._region_bytes
 
     @property
     def classifies(self) -> bool:
@@ -65,6 +68,7 @@ class Layers:
 
     def wire(self) -> None:
         """Connect new channels and labels. Call `catch_up` before adding them."""
+        self._region_bytes = 0
         self.hierarchy.wire()
         self.states.wire()
         channels, labels = len(self._channels), len(self._channels.labels)
@@ -105,7 +109,7 @@ class Layers:
         clocks, layers = self._channels.state["clock"], self.hierarchy.layers
         for region in self.regions:
             region.sleep(clocks, self._most_links // (len(layers) if region in layers else 1))
-        self._slept = True
+        self._slept, self._region_bytes = True, 0
 
     def forget_symbols(self) -> None:
         """After a sleep, forget the symbols that no cell stands for. All outputs must have been decoded."""
@@ -139,7 +143,7 @@ class Layers:
         links = self._links_per_step
         # The size of the tables is looked at before they can have gained MOST_LINKS.
         interval = min(SLEEP_INTERVAL, 1 << max((MOST_LINKS // links).bit_length() - 1, 0))
-        start = 0
+        start = self._region_bytes = 0
         while start < len(values):
             stop = min(start + min(max(_CHUNK // links, 1), interval - self.steps % interval), len(values))
             yield self._respond(values[start:stop], taught[start:stop], learn)

@@ -98,7 +98,9 @@ class Normal:
         state, values = self._state, self._series.latest(length)
         going_on = np.stack([state["excursionStart"], state["count"]], axis=1) * state["withheld"][:, None]
         going_on[state["excursion"] >= SETTLING] = 0
-        spans = np.concatenate([state["faultSpans"], going_on[:, None]], axis=1) - state["count"][:, None, None] + length
+        spans = (
+            np.concatenate([state["faultSpans"], going_on[:, None]], axis=1) - state["count"][:, None, None] + length
+        )
         for channel, span in zip(*(spans[..., 1] > np.maximum(spans[..., 0], 0)).nonzero(), strict=True):
             (start, stop), season = spans[channel, span], state["season"][channel]
             if (back := -((start - stop) // season) * season) <= start:
@@ -110,7 +112,9 @@ class Normal:
         state = self._state
         starts = (state["count"][:, None] - state["season"][:, None] * np.arange(1, SEASONS + 1))[..., None]
         spans = state["faultSpans"][:, None]
-        faulty = ((starts - WINDOWS[-1] < spans[..., 1]) & (starts + block > spans[..., 0]) & (spans[..., 1] > 0)).any(axis=2)
+        faulty = ((starts - WINDOWS[-1] < spans[..., 1]) & (starts + block > spans[..., 0]) & (spans[..., 1] > 0)).any(
+            axis=2
+        )
         return faulty.sum(axis=1)
 
     def glitched(self) -> Flags:

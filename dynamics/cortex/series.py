@@ -111,7 +111,8 @@ class Series:
         present = values == values
         counts = present.cumsum(axis=1) + state["count"][:, None]
         newest = counts - 1
-        state["history"].put((self._rows + (newest & last))[present], values[present])
+        slots, whole = self._rows + (newest & last), np.count_nonzero(present) == present.size
+        state["history"].put(*((slots, values) if whole else (slots[present], values[present])))
         places = np.maximum(newest[:, None] - self._lags, 0) & last
         lagged = with_medians(state["history"].take(places + self._rows[..., None]))
         if self._young:
@@ -124,7 +125,7 @@ class Series:
         # The running sums continue from the stored one, so they are added in one order however steps are batched.
         ends = self._sum_rows + counts[:, None]
         terms[..., :1] = state["sums"].take(self._sum_rows + state["count"][:, None, None])
-        if present.all():
+        if whole:
             state["terms"].put(ends, terms[..., 1:])
         else:
             arrived = np.broadcast_to(present[:, None], ends.shape)

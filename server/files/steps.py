@@ -1,7 +1,8 @@
 """Turning a table's rows into the steps of a stream."""
 
-from collections.abc import Mapping
-from datetime import UTC, datetime, tzinfo
+import math
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Any
 
 from ...graph import BadInputError, StepInput
@@ -23,6 +24,8 @@ class Steps:
         for row in rows.values():
             first |= {name: value for name, value in row.items() if first.get(name) is None}
         self._zone = zone
+        self._twice: datetime | None = None
+        self._put_back = False
         self._label = label and demand_name("--label", label, first)
         named = [name for name in first if fold(name) in _TIME_NAMES]
         dated = [name for name, value in first.items() if isinstance(value, str) and read_date(value)]
@@ -37,13 +40,21 @@ class Steps:
         if first.keys() <= self._no_channels:
             raise BadInputError("It has no column to watch, beside its time and label.")
 
-    def of(self, rows: Rows) -> list[StepInput]:
-        """Return the rows' steps. One with no values is a gap in the stream, unless it lacks its time too."""
-        return [
-            self._step(line, row)
-            for line, row in rows.items()
-            if not self._time or any(value is not None for value in row.values())
-        ]
+    def of(self, rows: Rows, on_bad: Note | None = None) -> list[StepInput]:
+        """Return the rows' steps. A row with no values is a step too, unless it lacks its time as well.
+
+        With `on_bad`, a row whose time cannot be read is reported there and left out.
+        """
+        steps = []
+        for line, row in rows.items():
+            try:
+                if not self._time or any(value is not None for value in row.values()):
+                    steps.append(self._step(line, row))
+            except BadInputError as error:
+                if on_bad is None:
+                    raise
+                on_bad(str(error))
+        return steps
 
     def _step(self, line: int, row: Mapping[str, Any]) -> StepInput:
         label = row.get(self._label) if self._label else None
@@ -60,7 +71,24 @@ class Steps:
             advice = "write it like 2026-03-01T09:30:00Z, or leave the column out with --ignore"
             raise BadInputError(f"line {line}: {text[:60]!r} in column {self._time!r} is not a time; {advice}.")
         moment = datetime.fromisoformat(readings.first)
-        return moment if moment.tzinfo else moment.replace(tzinfo=self._zone)
+        if moment.tzinfo:
+            return moment
+        first, second = (moment.replace(tzinfo=self._zone, fold=time) for time in (0, 1))
+        if first.timestamp() < second.timestamp():
+            # Clocks were put back, so this hour is on the clock twice. It is the second once the times have gone back.
+            self._put_back |= self._twice is not None and timedelta(0) < self._twice - moment < timedelta(hours=2)
+            self._twice = moment
+        else:
+            self._put_back, self._twice = False, None
+        chosen = second if self._put_back else first
+        return chosen.astimezone(timezone(chosen.utcoffset() or timedelta(0)))
+
+
+def in_order_of_time(steps: Sequence[StepInput]) -> list[StepInput]:
+    """Sort steps by time. One without a time stays after the step before it."""
+    key = -math.inf
+    keys = [key := key if step.time is None else step.time.timestamp() for step in steps]
+    return [steps[place] for place in sorted(range(len(steps)), key=keys.__getitem__)]
 
 
 def _is_count(value: Any) -> bool:

@@ -58,12 +58,12 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
     for stream in (row for row in streams if row.stream not in damaged):
         checkpoint = checkpoints.get(stream.stream) or CheckpointRow(stream.name, stream.stream)
         try:
-            yield from _check_stream(tx, key, stream, checkpoint)
+            yield from check_stream(tx, key, stream, checkpoint)
         except (TransientError, ValueError, TypeError, LookupError):
             yield f"Stream: the feeds or the history of {stream.name!r} are missing or cannot be read."
 
 
-def _check_stream(tx: Transaction, key: str, stream: StreamRow, checkpoint: CheckpointRow) -> Iterator[str]:
+def check_stream(tx: Transaction, key: str, stream: StreamRow, checkpoint: CheckpointRow) -> Iterator[str]:
     """Yield each way in which one stream's checkpoint, feeds and history do not fit its `Stream` node."""
     replay = Replay.load(tx, key, checkpoint)
     replay.catch_up(tx, key, stream.position)

@@ -22,8 +22,9 @@ from . import writing
 from .checkpoints import digest, read_graph
 from .history import observation, unpack
 from .kind import STREAMS
-from .recount import _check_stream as check_stream
+from .recount import check_stream
 from .settings import read_settings
+from .sizes import most_steps
 from .tables import (
     ALARMS,
     CHECKPOINT,
@@ -115,7 +116,7 @@ def _learn_again(batch: Batch, pending: PendingCommit, checkpoint: CheckpointRow
 
     writing.delete(pending, name)
     writing.configure(pending, name, asdict(read_settings(stream.settings)) if stream else {})
-    size = max(_VALUES_PER_WRITE // channels, 1)
+    size = max(min(_VALUES_PER_WRITE // channels, most_steps(stream) if stream else limits.CALL_ITEMS), 1)
     for learn, run in groupby(steps, itemgetter(0)):
         while part := [step for _, step in islice(run, size)]:
             writing.feed_steps(pending, name, writing.Steps(part, learn), None)
