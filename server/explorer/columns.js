@@ -1,6 +1,6 @@
 // Fetching as much of the graph around a recall as makes a readable picture: columns of neurons, and their synapses.
 
-import { graphql } from "./api.js";
+import { isNarrow } from "./dom.js";
 
 const SUBGRAPH = `query ($memory: String!, $layer: Layer!, $around: [String!], $depth: Int!, $limit: Int!) {
   subgraph(memory: $memory, layer: $layer, around: $around, depth: $depth, limit: $limit) {
@@ -10,7 +10,7 @@ const SUBGRAPH = `query ($memory: String!, $layer: Layer!, $around: [String!], $
     edges { source target weight properties }
   }
 }`;
-const MOST_WORDS = 36;
+const MOST_WORDS = { wide: 36, narrow: 22 };
 const MOST_CELLS = 4;
 const LONGEST_NAME = 256;
 const SYNAPSES_PER_NEURON = 3;
@@ -24,14 +24,15 @@ export const roleOf = (pulse) => (pulse ? (pulse.cued ? "cued" : "recalled") : "
 /** Return `columns` of a word and its neurons, and the `synapses` by which one neuron directly follows another. */
 export async function loadColumns(memory, network, pulses) {
   const load = async (layer, around, depth, limit) =>
-    (await graphql(SUBGRAPH, { memory, layer, depth, limit, around: around?.filter(nameable) })).subgraph;
+    (await memory.query(SUBGRAPH, { layer, depth, limit, around: around?.filter(nameable) })).subgraph;
 
-  let words = await load("WORDS", null, 0, MOST_WORDS);
+  const most = MOST_WORDS[isNarrow() ? "narrow" : "wide"];
+  let words = await load("WORDS", null, 0, most);
   const partial = words.truncated;
-  if (partial && pulses.length) words = await load("WORDS", pulses.map((pulse) => pulse.word), 1, MOST_WORDS);
+  if (partial && pulses.length) words = await load("WORDS", pulses.map((pulse) => pulse.word), 2, most);
   const names = words.nodes.map((node) => node.name);
   const cellular = network === "MINICOLUMNS";
-  const graph = cellular ? await load(network, names, 0, MOST_WORDS * (MOST_CELLS + 1)) : words;
+  const graph = cellular ? await load(network, names, 0, most * (MOST_CELLS + 1)) : words;
 
   const stored = graph.nodes
     .filter((node) => node.label === (cellular ? "Cell" : "Word"))
@@ -42,7 +43,20 @@ export async function loadColumns(memory, network, pulses) {
     const cells = [...new Set(neurons.map((neuron) => neuron.cell))].slice(0, MOST_CELLS).sort((a, b) => a - b);
     return { word, neurons: cells.map((cell) => neuronOf({ word, cell })) };
   });
-  return { columns, synapses: synapsesOf(graph, stored, columns, fired, partial), partial, pending: graph.pending };
+  const all = { columns, synapses: synapsesOf(graph, stored, columns, fired, partial) };
+  return { ...(partial && pulses.length ? joinedTo(pulses, all) : all), partial, pending: graph.pending };
+}
+
+/** Leave out the words that no drawn synapse joins to the fired ones, since they would only float about. */
+function joinedTo(pulses, { columns, synapses }) {
+  const wordOf = new Map(columns.flatMap(({ word, neurons }) => neurons.map((neuron) => [neuron, word])));
+  const pairs = synapses.map(({ source, target }) => [wordOf.get(source), wordOf.get(target)]);
+  const joined = new Set(pulses.map((pulse) => pulse.word));
+  for (const word of joined) pairs.filter((pair) => pair.includes(word)).flat().forEach(joined.add, joined);
+  return {
+    columns: columns.filter(({ word }) => joined.has(word)),
+    synapses: synapses.filter(({ source }) => joined.has(wordOf.get(source))),
+  };
 }
 
 const nameable = (word) => word.length <= LONGEST_NAME;

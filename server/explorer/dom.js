@@ -1,23 +1,62 @@
 // Building elements. Strings only ever become text nodes or attribute values, never markup.
 
-export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+export const html = (tag, attributes, ...children) => build(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** An attribute named like `--share` is a CSS variable. Children that are null, false or empty are left out. */
-function fill(element, attributes, children) {
+/** An attribute named like `--share` is a CSS variable, and a function listens to the event of its name. */
+function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("--")) element.style.setProperty(name, value);
-    else element.setAttribute(name, value);
+    if (value === false || value === undefined || value === null) continue;
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else element.setAttribute(name, value === true ? "" : value);
   }
-  element.append(...children.flat(Infinity).filter(Boolean));
+  return fill(element, children);
+}
+
+/** Replace an element's children. Those that are null, false or empty are left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
-export const hint = (text) => html("p", { class: "hint" }, text);
+export const isNarrow = () => matchMedia("(width < 900px)").matches;
+
+export const hint = (...text) => html("p", { class: "hint" }, text);
+
+export const muted = (...text) => html("p", { class: "muted" }, text);
+
+export const problem = (text) => html("p", { class: "error", role: "alert" }, text);
+
+export const row = (...children) => html("div", { class: "row wrap" }, children);
 
 export const meter = (share) => html("span", { class: "meter" }, html("span", { "--share": share }));
+
+export const button = (text, click, kind = "quiet", more = {}) =>
+  html("button", { type: "button", class: kind, click, ...more }, text);
+
+export const input = (label, attributes = {}) =>
+  html("input", { "aria-label": label, autocomplete: "off", dir: "auto", ...attributes });
+
+export const labelled = (text, control) => html("label", { class: "field" }, html("span", {}, text), control);
+
+export const option = (value, text = value) => html("option", { value }, text);
+
+export const panel = (id, title, subtitle, ...children) =>
+  html("section", { id }, html("h2", {}, title, " ", html("small", {}, subtitle)), children);
+
+export const disclosure = (summary, open, ...children) =>
+  html("details", { open }, html("summary", {}, summary), children);
+
+export function form(className, action, ...children) {
+  const submit = (event) => {
+    event.preventDefault();
+    action(event.submitter);
+  };
+  return html("form", { class: className, submit }, children);
+}
 
 export const table = (headings, rows) =>
   html(
@@ -34,34 +73,9 @@ export const table = (headings, rows) =>
 /** Return a box that calls `draw(width, height)` for its content whenever it is shown at a new size. */
 export function canvas(className, draw) {
   const box = html("div", { class: `canvas ${className}` });
-  new ResizeObserver(([{ contentRect }]) => {
+  const observer = new ResizeObserver(([{ contentRect }]) => {
     if (contentRect.width) box.replaceChildren(draw(contentRect.width, contentRect.height));
-  }).observe(box);
-  return box;
-}
-
-export function onSubmit(form, action) {
-  form.addEventListener("submit", (event) => {
-    if (form.method !== "dialog") event.preventDefault();
-    action();
   });
-}
-
-/** Return a function that shows in a box what some work returns, or its error. Later work overrules earlier. */
-export function outlet(box) {
-  let latest;
-  return async (work) => {
-    const turn = (latest = {});
-    const overruled = () => turn !== latest;
-    box.setAttribute("aria-busy", true);
-    let content;
-    try {
-      content = await work(overruled);
-    } catch (error) {
-      content = html("p", { class: "error", role: "alert" }, error.message);
-    }
-    if (overruled()) return;
-    box.replaceChildren(...[content].flat().filter(Boolean));
-    box.removeAttribute("aria-busy");
-  };
+  observer.observe(box);
+  return box;
 }

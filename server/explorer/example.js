@@ -1,10 +1,10 @@
-// The built-in example: the sentences of the dissertation's Figure 4-1, and made-up fruit and pump readings.
+// The built-in example: the sentences of the dissertation's Figure 4-1, and made-up people, fruit and pump readings.
 
 import { graphql } from "./api.js";
 
 export const EXAMPLE = {
   memory: "explorer-example",
-  question: "Is the small cat clever?",
+  questions: ["Where does my sister live?", "What is my blood type?"],
   cue: "My son",
   record: { colour: "yellow", grams: 135, shape: "oval", sugar: 4 },
 };
@@ -22,6 +22,17 @@ const SENTENCES = [
   "His dog is white and sweet.",
   "My daughter has a black cat.",
   "Her cat is small and clever.",
+];
+
+const FACTS = [
+  ["2026-01-10", "My sister is Anna Novak."],
+  ["2026-01-24", "Anna Novak lives in Leeds."],
+  ["2026-02-07", "My rent is 950 euros."],
+  ["2026-03-14", "Anna Novak works at Harbour Clinic."],
+  ["2026-04-02", "Harbour Clinic is run by Omar Reed."],
+  ["2026-05-16", "Omar Reed plays the cello."],
+  ["2026-09-05", "Anna Novak lives in Glasgow."],
+  ["2026-10-01", "My rent is 1300 euros."],
 ];
 
 const FRUIT = [
@@ -48,7 +59,8 @@ function pumpStep(_, step) {
   const wave = (lag) => Math.sin((2 * Math.PI * (step - lag)) / 24);
   const pressure = 4 + wave(0) - (step >= 610 && step < 630 ? 1.8 : 0);
   const flow = 30 + 6 * wave(5) + (step >= 790 && step < 796 ? 14 : 0);
-  return { values: { pressure: Number(pressure.toFixed(2)), flow: Number(flow.toFixed(1)) } };
+  const time = new Date(Date.UTC(2026, 9, 1, 6, step)).toISOString();
+  return { time, values: { pressure: Number(pressure.toFixed(2)), flow: Number(flow.toFixed(1)) } };
 }
 
 const STORE = `mutation (
@@ -56,6 +68,7 @@ const STORE = `mutation (
 ) {
   storeSentences(memory: $memory, sentences: $sentences) { id }
   storeRecords(memory: $memory, records: $records) { id }
+  configureStream(memory: $memory, name: "pump", settings: { silence: 0 }) { name }
   observe(memory: $memory, stream: "pump", steps: $steps, id: "example") { step }
 }`;
 
@@ -63,7 +76,10 @@ const STORE = `mutation (
 export const storeExample = () =>
   graphql(STORE, {
     memory: EXAMPLE.memory,
-    sentences: SENTENCES.map((text, at) => ({ id: `example-${at}`, text })),
+    sentences: [
+      ...SENTENCES.map((text) => ({ text, source: "pets" })),
+      ...FACTS.map(([date, text]) => ({ text, time: `${date}T12:00:00Z` })),
+    ].map((sentence, at) => ({ id: `example-${at}`, ...sentence })),
     records: FRUIT.map(([fruit, colour, shape, grams, sugar], at) => ({
       id: `example-${at}`,
       values: { fruit, colour, shape, grams, sugar },

@@ -2,6 +2,7 @@
 
 const STARTS = 12;
 const ROUNDS = 120;
+const SEARCH_STEP = 5;
 
 /** Return an {x, y} for each of `boxes`, inside the page and clear of the others. The same input gives the same. */
 export function layOut(boxes, edges, width, height) {
@@ -18,6 +19,7 @@ export function layOut(boxes, edges, width, height) {
     });
   }
   separate(points, boxes, width, height);
+  moveToFreeSpots(points, boxes, width, height);
   return points;
 }
 
@@ -97,5 +99,26 @@ function separate(points, boxes, width, height) {
       point.x = within(point.x, boxes[at].width, width);
       point.y = within(point.y, boxes[at].height, height);
     });
+  }
+}
+
+/** Pushing can jam on a narrow page. Move each box that still covers a larger one to the nearest free spot. */
+function moveToFreeSpots(points, boxes, width, height) {
+  const area = (at) => boxes[at].width * boxes[at].height;
+  const placed = [];
+  for (const at of [...boxes.keys()].sort((a, b) => area(b) - area(a))) {
+    const box = boxes[at];
+    const apart = (spot, other, axis, side) =>
+      Math.abs(spot[axis] - points[other][axis]) > (box[side] + boxes[other][side]) / 2 - 1;
+    const isFree = (spot) => placed.every((to) => apart(spot, to, "x", "width") || apart(spot, to, "y", "height"));
+    if (!isFree(points[at])) {
+      const spots = [];
+      for (let x = box.width / 2; x <= width - box.width / 2; x += SEARCH_STEP) {
+        for (let y = box.height / 2; y <= height - box.height / 2; y += SEARCH_STEP) spots.push({ x, y });
+      }
+      const distance = (spot) => Math.hypot(spot.x - points[at].x, spot.y - points[at].y);
+      points[at] = spots.filter(isFree).sort((a, b) => distance(a) - distance(b))[0] ?? points[at];
+    }
+    placed.push(at);
   }
 }

@@ -1,94 +1,137 @@
-// The page: which memory is open, which view shows, and the API key.
+// The page. Its address says which memory and view are open, and everything on screen follows from the address.
 
-import { graphql, useKey } from "./api.js";
-import { openAsk } from "./ask.js";
-import { openClassify } from "./classify.js";
-import { html, onSubmit, outlet } from "./dom.js";
-import { EXAMPLE, storeExample } from "./example.js";
-import { count } from "./format.js";
-import { openRecall, redrawRecall } from "./recall.js";
-import { openStore } from "./store.js";
-import { openStream } from "./stream.js";
+import { showAccess, signIn } from "./access.js";
+import { currentKey, graphql, onSlow, stopWaiting, useKey } from "./api.js";
+import { closeDialogs } from "./dialog.js";
+import { button, fill, hint, option } from "./dom.js";
+import { count, visible } from "./format.js";
+import { loadExample, newMemory } from "./memories.js";
+import { newDraft } from "./store.js";
+import { openWorkspace } from "./workspace.js";
 
 const MEMORIES = "{ memories(first: 500) { items { name } } }";
 const COUNTS = "query ($memory: String!) { memory(name: $memory) { sentenceCount recordCount } }";
+const POLL_MS = 2000;
 
 const byId = (id) => document.getElementById(id);
-const notify = outlet(byId("notice"));
-const showCounts = outlet(byId("counts"));
+const main = document.querySelector("main");
+const links = [...document.querySelectorAll("nav a")];
+let workspace = null;
+let names = [];
+let locked = false;
+let draft, latestPoll, lastCounts, listed;
 
-/** Open the named memory, or else the one in the address, the default one or the first. */
-function open(wanted = new URLSearchParams(location.search).get("memory")) {
-  notify(async (overruled) => {
-    const names = (await listMemories()).map((each) => each.name);
-    if (overruled()) return null;
-    const memory = wanted || (names.includes("default") ? "default" : (names[0] ?? "default"));
-    const listed = [...new Set([...names, memory])];
-    byId("memory").replaceChildren(...listed.map((name) => html("option", { value: name }, name)));
-    byId("memory").value = memory;
-    if (wanted) history.replaceState(null, "", `?${new URLSearchParams({ memory })}${location.hash}`);
-    openPanels(memory);
-    return !names.includes(memory) && html("p", {}, "Store a few sentences to begin, or load the example.");
-  });
+/** Open a memory. With none, the next poll picks one. */
+function go(name, { hash = `#${viewInAddress()[0]}`, replace = false } = {}) {
+  const search = name ? `?${new URLSearchParams({ memory: name })}` : "";
+  history[replace ? "replaceState" : "pushState"](null, "", location.pathname + search + hash);
+  workspace = null;
+  followAddress();
 }
 
-async function listMemories() {
+function viewInAddress() {
+  const [view, ...rest] = location.hash.slice(1).split("?");
+  const known = links.some((link) => link.hash === `#${view}`);
+  return [known ? view : "ask", new URLSearchParams(rest.join("?"))];
+}
+
+/** This waits for no reply, so the picker, the panels and the address agree even while the server is down. */
+function followAddress() {
+  const name = locked ? null : new URLSearchParams(location.search).get("memory");
+  const [view, parameters] = viewInAddress();
+  for (const link of links) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+  if (!workspace || workspace.name !== name) {
+    workspace = name ? openWorkspace(name, { changed: () => poll(true), go, draft }) : null;
+    lastCounts = undefined;
+    byId("welcome").hidden = true;
+    fill(byId("counts"));
+    if (!locked) poll();
+  }
+  const unlock = button("Enter a key", () => signIn(changeKey), "");
+  fill(main, workspace?.show(view, parameters), locked && hint("This server needs an API key. ", unlock));
+  document.title = name ? `${name} · pulsemem` : "pulsemem explorer";
+  byId("memories").hidden = locked;
+  showPicker();
+}
+
+function showPicker() {
+  const all = [...new Set([...names, ...(workspace ? [workspace.name] : [])])];
+  if (listed !== (listed = JSON.stringify(all))) fill(byId("memory"), all.map((name) => option(name, visible(name))));
+  byId("memory").value = workspace?.name ?? "";
+}
+
+/** Fetch the header's facts. Refresh the view if the memory was written to, or if the server is back. */
+async function poll(written = false) {
+  const [turn, polled] = [(latestPoll = {}), workspace];
+  if (written) polled?.refresh();
   try {
-    return (await graphql(MEMORIES)).memories.items;
+    const asked = [graphql(MEMORIES), polled?.query(COUNTS)];
+    const [list, found] = await Promise.allSettled(asked);
+    if (turn !== latestPoll) return;
+    if (list.reason) throw list.reason;
+    names = list.value.memories.items.map((each) => each.name);
+    if (!polled) {
+      const name = names.includes("default") ? "default" : (names[0] ?? "default");
+      return go(name, { hash: location.hash, replace: true });
+    }
+    showPicker();
+    if (found.reason) throw found.reason;
+    const { memory } = found.value;
+    const trimmed = polled.name.trim();
+    if (!memory && trimmed !== polled.name) return go(trimmed, { hash: location.hash, replace: true });
+    const counts = memory ? `${count(memory.sentenceCount, "sentence")} · ${count(memory.recordCount, "record")}` : "";
+    const stale = !byId("trouble").hidden || (lastCounts ?? counts) !== counts;
+    lastCounts = byId("counts").textContent = counts;
+    byId("welcome").hidden = Boolean(memory);
+    byId("trouble").hidden = true;
+    if (!written && (stale || polled.isLive())) await polled.refresh();
   } catch (error) {
-    if (error.code !== "UNAUTHENTICATED") throw error;
-    byId("key-dialog").showModal();
-    throw new Error("This server needs a valid API key.");
+    if (error.code === "UNAUTHENTICATED") return lock();
+    byId("trouble").textContent = error.code === "NO_REPLY" ? `${error.message} Trying again…` : error.message;
+    byId("trouble").hidden = false;
   }
 }
 
-function openPanels(memory) {
-  const start = memory === EXAMPLE.memory ? EXAMPLE : {};
-  recount(memory);
-  openAsk(memory, start.question);
-  openRecall(memory, start.cue);
-  openClassify(memory, start.record);
-  openStream(memory);
-  openStore(memory, () => {
-    notify(() => null);
-    recount(memory);
-    redrawRecall();
-  });
+function lock() {
+  const refused = Boolean(currentKey());
+  changeKey("", true);
+  signIn(changeKey, refused);
 }
 
-function recount(memory) {
-  showCounts(async () => {
-    const { memory: found } = await graphql(COUNTS, { memory }).catch(() => ({})); // The panels say what is wrong.
-    return found && `${count(found.sentenceCount, "sentence")} · ${count(found.recordCount, "record")}`;
-  });
-}
-
-function showView() {
-  const links = [...document.querySelectorAll("nav a")];
-  const shown = links.find((link) => link.hash === location.hash) ?? links[0];
-  for (const link of links) {
-    link.ariaCurrent = link === shown ? "page" : null;
-    document.querySelector(`[data-view="${link.hash.slice(1)}"]`).hidden = link !== shown;
-  }
-}
-
-function askFor(field, use) {
-  const dialog = byId(`${field}-dialog`);
-  const form = dialog.querySelector("form");
-  byId(`open-${field}`).addEventListener("click", () => dialog.showModal());
-  onSubmit(form, () => {
-    use(form.elements[field].value);
-    form.reset();
-  });
-}
-
-askFor("memory", open);
-askFor("key", (key) => {
+/** Drop all that the last key showed, and start again with another or with none. */
+function changeKey(key, lockNow = false) {
+  const signedOut = currentKey() && !key && !lockNow;
   useKey(key);
-  open();
+  closeDialogs();
+  draft = newDraft();
+  [locked, names, workspace, latestPoll] = [lockNow, [], null, null];
+  byId("trouble").hidden = true;
+  showAccess(byId("access"), changeKey);
+  if (signedOut) go(null, { replace: true });
+  else followAddress();
+}
+
+async function keepPolling() {
+  if (!locked && !document.hidden) await poll();
+  setTimeout(keepPolling, POLL_MS);
+}
+
+onSlow((slow) => (byId("waiting").hidden = !slow));
+byId("waiting").querySelector("button").addEventListener("click", stopWaiting);
+byId("memory").addEventListener("change", (event) => go(event.target.value));
+byId("new-memory").addEventListener("click", () => newMemory(go));
+byId("load-example").addEventListener("click", () => loadExample(names, go));
+addEventListener("popstate", () => {
+  closeDialogs();
+  followAddress();
 });
-byId("memory").addEventListener("change", (event) => open(event.target.value));
-byId("load-example").addEventListener("click", () => notify(() => storeExample().then(() => open(EXAMPLE.memory))));
-addEventListener("hashchange", showView);
-showView();
-open();
+addEventListener("dragover", (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+});
+addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  workspace?.storeFiles([...event.dataTransfer.files]);
+});
+changeKey(currentKey());
+setTimeout(keepPolling, POLL_MS);

@@ -9,10 +9,16 @@ const BEAT_MS = 20;
 const RADIUS = 5.5;
 const PITCH = 15;
 const LABEL_HEIGHT = 20;
-const LETTER_WIDTH = 7.5;
 const LONGEST_LABEL = 14;
 const MARGIN = 14;
 const BEND = 0.12;
+const AREA_PER_BOX = 2.2;
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+
+/** Return the area in which these columns can be placed clear of each other. */
+export const roomFor = (columns) =>
+  AREA_PER_BOX * columns.map(boxOf).reduce((sum, box) => sum + box.width * box.height, 0);
 
 /** Return the picture's `element`, and `seek`, which shows it as it was at a time in simulated milliseconds. */
 export function drawNetwork({ columns, synapses }, { pulses, traces }, width, height) {
@@ -47,8 +53,9 @@ export function drawNetwork({ columns, synapses }, { pulses, traces }, width, he
 }
 
 function boxOf({ word, neurons }) {
-  const letters = Math.min(word.length, LONGEST_LABEL);
-  return { width: letters * LETTER_WIDTH + 2 * MARGIN, height: neurons.length * PITCH + LABEL_HEIGHT + MARGIN };
+  ruler.font = `700 15px ${getComputedStyle(document.body).fontFamily}`; // A word is this large once it has fired.
+  const { width } = ruler.measureText(shortened(word, LONGEST_LABEL));
+  return { width: Math.max(width, 2 * PITCH) + MARGIN, height: neurons.length * PITCH + LABEL_HEIGHT + MARGIN };
 }
 
 function drawColumn({ word, neurons: names }, { x, y }, neurons) {

@@ -1,6 +1,9 @@
 // What every line chart needs.
 
 import { svg } from "./dom.js";
+import { moment, whole } from "./format.js";
+
+export const LEFT = 68;
 
 /** Return the function that maps one range onto another. A range of one value maps to the middle. */
 export const scale = (low, high, from, to) => (value) =>
@@ -15,3 +18,21 @@ export function line(points, attributes) {
 export const rule = (x1, y1, x2, y2, className) => svg("line", { class: className, x1, y1, x2, y2 });
 
 export const label = (x, y, text, anchor) => svg("text", { x, y, "text-anchor": anchor }, text);
+
+export const whenOf = ({ step, time }) => (time ? moment(time) : `step ${whole(step)}`);
+
+/**
+ * Return `x`, which places a step by its time if all of these have one and else by its number, and `nearest`, which
+ * finds among some steps the one under a pointer.
+ */
+export function axisOf(steps, width) {
+  const timed = steps.every((step) => step.time) && steps[0].time !== steps.at(-1).time;
+  const position = (step) => (timed ? Date.parse(step.time) : step.step);
+  const place = scale(position(steps[0]), position(steps.at(-1)), LEFT, width - 4);
+  const x = (step) => place(position(step));
+  function nearest(event, among) {
+    const pointer = event.clientX - event.currentTarget.getBoundingClientRect().left;
+    return among.reduce((best, step) => (Math.abs(x(step) - pointer) < Math.abs(x(best) - pointer) ? step : best));
+  }
+  return { x, nearest };
+}

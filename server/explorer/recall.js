@@ -1,10 +1,10 @@
 // The panel that recalls from a cue, and plays the pulses back over the graph.
 
-import { graphql } from "./api.js";
 import { loadColumns, roleOf } from "./columns.js";
-import { canvas, hint, html, onSubmit, outlet } from "./dom.js";
+import { canvas, form, hint, html, input, muted, option, panel } from "./dom.js";
 import { count } from "./format.js";
-import { drawNetwork } from "./network.js";
+import { drawNetwork, roomFor } from "./network.js";
+import { outlet } from "./outlet.js";
 import { player } from "./player.js";
 import { drawTraces } from "./traces.js";
 
@@ -14,26 +14,41 @@ const RECALL = `query ($memory: String!, $cue: String!, $network: Network!, $rep
     pulses { word cell atMs cued }
     traces { word cell samples { atMs activation } }
   }
+  novelty(memory: $memory, text: $cue) { words { word } }
 }`;
 const AFTERGLOW_MS = 60;
 
-const form = document.querySelector("#recall form");
-const show = outlet(document.querySelector("#recall .result"));
-let memory;
+export function recallPanel(memory) {
+  const cue = input("Cue", { placeholder: "The first words of a sentence", value: memory.example.cue });
+  const networks = [option("MINICOLUMNS", "Minicolumns"), option("WORDS", "Words")];
+  const network = html("select", { "aria-label": "Network", change: submit }, networks);
+  const repeats = input("Repeats", { type: "number", min: 1, max: 20, value: 1, required: true });
+  const read = () => ({ cue: cue.value.trim(), network: network.value, repeats: Number(repeats.value) || 1 });
+  let asked = read();
+  const result = outlet(() => recall(memory, asked), (data) => played(data, element.clientWidth));
 
-export function openRecall(name, cue = "") {
-  memory = name;
-  form.elements.cue.value = cue;
-  redrawRecall();
+  function submit() {
+    asked = read();
+    result.reveal();
+  }
+
+  const controls = [cue, network, html("label", { class: "muted" }, "Repeats ", repeats), html("button", {}, "Recall")];
+  const subtitle = "start a sentence and watch the pulses finish it";
+  const element = panel("recall", "Recall", subtitle, form("row wrap", submit, controls), result.element);
+  return { element, refresh: result.refresh };
 }
 
-export const redrawRecall = () => show(recall);
+async function recall(memory, asked) {
+  const reply = asked.cue ? await memory.query(RECALL, asked) : null;
+  const fired = reply?.recall ?? { pulses: [], traces: [] };
+  const cued = fired.pulses.filter((pulse) => pulse.cued).map((pulse) => pulse.word);
+  const words = (reply?.novelty.words ?? []).map((each) => each.word);
+  const heard = cued.length === MOST_WORDS ? words.slice(0, MOST_WORDS) : words;
+  const unknown = [...new Set(heard.filter((word) => !cued.includes(word)))];
+  return { ...asked, fired, unknown, graph: await loadColumns(memory, asked.network, fired.pulses) };
+}
 
-async function recall() {
-  const { cue, network, repeats } = Object.fromEntries(new FormData(form));
-  const variables = { memory, cue, network, repeats: Number(repeats) };
-  const fired = cue.trim() ? (await graphql(RECALL, variables)).recall : { pulses: [], traces: [] };
-  const graph = await loadColumns(variables.memory, network, fired.pulses);
+function played({ cue, network, fired, unknown, graph }, room) {
   if (!graph.columns.length) return hint("The graph of words will appear here.");
 
   const views = {};
@@ -49,15 +64,17 @@ async function recall() {
       return views[name].element;
     });
   const picture = drawn("network", (width, height) => drawNetwork(graph, fired, width, height));
+  picture.style.minHeight = `${roomFor(graph.columns) / room}px`;
   if (!fired.pulses.length) {
-    const silence = cue.trim() && html("p", {}, "Nothing fired: no word of the cue is known.");
+    const silence = cue && html("p", {}, "Nothing fired: no word of the cue is known.");
     return [silence, picture, legend(graph, network)];
   }
 
   const end = fired.pulses.at(-1).atMs + AFTERGLOW_MS;
   views.words = spelled(fired.pulses);
   const traces = drawn("traces", (width, height) => drawTraces(fired, end, width, height));
-  return [views.words.element, picture, traces, player(end, seek), legend(graph, network)];
+  const remark = unknown.length && muted(`Left out of the cue, as not in the graph: ${unknown.join(", ")}.`);
+  return [views.words.element, remark, picture, traces, player(end, seek), legend(graph, network)];
 }
 
 function spelled(pulses) {
@@ -79,6 +96,3 @@ function legend({ columns, partial, pending }, network) {
   const keys = [key("cued", "cue"), key("recalled", "recalled"), key("charging", "charging")];
   return html("p", { class: "legend muted" }, keys, html("span", {}, notes.filter(Boolean).join(" · ")));
 }
-
-onSubmit(form, redrawRecall);
-form.elements.network.addEventListener("change", redrawRecall);

@@ -1,106 +1,169 @@
-// The panel that plots a stream's latest steps, and lists its alarms.
+// The view that follows a stream, lists its alarms, and marks ranges of its steps.
 
-import { graphql } from "./api.js";
-import { canvas, hint, html, onSubmit, outlet, svg, table } from "./dom.js";
-import { brief, count, shortened } from "./format.js";
-import { label, line, rule, scale } from "./plot.js";
+import { alarmAxis, alarmTable } from "./alarms.js";
+import { button, fill, form, hint, html, input, labelled, muted, option, panel, problem, row } from "./dom.js";
+import { count, shortPaths, whole } from "./format.js";
+import { outlet, pager } from "./outlet.js";
+import { stepCharts } from "./steps.js";
 
-const STREAMS = "query ($memory: String!) { streams(memory: $memory, first: 500) { items { name } } }";
-const STREAM = `query ($memory: String!, $name: String!) {
+const WINDOW = 600;
+const ALARMS_A_PAGE = 10;
+const STREAMS = "query ($memory: String!) { streams(memory: $memory, first: 2000) { items { name } } }";
+const STATE = `query ($memory: String!, $name: String!) {
   stream(memory: $memory, name: $name) {
-    steps
-    channels
+    name steps channels silent
     settings { threshold }
-    recent: history(newestFirst: true, first: 1000) { items { step values anomaly alarm } }
-    alarms: history(newestFirst: true, first: 10, alarmsOnly: true) {
-      items { step time anomaly label causes { channel anomaly } }
+    marks { firstStep lastStep label normal }
+  }
+}`;
+const STEPS = `query ($memory: String!, $name: String!, $before: String) {
+  stream(memory: $memory, name: $name) {
+    history(newestFirst: true, first: ${WINDOW}, after: $before) {
+      items { step time values anomaly anomalies alarm skipped }
+      next
+    }
+    alarms: history(newestFirst: true, alarmsOnly: true, first: 2000) { items { step time } total }
+  }
+}`;
+const ALARMS = `query ($memory: String!, $name: String!, $after: String) {
+  stream(memory: $memory, name: $name) {
+    history(newestFirst: true, alarmsOnly: true, first: ${ALARMS_A_PAGE}, after: $after) {
+      items { step time values anomaly reason label causes { channel anomaly } }
+      total
+      next
     }
   }
 }`;
-const MOST_CHANNELS = 6;
-const LEFT = 56;
+const MARK = `mutation (
+  $memory: String!, $name: String!, $firstStep: BigInt!, $lastStep: BigInt!, $label: String, $normal: Boolean!
+) {
+  markSteps(
+    memory: $memory, stream: $name, firstStep: $firstStep, lastStep: $lastStep, label: $label, normal: $normal
+  ) { label }
+}`;
 
-const form = document.querySelector("#stream form");
-const choice = form.elements.stream;
-const show = outlet(document.querySelector("#stream .result"));
-let memory;
+export function streamsView(memory) {
+  const choice = html("select", { "aria-label": "Stream" });
+  const body = html("div", { class: "stack" });
+  let shown = null;
 
-export function openStream(name) {
-  memory = name;
-  choice.replaceChildren();
-  show(plot);
-}
-
-async function plot(overruled) {
-  const names = (await graphql(STREAMS, { memory })).streams.items.map((each) => each.name);
-  if (overruled()) return null;
-  const name = names.includes(choice.value) ? choice.value : names[0];
-  choice.replaceChildren(...names.map((each) => html("option", { value: each }, each)));
-  choice.value = name;
-  choice.hidden = !names.length;
-  const stream = names.length && (await graphql(STREAM, { memory, name })).stream;
-  if (!stream?.recent.items.length) return hint("There are no steps to plot. Feed a stream with observe.");
-
-  const [steps, alarms] = [stream.recent.items.reverse(), stream.alarms.items];
-  const blamed = alarms.flatMap((alarm) => alarm.causes.map((cause) => cause.channel));
-  const chosen = [...new Set([...blamed, ...stream.channels])].slice(0, MOST_CHANNELS);
-  const charts = stream.channels
-    .filter((channel) => chosen.includes(channel))
-    .map((channel, at) => chart(channel, steps, channelSeries(steps, channel), `var(--series-${at})`));
-  const anomalies = { values: steps.map((step) => step.anomaly), low: 0, high: 1, level: stream.settings.threshold };
-  const summary = [
-    `The latest ${steps.length.toLocaleString("en")} of ${count(stream.steps, "step")}`,
-    `${chosen.length} of ${count(stream.channels.length, "channel")}`,
-    count(steps.filter((step) => step.alarm).length, "alarm"),
-  ];
-  return [
-    html("p", { class: "muted" }, summary.join(" · ")),
-    ...charts,
-    chart("anomaly, and the alarm's threshold", steps, anomalies, "var(--recalled)"),
-    alarms.length && table(["Alarm at step", "Time", "Anomaly", "Causes", "State"], alarms.map(alarmRow)),
-  ];
-}
-
-/** A channel of strings or booleans is plotted with a level for each of its values. */
-function channelSeries(steps, channel) {
-  const given = steps.map((step) => (Object.hasOwn(step.values, channel) ? step.values[channel] : null));
-  const seen = [...new Set(given.filter((value) => value !== null))];
-  if (seen.length && seen.every(Number.isFinite)) {
-    return { values: given, low: Math.min(...seen), high: Math.max(...seen) };
+  function open() {
+    if ((shown?.name ?? "") === choice.value) return;
+    shown = choice.value ? streamPanels(memory, choice.value) : null;
+    choice.title = choice.value;
+    fill(body, shown?.elements);
+    shown?.refresh();
   }
-  const values = given.map((value) => (value === null ? null : seen.indexOf(value)));
-  return { values, low: 0, high: seen.length - 1, names: seen };
+
+  const picker = outlet(async () => (await memory.query(STREAMS)).streams.items.map((each) => each.name), (names) => {
+    const labels = shortPaths(names);
+    fill(choice, names.map((name, at) => option(name, labels[at])));
+    if (names.includes(shown?.name)) choice.value = shown.name;
+    open();
+    if (names.length) return row(labelled("Stream", choice));
+    return hint("This memory has no streams. Feed one with ", html("code", {}, "pulsemem watch"), ", or with observe.");
+  });
+
+  choice.addEventListener("change", open);
+  const element = html("div", { class: "stack", id: "streams" }, picker.element, body);
+  return { element, live: true, refresh: () => Promise.all([picker.refresh(), shown?.refresh()]) };
 }
 
-function chart(title, steps, { values, low, high, level, names }, colour) {
-  const draw = (width, height) => {
-    const [first, last, floor] = [steps[0].step, steps.at(-1).step, height - 18];
-    const x = scale(first, last, LEFT, width - 4);
-    const y = scale(low, high, floor, 6);
-    const alarms = steps.filter((step) => step.alarm).map(({ step }) => rule(x(step), 0, x(step), floor, "alarm"));
-    const points = values.map((value, at) => value !== null && [x(steps[at].step), y(value)]);
-    const tick = (value) => label(LEFT - 8, y(value) + 4, shortened(brief(names ? names[value] : value), 7), "end");
-    return svg(
-      "svg",
-      { width, height, role: "img", "aria-label": title },
-      alarms,
-      level && rule(LEFT, y(level), width, y(level), "level"),
-      line(points, { class: "trace", "--colour": colour }),
-      [low, high].map(tick),
-      label(LEFT, height - 2, `step ${first}`, "start"),
-      label(width - 4, height - 2, String(last), "end"),
-    );
+function streamPanels(memory, name) {
+  const query = async (text, variables) => (await memory.query(text, { name, ...variables })).stream;
+  const marking = markForm(memory, name);
+  let end = null; // The step before which the charts end, or null to follow the latest.
+  let focus = null;
+  let cached = {};
+  let charts = null;
+
+  /** The steps are fetched again only if the stream or the place in it has changed. */
+  async function findSteps() {
+    const state = await query(STATE);
+    const key = JSON.stringify([state, end]);
+    // The cursor of a history is the number of a step.
+    if (state && key !== cached.key) cached = { key, ...(await query(STEPS, { before: end?.toString() })) };
+    return state && { ...state, ...cached, end, focus };
+  }
+
+  function moveTo(step, alarm = null) {
+    [end, focus] = [step, alarm];
+    return plot.load();
+  }
+
+  async function showAlarm({ step }) {
+    await moveTo(step + WINDOW / 4, step);
+    plot.element.scrollIntoView({ block: "nearest" });
+  }
+
+  const plot = outlet(findSteps, (stream) => {
+    if (!stream?.steps) return hint("This stream has no steps yet.");
+    const steps = stream.history.items.filter((step) => !step.skipped).reverse();
+    const last = Math.min(stream.end ?? Infinity, stream.steps);
+    const live = stream.end === null;
+    const span = steps.length ? `Steps ${whole(steps[0].step)} to ${whole(steps.at(-1).step)} of ` : "";
+    const summary = `${span}${whole(stream.steps)}${span ? "" : " steps"} · ${count(stream.alarms.total, "alarm")} in all`;
+    const moves = [
+      button("Earlier", () => moveTo(last - WINDOW / 2), "quiet", { disabled: !stream.history.next }),
+      button("Later", () => moveTo(last + WINDOW / 2), "quiet", { disabled: last >= stream.steps }),
+      live ? html("span", { class: "key in-use" }, "Live") : button("Back to live", () => moveTo(null), ""),
+    ];
+    const isKept = stream.focus === null || steps.some((step) => step.step === stream.focus);
+    charts = steps.length ? stepCharts(stream, steps, marking) : null;
+    return [
+      row(muted(summary), html("div", { class: "row" }, moves)),
+      stream.silent && problem("No step has come for an unusually long time."),
+      stream.alarms.total && alarmAxis(stream.alarms, steps, showAlarm),
+      !isKept && muted("The steps around that alarm are no longer kept. Its own readings are in the list below."),
+      charts?.element,
+    ];
+  });
+
+  const pages = pager(ALARMS_A_PAGE, () => alarms.load());
+  const alarms = outlet(
+    () => pages.fetch(async (after) => (await query(ALARMS, { after }))?.history ?? { items: [] }),
+    (page) => (page.items.length ? [pages.controls(page), alarmTable(page.items, showAlarm)] : muted("None so far.")),
+  );
+
+  marking.element.addEventListener("input", () => charts?.showRange());
+  return {
+    name,
+    elements: [
+      panel("stream", "Readings", "each step is judged before it is learned", plot.element, marking.element),
+      panel("alarms", "Alarms", "newest first", alarms.element),
+    ],
+    refresh: () => Promise.all([charts?.isDragging() || plot.refresh(), alarms.refresh()]),
   };
-  return html("figure", {}, html("figcaption", {}, title), canvas("series", draw));
 }
 
-const alarmRow = ({ step, time, anomaly, causes, label: state }) => [
-  String(step),
-  brief(time),
-  anomaly.toFixed(2),
-  causes.map((cause) => `${cause.channel} ${cause.anomaly.toFixed(2)}`).join(", "),
-  brief(state),
-];
+/** Return the form that marks steps, with `range` and `setRange` for the charts to read and choose them. */
+function markForm(memory, name) {
+  const ends = ["First step", "Last step"].map((text) => input(text, { type: "number", min: 0, required: true }));
+  const label = input("Label", { placeholder: "such as leak" });
+  const normal = html("button", { class: "quiet" }, "Mark as normal");
+  const status = html("div", { class: "result", "aria-live": "polite" });
+  const range = () => ends.map((field) => field.valueAsNumber);
 
-onSubmit(form, () => show(plot));
-choice.addEventListener("change", () => show(plot));
+  async function mark(pressed) {
+    const [firstStep, lastStep] = range();
+    const kind = pressed === normal ? { normal: true } : { normal: false, label: label.value.trim() };
+    try {
+      if (kind.label === "") throw new Error("Give the incident a label.");
+      await memory.write(MARK, { name, firstStep, lastStep, ...kind });
+      fill(status, muted(`Marked steps ${whole(firstStep)} to ${whole(lastStep)} as ${kind.label ?? "normal"}.`));
+      for (const field of ends) field.value = "";
+    } catch (error) {
+      fill(status, problem(error.message));
+    }
+  }
+
+  const fields = [...ends, label].map((field) => labelled(field.ariaLabel, field));
+  const element = html(
+    "div",
+    { class: "result" },
+    muted("Drag across a chart to choose steps. An incident is recognised next time, and what is normal is left alone."),
+    form("row wrap marking", mark, fields, html("button", {}, "Mark as incident"), normal),
+    status,
+  );
+  return { element, range, setRange: (steps) => ends.forEach((field, at) => (field.value = steps[at])) };
+}

@@ -2,9 +2,7 @@
 
 import { neuronOf, roleOf } from "./columns.js";
 import { svg } from "./dom.js";
-import { label, line, rule, scale } from "./plot.js";
-
-const LEFT = 62;
+import { label, LEFT, line, rule, scale } from "./plot.js";
 
 /** Return the chart's `element`, and `seek`, which moves its playhead. */
 export function drawTraces({ pulses, traces }, end, width, height) {

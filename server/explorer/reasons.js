@@ -1,0 +1,54 @@
+// Splitting a match's score into its charges, and saying in plain words what each kind of charge is.
+
+import { html } from "./dom.js";
+
+const COLOURS = 6;
+const MEANINGS = new Map([
+  ["word", "The sentence has this word."],
+  ["sub-word", "It has a word that is spelled much like this one."],
+  ["heading", "A heading above it has this word."],
+  ["neighbour", "A sentence next to it has this word."],
+  ["source", "Its document or conversation uses this word."],
+  ["order", "It has these words close together."],
+  ["date", "It is from the date that was asked about."],
+  ["speaker", "It was said by the person who was asked about."],
+  ["kind of answer", "It has the time or the number that was asked for."],
+  ["meaning", "It means something close to the question."],
+  ["neighbour's meaning", "A sentence next to it means something close to the question."],
+  ["name", "It, or the start of its chain, is about this name."],
+  ["pronoun", "It refers to this name with a word such as “she” or “it”."],
+  ["chain", "Following a name to the next sentence adds or costs this."],
+  ["replaced", "A later sentence gives another value, so this one counts for less."],
+  ["still held", "An earlier sentence that it takes the place of had this word."],
+  ["says only yes or no", "It says too little alone, so it counts for less."],
+  ["another name's turn", "It makes way for a sentence about another name in the question."],
+]);
+
+/** Return the `bar` of a match and the `key` to it. A cue has the same colour in all of these matches. */
+export function reasons(matches) {
+  const cues = [...new Set(matches.flatMap((match) => match.because.map((part) => part.cue)))];
+  const colour = (part) => `var(--series-${cues.indexOf(part.cue) % COLOURS})`;
+
+  function bar({ score, because }) {
+    const gains = because.filter((part) => part.charge > 0);
+    const scale = score / matches[0].score / gains.reduce((sum, part) => sum + part.charge, 0);
+    const segment = (part) =>
+      html("span", { "--colour": colour(part), "--share": part.charge * scale, title: `${part.cue}: ${part.via}` });
+    const total = html("small", { class: "muted" }, `score ${score.toFixed(2)}`);
+    return html("div", { class: "row" }, html("div", { class: "meter" }, gains.map(segment)), total);
+  }
+
+  function key({ because }) {
+    const line = (part) =>
+      html(
+        "li",
+        { "--colour": colour(part) },
+        html("data", { value: part.charge }, part.charge.toFixed(2)),
+        html("b", {}, part.cue),
+        html("span", { title: part.via }, MEANINGS.get(part.via) ?? part.via),
+      );
+    return html("ul", { class: "charges" }, because.map(line));
+  }
+
+  return { bar, key };
+}
