@@ -1,4 +1,4 @@
-"""The ASGI app: the explorer, /graphql, /mcp, /healthz, /readyz and /metrics."""
+"""The ASGI app: the explorer, /graphql, /mcp, /files, /healthz, /readyz and /metrics."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection
@@ -23,6 +23,7 @@ from .metrics import Metrics
 from .page import explorer_routes, graphiql
 from .replies import Reply
 from .sockets import Sockets
+from .uploads import FileEndpoint
 from .workers import Workers
 
 QUERY_KEPT_SECONDS = 60
@@ -81,6 +82,7 @@ def create_app(
         Route("/graphql", graphiql),
         WebSocketRoute("/graphql", Sockets(clients, execution)),
         Route("/mcp", mcp, methods=["POST"]),
+        Route("/files", FileEndpoint(clients, bodies, metrics), methods=["PUT", "DELETE"]),
         Route("/healthz", healthz),
         Route("/readyz", readyz),
         Route("/metrics", scrape),
