@@ -11,12 +11,14 @@ from starlette.types import Receive, Scope, Send
 
 from ..graph import BadInputError, Caller, ConflictError, Memory
 from ..graph.validation import check_name
-from ..schema import limits
 from .bodies import Bodies, headers_of
 from .clients import Client, Clients
 from .files.options import RowsAs
 from .metrics import Metrics
 from .replies import HttpError, Reply
+
+BODY_BYTES = 16 << 20
+"""A file is stored in one call, which takes no more than this."""
 
 _PARAMETERS = {"memory": None, "name": None, "as": set(RowsAs), "replace": {"true", "false"}}
 _USAGE = "The URL needs a `name`, and may have `memory`, `as=records` or `as=sentences`, and `replace=true`, once each."
@@ -52,7 +54,7 @@ class FileEndpoint:
             return await client.run([memory.name], memory.forget_source, query["name"])
         # A key has one file at a time in the queue for reading, so that its many files cannot hold up another key's.
         async with (
-            self._bodies.read(client, headers_of(scope), receive, limits.BODY_BYTES) as body,
+            self._bodies.read(client, headers_of(scope), receive, BODY_BYTES) as body,
             self._turns.setdefault(client, asyncio.Lock()),
             self._reading,
         ):

@@ -2,7 +2,7 @@
 
 import { button, canvas, html, svg, table } from "./dom.js";
 import { brief, valueIn, whole } from "./format.js";
-import { axisOf, label, LEFT, rule, whenOf } from "./plot.js";
+import { axisOf, LEFT, rule, whenOf } from "./plot.js";
 
 const REASONS = {
   ANOMALY: "Unusual reading",
@@ -12,10 +12,13 @@ const REASONS = {
 };
 
 export function alarmTable(alarms, show) {
-  const reading = (values, { channel }) => html("div", {}, `${channel} `, html("b", {}, brief(valueIn(values, channel))));
+  const readings = ({ values, causes }) =>
+    (causes.length ? causes.map((cause) => cause.channel) : Object.keys(values).slice(0, 3)).map((channel) =>
+      html("div", {}, `${channel} `, html("b", {}, brief(valueIn(values, channel)))),
+    );
   const cells = (alarm) => [
     button(whenOf(alarm), () => show(alarm), "link", { title: "Show it in the charts" }),
-    alarm.causes.map((cause) => reading(alarm.values, cause)),
+    readings(alarm),
     alarm.anomaly.toFixed(2),
     [REASONS[alarm.reason] ?? alarm.reason, alarm.label && `: ${alarm.label}`],
     whole(alarm.step),
@@ -28,7 +31,7 @@ export function alarmAxis({ items, total }, steps, show) {
   const shown = steps.length ? [steps[0], steps.at(-1)] : [];
   const points = [...items, ...shown].sort((a, b) => a.step - b.step);
   const draw = (width, height) => {
-    const { x, nearest } = axisOf(points, width);
+    const { x, nearest, ends } = axisOf(points, width);
     const floor = height - 18;
     const [from, to] = shown.map(x);
     return svg(
@@ -37,8 +40,7 @@ export function alarmAxis({ items, total }, steps, show) {
       shown.length && svg("rect", { class: "window", x: from, width: Math.max(to - from, 2), height: floor }),
       rule(LEFT, floor, width, floor, "level"),
       items.map((alarm) => rule(x(alarm), 4, x(alarm), floor, "alarm")),
-      label(LEFT, height - 2, whenOf(points[0]), "start"),
-      label(width - 4, height - 2, whenOf(points.at(-1)), "end"),
+      ends(height - 2),
     );
   };
   const title = items.length < total ? `The latest ${whole(items.length)} alarms` : "All alarms";

@@ -18,7 +18,10 @@ export function onSlow(report) {
 
 export const stopWaiting = () => slow.forEach((controller) => controller.abort());
 
-export const failure = (message, code) => Object.assign(new Error(message), { code });
+/** Whether the same request may well succeed later. */
+export const isPassing = (error) => ["NO_REPLY", "UNAVAILABLE"].includes(error.code);
+
+const failure = (message, code, givenUp = false) => Object.assign(new Error(message), { code, givenUp });
 
 /** Return a reply's data, or throw its first error. With the code NO_REPLY, a write may or may not have been made. */
 export async function request(path, { headers, key = currentKey(), limitMs, ...options }) {
@@ -31,7 +34,7 @@ export async function request(path, { headers, key = currentKey(), limitMs, ...o
     response = await fetch(path, { ...options, headers, signal: controller.signal });
     reply = await response.json();
   } catch {
-    if (controller.signal.aborted) throw failure("The server did not answer.", "NO_REPLY");
+    if (controller.signal.aborted) throw failure("The server did not answer.", "NO_REPLY", true);
     if (!response) throw failure("The server cannot be reached.", "NO_REPLY");
     throw failure(`The server answered with status ${response.status}, and not with JSON.`, "NO_REPLY");
   } finally {

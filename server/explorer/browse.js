@@ -82,7 +82,7 @@ export function browseView(memory) {
         button("Forget", () => forget(memory, title, name, { source: name }), "link"),
       );
     });
-    return [html("ul", { class: "choices" }, items), found.length > SOURCES_SHOWN && muted("Filter to see the others.")];
+    return [html("ul", { class: "choices" }, items), found.length > SOURCES_SHOWN && muted("Filter to see more.")];
   }
 
   function choose(name) {

@@ -39,8 +39,8 @@ export function recordsView(memory) {
     if (!attributes.length) return hint("This memory holds no records. Drop in a CSV or Excel file.");
     const isFirst = !fields.length;
     fields = attributes.map((attribute, at) => fieldOf(memory, attribute, `values-${at}`, typed));
-    const open = fields.filter((field) => !typed.has(field.name));
-    const chosen = fields.find((field) => field.name === target.value) ?? open.find((field) => field.kind === "CATEGORY");
+    const blank = fields.find((field) => field.kind === "CATEGORY" && !typed.has(field.name));
+    const chosen = fields.find((field) => field.name === target.value) ?? blank;
     fill(target, fields.map((field) => option(field.name))).value = (chosen ?? fields[0]).name;
     disableTarget();
     if (isFirst && typed.size) classify(result.load);
@@ -77,7 +77,7 @@ export function recordsView(memory) {
 async function findAttributes(memory) {
   const found = await memory.query(ATTRIBUTES);
   const used = (found.memory?.attributes ?? []).filter((attribute) => attribute.kind !== "IGNORED");
-  const sampleOf = (name) => found.records.items.map((each) => valueIn(each.values, name)).find((each) => each !== null);
+  const sampleOf = (name) => found.records.items.find(({ values }) => valueIn(values, name) !== null)?.values[name];
   return used.map((attribute) => ({ ...attribute, sample: sampleOf(attribute.name) }));
 }
 

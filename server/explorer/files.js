@@ -1,10 +1,10 @@
 // Sending files to the server one at a time, with a line that says what became of each.
 
-import { request } from "./api.js";
+import { isPassing, request } from "./api.js";
 import { button, fill, html, muted, problem } from "./dom.js";
 import { count } from "./format.js";
 
-const MOST_BYTES = 64 << 20;
+const MOST_BYTES = 16_000_000;
 
 export function fileList(memory) {
   const element = html("ul", { class: "files", "aria-live": "polite" });
@@ -33,8 +33,10 @@ function follow(memory, file, line, enqueue) {
       try {
         await work();
       } catch (error) {
-        if (error.code !== "CONFLICT") say(problem(error.message), button("Try again", () => act(doing, work), "link"));
-        else say(muted(error.message), button("Replace it", () => store({ replace: true }), "link"));
+        const replace = button("Replace it", () => store({ replace: true }), "link");
+        const retry = button("Try again", () => act(doing, work), "link");
+        if (error.code === "CONFLICT") say(muted(error.message), replace, button("Forget it", forget, "link"));
+        else say(problem(error.message), isPassing(error) && retry);
       }
       memory.changed();
     });
@@ -48,7 +50,7 @@ function follow(memory, file, line, enqueue) {
 
   const store = (options) =>
     act("Reading…", async () => {
-      if (file.size > MOST_BYTES) throw new Error("It is over 64 MiB. Use `pulsemem learn` for a file this large.");
+      if (file.size > MOST_BYTES) throw new Error("It is over 16 MB. Use `pulsemem learn` for a file this large.");
       const content = await file.arrayBuffer().catch(() => {
         throw new Error("It cannot be opened. If it is a folder, drop the files in it.");
       });

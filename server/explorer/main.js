@@ -10,7 +10,7 @@ import { newDraft } from "./store.js";
 import { openWorkspace } from "./workspace.js";
 
 const MEMORIES = "{ memories(first: 500) { items { name } } }";
-const COUNTS = "query ($memory: String!) { memory(name: $memory) { sentenceCount recordCount } }";
+const COUNTS = "query ($memory: String!) { memory(name: $memory) { sentenceCount recordCount pending } }";
 const POLL_MS = 2000;
 
 const byId = (id) => document.getElementById(id);
@@ -19,7 +19,7 @@ const links = [...document.querySelectorAll("nav a")];
 let workspace = null;
 let names = [];
 let locked = false;
-let draft, latestPoll, lastCounts, listed;
+let draft, latestPoll, lastState, listed;
 
 /** Open a memory. With none, the next poll picks one. */
 function go(name, { hash = `#${viewInAddress()[0]}`, replace = false } = {}) {
@@ -42,7 +42,7 @@ function followAddress() {
   for (const link of links) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
   if (!workspace || workspace.name !== name) {
     workspace = name ? openWorkspace(name, { changed: () => poll(true), go, draft }) : null;
-    lastCounts = undefined;
+    lastState = undefined;
     byId("welcome").hidden = true;
     fill(byId("counts"));
     if (!locked) poll();
@@ -56,8 +56,10 @@ function followAddress() {
 
 function showPicker() {
   const all = [...new Set([...names, ...(workspace ? [workspace.name] : [])])];
-  if (listed !== (listed = JSON.stringify(all))) fill(byId("memory"), all.map((name) => option(name, visible(name))));
-  byId("memory").value = workspace?.name ?? "";
+  const content = JSON.stringify([all, workspace?.name]);
+  if (content === listed) return; // Filling the picker again would close it while the user chooses.
+  listed = content;
+  fill(byId("memory"), all.map((name) => option(name, visible(name)))).value = workspace?.name ?? "";
 }
 
 /** Fetch the header's facts. Refresh the view if the memory was written to, or if the server is back. */
@@ -65,8 +67,7 @@ async function poll(written = false) {
   const [turn, polled] = [(latestPoll = {}), workspace];
   if (written) polled?.refresh();
   try {
-    const asked = [graphql(MEMORIES), polled?.query(COUNTS)];
-    const [list, found] = await Promise.allSettled(asked);
+    const [list, found] = await Promise.allSettled([graphql(MEMORIES), polled?.query(COUNTS)]);
     if (turn !== latestPoll) return;
     if (list.reason) throw list.reason;
     names = list.value.memories.items.map((each) => each.name);
@@ -80,8 +81,10 @@ async function poll(written = false) {
     const trimmed = polled.name.trim();
     if (!memory && trimmed !== polled.name) return go(trimmed, { hash: location.hash, replace: true });
     const counts = memory ? `${count(memory.sentenceCount, "sentence")} · ${count(memory.recordCount, "record")}` : "";
-    const stale = !byId("trouble").hidden || (lastCounts ?? counts) !== counts;
-    lastCounts = byId("counts").textContent = counts;
+    const state = `${counts} ${memory?.pending > 0}`;
+    const stale = !byId("trouble").hidden || (lastState ?? state) !== state;
+    lastState = state;
+    byId("counts").textContent = counts;
     byId("welcome").hidden = Boolean(memory);
     byId("trouble").hidden = true;
     if (!written && (stale || polled.isLive())) await polled.refresh();

@@ -1,10 +1,14 @@
 // Boxes that show what the server says, and lists that come a page at a time.
 
-import { button, fill, html, isNarrow, problem } from "./dom.js";
+import { isPassing } from "./api.js";
+import { button, fill, html, isNarrow, muted, problem } from "./dom.js";
 import { whole } from "./format.js";
 
+const RETRY_MS = 3000;
+
 /**
- * Return a box that shows `render(await fetchData())`, or the error. A later fetch overrules an earlier one.
+ * Return a box that shows `render(await fetchData())`, or the error. A later fetch overrules an earlier one, and one
+ * that failed for a passing reason is tried again.
  * `load` is for the user's actions. `refresh` is silent, and leaves the box alone if the data is the same.
  * `reveal` loads and then, where panels are stacked, scrolls to the result.
  */
@@ -21,7 +25,11 @@ export function outlet(fetchData, render) {
       if (text !== shown) fill(element, render(data));
       shown = text;
     } catch (error) {
-      if (turn !== latest || (shown && error.code === "NO_REPLY")) return; // The page's banner reports an outage.
+      if (turn !== latest) return;
+      if (isPassing(error) && !error.givenUp) {
+        setTimeout(() => turn === latest && element.isConnected && refresh(), RETRY_MS);
+      }
+      if (shown && error.code === "NO_REPLY") return; // The page's banner reports an outage.
       fill(element, problem(error.message));
       shown = undefined;
     }
@@ -59,12 +67,9 @@ export function pager(size, turned) {
       const before = next ? trail.length * size : total - items.length;
       const turn = (text, enabled, to) =>
         button(text, () => turned(cursors.splice(0, Infinity, ...to)), "quiet", { disabled: !enabled });
-      return html(
-        "div",
-        { class: "row pager" },
-        html("p", { class: "muted" }, `${whole(before + 1)}–${whole(before + items.length)} of ${whole(total)}`),
-        (next || trail.length) && [turn("Newer", trail.length, trail.slice(0, -1)), turn("Older", next, [...trail, next])],
-      );
+      const turns = [turn("Newer", trail.length, trail.slice(0, -1)), turn("Older", next, [...trail, next])];
+      const place = muted(`${whole(before + 1)}–${whole(before + items.length)} of ${whole(total)}`);
+      return html("div", { class: "row pager" }, place, (next || trail.length) && turns);
     },
   };
 }

@@ -22,8 +22,8 @@ export const label = (x, y, text, anchor) => svg("text", { x, y, "text-anchor": 
 export const whenOf = ({ step, time }) => (time ? moment(time) : `step ${whole(step)}`);
 
 /**
- * Return `x`, which places a step by its time if all of these have one and else by its number, and `nearest`, which
- * finds among some steps the one under a pointer.
+ * Return `x`, which places a step by its time if all of these have one and else by its number; `nearest`, which finds
+ * among some steps the one under a pointer; and `ends`, which labels the axis at a height.
  */
 export function axisOf(steps, width) {
   const timed = steps.every((step) => step.time) && steps[0].time !== steps.at(-1).time;
@@ -34,5 +34,6 @@ export function axisOf(steps, width) {
     const pointer = event.clientX - event.currentTarget.getBoundingClientRect().left;
     return among.reduce((best, step) => (Math.abs(x(step) - pointer) < Math.abs(x(best) - pointer) ? step : best));
   }
-  return { x, nearest };
+  const ends = (y) => [label(LEFT, y, whenOf(steps[0]), "start"), label(width - 4, y, whenOf(steps.at(-1)), "end")];
+  return { x, nearest, ends };
 }

@@ -32,7 +32,7 @@ export function stepCharts(stream, steps, marking) {
     const readout = html("span", { class: "muted readout" });
     const draw = (width, height) => {
       const floor = height - 18;
-      const { x, nearest } = axisOf(steps, width);
+      const { x, nearest, ends } = axisOf(steps, width);
       const y = scale(low, high, floor, 6);
       const band = (first, last, className, text) => {
         const inside = steps.filter(({ step }) => step >= first && step <= last);
@@ -50,7 +50,8 @@ export function stepCharts(stream, steps, marking) {
       updates.get(readout)();
       const follow = (event) => point(event, nearest(event, steps));
       const listeners = { pointerdown: follow, pointermove: follow, lostpointercapture: () => (dragStart = null) };
-      const tick = (value) => label(LEFT - 8, y(value) + 4, names ? shortened(brief(names[value]), 8) : fit(value), "end");
+      const tickText = (value) => (names ? shortened(brief(names[value]), 8) : fit(value));
+      const points = values.map((value, at) => value !== null && [x(steps[at]), y(value)]);
       const markBand = ({ firstStep, lastStep, label: text }) =>
         band(firstStep, lastStep, text ? "mark" : "mark normal", level && (text ?? "normal"));
       return svg(
@@ -60,10 +61,10 @@ export function stepCharts(stream, steps, marking) {
         range,
         steps.filter((step) => step.alarm).map((step) => rule(x(step), 0, x(step), floor, "alarm")),
         level && rule(LEFT, y(level), width, y(level), "level"),
-        line(values.map((value, at) => value !== null && [x(steps[at]), y(value)]), { class: "trace", "--colour": colour }),
+        line(points, { class: "trace", "--colour": colour }),
         cursor,
-        [low, high].map(tick),
-        level && [label(LEFT, height - 2, whenOf(steps[0]), "start"), label(width - 4, height - 2, whenOf(steps.at(-1)), "end")],
+        [low, high].map((value) => label(LEFT - 8, y(value) + 4, tickText(value), "end")),
+        level && ends(height - 2),
       );
     };
     return html("figure", {}, html("figcaption", {}, html("b", {}, title), " ", readout), canvas("series", draw));

@@ -101,8 +101,8 @@ function streamPanels(memory, name) {
     const steps = stream.history.items.filter((step) => !step.skipped).reverse();
     const last = Math.min(stream.end ?? Infinity, stream.steps);
     const live = stream.end === null;
-    const span = steps.length ? `Steps ${whole(steps[0].step)} to ${whole(steps.at(-1).step)} of ` : "";
-    const summary = `${span}${whole(stream.steps)}${span ? "" : " steps"} · ${count(stream.alarms.total, "alarm")} in all`;
+    const span = steps.length ? `Steps ${whole(steps[0].step)} to ${whole(steps.at(-1).step)}` : "No steps";
+    const summary = `${span} of ${whole(stream.steps)} · ${count(stream.alarms.total, "alarm")} in all`;
     const moves = [
       button("Earlier", () => moveTo(last - WINDOW / 2), "quiet", { disabled: !stream.history.next }),
       button("Later", () => moveTo(last + WINDOW / 2), "quiet", { disabled: last >= stream.steps }),
@@ -161,7 +161,7 @@ function markForm(memory, name) {
   const element = html(
     "div",
     { class: "result" },
-    muted("Drag across a chart to choose steps. An incident is recognised next time, and what is normal is left alone."),
+    muted("Drag across a chart to choose steps. An incident is recognised next time, and normal ones are left alone."),
     form("row wrap marking", mark, fields, html("button", {}, "Mark as incident"), normal),
     status,
   );
