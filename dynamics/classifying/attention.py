@@ -56,6 +56,17 @@ def equal_weights(receptors: Receptors) -> np.ndarray:
     return START * shares / shares.sum()
 
 
+def _within_ceilings(receptors: Receptors, weights: np.ndarray) -> np.ndarray:
+    """Give what a group has beyond its ceiling to the words of its text."""
+    words = {group.attribute: place for place, group in enumerate(receptors.groups) if not group.width}
+    for place, group in enumerate(receptors.groups):
+        if group.ceiling < np.inf:
+            both = weights[place] + weights[words[group.attribute]]
+            weights[place] = min(weights[place], both * group.ceiling / (1 + group.ceiling))
+            weights[words[group.attribute]] = both - weights[place]
+    return weights
+
+
 def learn_weights(receptors: Receptors, signals: Signals, targets: np.ndarray) -> np.ndarray:
     """Return a weight for each group's squared distance. The targets are centred."""
     start, count = equal_weights(receptors), len(targets)
@@ -76,4 +87,4 @@ def learn_weights(receptors: Receptors, signals: Signals, targets: np.ndarray) -
         scale = np.append((power[:-2] + power[:-2].mean()) / 2, power[-2:]) / (1 - 0.9**step)
         logs -= _RATE * (1.1 - step / _STEPS) * momentum / (1 - 0.7**step) / np.sqrt(scale + 1e-9)
     # Rounding hides the last bits, in which linear algebra libraries differ.
-    return start * np.exp(np.round(logs[:-2] + logs[-2], 1))
+    return _within_ceilings(receptors, start * np.exp(np.round(logs[:-2] + logs[-2], 1)))

@@ -80,7 +80,6 @@ def evaluate(table: RecordTable, name: str, without: Collection[str] = ()) -> Ev
     declared = {other: AttributeKind.IGNORED for other in without if other != name}
     tested: list[int] = []
     predictions: list[Prediction] = []
-    guesses: list[float] = []
     losses: Counter[str] = Counter()
     task, inputs, shuffled, planned = None, [], 0, min(len(slots), max(_ENOUGH_TESTED, len(folds[0])))
     for fold in folds:
@@ -98,7 +97,6 @@ def evaluate(table: RecordTable, name: str, without: Collection[str] = ()) -> Ev
         for other in held.keys() & inputs:
             mixed = [record | {other: records[-1 - row][other]} for row, record in enumerate(records[:count])]
             losses[other] += _misses(_predict(rest, mixed, name), answers[fold[:count]], task).sum() - before
-        guesses += [_trivial_guess(np.delete(answers, fold), task)] * len(fold)
         tested, predictions, shuffled = tested + fold.tolist(), predictions + predicted, shuffled + count
         if len(tested) >= _ENOUGH_TESTED:
             break
@@ -107,13 +105,14 @@ def evaluate(table: RecordTable, name: str, without: Collection[str] = ()) -> Ev
     misses = _misses(predictions, truth, task)
     right = misses <= TOLERANCE * answers.std() if is_number else misses == 0
     bands = _bands(np.array([each.confidence for each in predictions]), right)
+    commonest = np.unique(truth, return_counts=True)[1].max()
     ranked = sorted(losses, key=lambda other: (-losses[other], other))
     return Evaluation(
         attribute=name,
         tested=len(tested),
         accuracy=None if is_number else _rounded(right.mean()),
         error=_rounded(misses.mean() / unit) if is_number else None,
-        baseline=_rounded(np.abs(truth - guesses).mean() / unit if is_number else np.mean(truth == guesses)),
+        baseline=_rounded(np.abs(truth - np.median(truth)).mean() / unit if is_number else commonest / len(truth)),
         classes=[] if is_number else _class_scores(table, name, slots[tested], truth, _keys(predictions)),
         calibration=bands,
         calibration_error=_rounded(sum(band.count * abs(band.confidence - band.right) for band in bands) / len(truth)),
@@ -150,11 +149,6 @@ def _misses(predictions: Sequence[Prediction], truth: np.ndarray, task: Task | N
     """Return each absolute error of a number, or 1 for each wrong category."""
     keys = _keys(predictions)
     return np.abs(keys - truth) if task is Task.NUMBER else (keys != truth).astype(float)
-
-
-def _trivial_guess(answers: np.ndarray, task: Task) -> float:
-    values, counts = np.unique(answers, return_counts=True)
-    return float(np.median(answers) if task is Task.NUMBER else values[counts.argmax()])
 
 
 def _bands(confidences: np.ndarray, right: np.ndarray) -> list[ConfidenceBand]:

@@ -36,6 +36,8 @@ class Group(NamedTuple):
     """The weight before learning."""
     floor: float = 0.0
     """Activities are divided by the root of their total variance, or of this if it is larger."""
+    ceiling: float = np.inf
+    """For a group that goes with a text, its greatest weight as a multiple of that of the text's words."""
 
 
 class Field(Protocol):
@@ -152,9 +154,9 @@ class ArrayField:
 class TextField:
     """The direction of a vector that is computed from a text: its meaning, or the way it is written."""
 
-    def __init__(self, name: str, embed: Embed, share: float) -> None:
+    def __init__(self, name: str, embed: Embed, share: float, ceiling: float = np.inf) -> None:
         self._name, self._embed = name, embed
-        self.groups = [Group(name, len(embed("")), share, _FLOOR)]
+        self.groups = [Group(name, len(embed("")), share, _FLOOR, ceiling)]
 
     def sense(self, cells: Cells) -> np.ndarray:
         sensed = np.full((len(cells), width_of(self)), np.nan, np.float32)
@@ -174,8 +176,7 @@ class FoldedField:
     def __init__(self, field: Field, width: int) -> None:
         self._field, inner = field, width_of(field)
         self._signs = (scramble(np.arange(inner)) & np.uint64(2)).astype(np.int8) - 1
-        first = field.groups[0]
-        self.groups = [Group(first.attribute, width, sum(group.share for group in field.groups), first.floor)]
+        self.groups = [field.groups[0]._replace(width=width, share=sum(group.share for group in field.groups))]
 
     def sense(self, cells: Cells) -> np.ndarray:
         inner, (name, width, *_) = len(self._signs), self.groups[0]

@@ -20,6 +20,7 @@ _FEWEST_TO_TUNE = 16
 _KERNEL_SAMPLE = 640
 _TRIAL, _TRIAL_PER_CLASS = 768, 8
 """A number is tried as a class on this many records, or on this many for each of its values if that is more."""
+_TEXT_SHIFT = 0.2
 _CHUNK = 128
 
 
@@ -52,6 +53,10 @@ class Model:
             np.fill_diagonal(distances[:, part], np.inf)
             self.spacings[part] = distances.min(axis=1)
         self._strengths, self.residuals = inhibit(activity, self.kernel.ridge, centred)
+        if tunable and signals.texts and task is Task.CATEGORY:
+            # Texts lie far apart, so their scores shrink towards the sizes of the classes. Take some of that back.
+            shift = _TEXT_SHIFT * self._weights[-len(signals.texts) :].sum() * (self._mean - 1 / len(self._mean))
+            self._mean, self.residuals = self._mean - shift, self.residuals + shift
         if tunable:
             self.readout.calibrate(targets - self.residuals, targets)
         elif signals.texts and task is Task.CATEGORY:
@@ -70,7 +75,9 @@ class Model:
         if self.task is Task.LABELS:
             # A rare label has little variance, and would have little say in what gets attention.
             centred = centred / np.sqrt(centred.std(axis=0) + 0.01)
-        if tunable and len(weights) > 1:
+        # Small batches share few words, so for a text alone attention does worse than the weights it starts from.
+        text_alone = signals.texts and len({group.attribute for group in self.receptors.groups}) == 1
+        if tunable and len(weights) > 1 and not text_alone:
             weights = learn_weights(self.receptors, signals, centred)
         self._weights = weights / weights.sum()
         self.codes = self.receptors.encode(signals, self._weights)

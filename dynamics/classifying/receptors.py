@@ -34,6 +34,8 @@ _KEYS_PER_SHARE = 24
 _LARGEST_TEXT_SHARE = 4
 _STYLE_SHARE, _MEANING_SHARE = 0.1, 1.0
 """Before learning, beside the share of the text's words."""
+_STYLE_CEILING = 0.12
+"""Attention learns from small batches, which share few words, and so it overrates style."""
 _FEWEST_FOR_STYLE = 100
 """Among fewer texts, a question mark could outweigh the words by chance."""
 _MOST_TEXTS = 16
@@ -120,7 +122,8 @@ class Receptors:
                 self.rarities[name] = Rarity(bags)
                 share = np.clip(len(join(bags).keys) / len(bags) / _KEYS_PER_SHARE, 0.5, _LARGEST_TEXT_SHARE)
                 text_groups.append(Group(name, 0, float(share)))
-                wide += [TextField(name, style_of, _STYLE_SHARE * share)] if len(bags) >= _FEWEST_FOR_STYLE else []
+                if len(bags) >= _FEWEST_FOR_STYLE:
+                    wide.append(TextField(name, style_of, _STYLE_SHARE * share, _STYLE_CEILING))
                 wide += [TextField(name, plan.embed, _MEANING_SHARE * share)] if plan.embed else []
             elif kind in (AttributeKind.VECTOR, AttributeKind.IMAGE) and sample.objects(name, ARRAY):
                 wide.append(ArrayField(sample, name, kind is AttributeKind.IMAGE))

@@ -37,7 +37,8 @@ def test_an_attribute_that_gives_the_answer_away_stands_out_and_can_be_left_out(
 
 def test_records_that_repeat_by_nature_are_not_held_out_together():
     fruit = [{"colour": colour, "fruit": fruit} for colour, fruit in [("red", "cherry"), ("yellow", "lemon")] * 6]
-    assert evaluate(table_of(fruit), "fruit").accuracy == 1
+    result = evaluate(table_of(fruit), "fruit")
+    assert (result.accuracy, result.baseline) == (1, 0.5)
 
 
 def test_a_number_has_an_error_and_a_date_has_one_in_days():

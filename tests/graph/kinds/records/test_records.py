@@ -1,7 +1,9 @@
 """Storing records, classifying from them, and their graph."""
 
 import secrets
+from datetime import UTC, date, datetime
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -136,3 +138,24 @@ def test_forgetting_records_subtracts_exactly(store, name, records, cut):
         memory.forget_records(part)
     memory.consolidate()
     assert set(counts(store, key_of(store, memory.name))) == {"Change"}
+
+
+def test_dates_of_any_type_are_stored_in_iso_8601(memory):
+    days = [date(2031, 3, 15), datetime(2031, 3, 16, 9, 30, tzinfo=UTC), np.datetime64("2031-03-17"), "2031-03-18"]
+    stored = memory.store_records({"day": day, "n": n} for n, day in enumerate(days))
+    assert [each.values["day"] for each in stored[:3]] == ["2031-03-15", "2031-03-16T09:30:00+00:00", "2031-03-17"]
+    assert (memory.attributes()[0].kind.name, memory.records({"day": days[0]}).items) == ("DATE", stored[:1])
+    assert memory.classify([{"day": date(2031, 3, 18)}], ["n"])[0].predictions[0].value == 3
+    assert (memory.consolidate().record_count, memory.check()) == (4, [])
+
+
+def test_texts_are_classified_by_meaning_where_that_is_on(memory, encoder_folder):
+    notes = {
+        "pets": ["My dog needs a vet", "A kitten keeps scratching"],
+        "cars": ["The engine stalls", "Brakes squeak"],
+    }
+    memory.store_records({"note": note, "topic": topic} for topic, some in notes.items() for note in some)
+    asked = [{"note": "puppy vaccination"}, {"note": "flat tyre on truck"}]
+    assert [each.unseen[0].attribute for each in memory.classify(asked, ["topic"])] == ["note", "note"]
+    memory.configure(meaning=True)
+    assert [each.predictions[0].value for each in memory.classify(asked, ["topic"])] == ["pets", "cars"]
