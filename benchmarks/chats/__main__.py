@@ -1,7 +1,8 @@
 """Everyday chats with questions of every kind: python -m benchmarks.chats [NAME ...]
 
 In a chat, `@ DAY` begins a source, `SPEAKER: TEXT` is a turn, and `? KIND | QUESTION | WORDS` is a question whose
-`best` must hold those words, or be null if they are `-`. Every question is asked on 18 February 2026.
+`best` must hold those words, or be null if they are `-`. A line before any `@` is a sentence by itself.
+Every question is asked on 18 February 2026.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from pulsemem.graph import SentenceInput, connect
 from ..tables import print_table
 
 NOW = datetime(2026, 2, 18, 12, tzinfo=UTC)
-KINDS = ("plain", "reply", "chain", "current", "past", "date", "unknown")
+KINDS = ("plain", "reply", "chain", "current", "past", "date", "reworded", "unknown")
 
 
 def read_chat(path: Path) -> tuple[list[SentenceInput], list[list[str]]]:
@@ -26,6 +27,8 @@ def read_chat(path: Path) -> tuple[list[SentenceInput], list[list[str]]]:
             day = line[2:]
         elif line.startswith("?"):
             questions.append(line[2:].split(" | "))
+        elif not day and not line.startswith("#"):
+            turns.append(SentenceInput(line))
         elif not line.startswith("#"):
             speaker, text = line.split(": ", 1)
             turns.append(SentenceInput(text, source=day, speaker=speaker, time=datetime.fromisoformat(f"{day}T12:00Z")))
@@ -34,7 +37,7 @@ def read_chat(path: Path) -> tuple[list[SentenceInput], list[list[str]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", default=["assistant", "team", "family"])
+    parser.add_argument("names", nargs="*", default=["assistant", "team", "notes", "family"])
     parser.add_argument("--meaning", action="store_true")
     parser.add_argument("--misses", action="store_true", help="print each question that was answered wrongly")
     options = parser.parse_args()

@@ -53,7 +53,7 @@ def answer(
         found = search.matches(count, allowed)
         picks.take(found, count)
     matches = picks.matches
-    confidence = confidence_in(search, matches, chains, recency) if matches else 0.0
+    confidence = confidence_in(search, matches, chains.read) if matches else 0.0
     for match in matches[:limit]:
         match.replaced_by = recency.replaced_by(match.node)
     unknown = [word for word in search.stimulus.unknown_words if word not in recency.marker_words]
@@ -62,21 +62,21 @@ def answer(
 
 def _own_words_first(search: Search, ranked: list[Found]) -> list[Found]:
     """Keep a reply that only borrows the question's words below a statement that has them all itself."""
-    if not ranked or search.held_by(ranked[0]) or not (whole := (1 << len(search.topic)) - 1):
+    if not ranked or not (whole := search.content_cues) or search.held_by(ranked[0]) & whole:
         return ranked
     yes_or_no = ASKS_YES_OR_NO.match(search.text)
     ceiling = None
     for match in ranked:
-        if not match.charges.gains.item(match.column) & UNINFORMATIVE and search.held_by(match) == whole:
+        if not match.charges.gains.item(match.column) & UNINFORMATIVE and not whole & ~search.held_by(match):
             ceiling = BORROWED_SHARE * match.score
             break
     for match in ranked:
-        if search.held_by(match):
+        if search.held_by(match) & whole:
             continue
         if not yes_or_no and SAYS_YES_OR_NO.match(search.indexes[match.part].table.texts[match.slot]):
             match.add(WHOLE_QUESTION, "says only yes or no", -match.score / 2)
         if ceiling is not None and match.score > ceiling:
-            match.move_to(ceiling, "only a neighbour's words")
+            match.move_to(ceiling := nextafter(ceiling, 0), "only a neighbour's words")
     return sorted(ranked, key=Found.merit)
 
 

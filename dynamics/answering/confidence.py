@@ -1,12 +1,236 @@
-"""The chance that the first match is right."""
+"""The chance that the first match is right: a logistic function of a few signs, each between 0 and 1.
 
-from .chains import Chains
+`python -m benchmarks.confidence DATA_FOLDER --fit` fits the weights.
+"""
+
+import math
+import re
+from itertools import pairwise
+from operator import mul
+from typing import NamedTuple
+
+from .charge import A_SPEAKER, SOURCE_SHARE
+from .language import SOFT_WORDS
+from .links import FEW_PHRASES
 from .ranking import Found
-from .recency import Recency
 from .search import Search
+from .shapes import Word, Words, read_words
+from .terms import Kind
+from .traits import SAYS_LITTLE
 
-LEAST_CONFIDENCE = 0.0
+LEAST_CONFIDENCE = 0.13
+"""Below this, a memory says that it does not know."""
+
+_SMALLEST_MEMORY = 200
+"""Words are weighed as if a memory had this many more episodes, since in a tiny one every word looks common."""
+_OTHER_FACT_SHARE = 0.12
+"""Keeps a plain fact about something else below that limit, however much of the question it holds."""
+_ALIKE = 0.5
+"""A word that is spelled like a cue holds it in full from this strength up."""
+_LONGEST_FACT = 8
+"""In phrases. In a longer sentence, two words side by side prove little."""
+_NAMES = re.compile("[WV]+")
+_NOUNS = re.compile(r"(?<=[ams])[wv]w?")
+_PASSED_OVER = "szaAbh"
 
 
-def confidence_in(search: Search, matches: list[Found], chains: Chains, recency: Recency) -> float:
-    return matches[0].score / (matches[0].score + 0.5 * search.stimulus.full_charge)
+class Signs(NamedTuple):
+    """What speaks for the first match, and against it. Shares are of the question's words, weighed by rarity."""
+
+    constant: float
+    charge: float
+    """Its score, beside that of an episode that holds the whole question."""
+    rarity: float
+    """Its score, beside the drive of a few words that no other episode holds."""
+    lead: float
+    """How far it is ahead of the next match that is not of its chain, its rival or its neighbour."""
+    source_lead: float
+    """How far it is ahead of the best match from another source."""
+    long_lead: float
+    """How far it is ahead of the tenth."""
+    near: float
+    """The share that it holds, or is lent by its neighbours."""
+    plain_fact: float
+    """Whether it is so short that each of its words counts."""
+    fact_held: float
+    """The share that it holds itself, if it is."""
+    only_name: float
+    """Whether it holds nothing but the names of a question that asks something about them."""
+    noun_missing: float
+    """Whether it is a plain fact, and nothing around it has a word that follows "the" or "my" in the question."""
+    name_missing: float
+    """Whether nothing around it has one of the question's names or codes."""
+    other_thing: float
+    """Whether it has another word in the place of one that is asked, as "design budget" for "sales budget"."""
+    other_fact: float
+    """Whether it is a plain fact, and one of the last two holds or it is of another date."""
+    other_speaker: float
+    """Whether it is not by the speaker whom the question names."""
+    same_date: float
+    """Whether it is of the date that the question names."""
+    kind_missing: float
+    """Whether it has no time or number although the question asks for one."""
+    says_little: float
+    nearness: float
+    """With meaning, the cosine of its vector and the question's."""
+    reworded: float
+    """That, times its lead and the share that nothing around it holds."""
+
+
+# fmt: off
+WEIGHTS = Signs(
+    -7.34, 2.44, 1.62, -0.69, 2.47, 3.25, 2.39, -0.43, 2.23, -1.24,
+    -0.96, -1.35, -1.1, -1.72, -5.36, 0.85, -1.17, -2.63, 0.0, 0.0,
+)
+WEIGHTS_WITH_MEANING = Signs(
+    -6.7, 4.88, -0.7, -0.96, 3.3, 1.62, 1.85, 1.25, -0.33, -0.12,
+    -0.97, -0.6, -0.81, -3.12, -3.92, 0.94, -1.33, -3.12, 0.99, 2.05,
+)
+# fmt: on
+
+
+class _Shares(NamedTuple):
+    held: float
+    near: float
+    around: float
+    """With the source's words too."""
+    lacking: list[tuple[str, str]]
+    """The word and kind of each term that nothing around the match holds."""
+
+
+def confidence_in(search: Search, matches: list[Found], question: Words) -> float:
+    weights = WEIGHTS_WITH_MEANING if search.meanings[matches[0].part] else WEIGHTS
+    signs = read_signs(search, matches, question)
+    chance = 1 / (1 + math.exp(-sum(map(mul, weights, signs))))
+    return chance * _OTHER_FACT_SHARE if signs.other_fact else chance
+
+
+def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
+    best, stimulus = matches[0], search.stimulus
+    meaning, gains = search.meanings[best.part], best.charges.gains.item(best.column)
+    charged = best.charges.parts[:, best.column].tolist()
+    held, near, around, lacking = _shares(search, best, charged)
+    phrases = search.indexes[best.part].names.phrases.item(best.slot)
+    plain_fact = phrases <= FEW_PHRASES
+    only_name = noun_missing = name_missing = False
+    if lacking:
+        names = {word.key for word in question.words[1:] if word.letter in "WV"}
+        absent = {word.removesuffix("'s") for word, _ in lacking}
+        runs = [question.words[slice(*run.span())] for run in _NAMES.finditer(question.shape, 1)]
+        name_missing = any(kind == Kind.CODE for _, kind in lacking)
+        name_missing |= any(absent.issuperset(word.key for word in run) for run in runs if not _is_abbreviation(run))
+        only_name = all(cue.word.removesuffix("'s") in names for cue in search.cues_in(search.held_by(best)))
+        if plain_fact and not best.chain:
+            nouns = {word.key for run in _NOUNS.finditer(question.shape) for word in question.words[slice(*run.span())]}
+            noun_missing = any(word in nouns for word, _ in lacking)
+    other_thing = (
+        held < 1 and phrases <= _LONGEST_FACT and not best.chain and _is_of_other_thing(question, search, best)
+    )
+    speakers = stimulus.speaker_end > stimulus.topic_end
+    other_speaker = speakers and not gains & A_SPEAKER and not best.chain
+    dates = sum(map(bool, charged[stimulus.speaker_end : stimulus.label_end]))
+    other_date = dates < search.least_dates and not best.lasting
+    lead, source_lead, long_lead = _leads(search, matches)
+    nearness = meaning.trust * max(meaning.nearness.item(best.slot), 0) if meaning else 0.0
+    return Signs(
+        1.0,
+        math.tanh(best.score / search.full_charge(best.part)),
+        math.tanh(best.score / (4 * stimulus.unseen)),
+        lead * around,
+        source_lead * around,
+        long_lead,
+        near,
+        plain_fact,
+        held * plain_fact,
+        only_name,
+        noun_missing,
+        name_missing,
+        other_thing,
+        (plain_fact and (other_thing or name_missing or (other_date and _is_dated(search, best))))
+        or (other_date and not search.content),
+        other_speaker * (0.5 if other_speaker and search.is_named(best) else 1),
+        bool(search.dates) and not other_date,
+        bool(stimulus.wanted and not gains & stimulus.wanted and not best.chain),
+        bool(gains & SAYS_LITTLE),
+        nearness,
+        lead * (1 - around) * nearness * 2,
+    )
+
+
+def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
+    stimulus, own = search.stimulus, search.held_by(best)
+    cues, size = stimulus.cues, search.statistics.episodes + _SMALLEST_MEMORY
+    repeats = best.charges.repeats[:, best.column].tolist()
+    places = {cue.key: at for at, cue in enumerate(cues[: stimulus.topic_end])}
+    total = held = near = around = 0.0
+    lacking: list[tuple[str, str]] = []
+    for key, kind, word in search.content:
+        here = beside = in_source = fan_out = 0
+        if (at := places.get(key)) is not None:
+            cue = cues[at]
+            here = min(math.sqrt(repeats[at]) / _ALIKE, 1) if repeats[at] else own >> at & 1
+            beside = max(here, min(charged[at] / cue.drive, 1))
+            in_source = max(beside, min(charged[len(cues) + at] / (SOURCE_SHARE * cue.drive), 1))
+            fan_out = cue.fan_out
+        if here or word not in SOFT_WORDS:
+            weight = math.log(size / (fan_out + 1)) / (4 if kind == Kind.FRAGMENT else 1)
+            total, held = total + weight, held + weight * here
+            near, around = near + weight * beside, around + weight * in_source
+            if not in_source:
+                lacking.append((word, kind))
+    return _Shares(held / total, near / total, around / total, lacking) if total else _Shares(1, 1, 1, lacking)
+
+
+def _is_dated(search: Search, best: Found) -> bool:
+    """Return whether a match has a time, and does not itself have the words of the question's date."""
+    date_words = search.held_by(best) & ~search.content_cues
+    return not date_words and search.indexes[best.part].table.episode(best.slot).time is not None
+
+
+def _leads(search: Search, matches: list[Found]) -> tuple[float, float, float]:
+    best = matches[0]
+    sources = search.indexes[best.part].sources
+    kin = {*(step[:2] for step in best.chain), *((best.part, slot) for slot in sources.beside(best.slot))}
+    others = [each for each in matches[1:11] if not each.outranked and (each.part, each.slot) not in kin]
+    source_of = sources.of_slot.item
+    source = source_of(best.slot)
+    elsewhere = next((each for each in others if each.part != best.part or source_of(each.slot) != source), None)
+    second, tenth = others[0].score if others else 0, others[7].score if len(others) > 7 else 0
+    return 1 - second / best.score, 1 - (elsewhere.score if elsewhere else tenth) / best.score, 1 - tenth / best.score
+
+
+def _is_of_other_thing(question: Words, search: Search, best: Found) -> bool:
+    """Return whether a match lacks a word of the question, and has another in its place beside the same neighbour."""
+    episode = search.indexes[best.part].table.episode(best.slot)
+    words = read_words(episode.text).words
+    said = [word for word in words if word.letter not in _PASSED_OVER]
+    asked = [word for word in question.words if word.letter not in _PASSED_OVER]
+    known = {word.stem for word in (*said, *read_words(f"{episode.speaker or ''} {episode.heading}").words)}
+    known |= {cue.key for cue in search.cues_in(search.held_by(best))}
+    unasked = {word.stem for word in said} - {word.stem for word in asked}
+    for before, word, after in zip(asked, asked[1:], [*asked[2:], *asked[:1]], strict=False):
+        is_verb_or_kind = (
+            word.letter.islower() and before.letter in "iIfF" and word.stem not in _after_determiners(question)
+        )
+        if word.letter not in "wvWVd" or word.stem in known or word.key in SOFT_WORDS or is_verb_or_kind:
+            continue
+        for first, second in pairwise(said):
+            # "The sales budget" is not the design budget, and "Anna's number" is not mine.
+            owns = first.letter in "wvWVd" or (first.letter in "mMiI" and word.letter.isupper())
+            if after.key and second.stem == after.stem and owns and first.stem in unasked:
+                return True
+        for first, second in pairwise(word for word in words if word.letter not in "sza"):
+            # "My favourite book" is not my favourite film.
+            same_kind = second.letter == word.letter or second.letter.isupper() and word.letter.isupper()
+            if before.key and first.stem == before.stem and same_kind and second.stem in unasked:
+                return True
+    return False
+
+
+def _is_abbreviation(name: list[Word]) -> bool:
+    """Return whether a name is like "ID" or "CEO", which a sentence may well spell out."""
+    return len(name) == 1 and name[0].text.isupper() and len(name[0].text) <= 3
+
+
+def _after_determiners(question: Words) -> set[str]:
+    return {question.words[run.start()].stem for run in _NOUNS.finditer(question.shape)}

@@ -18,6 +18,7 @@ LETTER_WEIGHT = 0.1
 ALIKE_SHARE = 0.9
 MOST_ALIKE = 4
 MOST_CUES = 128
+_SHORT_WORD = 7
 UNHELD = -1
 """The term of a cue that no live episode holds."""
 FULL_RESPONSE = 1.35
@@ -28,6 +29,7 @@ class Vocabulary(Protocol):
     """The terms of one memory, or of several pooled."""
 
     numbers: dict[str, int]
+    keys: list[str]
     fan_out: list[int]
     traits: "array[int]"
 
@@ -52,6 +54,7 @@ class Cue:
     drive: float
     term: int
     """Its number, or `UNHELD`."""
+    fan_out: int
 
 
 Link = tuple[int, int, float]
@@ -136,6 +139,11 @@ def without_speakers(question: str, stimulus: Stimulus) -> str:
     return question
 
 
+def only_rhymes(asked: str, stored: str) -> bool:
+    """Return whether two short words only end alike, as "father" and "mother" do. Neither stands for the other."""
+    return asked[0] != stored[0] and len(asked) <= _SHORT_WORD >= len(stored) and asked.isascii()
+
+
 def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> list[Cue]:
     numbers, fan_outs = lexicon.numbers, lexicon.fan_out
     cues: list[Cue] = []
@@ -144,7 +152,7 @@ def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> list[Cue]:
         weight = KIND_WEIGHTS[kind]
         if kind == Kind.WORD and (letters := len(key)) > 2:
             weight += LETTER_WEIGHT * (letters - 2 if letters < 10 else 8)
-        cues.append(Cue(key, kind, word, weight * drive_of(fan_out, episodes), term if fan_out else UNHELD))
+        cues.append(Cue(key, kind, word, weight * drive_of(fan_out, episodes), term if fan_out else UNHELD, fan_out))
     return cues
 
 
@@ -176,7 +184,7 @@ def _reach(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> tuple[list[C
             own_fan_out = fan_out[cue.term]
         room = MOST_ALIKE
         for term, likeness in lexicon.alike(cue.key) if cue.kind == Kind.WORD else ():
-            if term in taken or not fan_out[term]:
+            if term in taken or not fan_out[term] or only_rhymes(cue.key, lexicon.keys[term]):
                 continue
             share = ALIKE_SHARE * likeness
             if fan_out[term] > own_fan_out:

@@ -43,17 +43,19 @@ class Period(NamedTuple):
     first: date
     last: date
 
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
+
     def labels(self, words: str) -> list[Term]:
         """Return the labels by which a question finds what was said in this period, or said of it."""
-        days = (self.last - self.first).days + 1
-        if days == 2:
+        if self.days == 2:
             return [_week(self.first, words), *(_month_and_day(day.month, day.day, words)[1] for day in self)]
-        return [_week(self.first, words)] if days == 7 else self.calendar_labels(words)
+        return [_week(self.first, words)] if self.days == 7 else self.calendar_labels(words)
 
     def calendar_labels(self, words: str) -> list[Term]:
         """Return the labels of its year, and of its month and its days as far as it is that short."""
-        days = (self.last - self.first).days + 1
-        months = [] if days > 31 else [_month_and_day(day.month, day.day * (days < 3), words) for day in self]
+        months = [] if self.days > 31 else [_month_and_day(day.month, day.day * (self.days < 3), words) for day in self]
         return list(dict.fromkeys([_year(self.first.year, words), *chain.from_iterable(months)]))
 
 
@@ -72,7 +74,7 @@ def naming_terms(name: list[Term]) -> list[Term]:
 def date_terms(day: date, text: str = "") -> list[Term]:
     """Return the labels for the day on which a text was said, and for those that it names relative to that."""
     periods = [Period(day, day), *(period for _, _, period in relative_periods(text, day))]
-    weeks = [_week(period.first, "") for period in periods if (period.last - period.first).days < 7]
+    weeks = [_week(period.first, "") for period in periods if period.days <= 7]
     return list(dict.fromkeys([*(label for period in periods for label in period.calendar_labels("")), *weeks]))
 
 

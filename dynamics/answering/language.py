@@ -98,20 +98,27 @@ FRAMING = re.compile(
 )
 """Words that put a question, and are no part of what it asks about."""
 ASKS_FOR_EARLIER = re.compile(
-    r"\b(?:before|previous(?:ly)?|earlier|former(?:ly)?|used?(?= to\b)|(?<!how )old|original(?:ly)?|initial(?:ly)?)\b",
+    r"\b(?:before|previous(?:ly)?|earlier|former(?:ly)?|(?<!how )old|original(?:ly)?|initial(?:ly)?)\b",
     re.IGNORECASE,
 )
 ASKS_FOR_LATEST = re.compile(r"\b(?:latest|last|newest|recent(?:ly)?)\b", re.IGNORECASE)
 ASKS_FOR_EARLIEST = re.compile(r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?)\b", re.IGNORECASE)
-TIME_ADVERBS = _words("now currently current still nowadays anymore ever usually")
+TIME_MARKERS = _words(
+    """now currently current still nowadays anymore ever usually previous previously earlier former formerly old
+    original originally initial initially latest last newest recent recently first earliest"""
+)
+SOFT_WORDS = TIME_MARKERS | _words("name called named kind type sort time long often far exactly happen happened thing")
 """A question may have these although its answer does not."""
+USED_TO = re.compile(r"\b(?:I|we|you|he|she|they|did \w+(?: \w+)?)( used?)(?= to (?:be |\w+(?: \w+)?\W*$))")
+"""As in "Where did I use to work?", which is not about using anything."""
 SAYS_NOTHING = re.compile(
     r"\W*(?:(?:hmm+|um+|oh|ok|okay|well|sorry|sure|good question|(?:just |give me |wait )?(?:a|one) "
     r"(?:moment|sec(?:ond)?|minute)|hold on|hang on|checking|no (?:idea|clue)|(?:i'?m |i am )?not sure|never mind"
+    r"|thanks(?: a lot)?|thank you|you're welcome|hi|hello|bye|got it|noted|lol|haha"
     r"|i (?:do ?n[o']t|can'?t|cannot) (?:know|remember|recall|find|tell|say)(?: \w+){0,2}"
     r"|(?:let me|i'll|i will) (?:check|see|think|look|find|have a look)(?: \w+){0,4})\b\W*)+$",
     re.IGNORECASE,
 )
-"""A reply that puts an answer off, or says that there is none."""
+"""A pleasantry, or a reply that puts an answer off or says that there is none."""
 SAYS_YES_OR_NO = re.compile(r"\W*(?:(?:yes|yeah|yep|no|nope|sure|ok|okay|thanks|please|i do|i don't)\b\W*)+$", re.I)
 ASKS_YES_OR_NO = re.compile(r"\W*(?:am|is|are|was|were|do|does|did|ha(?:s|ve|d)|can|could|will|would|should)", re.I)

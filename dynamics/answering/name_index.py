@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from .arrays import Integers, distinct
+from .arrays import Integers, distinct, grown
 from .episodes import Episode, EpisodeTable
 from .holders import Holders
-from .names import Name, Names, names_of
+from .names import Name, Names, count_phrases, names_of
 from .shapes import Words
 from .sources import Sources
 
@@ -36,23 +36,33 @@ class Holding(NamedTuple):
     count: int  # pyright: ignore[reportIncompatibleMethodOverride]
 
 
+_UNHELD = Holding([], [], [], 0, 0)
+
+
 class NameIndex:
     """Names by key. All lists of slots hold only live episodes, in the order of their places."""
 
     def __init__(self, table: EpisodeTable, sources: Sources) -> None:
         self._table, self._sources = table, sources
         self._entries = Holders()
+        self.phrases = np.zeros(0, np.int16)
+        """By slot: how many names and runs of other content words the episode has."""
         self._holdings: LRUCache[str, Holding] = LRUCache(1024)
         self._continuing: dict[int, int] = {}
         """By place, the slots of the episodes that begin with a pronoun."""
 
     @property
     def nbytes(self) -> int:
-        return self._entries.nbytes + 100 * len(self._continuing)
+        return self._entries.nbytes + self.phrases.nbytes + 100 * len(self._continuing)
 
-    def __contains__(self, key: str) -> bool:
-        """Return whether an episode has or once had the name."""
-        return key in self._entries
+    def longest(self, words: Sequence[str]) -> int:
+        """Return how many of the first words make the longest name that a live episode has."""
+        size, key, packed = 0, words[0], self._entries.packed
+        for count, word in enumerate(words[1:], 1):
+            if key in packed and self.holding(key).count:
+                size = count
+            key = f"{key} {word}"
+        return len(words) if key in packed and self.holding(key).count else size
 
     def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words]) -> None:
         entries: list[tuple[str, int]] = []
@@ -66,6 +76,8 @@ class NameIndex:
             if names.continues:
                 self._continuing[episode.place] = slot
         self._entries.add(entries)
+        self.phrases = grown(self.phrases, first_slot + len(read))
+        self.phrases[first_slot : first_slot + len(read)] = [count_phrases(words) for words in read]
         self.changed()
 
     def changed(self) -> None:
@@ -74,14 +86,15 @@ class NameIndex:
 
     def holding(self, key: str) -> Holding:
         """Return what a chain needs to know of a name."""
+        if key not in self._entries:
+            return _UNHELD
         if (holding := self._holdings.get(key)) is None:
             entries = self._live(key)
             slots, roles = entries >> _SHIFT, entries & (_ABOUT | _TITLE)
             titled, subjects = slots[roles > _ABOUT], slots[roles == _ABOUT]
             sources = len(distinct(self._sources.of_slot[titled])) + len(subjects)
-            about = sorted(self._about(entries[roles <= _ABOUT]) - {*titled.tolist()}) if len(entries) <= HUB else []
-            if len(entries) > HUB >= len(subjects):
-                about = sorted(self._about(entries[roles == _ABOUT]))
+            untitled = entries[(roles == _ABOUT) | (roles == 0) & (len(entries) <= HUB)]
+            about = sorted(self._about(untitled) - {*titled.tolist()}) if len(subjects) <= HUB else []
             mentions = slots[roles == 0]
             holding = Holding(
                 titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]].tolist(),
@@ -93,9 +106,9 @@ class NameIndex:
             self._holdings[key] = holding
         return holding
 
-    def of(self, slot: int) -> Names:
+    def of(self, slot: int, read: Words | None = None) -> Names:
         """Return an episode's names. One that begins with a pronoun is also about whom that stands for."""
-        names = self._own(slot)
+        names = names_of(self._table.episode(slot), read)
         if not names.continues or (antecedent := self.antecedent(slot)) is None:
             return names
         about = {name.key: name for name in (*self._own(antecedent).referents(), *names.about)}

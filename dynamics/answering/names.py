@@ -26,6 +26,7 @@ NAME = (
 """A run of capitalised words, which may hold a number, and "of" or the like."""
 _OWNED = r"[mM](?:[wv]{1,3}(?=z*[bhc])|v|w{1,3})"
 _PHRASE = re.compile(f"{NAME}|{_OWNED}")
+_ANY_PHRASE = re.compile(r"[WV][A-Zdj,]*|[wvc]+(?:j[wv]+)?|d+")
 _OPENING = r"(?:[zZtTxX,.]|R[^,bh]{1,5},)*"
 _BEFORE_SUBJECT = re.compile(rf"{_OPENING}(?=[mM])|{_OPENING}[^bhciIpP.?]*?(?=[WV])")
 _WITHIN_SUBJECT = re.compile(r"[,&ajrfs]*")
@@ -92,6 +93,10 @@ def title_name(title: str) -> Name:
     """Return the name that a title gives: "Alien (film)" is about Alien."""
     text = _QUALIFIER.sub("", title) or title
     return Name(name_key(text), text, proper=True, title=True)
+
+
+def count_phrases(read: Words) -> int:
+    return len(_ANY_PHRASE.findall(read.shape))
 
 
 def name_key(text: str) -> str:

@@ -14,7 +14,7 @@ class PooledLexicon:
 
     def __init__(self, lexicons: Sequence[Lexicon], question: Question) -> None:
         self._lexicons = lexicons
-        self._keys: list[str] = []
+        self.keys: list[str] = []
         self.numbers: dict[str, int] = {}
         self.fan_out: list[int] = []
         self.traits = array("q")
@@ -30,15 +30,15 @@ class PooledLexicon:
 
     def localise(self, stimulus: Stimulus, lexicon: Lexicon) -> tuple[Stimulus, dict[int, int]]:
         """Put a stimulus's links in one lexicon's numbers. Return it with the pooled fan-out of each of their terms."""
-        local = {term: lexicon.numbers[key] for term, key in enumerate(self._keys) if key in lexicon.numbers}
+        local = {term: lexicon.numbers[key] for term, key in enumerate(self.keys) if key in lexicon.numbers}
         links = [(local[term], cue, strength) for term, cue, strength in stimulus.links if term in local]
         return stimulus._replace(links=links), {number: self.fan_out[term] for term, number in local.items()}
 
     def _enter(self, key: str) -> int:
         if key not in self.numbers:
             holders = [(each, each.numbers[key]) for each in self._lexicons if key in each.numbers]
-            self.numbers[key] = len(self._keys)
-            self._keys.append(key)
+            self.numbers[key] = len(self.keys)
+            self.keys.append(key)
             self.fan_out.append(sum(each.fan_out[term] for each, term in holders))
             self.traits.append(max((each.traits[term] for each, term in holders), default=0))
         return self.numbers[key]

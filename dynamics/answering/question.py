@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..words import fold
 from .labels import Period, dates_named, relative_periods, speaker_term
-from .language import ASKS_FOR_NUMBER, ASKS_FOR_TIME, FRAMING
+from .language import ASKS_FOR_NUMBER, ASKS_FOR_TIME, FRAMING, USED_TO
 from .terms import Kind, Term
 from .traits import HAS_NUMBER, HAS_TIME
 
@@ -31,6 +31,8 @@ class Question(NamedTuple):
 def without_framing(text: str) -> str:
     """Leave out the words that only put the question, such as "tell me about", unless it has no others."""
     bare = FRAMING.sub(" ", text)
+    if used_to := " use" in bare and USED_TO.search(bare):
+        bare = f"{bare[: used_to.start(1)]} before{bare[used_to.end(1) + 3 :]}"
     return bare if _LETTER.search(bare) else text
 
 

@@ -49,6 +49,8 @@ class Found:
     chain: tuple[Step, ...] = ()
     held: int | None = None
     """The set of topic cues that it holds, once that has been worked out."""
+    outranked: bool = False
+    """Whether it stands lower only because another match is its rival, or comes before it in time."""
     lasting: bool = False
     """Whether it is a fact that still held at the date that the question names."""
     replaced_by: tuple[int, int] | None = None

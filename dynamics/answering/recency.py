@@ -18,6 +18,7 @@ REPLACED_SHARE = 0.7
 LEADERS = 4
 """So many of the best matches are checked for rivals."""
 _LONGEST_HISTORY = 64
+_SEVERAL_CLAUSES = re.compile(r"[a-z]{3}[.!?;] ")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -28,9 +29,8 @@ class Recency:
         self._search = search
         self._successors: dict[Node, Node | None] = {}
         self._asked = {cue.key for cue in search.stimulus.cues}
-        self.markers = 0
-        """The cues that have turned out to say when, such as "latest", and so need no answer."""
         self.marker_words: list[str] = []
+        """The words that have turned out to say when, such as "latest"."""
         self._earlier = ASKS_FOR_EARLIER.search(search.text)
         self._until = None
         if search.period:
@@ -78,7 +78,7 @@ class Recency:
             return matches
         best = matches[0]
         episode = self._episode(best.node)
-        cues = search.held_by(best)
+        cues = search.held_by(best) & search.content_cues
         in_document = episode.source is not None and episode.time is None and episode.speaker is None
         if in_document or best.chain or not cues or self._holds(best, marker):
             return matches
@@ -97,7 +97,7 @@ class Recency:
         score = float("inf")
         for each, wanted in zip(alike, [best.score, *scores[1:]], strict=False):
             each.move_to(score := min(wanted, nextafter(score, 0)), "time")
-            by_node[each.node] = each
+            by_node[each.node], each.outranked = each, each is not alike[0]
         if alike and best not in alike:
             best.move_to(nextafter(score, 0), "time")
         return sorted(by_node.values(), key=Found.merit)
@@ -107,8 +107,10 @@ class Recency:
         node, search = match.node, self._search
         if len(search.parts) == 1 and not search.indexes[0].timeline.contested[match.slot]:
             return node
+        if not match.chain and not self._is_found_for_a_statement(match):
+            return node
         if self._until is not None:
-            return self._held_at(node, self._until)
+            return self._held_at(node, self._until) if search.content else node
         if (marker := ASKS_FOR_EARLIEST.search(search.text)) and not self._holds(match, marker):
             return self._rival(node, later=False, nearest=False) or node
         successor = self.replaced_by(node)
@@ -120,6 +122,15 @@ class Recency:
         if successor is None or not self._asks_about(node, successor):
             return node
         return self._current(node, successor)
+
+    def _is_found_for_a_statement(self, match: Found) -> bool:
+        """Return whether a match is one clause, or else whether one of its statements holds all that it matched."""
+        text = self._episode(match.node).text
+        if not _SEVERAL_CLAUSES.search(text):
+            return True
+        held = self._search.held_by(match) & self._search.content_cues
+        statements = [self._search.cues_of({*each.topic.split(), *stems_of(each)}) for each in statements_in(text)]
+        return any(cues and not held & ~cues for cues in statements)
 
     def _current(self, node: Node, successor: Node) -> Node:
         current = self._rival(node, later=True, nearest=False) if self.replaced_by(successor) else None
@@ -154,9 +165,7 @@ class Recency:
         """Give the charge of the date to a fact that was said before it, and had not been replaced by then."""
         search, stimulus = self._search, self._search.stimulus
         dates = range(stimulus.speaker_end, stimulus.label_end)
-        said = {word for _, _, words in search.dates for word in words.replace(",", " ").split()}
-        topic = (1 << len(search.topic)) - 1 & ~search.cues_of(said)
-        topic &= ~search.cues_of({cue.word for cue in stimulus.cues[stimulus.topic_end : stimulus.speaker_end]})
+        topic = search.content_cues
         for match in [each for each in matches if topic and not topic & ~search.held_by(each)][:LEADERS]:
             episode = self._episode(match.node)
             lasting = any(not each.past for each in statements_in(episode.text))
@@ -174,6 +183,7 @@ class Recency:
         if rival.score < match.score:
             rival.move_to(match.score, "rival")
         rival.held = self._search.held_by(rival) | self._search.held_by(match)
+        match.outranked = True
         match.add(WHOLE_QUESTION, "replaced", (REPLACED_SHARE - 1) * match.score)
         return rival
 

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..words import split_words
 from .arrays import Mask, blank_and_distinct
 from .charge import Charges, collect, occurrences
-from .cues import Statistics, stimulate, without_speakers
-from .meaning import Meaning
+from .cues import Cue, Statistics, stimulate, without_speakers
+from .meaning import FULL_NEARNESS, Meaning
 from .pooling import PooledLexicon
 from .question import read_question, resolve_dates
 from .ranking import Found, best_of
 from .shortlist import shortlist
+from .terms import Kind
 from .wave import Wave, spread
 from .written_forms import Holdings, question_terms
 
@@ -26,8 +28,6 @@ Node = tuple[int, int]
 
 MASK_BITS = 62
 """A set of topic cues is an integer with a bit for each. Any further cues are left out of such sets."""
-LEAST_HELD = 0.1
-"""A word that is only spelled like a cue holds it from this strength up."""
 _BITS = 1 << np.arange(MASK_BITS)
 
 
@@ -63,6 +63,17 @@ class Search:
         self.meanings = [
             part.understand(without_speakers(self.text, stimulus)) if part.understand else None for part in parts
         ]
+        labels = stimulus.cues[stimulus.topic_end : stimulus.speaker_end]
+        named = {
+            word
+            for each in (*(cue.word for cue in labels), *(words for _, _, words in self.dates))
+            for word in (each, *split_words(each))
+        }
+        self.content = [term for term in self.question.topic if term[2] not in named and term[1] != Kind.FUNCTION]
+        """The terms of the topic that name neither a speaker nor a date."""
+        self.content_cues = self.cues_of({key for key, _, _ in self.content})
+        self.least_dates = len(self.dates) - (self.period is not None and self.period.days == 2)
+        """How many date labels an episode of its period has: either day of a weekend will do."""
         self._waves: dict[tuple[int, bool], Wave] = {}
 
     def matches(self, limit: int, allowed: Sequence[Mask | None], also: Collection[Node] = ()) -> list[Found]:
@@ -93,7 +104,7 @@ class Search:
         """Return the set of topic cues that a match holds itself, or through its chain."""
         if found.held is None:
             repeats = found.charges.repeats[: len(self.topic), found.column].tolist()
-            found.held = sum([1 << cue for cue, count in enumerate(repeats) if count >= LEAST_HELD])
+            found.held = sum([1 << cue for cue, count in enumerate(repeats) if count])
         return found.held
 
     def holders(self, part: int, cues: int) -> Mask:
@@ -108,12 +119,27 @@ class Search:
                 mask &= holds
         return mask
 
+    def is_named(self, found: Found) -> bool:
+        """Return whether a match's text has the name of a speaker whom the question names."""
+        labels = self.stimulus.cues[self.stimulus.topic_end : self.stimulus.speaker_end]
+        return bool(self.held_by(found) & self.cues_of({cue.word for cue in labels}))
+
+    def full_charge(self, part: int) -> float:
+        """Return about what an episode would collect that held the whole question, or meant the same."""
+        meaning = self.meanings[part]
+        return self.stimulus.full_charge + (
+            FULL_NEARNESS * meaning.trust * self.stimulus.meaning_drive if meaning else 0
+        )
+
+    def cues_in(self, cues: int) -> list[Cue]:
+        return [cue for at, cue in enumerate(self.topic) if cues >> at & 1]
+
     def cues_of(self, words: Collection[str]) -> int:
         """Return the set of topic cues that come from these folded words."""
         return sum([1 << at for at, cue in enumerate(self.topic) if cue.key in words or cue.word in words])
 
     def _as_sets(self, repeats: np.ndarray) -> np.ndarray:
-        return _BITS[: len(self.topic)] @ (repeats[: len(self.topic)] >= LEAST_HELD)
+        return _BITS[: len(self.topic)] @ (repeats[: len(self.topic)] > 0)
 
     def _wave(self, part: int, common_too: bool) -> Wave:
         if (wave := self._waves.get((part, common_too))) is None:

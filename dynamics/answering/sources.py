@@ -37,6 +37,10 @@ class Sources:
         """Return a row for each slot: itself, its previous, second previous, next and second next; -1 where none is."""
         return self._around.take(slots, 0)
 
+    def beside(self, slot: int) -> list[int]:
+        """Return the slots of an episode's previous and next; -1 where none is."""
+        return [self._around.item(slot, 1), self._around.item(slot, 3)]
+
     def preceding(self, slot: int) -> int | None:
         """Return the slot before one in its source: -1 if it is the first, and None if it has no source."""
         return self._around.item(slot, 1) if self.of_slot.item(slot) in self._chains else None

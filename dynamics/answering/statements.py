@@ -24,13 +24,16 @@ _SUBJECT = (
     rf"|(?P<named>(?:[aA]|[mM]w{{0,2}},?)?{NAME}|[aAmM]?[wv])(?:s?[zxh]*[wv]|[zx]*h)"
 )
 _CLAUSE = re.compile(
-    rf"(?:^|(?<=[.?]))(?P<opening>(?:[zZtT,&]|X,|[rR]aw,|[WV](?=,[iImMa]))*)(?P<topic>{_SUBJECT})[^.?]*(?:\.|$)"
+    rf"(?:^|(?<=[.?]))(?P<opening>(?:[zZtT,&]|X,|[rR]aw,|[WV](?=,[iImMa]))*)(?P<topic>{_SUBJECT})"
+    r"(?:[^.?WVjA,]?[WVjA,]*+){0,12}+(?:\.|$)"
 )
 _PREDICATE = re.compile(r"[bhc]*")
 _VALUE = re.compile(rf"(?P<day>(?:dj?)?[tT]d?)|(?P<number>[dD]+)|(?P<name>{NAME})|(?P<noun>[wv]{{1,3}}(?![wv]))")
 _LEADS_TO_VALUE = re.compile(r"[arjfm]*")
 _ADDING = ADDITION_MARKERS | HEDGES
 _SAME_EVERYWHERE = re.compile(r"^[iImM]|^W(?!$)|.[WV]")
+_SPEECH = re.compile(r"""[,.!?]['"’”](?: [a-z]|$)""")
+"""The end of a quotation, in which "I" is someone else."""
 _APPOSITION = re.compile(r"[mM]w{1,2},?(?=[WV])")
 _PLAINER = [
     (re.compile(phrase), word)
@@ -71,7 +74,7 @@ def topics_of(episode: Episode, read: Words | None = None) -> list[str]:
     if episode.key:
         return [f"\n\n{episode.key}", *topics_of(episode._replace(key=None), read)]
     shape, words = read or read_words(episode.text)
-    if len(shape) > LONGEST_TURN:
+    if len(shape) > LONGEST_TURN or _SPEECH.search(episode.text):
         return []
     shape, words = _plainly(episode.text) or (shape, words)
     topics: dict[str, None] = {}
@@ -91,8 +94,10 @@ def replaces(newer: Episode, older: Episode) -> bool:
     if newer.key and older.key:
         return newer.key == older.key
     rivals = rival_statements(newer.text, older.text)
-    # Two documents that tell of someone's past more likely mean two people than a correction.
-    return rivals is not None and (newer.titles == older.titles or not rivals[1].past or rivals[0].corrects)
+    if rivals is None or newer.titles == older.titles or rivals[0].corrects:
+        return rivals is not None
+    # Two documents that tell of a name's past, or say what it is, more likely mean two things than a correction.
+    return rivals[1].topic.split()[0] == "i" or not (rivals[1].past or rivals[1].of_person)
 
 
 def rival_statements(newer: str, older: str) -> tuple[Statement, Statement] | None:
@@ -107,7 +112,9 @@ def rival_statements(newer: str, older: str) -> tuple[Statement, Statement] | No
 @lru_cache(maxsize=1 << 12)
 def statements_in(text: str) -> list[Statement]:
     shape, words = _plainly(text) or read_words(text)
-    return [] if len(shape) > LONGEST_TURN else [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
+    if len(shape) > LONGEST_TURN or _SPEECH.search(text):
+        return []
+    return [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
 
 
 def _without_repeats(heading: str) -> str:
@@ -166,7 +173,9 @@ def _overrules(new: Statement, old: Statement) -> bool:
         return False
     if new.negated != old.negated:
         denied, affirmed = (new, old) if new.negated else (old, new)
-        return (bool(denied.words) or not denied.of_person) and stems_of(denied) <= stems_of(affirmed)
+        return (bool(stems_of(denied)) or not (denied.of_person or denied.words)) and stems_of(denied) <= stems_of(
+            affirmed
+        )
     if new.negated or new.adds:
         return False
     if new.moved or old.moved:
@@ -203,8 +212,12 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
         # "I am tired" does not replace "I am vegetarian", nor "I have a cat" "I have a dog".
         return False
     rests = _stems(new.words[value.end() :]), _stems(old.words[was.end() :])
-    if rests[0] == rests[1] or not all(rests):
-        return new.corrects or rests[0] == rests[1] or kinds != {"noun"}
+    if rests[0] == rests[1]:
+        return True
+    if "noun" in kinds and (new.of_person or all(rests)) and not specific:
+        return False
+    if not all(rests):
+        return new.corrects or kinds != {"noun"}
     if "number" in kinds and new.shape[value.end()] in "wv":
         return rests[0][0] == rests[1][0]  # Otherwise they count different things.
     goes_on = new.shape[value.end()] == "r" and old.shape[was.end()] == "r"
@@ -220,7 +233,7 @@ def _same_kind_of_value(new: Statement, old: Statement) -> bool:
         if (found := _VALUE.match(statement.shape, start)) is None:
             return False
         values.append((found.lastgroup, _stems(statement.words[start : found.end()])))
-    comparable = not new.of_person or (new.moved and old.moved)
+    comparable = not new.of_person or (new.moved and old.moved) or values[0][0] in ("day", "number")
     return comparable and values[0][0] == values[1][0] and values[0][1] != values[1][1]
 
 

@@ -25,14 +25,19 @@ _TIME_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(TIME_WORDS)))
 _NUMBER_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(NUMBER_WORDS)))
 _DIGITS = re.compile(r"\d+")
 _STATEMENT_END = re.compile(r"[.!。！:;](?:\s|$)|[。！]")
-_LONGEST_EMPTY_REPLY = 60
+_OPENS_WITH_QUESTION = re.compile(r"(?:Wh|How )[^.!?]*\? I\b[^.!?]*\W*$")
+_LONGEST_SHORT_TURN = 80
 
 
 def traits_of_text(text: str) -> int:
     """Return the bits that an episode has for the kind of sentence that it is."""
     if text.rstrip().endswith(QUESTION_MARKS):
         return IS_QUESTION if _STATEMENT_END.search(text) else UNINFORMATIVE
-    return SAYS_LITTLE if len(text) <= _LONGEST_EMPTY_REPLY and SAYS_NOTHING.match(text.replace("’", "'")) else 0
+    if len(text) > _LONGEST_SHORT_TURN:
+        return 0
+    if "?" in text and _OPENS_WITH_QUESTION.match(text):
+        return IS_QUESTION
+    return SAYS_LITTLE if SAYS_NOTHING.match(text.replace("’", "'")) else 0
 
 
 def traits_of(key: str, kind: str) -> int:
