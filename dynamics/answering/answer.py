@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from math import nextafter
+from itertools import filterfalse
+from math import inf, nextafter
 
 import numpy as np
 
 from .arrays import Mask
 from .chains import MOST_HOPS, Chains
+from .charge import A_SPEAKER
 from .confidence import confidence_in
-from .language import ASKS_YES_OR_NO, SAYS_YES_OR_NO
+from .language import ASKS_YES_OR_NO, SAYS_YES_OR_NO, SPEAKS_OF_SELF
 from .question import without_framing
 from .ranking import WHOLE_QUESTION, Found, Ranking
 from .recency import Recency
 from .search import Node, Part, Search
-from .traits import UNINFORMATIVE
+from .traits import SAYS_LITTLE, UNINFORMATIVE
 
 LEAST_CANDIDATES = 12
 """However few matches are asked for, this many are weighed, so that the first does not depend on the limit."""
@@ -40,8 +42,8 @@ def answer(
     chains = Chains(search, recency)
     count = max(limit, LEAST_CANDIDATES)
     allowed = [part.allowed for part in parts]
-    found = search.matches(count, allowed, chains.seeds())
-    ranked = _own_words_first(search, sorted(chains.extend(found, hops), key=Found.merit))
+    found = search.matches(count, allowed)
+    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend(found, hops)))
     ranked = recency.order_by_time(recency.settle(ranked), count)
     picks = _Picks(search, per_source)
     picks.take(_with_chains(search, _in_turns(ranked, chains)), count)
@@ -61,22 +63,41 @@ def answer(
 
 
 def _own_words_first(search: Search, ranked: list[Found]) -> list[Found]:
-    """Keep a reply that only borrows the question's words below a statement that has them all itself."""
-    if not ranked or not (whole := search.content_cues) or search.held_by(ranked[0]) & whole:
+    """Keep a stored question, and a reply that only borrows its words, below a statement that has them all itself."""
+    whole = search.content_cues
+
+    def states(match: Found) -> bool:
+        return bool(search.held_by(match) & whole) and not match.charges.gains.item(match.column) & SAYS_LITTLE
+
+    if not ranked or not whole or states(ranked[0]):
         return ranked
+    statements = (match for match in ranked if not match.charges.gains.item(match.column) & UNINFORMATIVE)
+    ceiling = next((BORROWED_SHARE * each.score for each in statements if not whole & ~search.held_by(each)), inf)
     yes_or_no = ASKS_YES_OR_NO.match(search.text)
-    ceiling = None
-    for match in ranked:
-        if not match.charges.gains.item(match.column) & UNINFORMATIVE and not whole & ~search.held_by(match):
-            ceiling = BORROWED_SHARE * match.score
-            break
-    for match in ranked:
-        if search.held_by(match) & whole:
-            continue
+    for match in filterfalse(states, ranked):
         if not yes_or_no and SAYS_YES_OR_NO.match(search.indexes[match.part].table.texts[match.slot]):
             match.add(WHOLE_QUESTION, "says only yes or no", -match.score / 2)
-        if ceiling is not None and match.score > ceiling:
-            match.move_to(ceiling := nextafter(ceiling, 0), "only a neighbour's words")
+        if match.score > ceiling:
+            match.move_to(ceiling := nextafter(ceiling, 0), "no statement of its own")
+    return sorted(ranked, key=Found.merit)
+
+
+def _named_speaker_first(search: Search, ranked: list[Found]) -> list[Found]:
+    """Lower what others say of themselves, if one of them is ahead of the speaker whom the question names."""
+    stimulus = search.stimulus
+    if (
+        not ranked
+        or stimulus.speaker_end == stimulus.topic_end
+        or ranked[0].charges.gains.item(ranked[0].column) & A_SPEAKER
+    ):
+        return ranked
+    for match in ranked:
+        episode = search.indexes[match.part].table.episode(match.slot)
+        other = (
+            episode.speaker and not match.charges.gains.item(match.column) & A_SPEAKER and not search.is_named(match)
+        )
+        if other and not match.chain and SPEAKS_OF_SELF.match(episode.text):
+            match.add(WHOLE_QUESTION, "another speaker's own", -match.score / 2)
     return sorted(ranked, key=Found.merit)
 
 

@@ -5,13 +5,14 @@ word of the question. An episode that adds none is *blind*: it can only be sayin
 other words, so a chain may have about as many of those as it leaves phrases unexplained.
 """
 
+from collections.abc import Iterator
 from functools import reduce
 from itertools import groupby, islice
 from math import fsum
 from operator import or_
 from typing import NamedTuple
 
-from .language import TIME_MARKERS
+from .language import NAMING_WORDS, TIME_MARKERS
 from .links import WEAKEST_LINK, Link, Links, Target
 from .ranking import WHOLE_QUESTION, Found, Step
 from .recency import Recency
@@ -46,6 +47,11 @@ COMMON_ANCHOR = 0.5
 DOCUMENT_SHARE = 0.6
 """What a cue counts for if only another sentence of the document holds it."""
 MOST_ANCHORS, MOST_SEEDS, BEAM, PER_NAME, PER_DOCUMENT = 8, 40, 4, 8, 3
+LEAST_START = 0.5
+"""Names are looked up only if a match that can start a chain has this share of the best score."""
+LEAST_GOING_ON = 0.35
+_ABLE = 0.4
+_NO_RELATIONS = TIME_MARKERS | NAMING_WORDS
 _TRIFLE = 0.01
 """Keeps a hop that adds nothing below the chain that it extends."""
 
@@ -79,50 +85,67 @@ class Chains:
         self._search, self._recency, self._links = search, recency, Links(search)
         self._unit = search.stimulus.ideal
         self.read = read_words(search.text)
+        stimulus = search.stimulus
+        labels = stimulus.cues[stimulus.topic_end : stimulus.speaker_end]
+        self._speakers = {cue.word.removesuffix("'s") for cue in labels}
         self._named: set[int] = set()
         """The positions of the words that name an anchor or a speaker."""
-        self.anchors = self._find_anchors()
+        self.anchors: list[Anchor] = []
         self.origins: dict[Node, str] = {}
         """The key of the anchor from which each match was reached."""
         self._phrases: list[int] = []
         """The cues of each phrase."""
-        self._relations = 0
-
-    def seeds(self) -> list[Node]:
-        """Return the episodes that must be scored whether the shortlist has them or not."""
-        return [node for anchor in self.anchors if len(anchor.targets) <= MOST_SEEDS for node in anchor.targets]
+        self._relations, self._asks_kind = 0, False
 
     def extend(self, matches: list[Found], hops: int) -> list[Found]:
         """Favour the matches that have an anchor, and add the ends of the chains that start at them."""
-        wave = [chain for match in matches if (chain := self._start(match))] if self.anchors else []
-        if not wave:
+        if not self._may_start(matches):
             return matches
-        markers = {at for at, word in enumerate(self.read.words) if word.key in TIME_MARKERS}
-        phrases, facts = read_relations(self.read, self._named, markers)
+        self.anchors = self._find_anchors()
+        best = {match.node: match for match in (*matches, *self._other_starts(matches))}
+        if not (wave := [chain for match in best.values() if (chain := self._start(match))]):
+            return matches
+        skipped = {at for at, word in enumerate(self.read.words) if word.key in _NO_RELATIONS}
+        phrases, facts, self._asks_kind = read_relations(self.read, self._named, skipped)
         if not phrases:
             self._favour_definitions(wave)
         self._phrases = [self._cues(phrase) for phrase in phrases]
         # "My manager" may take a fact of its own.
-        common = sum([not anchor.proper for anchor in self.anchors])
-        self._relations = facts + (common > 0 and bool(phrases))
+        self._relations = facts + (bool(phrases) and not all(anchor.proper for anchor in self.anchors))
         # A sentence that has the whole question leaves nothing for a chain to add.
         complete = (chain for chain in wave if not self._lacks(chain.end) and not self._recency.is_outdated(chain.end))
         if len(self.anchors) == 1 and any(complete):
-            return matches
-        best = {match.node: match for match in matches}
+            hops = 1
+        least = LEAST_GOING_ON * matches[0].score
         for _ in range(hops - 1):
-            wave = self._hop(self._beam(wave))
+            if not (beam := self._beam([chain for chain in wave if chain.end.score >= least])):
+                break
+            wave = self._hop(beam)
             for chain in wave:
                 end = chain.end
                 if end.score > (best[end.node].score if end.node in best else 0):
                     best[end.node], self.origins[end.node] = end, chain.origin
-        return list(best.values())
+        return sorted(best.values(), key=Found.merit)
+
+    def _may_start(self, matches: list[Found]) -> bool:
+        """Return whether one of the better matches can pass charge on, and has a word that may be an anchor.
+
+        Most plain questions about prose end here, before any name is looked up.
+        """
+        least = LEAST_START * matches[0].score if matches else 0
+        if not (able := [each for each in matches if each.score >= least and self._links.share(each.node) >= _ABLE]):
+            return False
+        shape, words = self.read
+        names = [word for word in words[1:] if word.letter in "WV" and word.key not in self._speakers]
+        if not names and self._speakers:  # Only "Ann's doctor" can then be an anchor.
+            names = [words[at + 1] for at, letter in enumerate(shape[:-1]) if letter in "sm"]
+        cues = self._cues(names if names or self._speakers else words)
+        return any(self._search.held_by(match) & cues for match in able)
 
     def _find_anchors(self) -> list[Anchor]:
-        stimulus, (shape, words) = self._search.stimulus, self.read
-        speakers = {cue.word.removesuffix("'s") for cue in stimulus.cues[stimulus.topic_end : stimulus.speaker_end]}
-        if speakers:
-            self._named.update(at for at, word in enumerate(words) if word.key in speakers)
+        shape, words = self.read
+        speakers = self._speakers
+        self._named.update(at for at, word in enumerate(words) if word.key in speakers)
         spans = [
             (key, start, end, end > 1 and not shape[max(start, 1) : end].islower() and words[start].key not in speakers)
             for key, start, end in self._links.known_names(self.read, capitalised=False)
@@ -130,14 +153,24 @@ class Chains:
         ]
         if any(proper for *_, proper in spans):
             spans = [span for span in spans if span[-1]]
+        elif speakers:
+            spans = [span for span in spans if words[span[1]].key in speakers or shape[span[1] - 1] in "sm"]
         anchors = []
         for key, start, end, proper in spans[:MOST_ANCHORS]:
             if targets := self._links.targets(key):
-                text = " ".join(word.text for word in words[start:end] if word.letter not in "s,")
+                text = " ".join(word.text for word in words[start:end] if word.letter != ",").replace(" '", "'")
                 cues = self._cues(words[start:end])
                 anchors.append(Anchor(key, text, cues, proper, {target.node: target for target in targets}))
                 self._named.update(range(start, end))
         return anchors
+
+    def _other_starts(self, matches: list[Found]) -> Iterator[Found]:
+        """Score the episodes of each anchor that are not among the matches, unless it has very many."""
+        few = [anchor for anchor in self.anchors if len(anchor.targets) <= MOST_SEEDS]
+        nodes = {node for anchor in few for node in anchor.targets}.difference([match.node for match in matches])
+        for part in range(len(self._search.parts)):
+            if slots := [slot for holder, slot in nodes if holder == part]:
+                yield from self._search.scored(part, slots)
 
     def _start(self, match: Found) -> Chain | None:
         search, node = self._search, match.node
@@ -183,6 +216,10 @@ class Chains:
         end = chain.end
         if chain.facts > self._relations + (self._relations > 1) or not self._lacks(end):
             return False
+        if self._relations == 1 and not self._search.indexes[end.part].links.titled[end.slot]:
+            kind_lacking = self._asks_kind and not self._phrases[0] & (end.held or 0)
+            if not (self._links.only_says_who(end.node) if chain.blind or end.chain else kind_lacking):
+                return False
         return self._links.share(end.node) >= WEAKEST_LINK and not self._recency.is_outdated(end)
 
     def _hop(self, beam: list[Chain]) -> list[Chain]:
@@ -217,9 +254,10 @@ class Chains:
                 order = indexes[node[0]].timeline.order(node[1])
                 steps.append((gain + standing + MEANING_GAIN * near, standing, order, node, not added))
         # Of a document's sentences that are otherwise equal, the first says most about its subject.
-        steps.sort(key=lambda step: (-step[0], step[2] if link.targets[0].titled else (-step[2][0], -step[2][1])))
+        titled_first = any(target.titled for target in targets)
+        steps.sort(key=lambda step: (-step[0], step[2] if titled_first else (-step[2][0], -step[2][1])))
         chains = []
-        for gain, standing, order, node, is_blind in steps[: PER_DOCUMENT if link.targets[0].titled else PER_NAME]:
+        for gain, standing, order, node, is_blind in steps[: PER_DOCUMENT if titled_first else PER_NAME]:
             end = last.at(node, order)
             end.chain, end.held = (*last.chain, Step(*last.node, link.name.text)), before | held[node]
             end.add(link.name.text, "chain", gain * self._unit)

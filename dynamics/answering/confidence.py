@@ -5,16 +5,16 @@
 
 import math
 import re
-from itertools import pairwise
 from operator import mul
 from typing import NamedTuple
 
 from .charge import A_SPEAKER, SOURCE_SHARE
 from .language import SOFT_WORDS
-from .links import FEW_PHRASES
+from .link_index import FEW_PHRASES
 from .ranking import Found
 from .search import Search
 from .shapes import Word, Words, read_words
+from .substitutes import has_substitute
 from .terms import Kind
 from .traits import SAYS_LITTLE
 
@@ -31,7 +31,6 @@ _LONGEST_FACT = 8
 """In phrases. In a longer sentence, two words side by side prove little."""
 _NAMES = re.compile("[WV]+")
 _NOUNS = re.compile(r"(?<=[ams])[wv]w?")
-_PASSED_OVER = "szaAbh"
 
 
 class Signs(NamedTuple):
@@ -110,7 +109,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     meaning, gains = search.meanings[best.part], best.charges.gains.item(best.column)
     charged = best.charges.parts[:, best.column].tolist()
     held, near, around, lacking = _shares(search, best, charged)
-    phrases = search.indexes[best.part].names.phrases.item(best.slot)
+    phrases = search.indexes[best.part].links.phrases.item(best.slot)
     plain_fact = phrases <= FEW_PHRASES
     only_name = noun_missing = name_missing = False
     if lacking:
@@ -124,7 +123,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
             nouns = {word.key for run in _NOUNS.finditer(question.shape) for word in question.words[slice(*run.span())]}
             noun_missing = any(word in nouns for word, _ in lacking)
     other_thing = (
-        held < 1 and phrases <= _LONGEST_FACT and not best.chain and _is_of_other_thing(question, search, best)
+        held < 1 and phrases <= _LONGEST_FACT and not best.chain and _is_of_other_thing(search, best, question)
     )
     speakers = stimulus.speaker_end > stimulus.topic_end
     other_speaker = speakers and not gains & A_SPEAKER and not best.chain
@@ -199,38 +198,13 @@ def _leads(search: Search, matches: list[Found]) -> tuple[float, float, float]:
     return 1 - second / best.score, 1 - (elsewhere.score if elsewhere else tenth) / best.score, 1 - tenth / best.score
 
 
-def _is_of_other_thing(question: Words, search: Search, best: Found) -> bool:
-    """Return whether a match lacks a word of the question, and has another in its place beside the same neighbour."""
+def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
     episode = search.indexes[best.part].table.episode(best.slot)
-    words = read_words(episode.text).words
-    said = [word for word in words if word.letter not in _PASSED_OVER]
-    asked = [word for word in question.words if word.letter not in _PASSED_OVER]
-    known = {word.stem for word in (*said, *read_words(f"{episode.speaker or ''} {episode.heading}").words)}
-    known |= {cue.key for cue in search.cues_in(search.held_by(best))}
-    unasked = {word.stem for word in said} - {word.stem for word in asked}
-    for before, word, after in zip(asked, asked[1:], [*asked[2:], *asked[:1]], strict=False):
-        is_verb_or_kind = (
-            word.letter.islower() and before.letter in "iIfF" and word.stem not in _after_determiners(question)
-        )
-        if word.letter not in "wvWVd" or word.stem in known or word.key in SOFT_WORDS or is_verb_or_kind:
-            continue
-        for first, second in pairwise(said):
-            # "The sales budget" is not the design budget, and "Anna's number" is not mine.
-            owns = first.letter in "wvWVd" or (first.letter in "mMiI" and word.letter.isupper())
-            if after.key and second.stem == after.stem and owns and first.stem in unasked:
-                return True
-        for first, second in pairwise(word for word in words if word.letter not in "sza"):
-            # "My favourite book" is not my favourite film.
-            same_kind = second.letter == word.letter or second.letter.isupper() and word.letter.isupper()
-            if before.key and first.stem == before.stem and same_kind and second.stem in unasked:
-                return True
-    return False
+    known = {word.stem for word in read_words(f"{episode.speaker or ''} {episode.heading}").words}
+    known.update(cue.key for cue in search.cues_in(search.held_by(best)))
+    return has_substitute(question, read_words(episode.text), known)
 
 
 def _is_abbreviation(name: list[Word]) -> bool:
     """Return whether a name is like "ID" or "CEO", which a sentence may well spell out."""
     return len(name) == 1 and name[0].text.isupper() and len(name[0].text) <= 3
-
-
-def _after_determiners(question: Words) -> set[str]:
-    return {question.words[run.start()].stem for run in _NOUNS.finditer(question.shape)}

@@ -1,7 +1,7 @@
 """Lists of numbers by key, such as the slots that hold a name."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -30,8 +30,9 @@ class Holders:
             packed[key] += number.to_bytes(4, "little")
             self._count += 1
 
-    def count(self, key: str) -> int:
-        return len(self.packed.get(key, b"")) // 4
+    def newest_first(self, key: str) -> Iterator[int]:
+        packed = self.packed.get(key, b"")
+        return (int.from_bytes(packed[end - 4 : end], "little") for end in range(len(packed), 0, -4))
 
     def of(self, key: str) -> Integers:
         return np.frombuffer(bytes(self.packed.get(key, b"")), "<i4")

@@ -2,25 +2,30 @@
 
 from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache, partial
+from functools import cache
 
 import numpy as np
+from cachetools import FIFOCache
 
 from .arrays import Mask, distinct
 from .episodes import Episode, EpisodeTable
 from .labels import date_terms, has_relative_date, naming_terms, speaker_term
 from .lexicon import Lexicon
+from .link_index import MOST_WORDS, LinkIndex
 from .name_index import NameIndex
+from .names import names_of
 from .ranking import Ranking
 from .search import Part, Search
 from .shapes import read_words
 from .sources import Sources
+from .statements import LONGEST_TURN
 from .terms import Analyser, bare_chunk
 from .timeline import Timeline
 
 _BLOCK = 20_000
 """Episodes handled at once, which bounds the temporary arrays."""
 _READ_AT_ONCE = 200
+_MOST_READ = max(MOST_WORDS, LONGEST_TURN)
 _MOST_CHUNKS = 300_000
 
 
@@ -38,29 +43,40 @@ class EpisodeIndex:
         self.lexicon = Lexicon()
         self.table = EpisodeTable()
         self.sources = Sources(self.table)
-        self.names = NameIndex(self.table, self.sources)
-        self.timeline = Timeline(self.table)
+        self.links = LinkIndex(self.table, self.sources)
+        self._names, self._named = NameIndex(self.table, self.sources), 0
+        self.timeline = Timeline(self.table, self.links)
         self.speakers: dict[str, None] = {}
         """The keys of their names."""
         self.dated = 0
         """How many live episodes have a time."""
-        # Both caches are kept for the next `add`, since a load is many calls.
-        self._encode_bare = encode = lru_cache(_MOST_CHUNKS)(partial(_encode, self.analyser, self.lexicon))
-        self._encode_chunk = lru_cache(_MOST_CHUNKS)(lambda chunk: encode(bare_chunk(chunk)))
+        self._encodings: FIFOCache[str, bytes] = FIFOCache(_MOST_CHUNKS)
+        """The encoded terms of what stands between spaces. They are kept for the next `add`, as a load is many calls."""
+
+    @property
+    def names(self) -> NameIndex:
+        """Return all names. Questions need only `links`, so these are found when they are first asked for."""
+        table = self.table
+        for start in range(self._named, table.used, _BLOCK):
+            slots = (table.alive[start : min(start + _BLOCK, table.used)].nonzero()[0] + start).tolist()
+            self._names.enter([(slot, names_of(table.episode(slot))) for slot in slots])
+        self._named = table.used
+        return self._names
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        parts = self.lexicon, self.table, self.sources, self.names, self.timeline
-        return 3000 + 300 * self._encode_chunk.cache_info().currsize + sum([part.nbytes for part in parts])
+        parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline
+        return 3000 + 250 * len(self._encodings) + sum([part.nbytes for part in parts])
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots."""
-        encode_chunk, encode_labels = self._encode_chunk, lru_cache(_BLOCK)(self._encode_labels)
+        encode_labels = cache(self._encode_labels)
         for start in range(0, len(episodes), _BLOCK):
             block, first_slot = episodes[start : start + _BLOCK], self.table.used
-            texts = [b"".join(map(encode_chunk, episode.text.split())) for episode in block]
-            headings = [self._encode_bare(episode.heading) for episode in block]
+            encoded = cache(self._encode)  # Quicker to look up than the lasting cache behind it.
+            texts = [b"".join(map(encoded, episode.text.split())) for episode in block]
+            headings = [encoded(episode.heading) for episode in block]
             labels = [
                 encode_labels(speaker, time and time.date(), text if time and has_relative_date(text) else "")
                 for text, _, _, speaker, time, *_ in block
@@ -70,8 +86,8 @@ class EpisodeIndex:
             self.dated += sum([episode.time is not None for episode in block])
             for offset in range(0, len(block), _READ_AT_ONCE):
                 run = block[offset : offset + _READ_AT_ONCE]
-                read = [read_words(episode.text) for episode in run]
-                self.names.add(first_slot + offset, run, read)
+                read = [read_words(text) if text.count(" ") < _MOST_READ else None for text, *_ in run]
+                self.links.add(first_slot + offset, run, read)
                 self.timeline.add(first_slot + offset, run, read)
 
     def remove(self, slots: Sequence[int]) -> None:
@@ -87,7 +103,7 @@ class EpisodeIndex:
             self.dated -= sum([self.table.episode(slot).time is not None for slot in block.tolist()])
             self.table.kill(block)
             self.sources.remove(block)
-        self.names.changed()
+        self.links.changed()
         self.timeline.changed()
 
     def ask(self, question: str, limit: int, allowed: Mask | None = None) -> Ranking:
@@ -96,16 +112,17 @@ class EpisodeIndex:
         return Ranking(search.matches(limit, [allowed]), search.stimulus.unknown_words)
 
     def end_load(self) -> None:
-        """Free the caches that speed up a load, if they have grown large."""
-        if self._encode_chunk.cache_info().currsize > len(self.lexicon.keys) // 4:
-            self._encode_chunk.cache_clear()
-            self._encode_bare.cache_clear()
+        """Free the cache that speeds up a load, if it has grown large."""
+        if len(self._encodings) > len(self.lexicon.keys) // 4:
+            self._encodings = FIFOCache(_MOST_CHUNKS)
+
+    def _encode(self, chunk: str) -> bytes:
+        bare = bare_chunk(chunk)
+        if (encoded := self._encodings.get(bare)) is None:
+            encoded = self._encodings[bare] = self.lexicon.encode(self.analyser.terms(bare))
+        return encoded
 
     def _encode_labels(self, speaker: str | None, day: date | None, text: str) -> bytes:
         name = naming_terms(self.analyser.terms(speaker or ""))
         self.speakers.update((key, None) for key, _, _ in name)
         return self.lexicon.encode([*map(speaker_term, name), *(date_terms(day, text) if day else ())])
-
-
-def _encode(analyser: Analyser, lexicon: Lexicon, text: str) -> bytes:
-    return lexicon.encode(analyser.terms(text))

@@ -85,14 +85,21 @@ FILLERS = _words(
 )
 RELATIVE_DAYS = _words("yesterday today tonight tomorrow")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+HONORIFICS = _words("dr mr mrs ms mx miss prof professor doctor sir aunt uncle")
+COMMON_OPENERS = _words(
+    """awesome best books cheers congratulations cool definitely enjoy everyday excited family feel feels friends glad
+    good great happy hope keep life looks love luck music nature nice people seems sounds stay sure take things time
+    times work"""
+)
 ABBREVIATIONS = _words("dr mr mrs ms mx prof st mt jr sr inc ltd co corp bros vs")
 
 FRAMING = re.compile(
-    r"^\W*(?:(?:please|hey|hi|ok|okay|so|sorry|(?:can|could|would|will) you|i (?:want|need|would like) to know|i forgot"
+    r"^\W*(?:(?:please|hey|hi|ok|okay|so|sorry|(?:can|could|would|will) you|i(?: want| need| would like|'d like) to know|i forgot"
     r"|(?:tell|remind|show) (?:me|us)(?: (?:all|more|everything|something|anything))?(?: about| of)?|explain|describe"
     r"|(?:what )?do (?:you|we) (?:happen to )?(?:know|remember|recall)(?: about| of)?|what can you tell me about"
     r"|what (?:did|have) i (?:tell|told|say|said)(?: you)? about|what(?: is|'s) meant by|define)\b[\s,:]*)+"
     r"|(?<=^what) happened(?= (?:on|in|last|this|yesterday|today|\w+ \w+ ago)\b)"
+    r"|\bthe (?:meaning|definition) of(?-i:(?= [A-Z`'\"]))"
     r"|(?<=\w) (?:mean|stand for|again|please)(?=\W*$)",
     re.IGNORECASE,
 )
@@ -107,13 +114,14 @@ TIME_MARKERS = _words(
     """now currently current still nowadays anymore ever usually previous previously earlier former formerly old
     original originally initial initially latest last newest recent recently first earliest"""
 )
-SOFT_WORDS = TIME_MARKERS | _words("name called named kind type sort time long often far exactly happen happened thing")
+NAMING_WORDS = _words("name called named")
+SOFT_WORDS = TIME_MARKERS | NAMING_WORDS | _words("kind type sort time long often far exactly happen happened thing")
 """A question may have these although its answer does not."""
 USED_TO = re.compile(r"\b(?:I|we|you|he|she|they|did \w+(?: \w+)?)( used?)(?= to (?:be |\w+(?: \w+)?\W*$))")
 """As in "Where did I use to work?", which is not about using anything."""
 SAYS_NOTHING = re.compile(
     r"\W*(?:(?:hmm+|um+|oh|ok|okay|well|sorry|sure|good question|(?:just |give me |wait )?(?:a|one) "
-    r"(?:moment|sec(?:ond)?|minute)|hold on|hang on|checking|no (?:idea|clue)|(?:i'?m |i am )?not sure|never mind"
+    r"(?:moment|sec(?:ond)?|minute)|hold on|hang on|checking(?: \w+){0,4}|no (?:idea|clue)|(?:i'?m |i am )?not sure|never mind"
     r"|thanks(?: a lot)?|thank you|you're welcome|hi|hello|bye|got it|noted|lol|haha"
     r"|i (?:do ?n[o']t|can'?t|cannot) (?:know|remember|recall|find|tell|say)(?: \w+){0,2}"
     r"|(?:let me|i'll|i will) (?:check|see|think|look|find|have a look)(?: \w+){0,4})\b\W*)+$",
@@ -122,3 +130,4 @@ SAYS_NOTHING = re.compile(
 """A pleasantry, or a reply that puts an answer off or says that there is none."""
 SAYS_YES_OR_NO = re.compile(r"\W*(?:(?:yes|yeah|yep|no|nope|sure|ok|okay|thanks|please|i do|i don't)\b\W*)+$", re.I)
 ASKS_YES_OR_NO = re.compile(r"\W*(?:am|is|are|was|were|do|does|did|ha(?:s|ve|d)|can|could|will|would|should)", re.I)
+SPEAKS_OF_SELF = re.compile(r"(?:I|[Mm]y)\b")

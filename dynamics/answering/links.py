@@ -12,8 +12,8 @@ MENTION_SHARE = 0.5
 """The strength of a link to an episode that only mentions the name."""
 HALVING_SUBJECTS = 12
 """A link is half as strong if this many other documents or episodes are about its name."""
-FEW_PHRASES = 5
-"""Without a title, an episode with more phrases than this shares its charge among them, and so links weakly."""
+OTHER_FORM_SHARE = 0.7
+"""The strength of a link from "Anna" to "Anna Kowalski", or back."""
 WEAKEST_LINK = 0.1
 
 _DEFINITION = re.compile(r"A?[WVwvjd]+(?:,[^,]*,)?b[am]")
@@ -48,7 +48,7 @@ class Links:
         """Yield the key and the span of each longest run of words that is a name in the memory."""
         places = [at for at, word in enumerate(read.words) if word.key]
         keys = [read.words[at].key for at in places]
-        memories = [index.names for index in self._search.indexes]
+        memories = [index.links for index in self._search.indexes]
         at = 0
         while at < len(keys):
             size = 0
@@ -61,41 +61,53 @@ class Links:
 
     def targets(self, key: str) -> list[Target]:
         """Return the allowed episodes that have a name."""
-        if key in self._targets:
-            return self._targets[key]
-        parts = self._search.parts
-        holdings = [part.episodes.names.holding(key) for part in parts]
-        strength = 1 / (1 + max(sum([holding.subjects for holding in holdings]) - 1, 0) / HALVING_SUBJECTS)
-        targets = self._targets[key] = []
-        for part, holding in enumerate(holdings if strength >= WEAKEST_LINK else ()):
-            phrases, allowed = parts[part].episodes.names.phrases, parts[part].allowed
-            found = [Target((part, slot), strength, True) for slot in holding.titled]
-            for slots, share in ((holding.about, strength), (holding.mentioning, strength * MENTION_SHARE)):
-                links = [(slot, share * _fan(phrases.item(slot))) for slot in slots]
-                found += [Target((part, slot), link, False) for slot, link in links if link >= WEAKEST_LINK]
-            targets += found if allowed is None else [target for target in found if allowed[target.node[1]]]
-        return targets
+        if key not in self._targets:
+            found = {target.node: target for target in self._holders(key, 1)}
+            for other in sorted({form for index in self._search.indexes if (form := index.links.other_form(key))}):
+                found = {target.node: target for target in self._holders(other, OTHER_FORM_SHARE)} | found
+            self._targets[key] = list(found.values())
+        return self._targets[key]
 
     def share(self, node: Node) -> float:
         """Return how much of its charge an episode passes on through each name."""
-        index = self._search.indexes[node[0]]
-        return 1 if index.table.episode(node[1]).titles else _fan(index.names.phrases.item(node[1]))
+        links = self._search.indexes[node[0]].links
+        return 1 if links.titled[node[1]] else links.share(node[1])
+
+    def _holders(self, key: str, share: float) -> Iterator[Target]:
+        parts = self._search.parts
+        holdings = [part.episodes.links.holding(key) for part in parts]
+        strength = share / (1 + max(sum([holding.subjects for holding in holdings]) - 1, 0) / HALVING_SUBJECTS)
+        for part, holding in enumerate(holdings if strength >= WEAKEST_LINK else ()):
+            share_of, allowed = parts[part].episodes.links.share, parts[part].allowed
+            found = [(slot, strength * MENTION_SHARE * share_of(slot), False) for slot in holding.mentioning]
+            found += [(slot, strength * share_of(slot), False) for slot in holding.about]
+            found += [(slot, strength, True) for slot in holding.titled]
+            for slot, link, titled in found:
+                if link >= WEAKEST_LINK and (allowed is None or allowed[slot]):
+                    yield Target((part, slot), link, titled)
 
     def defines(self, node: Node, key: str) -> bool:
         """Return whether an episode says who or what a name is."""
         index = self._search.indexes[node[0]]
         read = read_words(index.table.texts[node[1]])
-        own = index.names.of(node[1], read)
+        own = index.links.of(node[1], read)
         if own.continues or key not in [name.key for name in own.about]:
             return False
         return _says_who(own) or _DEFINITION.match(read.shape) is not None
+
+    def only_says_who(self, node: Node) -> bool:
+        index = self._search.indexes[node[0]]
+        read = read_words(index.table.texts[node[1]])
+        return _EQUATION.fullmatch(read.shape) is not None or _says_who(index.links.of(node[1], read))
 
     def leaving(self, node: Node, used: frozenset[str], asked: set[str]) -> Iterator[Link]:
         """Yield the links through an episode's names, other than those `used` and those made of `asked` words."""
         index = self._search.indexes[node[0]]
         read = read_words(index.table.texts[node[1]])
-        own = index.names.of(node[1], read)
+        own = index.links.of(node[1], read)
         used |= {name.key for name in own.about if name.title}
+        if index.links.titled[node[1]]:  # A document's common nouns are too many to mean the same thing each time.
+            used |= {name.key for name in own.about if not name.proper and not name.owned}
         names = {name.key: name for name in (*own.about, *own.mentions)}
         for key, start, end in self.known_names(read, capitalised=True):  # A title may span commas and small words.
             if key not in names and " " in key:
@@ -116,7 +128,3 @@ class Links:
 
 def _says_who(names: Names) -> bool:
     return any(name.owned and name.proper for name in names.about)
-
-
-def _fan(phrases: int) -> float:
-    return 1 if phrases <= FEW_PHRASES else (FEW_PHRASES / phrases) ** 4

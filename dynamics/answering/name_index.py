@@ -1,42 +1,22 @@
 """The names of one memory, and the episodes that are about each or mention it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-from cachetools import LRUCache
 
-from .arrays import Integers, distinct, grown
-from .episodes import Episode, EpisodeTable
+from .arrays import Integers
+from .episodes import EpisodeTable
 from .holders import Holders
-from .names import Name, Names, count_phrases, names_of
+from .names import Name, Names, names_of
 from .shapes import Words
 from .sources import Sources
 
 LONGEST_CONTINUATION = 8
 """How many sentences in a row can begin with a pronoun and still be about the one before them."""
-HUB, LONGEST_DOCUMENT, FEW_MENTIONS = 200, 1000, 12
-"""These bound the work of a hop: the most sentences about a name, under a title, and that only mention a name."""
 
 # An entry is a slot, shifted left, with these bits.
-_PROPER, _ABOUT, _TITLE, _REFERENT = 1, 2, 4, 8
-_SHIFT = 4
-
-
-class Holding(NamedTuple):
-    """The live episodes that have a name. A list is empty if the name is too common for a chain to follow it."""
-
-    titled: list[int]
-    """Those of the documents that have it as a title."""
-    about: list[int]
-    """The others that are about it."""
-    mentioning: list[int]
-    subjects: int
-    """How many documents and other episodes are about it."""
-    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
-
-
-_UNHELD = Holding([], [], [], 0, 0)
+PROPER, ABOUT, TITLE, REFERENT = 1, 2, 4, 8
+SHIFT = 4
 
 
 class NameIndex:
@@ -45,66 +25,31 @@ class NameIndex:
     def __init__(self, table: EpisodeTable, sources: Sources) -> None:
         self._table, self._sources = table, sources
         self._entries = Holders()
-        self.phrases = np.zeros(0, np.int16)
-        """By slot: how many names and runs of other content words the episode has."""
-        self._holdings: LRUCache[str, Holding] = LRUCache(1024)
         self._continuing: dict[int, int] = {}
         """By place, the slots of the episodes that begin with a pronoun."""
 
     @property
     def nbytes(self) -> int:
-        return self._entries.nbytes + self.phrases.nbytes + 100 * len(self._continuing)
+        return self._entries.nbytes + 100 * len(self._continuing)
 
-    def longest(self, words: Sequence[str]) -> int:
-        """Return how many of the first words make the longest name that a live episode has."""
-        size, key, packed = 0, words[0], self._entries.packed
-        for count, word in enumerate(words[1:], 1):
-            if key in packed and self.holding(key).count:
-                size = count
-            key = f"{key} {word}"
-        return len(words) if key in packed and self.holding(key).count else size
-
-    def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words]) -> None:
+    def enter(self, found: Iterable[tuple[int, Names]]) -> None:
+        """Take in the names of some slots."""
         entries: list[tuple[str, int]] = []
-        for slot, (episode, words) in enumerate(zip(episodes, read, strict=True), first_slot):
-            names = names_of(episode, words)
-            referents, shifted = () if names.continues else names.referents(), slot << _SHIFT
-            for role, group in ((_ABOUT, names.about), (0, names.mentions)):
-                for name in group:
-                    bits = role | name.proper | _TITLE * name.title | _REFERENT * (name in referents)
-                    entries.append((name.key, shifted | bits))
+        for slot, names in found:
+            referents, shifted = () if names.continues else names.referents(), slot << SHIFT
+            for name in names.about:
+                bits = ABOUT | name.proper | TITLE * name.title | REFERENT * (name in referents)
+                entries.append((name.key, shifted | bits))
+            for name in names.mentions:
+                entries.append((name.key, shifted | name.proper | REFERENT * (name in referents)))
             if names.continues:
-                self._continuing[episode.place] = slot
+                self._continuing[self._table.place.item(slot)] = slot
         self._entries.add(entries)
-        self.phrases = grown(self.phrases, first_slot + len(read))
-        self.phrases[first_slot : first_slot + len(read)] = [count_phrases(words) for words in read]
-        self.changed()
 
-    def changed(self) -> None:
-        """Drop what was worked out from the episodes as they were."""
-        self._holdings.clear()
-
-    def holding(self, key: str) -> Holding:
-        """Return what a chain needs to know of a name."""
-        if key not in self._entries:
-            return _UNHELD
-        if (holding := self._holdings.get(key)) is None:
-            entries = self._live(key)
-            slots, roles = entries >> _SHIFT, entries & (_ABOUT | _TITLE)
-            titled, subjects = slots[roles > _ABOUT], slots[roles == _ABOUT]
-            sources = len(distinct(self._sources.of_slot[titled])) + len(subjects)
-            untitled = entries[(roles == _ABOUT) | (roles == 0) & (len(entries) <= HUB)]
-            about = sorted(self._about(untitled) - {*titled.tolist()}) if len(subjects) <= HUB else []
-            mentions = slots[roles == 0]
-            holding = Holding(
-                titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]].tolist(),
-                about,
-                mentions.tolist() if len(mentions) <= FEW_MENTIONS else [],
-                sources,
-                len(slots),
-            )
-            self._holdings[key] = holding
-        return holding
+    def has(self, key: str) -> bool:
+        """Return whether a live episode has a name."""
+        alive = self._table.alive
+        return any(alive[entry >> SHIFT] for entry in self._entries.newest_first(key))
 
     def of(self, slot: int, read: Words | None = None) -> Names:
         """Return an episode's names. One that begins with a pronoun is also about whom that stands for."""
@@ -133,12 +78,12 @@ class NameIndex:
     def mentioning(self, key: str) -> list[int]:
         """Return the episodes that mention a name and are not about it."""
         entries = self._live(key)
-        return self._in_order({*(entries >> _SHIFT).tolist()} - self._about(entries))
+        return self._in_order({*(entries >> SHIFT).tolist()} - self._about(entries))
 
     def name(self, key: str) -> Name | None:
         """Return a name as the first episode to have it writes it, or None if it is in none as a proper name."""
         entries = self._live(key)
-        if not len(slots := entries[entries & _PROPER != 0] >> _SHIFT):
+        if not len(slots := entries[entries & PROPER != 0] >> SHIFT):
             return None
         about, mentions, *_ = self._own(slots.item(self._table.place[slots].argmin()))
         return next(name for name in (*about, *mentions) if name.key == key)
@@ -147,22 +92,26 @@ class NameIndex:
         """Map the key of each wanted proper name to the number of episodes about or mentioning it."""
         found = ((key, self._live(key)) for key in self._entries.packed if wanted(key))
         return {
-            key: len({*(entries >> _SHIFT).tolist(), *self._about(entries)})
+            key: len({*(entries >> SHIFT).tolist(), *self._about(entries)})
             for key, entries in found
-            if (entries & _PROPER).any()
+            if (entries & PROPER).any()
         }
+
+    def _is_proper(self, key: str) -> bool:
+        alive = self._table.alive
+        return any(entry & PROPER and alive[entry >> SHIFT] for entry in self._entries.newest_first(key))
 
     def _own(self, slot: int) -> Names:
         return names_of(self._table.episode(slot))
 
     def _live(self, key: str) -> Integers:
         entries = self._entries.of(key)
-        return entries[self._table.alive[entries >> _SHIFT]]
+        return entries[self._table.alive[entries >> SHIFT]]
 
     def _about(self, entries: Integers) -> set[int]:
-        slots = {*(entries[entries & _ABOUT != 0] >> _SHIFT).tolist()}
+        slots = {*(entries[entries & ABOUT != 0] >> SHIFT).tolist()}
         if self._continuing:
-            for slot in (entries[entries & _REFERENT != 0] >> _SHIFT).tolist():
+            for slot in (entries[entries & REFERENT != 0] >> SHIFT).tolist():
                 slots.update(self._continuations(slot))
         return slots
 

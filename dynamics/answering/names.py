@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from .episodes import Episode
+from .language import COMMON_OPENERS
 from .shapes import Word, Words, read_words
 
 MOST_NAMES = 32
@@ -32,7 +33,7 @@ _BEFORE_SUBJECT = re.compile(rf"{_OPENING}(?=[mM])|{_OPENING}[^bhciIpP.?]*?(?=[W
 _WITHIN_SUBJECT = re.compile(r"[,&ajrfs]*")
 _SAYS_WHO = re.compile(r",?|z*b[zt]*(?:v|a[wv]{0,2})?")
 """What stands between "my sister" and "Anna" when a sentence says that they are one."""
-_ACTS = re.compile(r"z*[bhcvsx]|&[WVI]|,[am]|,?[WV]|w[rja]|[.,]?$")
+_ACTS = re.compile(r"z*[cvs]|z*[bh]z*(?:[amWVd]|v[rj])|&[WVI]|,m|w[rj]a?[WV]")
 """What follows a name that begins a sentence, and does not follow a word that is only capitalised for being first."""
 _COMMON_SUBJECT = re.compile(rf"{_OPENING}[aA]?([WVwv][wv]{{0,3}}(?=z*[bhc])|[Vv]|[Ww]w{{0,2}})")
 _COMMON_VALUE = re.compile(r"(?<=[bjraz])[wv]{1,3}(?=[z.]*$)")
@@ -82,17 +83,18 @@ def names_of(episode: Episode, read: Words | None = None) -> Names:
     own = _own_names(read or read_words(episode.text), episode.speaker)
     if not episode.titles and not episode.links:
         return own
-    about = {name.key: name for name in (*own.about, *map(title_name, episode.titles)) if name.key}
-    linked = [title_name(link)._replace(title=False) for link in episode.links]
-    mentions = {name.key: name for name in (*own.mentions, *linked) if name.key and name.key not in about}
+    about = {name.key: name for name in (*own.about, *title_names(episode.titles))}
+    linked = [name._replace(title=False) for name in title_names(episode.links)]
+    mentions = {name.key: name for name in (*own.mentions, *linked) if name.key not in about}
     return Names(list(about.values()), list(mentions.values()), own.continues, own.personal)
 
 
 @lru_cache(maxsize=64)
-def title_name(title: str) -> Name:
-    """Return the name that a title gives: "Alien (film)" is about Alien."""
-    text = _QUALIFIER.sub("", title) or title
-    return Name(name_key(text), text, proper=True, title=True)
+def title_names(titles: tuple[str, ...]) -> list[Name]:
+    """Return the distinct names that titles give: "Alien (film)" is about Alien."""
+    texts = [_QUALIFIER.sub("", title) or title for title in titles]
+    names = {key: Name(key, text, proper=True, title=True) for text in reversed(texts) if (key := name_key(text))}
+    return list(reversed(names.values()))
 
 
 def count_phrases(read: Words) -> int:
@@ -122,9 +124,9 @@ def _own_names(read: Words, speaker: str | None) -> Names:
             nouns[name.key] = _common(words[start + 1 : end])
         else:
             first_word = end - start == 1 and (start == 0 or shape[start - 1] in ".?")
-            proper = not first_word or _ACTS.match(shape, end) is not None
+            proper = not first_word or (_ACTS.match(shape, end) is not None and not _is_common(words[start].key))
             name = Name(_key(words[start:end]), " ".join(map(itemgetter(1), words[start:end])), proper)
-        if not proper and not short:
+        if not name.key or not (proper or short):
             continue
         follows = subject_end >= 0 and (says_who or _WITHIN_SUBJECT.fullmatch(shape, subject_end, start))
         is_value = start > 0 and not says_who and shape[end : end + 1] in ".?"
@@ -157,6 +159,11 @@ def _add_common_nouns(read: Words, about: dict[str, Name], mentions: dict[str, N
     if value := _COMMON_VALUE.search(shape):
         name = _common(words[value.start() : value.end()])
         mentions.setdefault(name.key, name)
+
+
+def _is_common(first_word: str) -> bool:
+    """Return whether a word that begins a clause is more likely a common one than a name."""
+    return first_word in COMMON_OPENERS or first_word.endswith(("ing", "tion", "ness", "thing", "one", "body", "ed"))
 
 
 def _are_one(shape: str, earlier: tuple[int, int], later: tuple[int, int]) -> bool:

@@ -102,25 +102,12 @@ class Ranking(NamedTuple):
         return [match.score for match in self.matches]
 
 
-def best_of(
-    part: int,
-    stimulus: Stimulus,
-    charges: Charges,
-    table: EpisodeTable,
-    limit: int,
-    also: list[int],
-    responding: bool = True,
-) -> list[Found]:
-    """Return the best episodes that respond and, after them, those of `also`. A tie goes to the newer."""
+def best_of(part: int, stimulus: Stimulus, charges: Charges, table: EpisodeTable, limit: int | None) -> list[Found]:
+    """Return the best episodes that respond, or with no limit all that were charged. A tie goes to the newer."""
     slots = charges.around[0]
     moments, places = table.moment[slots], table.place[slots]
     order = np.lexsort((places, moments, charges.scores))[::-1]
-    if responding:
-        order = order[charges.responds[order]]
-    best = order[:limit]
-    if also:
-        wanted = set(also)
-        best = np.array([*best.tolist(), *(at for at in order[limit:].tolist() if slots.item(at) in wanted)], np.intp)
+    best = order[order > 0] if limit is None else order[charges.responds[order]][:limit]
     columns = slots[best].tolist(), charges.scores[best].tolist(), moments[best].tolist(), places[best].tolist()
     return [
         Found(part, slot, score, (moment, place), stimulus, charges, column)

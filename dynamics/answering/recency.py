@@ -222,7 +222,7 @@ class Recency:
         self.marker_words.append(marker[0].lower())
 
     def _episode(self, node: Node) -> Episode:
-        return self._search.indexes[node[0]].table.episode(node[1])
+        return self._search.indexes[node[0]].timeline.stated(node[1])
 
 
 def _labels_held(match: Found) -> set[int]:

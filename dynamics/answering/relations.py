@@ -11,6 +11,8 @@ _PHRASE = re.compile(r"[wvc]+(?:j[wv]++(?![A-Z]))?")
 _SUBJECT_AND_VERB = re.compile(r"(?<=[sma])[wv]+?(?=[wvc](?:[r?,apm]|$)|v)")
 _TITLE = re.compile(r"[WV]+(?=j)")
 """Capitalised words that are no known name, as in "the CEO of"."""
+_ASKS_BY_PREPOSITION = re.compile(r"^fb[^vh]*s[wv]+r\??$")
+"""As in "Where is Anna's father from?"."""
 _QUESTION_WORDS = ("what", "which", "many", "much")
 _RELATIVE_WORDS = ("who", "whom", "whose", "which", "that", "where")
 _EMPTY_NOUNS = ("name", "kind", "type", "sort")
@@ -21,6 +23,8 @@ class Relations(NamedTuple):
     """The runs of content words that are not names."""
     facts: int
     """About how many facts the answer takes."""
+    asks_kind: bool
+    """Whether the first phrase is the kind of thing that is asked for, as in "which country"."""
 
 
 def read_relations(read: Words, names: Collection[int], skipped: Collection[int] = ()) -> Relations:
@@ -37,9 +41,10 @@ def read_relations(read: Words, names: Collection[int], skipped: Collection[int]
     letters = read.shape[:1].lower() + read.shape[1:]
     shape = "".join("N" if at in names else letter for at, letter in enumerate(letters) if at not in skipped)
     shape = _TITLE.sub(lambda title: "w" * len(title[0]), shape)
-    has_verb = "h" in shape or "v" in shape or read.words[0].stem in ("where", "when", "why")
+    has_verb = "h" in shape or "v" in shape
     phrases: list[list[Word]] = []
     facts = clauses = 0
+    asks_kind = False
     for found in _PHRASE.finditer(shape):
         start, end = found.span()
         after = [word.stem for word in words[end : end + 2]]
@@ -54,10 +59,12 @@ def read_relations(read: Words, names: Collection[int], skipped: Collection[int]
             facts += 2
             continue
         is_kind = start > 0 and words[start - 1].stem in _QUESTION_WORDS and (end - start == 1 or shape[end - 1] != "v")
+        asks_kind |= is_kind and not phrases
         is_kind &= has_verb or not shape.startswith("ba", end)  # "What colour is the door?"
         if shape[end : end + 1] in ("f", "r", ",") and any(word in _RELATIVE_WORDS for word in after):
             is_kind, clauses = True, clauses + (start < shape.rfind("N"))
         is_kind |= after[:1] == ["as"] or (shape[end : end + 1].isupper() and shape[start - 1] in "aj")
         phrases.append(words[start:end])
         facts += not is_kind
-    return Relations(phrases, max(facts, clauses + 1))
+    facts += _ASKS_BY_PREPOSITION.search(shape) is not None
+    return Relations(phrases, max(facts, clauses + 1), asks_kind)

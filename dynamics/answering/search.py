@@ -76,23 +76,22 @@ class Search:
         """How many date labels an episode of its period has: either day of a weekend will do."""
         self._waves: dict[tuple[int, bool], Wave] = {}
 
-    def matches(self, limit: int, allowed: Sequence[Mask | None], also: Collection[Node] = ()) -> list[Found]:
-        """Return the best of the allowed episodes that respond, and those of `also` that do, best first."""
+    def matches(self, limit: int, allowed: Sequence[Mask | None]) -> list[Found]:
+        """Return the best of the allowed episodes that respond, best first."""
         found: list[Found] = []
         for part, index in enumerate(self.indexes):
             if index.table.live_count and (self.stimulus.cues or self.meanings[part]):
-                slots = [slot for holder, slot in also if holder == part]
                 wave = self._wave(part, common_too=False)
-                best = self._best(part, wave, limit, allowed[part], slots)
+                best = self._best(part, wave, limit, allowed[part])
                 if not wave.complete and (len(best) < limit or not len(wave.slots)):
-                    best = self._best(part, self._wave(part, common_too=True), limit, allowed[part], slots)
+                    best = self._best(part, self._wave(part, common_too=True), limit, allowed[part])
                 found += best
         return found if len(self.indexes) == 1 else sorted(found, key=Found.merit)
 
     def scored(self, part: int, slots: list[int]) -> list[Found]:
         """Return live episodes of one memory with their scores, whether they respond or not."""
         charges = self._charges(part, blank_and_distinct(np.array(slots)), self._wave(part, common_too=False))
-        return best_of(part, self._local[part][0], charges, self.indexes[part].table, 0, slots, responding=False)
+        return best_of(part, self._local[part][0], charges, self.indexes[part].table, None)
 
     def held(self, part: int, slots: Sequence[int]) -> list[int]:
         """Return the set of topic cues that each episode holds itself."""
@@ -148,14 +147,12 @@ class Search:
             self._waves[part, common_too] = wave
         return wave
 
-    def _best(self, part: int, wave: Wave, limit: int, allowed: Mask | None, also: list[int]) -> list[Found]:
+    def _best(self, part: int, wave: Wave, limit: int, allowed: Mask | None) -> list[Found]:
         index, stimulus, meaning = self.indexes[part], self._local[part][0], self.meanings[part]
         slots = shortlist(stimulus, wave, index.table, index.sources, self.statistics, limit, allowed, meaning)
-        if also:
-            slots = blank_and_distinct(slots, np.array(also))
         if len(slots) == 1:
             return []
-        return best_of(part, stimulus, self._charges(part, slots, wave), index.table, limit, also)
+        return best_of(part, stimulus, self._charges(part, slots, wave), index.table, limit)
 
     def _charges(self, part: int, slots: np.ndarray, wave: Wave) -> Charges:
         index, stimulus = self.indexes[part], self._local[part][0]

@@ -12,8 +12,9 @@ from .language import ADDITION_MARKERS, BASE_FORMS, CHANGE_MARKERS, HEDGES
 from .names import NAME
 from .shapes import Word, Words, read_words
 
-LONGEST_TURN = 60
-"""In words and marks. A longer text says too much to be replaced as a whole."""
+LONGEST_TURN = 28
+"""In words. A longer text says too much to be replaced as a whole."""
+_MOST_CHARACTERS = 400
 NEAREST_RIVALS = 32
 """A sentence is compared with this many of the next on each of its topics."""
 
@@ -73,10 +74,9 @@ def topics_of(episode: Episode, read: Words | None = None) -> list[str]:
     """Return what a sentence's speaker talks about in it. Two sentences can be rivals only if they share a topic."""
     if episode.key:
         return [f"\n\n{episode.key}", *topics_of(episode._replace(key=None), read)]
-    shape, words = read or read_words(episode.text)
-    if len(shape) > LONGEST_TURN or _SPEECH.search(episode.text):
+    if not _may_state(episode.text):
         return []
-    shape, words = _plainly(episode.text) or (shape, words)
+    shape, words = _plainly(episode.text) or read or read_words(episode.text)
     topics: dict[str, None] = {}
     for clause in _CLAUSE.finditer(shape):
         # "The default" is another thing under each heading, but "I" and "Anna" are the same.
@@ -111,10 +111,14 @@ def rival_statements(newer: str, older: str) -> tuple[Statement, Statement] | No
 
 @lru_cache(maxsize=1 << 12)
 def statements_in(text: str) -> list[Statement]:
-    shape, words = _plainly(text) or read_words(text)
-    if len(shape) > LONGEST_TURN or _SPEECH.search(text):
+    if not _may_state(text):
         return []
+    shape, words = _plainly(text) or read_words(text)
     return [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
+
+
+def _may_state(text: str) -> bool:
+    return text.count(" ") < LONGEST_TURN and len(text) < _MOST_CHARACTERS and not _SPEECH.search(text)
 
 
 def _without_repeats(heading: str) -> str:
@@ -138,7 +142,8 @@ def _plainly(text: str) -> Words | None:
 def _topic(words: list[Word], clause: re.Match[str]) -> str:
     start, end = clause.span("topic")
     apposition = _APPOSITION.match(clause.string, start, end)  # "My sister Anna" is Anna.
-    stems = _stems(words[apposition.end() if apposition else start : end])
+    said = words[apposition.end() if apposition else start : end]
+    stems = [word.key if word.letter in "WV" else word.stem for word in said if word.key]  # Alien is not Aliens.
     return " ".join(["i", *stems] if clause["person"] else stems)
 
 

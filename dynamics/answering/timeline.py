@@ -1,5 +1,6 @@
 """Which episodes of one memory have taken the place of which."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,25 +9,30 @@ from cachetools import LRUCache
 from .arrays import Mask, grown
 from .episodes import Episode, EpisodeTable
 from .holders import Holders
+from .link_index import FEW_PHRASES, LinkIndex
+from .names import names_of
 from .shapes import Words
 from .statements import NEAREST_RIVALS, replaces, topics_of
+
+_PRONOUN = re.compile(r"^(?:[Ss]he|[Hh]e)(?= (?:\w+ )?(?:is|has|\w+s)\b)")
+"""The subject of a verb in the present."""
 
 
 class Timeline:
     """Episodes by topic. They are compared only when someone asks, so a removal leaves nothing to undo."""
 
-    def __init__(self, table: EpisodeTable) -> None:
-        self._table = table
+    def __init__(self, table: EpisodeTable, links: LinkIndex) -> None:
+        self._table, self._links = table, links
         self._topics = Holders()
         self._successors: LRUCache[int, int | None] = LRUCache(4096)
         self.contested = np.zeros(1, np.bool_)
-        """By slot: False if no other episode has ever shared a topic with it."""
+        """By slot: False if it cannot have a rival, since no other episode has ever shared a topic with it."""
 
     @property
     def nbytes(self) -> int:
         return self._topics.nbytes + len(self.contested)
 
-    def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words]) -> None:
+    def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words | None]) -> None:
         entries = [
             (topic, slot)
             for slot, (episode, words) in enumerate(zip(episodes, read, strict=True), first_slot)
@@ -38,6 +44,9 @@ class Timeline:
         packed = self._topics.packed
         shared = [(slot, held) for topic, slot in entries if len(held := packed[topic]) > 4]
         self.contested[[slot for slot, _ in shared]] = True
+        self.contested[[slot for slot in range(first_slot, first_slot + len(episodes)) if self._has_pronoun(slot)]] = (
+            True
+        )
         self.contested[[int.from_bytes(held[:4], "little") for _, held in shared]] = True
 
     def order(self, slot: int) -> tuple[int, int]:
@@ -48,14 +57,31 @@ class Timeline:
         """Drop what was worked out from the episodes as they were."""
         self._successors.clear()
 
+    def stated(self, slot: int) -> Episode:
+        """Return an episode with a name in place of the "he" or "she" that it begins with, if it is a plain fact."""
+        episode = self._table.episode(slot)
+        if self._has_pronoun(slot) and (antecedent := self._links.antecedent(slot)) is not None:
+            names = [name for name in names_of(self._table.episode(antecedent)).referents() if name.proper]
+            if named := [name.text for name in names if not name.owned]:
+                return episode._replace(text=_PRONOUN.sub(lambda _: named[0], episode.text))
+        return episode
+
+    def _has_pronoun(self, slot: int) -> bool:
+        links = self._links
+        return (
+            links.phrases.item(slot) <= FEW_PHRASES
+            and links.continues(slot)
+            and bool(_PRONOUN.match(self._table.texts[slot]))
+        )
+
     def replaced_by(self, slot: int, allowed: Mask | None = None) -> int | None:
         """Return the first later episode that replaces one."""
         if not self.contested[slot]:
             return None
         if allowed is not None:
-            return self.rival(self._table.episode(slot), allowed)
+            return self.rival(self.stated(slot), allowed)
         if (successor := self._successors.get(slot, slot)) == slot:
-            successor = self._successors[slot] = self.rival(self._table.episode(slot), None)
+            successor = self._successors[slot] = self.rival(self.stated(slot), None)
         return successor
 
     def rival(self, episode: Episode, allowed: Mask | None, later: bool = True, nearest: bool = True) -> int | None:

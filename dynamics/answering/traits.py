@@ -26,6 +26,9 @@ _NUMBER_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(NUMBER_WORDS
 _DIGITS = re.compile(r"\d+")
 _STATEMENT_END = re.compile(r"[.!。！:;](?:\s|$)|[。！]")
 _OPENS_WITH_QUESTION = re.compile(r"(?:Wh|How )[^.!?]*\? I\b[^.!?]*\W*$")
+_UNMARKED_QUESTION = re.compile(
+    r"(?i)(?:wh(?:at|ere|en|o|ich)|how(?: \w+)?)(?:'?s| is| are| was| do| does| did) [^.!?]+$"
+)
 _LONGEST_SHORT_TURN = 80
 
 
@@ -35,6 +38,8 @@ def traits_of_text(text: str) -> int:
         return IS_QUESTION if _STATEMENT_END.search(text) else UNINFORMATIVE
     if len(text) > _LONGEST_SHORT_TURN:
         return 0
+    if text[-1:].isalnum() and _UNMARKED_QUESTION.match(text):
+        return UNINFORMATIVE
     if "?" in text and _OPENS_WITH_QUESTION.match(text):
         return IS_QUESTION
     return SAYS_LITTLE if SAYS_NOTHING.match(text.replace("’", "'")) else 0

@@ -1,0 +1,129 @@
+"""The names by which chains go: those of short episodes, and the titles of documents."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache
+
+from .arrays import distinct, grown
+from .episodes import Episode, EpisodeTable
+from .language import HONORIFICS
+from .name_index import ABOUT, SHIFT, TITLE, NameIndex
+from .names import Names, count_phrases, names_of, title_names
+from .shapes import Words
+from .sources import Sources
+
+MOST_WORDS = 20
+"""A longer episode has too many phrases to pass charge on, so a load does not look for its names."""
+FEW_PHRASES, MOST_PHRASES = 5, 8
+"""Without a title, an episode with more phrases than the first links weakly, and with more than the second not at all."""
+HUB, LONGEST_DOCUMENT, FEW_MENTIONS = 200, 1000, 12
+"""These bound the work of a hop: the most episodes about a name, under a title, and that only mention a name."""
+
+_SHARES = [min(1, FEW_PHRASES / max(count, 1)) ** 4 for count in range(MOST_PHRASES + 1)]
+_MANY_PHRASES = 100
+
+
+class Holding(NamedTuple):
+    """The live episodes that have a name. A list is empty if the name is too common for a chain to follow it."""
+
+    titled: list[int]
+    """Those of the documents that have it as a title."""
+    about: list[int]
+    """The others that are about it."""
+    mentioning: list[int]
+    subjects: int
+    """How many documents and other episodes are about it."""
+
+
+_UNHELD = Holding([], [], [], 0)
+
+
+class LinkIndex(NameIndex):
+    """The part of a memory's names that every question may need, and that is therefore kept up to date."""
+
+    def __init__(self, table: EpisodeTable, sources: Sources) -> None:
+        super().__init__(table, sources)
+        self.phrases = np.zeros(0, np.int8)
+        """By slot: how many names and runs of other content words the episode has."""
+        self.titled = np.zeros(0, np.bool_)
+        self._wholes: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        """The keys of the names of two words that a word may be short for."""
+        self._holdings: LRUCache[str, Holding] = LRUCache(1024)
+
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + 2 * len(self.phrases) + 300 * len(self._wholes)
+
+    def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words | None]) -> None:
+        """Take in new episodes, with the words of at least those that have no more than `MOST_WORDS`."""
+        found: list[tuple[int, Names]] = []
+        phrases = [_MANY_PHRASES] * len(episodes)
+        for at, (episode, words) in enumerate(zip(episodes, read, strict=True)):
+            if words and episode.text.count(" ") < MOST_WORDS:
+                phrases[at] = min(count_phrases(words), _MANY_PHRASES)
+            if phrases[at] <= MOST_PHRASES:
+                found.append((first_slot + at, names := names_of(episode, words)))
+                for name in (*names.about, *names.mentions):
+                    if name.proper and not name.owned and (short := _short_form(name.key)):
+                        self._wholes[short][name.key] = None
+            elif episode.titles:
+                found.append((first_slot + at, Names(title_names(episode.titles), [], continues=False)))
+        self.enter(found)
+        new = slice(first_slot, first_slot + len(episodes))
+        self.phrases, self.titled = grown(self.phrases, new.stop), grown(self.titled, new.stop)
+        self.phrases[new], self.titled[new] = phrases, [bool(episode.titles) for episode in episodes]
+        self.changed()
+
+    def changed(self) -> None:
+        """Drop what was worked out from the episodes as they were."""
+        self._holdings.clear()
+
+    def share(self, slot: int) -> float:
+        """Return how much charge passes through each name of an episode, leaving aside its title."""
+        phrases = self.phrases.item(slot)
+        return _SHARES[phrases] if phrases <= MOST_PHRASES else 0.0
+
+    def longest(self, words: Sequence[str]) -> int:
+        """Return how many of the first words make the longest name that a live episode has."""
+        packed, key, known = self._entries.packed, "", []
+        for count, word in enumerate(words, 1):
+            if (key := f"{key} {word}" if key else word) in packed or (count == 1 and key in self._wholes):
+                known.append((count, key))
+        return next((count for count, key in reversed(known) if self.has(key) or self.other_form(key)), 0)
+
+    def other_form(self, key: str) -> str | None:
+        """Return "anna kowalski" for "anna", or the reverse, if the memory has both and no other Anna."""
+        short = _short_form(key) or key
+        if short not in self._wholes:
+            return None
+        wholes = list(islice(filter(self._is_proper, self._wholes[short]), 2))
+        if short == key:
+            return wholes[0] if len(wholes) == 1 else None
+        return short if wholes == [key] and self.has(short) else None
+
+    def holding(self, key: str) -> Holding:
+        """Return what a chain needs to know of a name."""
+        if key not in self._entries:
+            return _UNHELD
+        if (holding := self._holdings.get(key)) is None:
+            entries = self._live(key)
+            slots, roles = entries >> SHIFT, entries & (ABOUT | TITLE)
+            titled, subjects, mentions = slots[roles > ABOUT], slots[roles == ABOUT], slots[roles == 0]
+            documents = len(distinct(self._sources.of_slot[titled])) if len(titled) else 0
+            if len(titled) > LONGEST_DOCUMENT:
+                titled = titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]]
+            untitled = entries[roles <= ABOUT] if len(mentions) <= HUB else entries[roles == ABOUT]
+            about = self._about(untitled).difference(titled.tolist()) if len(subjects) <= HUB else ()
+            mentioning = mentions.tolist() if len(mentions) <= FEW_MENTIONS else []
+            holding = self._holdings[key] = Holding(titled.tolist(), list(about), mentioning, documents + len(subjects))
+        return holding
+
+
+def _short_form(key: str) -> str | None:
+    """Return the word by which a name of two words may be known: the first, or the one after "Dr" or the like."""
+    words = key.split(" ")
+    return None if len(words) != 2 else words[words[0] in HONORIFICS]
