@@ -117,7 +117,7 @@ def fit(outcomes: list[Outcome]) -> list[float]:
     shares = [len(used) / kinds.count(kind) * _KIND_WEIGHTS.get(kind, 1) for kind in dict.fromkeys(kinds)]
     weights = np.array(shares)[[list(dict.fromkeys(kinds)).index(kind) for kind in kinds]]
     signs, right = np.array([each.signs for each in used], float), np.array([each.right for each in used])
-    # The direction tells right answers from questions that have none. The scale then makes it the chance of being right.
+    # The direction tells right answers from questions that have none. The scale then makes it a chance.
     clear = right | [not each.answerable for each in used]
     model = LogisticRegression(fit_intercept=False, max_iter=1000)
     direction = model.fit(signs[clear], right[clear], weights[clear]).coef_[0]

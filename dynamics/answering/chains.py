@@ -48,9 +48,9 @@ DOCUMENT_SHARE = 0.6
 """What a cue counts for if only another sentence of the document holds it."""
 MOST_ANCHORS, MOST_SEEDS, BEAM, PER_NAME, PER_DOCUMENT = 8, 40, 4, 8, 3
 LEAST_START = 0.5
-"""Names are looked up only if a match that can start a chain has this share of the best score."""
-LEAST_GOING_ON = 0.35
+"""Only a match that has this share of the best score starts a chain."""
 _ABLE = 0.4
+"""Names are looked up only if such a match passes on this much of its charge."""
 _NO_RELATIONS = TIME_MARKERS | NAMING_WORDS
 _TRIFLE = 0.01
 """Keeps a hop that adds nothing below the chain that it extends."""
@@ -116,7 +116,7 @@ class Chains:
         complete = (chain for chain in wave if not self._lacks(chain.end) and not self._recency.is_outdated(chain.end))
         if len(self.anchors) == 1 and any(complete):
             hops = 1
-        least = LEAST_GOING_ON * matches[0].score
+        least = LEAST_START * matches[0].score
         for _ in range(hops - 1):
             if not (beam := self._beam([chain for chain in wave if chain.end.score >= least])):
                 break

@@ -51,7 +51,7 @@ class EpisodeIndex:
         self.dated = 0
         """How many live episodes have a time."""
         self._encodings: FIFOCache[str, bytes] = FIFOCache(_MOST_CHUNKS)
-        """The encoded terms of what stands between spaces. They are kept for the next `add`, as a load is many calls."""
+        """The encoded terms of what stands between spaces. They outlast an `add`, as a load is many calls."""
 
     @property
     def names(self) -> NameIndex:

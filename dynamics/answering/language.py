@@ -94,7 +94,8 @@ COMMON_OPENERS = _words(
 ABBREVIATIONS = _words("dr mr mrs ms mx prof st mt jr sr inc ltd co corp bros vs")
 
 FRAMING = re.compile(
-    r"^\W*(?:(?:please|hey|hi|ok|okay|so|sorry|(?:can|could|would|will) you|i(?: want| need| would like|'d like) to know|i forgot"
+    r"^\W*(?:(?:please|hey|hi|ok|okay|so|sorry|(?:can|could|would|will) you|i forgot"
+    r"|i(?: want| need| would like|'d like) to know"
     r"|(?:tell|remind|show) (?:me|us)(?: (?:all|more|everything|something|anything))?(?: about| of)?|explain|describe"
     r"|(?:what )?do (?:you|we) (?:happen to )?(?:know|remember|recall)(?: about| of)?|what can you tell me about"
     r"|what (?:did|have) i (?:tell|told|say|said)(?: you)? about|what(?: is|'s) meant by|define)\b[\s,:]*)+"
@@ -121,7 +122,8 @@ USED_TO = re.compile(r"\b(?:I|we|you|he|she|they|did \w+(?: \w+)?)( used?)(?= to
 """As in "Where did I use to work?", which is not about using anything."""
 SAYS_NOTHING = re.compile(
     r"\W*(?:(?:hmm+|um+|oh|ok|okay|well|sorry|sure|good question|(?:just |give me |wait )?(?:a|one) "
-    r"(?:moment|sec(?:ond)?|minute)|hold on|hang on|checking(?: \w+){0,4}|no (?:idea|clue)|(?:i'?m |i am )?not sure|never mind"
+    r"(?:moment|sec(?:ond)?|minute)|hold on|hang on|checking(?: \w+){0,4}"
+    r"|no (?:idea|clue)|(?:i'?m |i am )?not sure|never mind"
     r"|thanks(?: a lot)?|thank you|you're welcome|hi|hello|bye|got it|noted|lol|haha"
     r"|i (?:do ?n[o']t|can'?t|cannot) (?:know|remember|recall|find|tell|say)(?: \w+){0,2}"
     r"|(?:let me|i'll|i will) (?:check|see|think|look|find|have a look)(?: \w+){0,4})\b\W*)+$",

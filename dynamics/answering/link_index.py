@@ -19,7 +19,7 @@ from .sources import Sources
 MOST_WORDS = 20
 """A longer episode has too many phrases to pass charge on, so a load does not look for its names."""
 FEW_PHRASES, MOST_PHRASES = 5, 8
-"""Without a title, an episode with more phrases than the first links weakly, and with more than the second not at all."""
+"""An episode with more phrases than the first links weakly, and with more than the second only by its title."""
 HUB, LONGEST_DOCUMENT, FEW_MENTIONS = 200, 1000, 12
 """These bound the work of a hop: the most episodes about a name, under a title, and that only mention a name."""
 

@@ -41,11 +41,7 @@ class Recency:
         """Return the first later episode that replaces one."""
         search, (part, slot) = self._search, node
         if len(search.parts) == 1:
-            found = (
-                search.indexes[0].timeline.replaced_by(slot, search.parts[0].allowed)
-                if search.indexes[0].timeline.contested[slot]
-                else None
-            )
+            found = search.indexes[0].timeline.successor(slot, search.parts[0].allowed)
             return None if found is None else (part, found)
         if node not in self._successors:
             self._successors[node] = self._rival(node, later=True, nearest=True)

@@ -75,7 +75,11 @@ class Timeline:
         )
 
     def replaced_by(self, slot: int, allowed: Mask | None = None) -> int | None:
-        """Return the first later episode that replaces one."""
+        """Return the first later episode that replaces one by its own words, as the stored graph links them."""
+        return self.rival(self._table.episode(slot), allowed) if self.contested[slot] else None
+
+    def successor(self, slot: int, allowed: Mask | None = None) -> int | None:
+        """Do the same, reading a pronoun that it begins with as the name for which that stands."""
         if not self.contested[slot]:
             return None
         if allowed is not None:

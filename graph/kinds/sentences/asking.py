@@ -107,7 +107,7 @@ def _context(gateway: Gateway, selection: Selection, matches: Sequence[Match], m
                 around[key] = []
                 for each in index.sources.stretch(slot, *NEIGHBOURS, allowed):
                     row, previous = view.at(each), index.sources.preceding(each)
-                    stale = (name, row.id) in replaced or index.timeline.replaced_by(each, allowed) is not None
+                    stale = (name, row.id) in replaced or index.timeline.successor(each, allowed) is not None
                     before = None if previous is None or previous < 0 else index.table.place.item(previous)
                     around[key].append(excerpt := Excerpt(name, row, before, stale or row.superseded))
                     if each == slot:
