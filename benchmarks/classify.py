@@ -156,13 +156,31 @@ def compare(title: str, train: tuple, test: tuple, peer_name: str, peer: Callabl
     yield [peer_name, f"{np.mean(values == test[1]):.2%}", "", f"{seconds:.1f} s"]
 
 
+def linear_svm() -> Any:
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    return make_pipeline(make_union(words, letters), LinearSVC())
+
+
 def text(folder: Path) -> Iterator[list[str]]:
     parts = pd.read_csv(folder / "banking.csv.gz").groupby("split")
     train, test = (tuple(parts.get_group(split)[["text", "label"]].to_numpy().T) for split in ("train", "test"))
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-    svm = make_pipeline(make_union(words, letters), LinearSVC())
-    return compare("Banking77", train, test, "Linear SVM", lambda: svm.fit(*train).predict(test[0]))
+    return compare("Banking77", train, test, "Linear SVM", lambda: linear_svm().fit(*train).predict(test[0]))
+
+
+def texts(folder: Path) -> Iterator[list[str]]:
+    """Every `texts/*.csv`, with the columns `text` and `label`: in 4 folds, or in halves if it is large."""
+    yield ["Texts", "Tested", "Accuracy", "Linear SVM"]
+    for path in sorted(folder.glob("texts/*.csv")):
+        frame = pd.read_csv(path, dtype=str, keep_default_na=False)[:4000]
+        count, used = (2, 1) if len(frame) > 3000 else (4, 4)
+        folds, right = np.random.default_rng(0).permutation(len(frame)) % count, []
+        for fold in range(used):
+            train, test = frame[folds != fold], frame[folds == fold][:1500]
+            ours = predict(records_of(train), records_of(test), ["label"])[0][:, 0]
+            theirs = linear_svm().fit(train["text"], train["label"]).predict(test["text"])
+            right += list(np.stack([ours, theirs], axis=1) == test[["label"]].to_numpy())
+        yield [path.stem, f"{len(right):,}", *(f"{share:.1%}" for share in np.mean(right, axis=0))]
 
 
 def images(folder: Path) -> Iterator[list[str]]:
@@ -200,7 +218,7 @@ def large(_: Path) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (tables, labels, text, images, large)}
+    sections = {section.__name__: section for section in (tables, labels, text, texts, images, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the data sets that docs/benchmarks.md lists")
     parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))

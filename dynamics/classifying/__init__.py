@@ -4,7 +4,7 @@ from .basis import Plan, Question
 from .evaluation import ClassScore, ConfidenceBand, Evaluation, Importance, evaluate
 from .forms import Census, check_added, count_forms
 from .network import Calibration, Snapshot
-from .table import RecordTable
+from .table import RecordTable, Routes
 from .values import AttributeKind, Prediction, Record, RecordError, Scalar, ScoredValue, Value, Verdict
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Record",
     "RecordError",
     "RecordTable",
+    "Routes",
     "Scalar",
     "ScoredValue",
     "Snapshot",

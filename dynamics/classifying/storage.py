@@ -19,6 +19,7 @@ _FORM_NAMES = {
     STRING: forms.TEXT,
     BLANK: forms.BLANK,
 }
+_HELD_FORMS = np.array(FORMS[1:], np.int8)
 _CELLS_AT_ONCE = 2**17
 _COLUMN_BYTES, _KEY_BYTES = 800, 100
 """What the counts of one attribute take, and one value that is known to be held."""
@@ -45,6 +46,7 @@ class Storage:
         self._held_keys: defaultdict[str, set[float]] = defaultdict(set)
         self._census: forms.Census | None = None
         self._kinds: dict[str, AttributeKind] = {}
+        self._kinds_checked = False
         self._kinds_state: tuple[int, bytes] | None = None
 
     @property
@@ -124,9 +126,8 @@ class Storage:
         self._held_keys.clear()
 
     def _count(self, cells: Cells, slots: np.ndarray, sign: int) -> None:
-        self._census = None
-        for form in FORMS[1:]:
-            self._form_counts[:, form] += sign * (cells.forms == form).sum(axis=0)
+        self._census, self._kinds_checked = None, False
+        self._form_counts[:, 1:] += sign * (cells.forms[..., None] == _HELD_FORMS).sum(axis=0)
         self._label_counts += sign * is_label(cells.numbers).sum(axis=0)
         self._holder_checksums += sign * (scramble(slots).view(np.int64) @ (cells.forms != MISSING))
         for originals in filter(None, cells.originals):
@@ -137,11 +138,14 @@ class Storage:
 
     def kinds(self) -> dict[str, AttributeKind]:
         """Return the inferred kind of each attribute that a live record holds, in order of name."""
+        if self._kinds_checked:
+            return self._kinds
         state = self.removed, np.minimum(self._form_counts, SAMPLE).tobytes()
         if state != self._kinds_state:
             cells, counts = self.cells, self._form_counts
             held = [(name, counts[column]) for name, column in sorted(self.columns.items()) if counts[column].any()]
             self._kinds, self._kinds_state = {name: infer_kind(cells, name, count) for name, count in held}, state
+        self._kinds_checked = True
         return self._kinds
 
     def holds(self, name: str, *forms: int) -> bool:

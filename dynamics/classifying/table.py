@@ -23,6 +23,9 @@ _LONGEST_BACKLOG, _MEANING_BACKLOG = 1024, 128
 """With more new records than this, a calibration is offered to the caller instead of catching up in `classify`."""
 _PLANNER_BYTES, _BYTES_PER_INPUT = 2_000, 200
 
+Routes = list[tuple[Question, list[int]]]
+"""Questions, each with the rows that need it."""
+
 
 class RecordTable:
     """Records in numbered slots. Answers depend on the live records, their order and the settings alone.
@@ -75,7 +78,8 @@ class RecordTable:
 
     def kinds(self) -> dict[str, AttributeKind]:
         """Return the declared or else the inferred kind of each attribute that a live record holds."""
-        return {name: self._declared.get(name, kind) for name, kind in self._storage.kinds().items()}
+        inferred = self._storage.kinds()
+        return inferred | {name: kind for name, kind in self._declared.items() if name in inferred}
 
     def census(self) -> Census:
         """Count the forms of each attribute's values."""
@@ -160,9 +164,7 @@ class RecordTable:
         if due := self._due(wholes):
             return [], due
         asked = asked.with_unknown(unseen)
-        routes = [
-            (whole, *route) for whole in wholes for route in split_records(self._calibrations[whole], asked).items()
-        ]
+        routes = self._routes(wholes, asked)
         if due := self._due([question for whole, question, _ in routes if question is not whole]):
             return [], due
         ceilings = {whole: self._calibrations[whole].familiarity.with_unseen(asked, unseen) for whole in wholes}
@@ -191,14 +193,13 @@ class RecordTable:
         check_targets(self._storage, attributes, self._declared)
         return self._questions(attributes)
 
-    def routes(self, records: Sequence[Record], attributes: Sequence[str]) -> tuple[set[Question], list[Snapshot]]:
+    def routes(self, records: Sequence[Record], attributes: Sequence[str]) -> tuple[Routes, list[Snapshot]]:
         """Return the questions that records need, or else snapshots for the calibrations that can tell."""
         wholes = self.questions(attributes)
         if (due := self._due(wholes)) or not wholes:
-            return set(), due
+            return [], due
         asked = self._lay_out(records, attributes)
-        asked = asked.with_unknown(self._unseen(asked))
-        return {question for whole in wholes for question in split_records(self._calibrations[whole], asked)}, []
+        return [route[1:] for route in self._routes(wholes, asked.with_unknown(self._unseen(asked)))], []
 
     def install(self, calibration: Calibration) -> None:
         """Keep a calibration made from this table's snapshot. It is used only while its plan is the current one."""
@@ -228,12 +229,18 @@ class RecordTable:
 
     def _naming(self, verdicts: list[Verdict], records: Sequence[Record], unseen: list[list[str]]) -> list[Verdict]:
         """Add to the verdicts these unseen attributes, and those that no stored record holds, in the order given."""
-        held = self._storage.kinds().keys() | self._declared.keys()
+        held = self._storage.kinds().keys()
         for row, (record, names) in enumerate(zip(records, unseen, strict=True)):
-            if strange := {*names, *verdicts[row].unseen, *(record.keys() - held)}:
+            if strange := {*names, *verdicts[row].unseen, *(record.keys() - held - self._declared.keys())}:
                 named = [name for name, value in record.items() if name in strange and value is not None]
                 verdicts[row] = replace(verdicts[row], unseen=named)
         return verdicts
+
+    def _routes(self, wholes: Sequence[Question], asked: Cells) -> list[tuple[Question, Question, list[int]]]:
+        """Return each question that some rows need, after the question for a whole record that it stands in for."""
+        return [
+            (whole, *route) for whole in wholes for route in split_records(self._calibrations[whole], asked).items()
+        ]
 
     def _questions(self, attributes: Sequence[str]) -> list[Question]:
         numbers = {name for name, kind in self._declared.items() if kind is AttributeKind.NUMBER}

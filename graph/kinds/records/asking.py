@@ -38,36 +38,46 @@ def lent(gateway: Gateway) -> Iterator[RecordView]:
 
 def classify(gateway: Gateway, records: Sequence[Record], attributes: Sequence[str]) -> list[Classification]:
     """Classify in parts, which grow for as long as they are quick."""
-    _check_effort(gateway, records, attributes)
-    results: list[Classification] = []
+    order = _plan_call(gateway, records, attributes)
+    results: dict[int, Classification] = {}
     size = _FIRST_PART
     while True:
-        asked = records[len(results) : len(results) + size]
+        rows = order[len(results) : len(results) + size]
+        asked = [records[row] for row in rows]
         part, seconds = _calibrated(gateway, partial(RecordView.attempt, records=asked, attributes=attributes))
-        results += part
+        results.update(zip(rows, part, strict=True))
         if len(results) == len(records):
-            return results
+            return [results[row] for row in range(len(records))]
         size = min(2 * size, _LARGEST_PART) if seconds < _PART_SECONDS else max(size * 3 // 4, 1)
 
 
-def _check_effort(gateway: Gateway, records: Sequence[Record], attributes: Sequence[str]) -> None:
-    """Refuse a call for too many predictions, or one that needs too many calibrations."""
+def _plan_call(gateway: Gateway, records: Sequence[Record], attributes: Sequence[str]) -> Sequence[int]:
+    """Order the records so that those that share a calibration are together, and it is made only once.
+
+    Refuse a call for too many predictions, or one that needs too many calibrations.
+    """
     if (predictions := len(records) * len(attributes)) > MOST_PREDICTIONS:
         raise TooLargeError(f"The call asks for {predictions:,} predictions; the limit is {MOST_PREDICTIONS:,}.")
     if predictions <= _FEWEST_QUESTIONS:
-        return
+        return range(len(records))
     with refusing(), lent(gateway) as view:
         wholes, cells = view.table.questions(attributes), view.count * len(view.table.kinds())
     most = min(max(_CALIBRATED_CELLS // max(cells, 1), _FEWEST_QUESTIONS), _MOST_QUESTIONS)
     limit = f"the limit for one call to a memory of this size is {most}"
     if len(wholes) > most:
         raise TooLargeError(f"The attributes need {len(wholes):,} calibrations, and {limit}; ask for fewer at once.")
-    needed: set[Question] = set()
-    for part in chunks(len(records), _LARGEST_PART) if len(wholes) * len(records) > most else ():
-        needed |= _calibrated(gateway, partial(RecordView.routes, records=records[part], attributes=attributes))[0]
-        if len(needed.difference(wholes)) > most:
+    numbers: dict[Question, int] = {}
+    needs: list[list[int]] = [[] for _ in records]
+    for part in chunks(len(records), _LARGEST_PART) if len(wholes) * len(records) > _FEWEST_QUESTIONS else ():
+        routes, _ = _calibrated(gateway, partial(RecordView.routes, records=records[part], attributes=attributes))
+        for question, rows in routes:
+            number = numbers.setdefault(question, len(numbers))
+            for row in rows:
+                needs[part.start + row].append(number)
+        if len(numbers.keys() - wholes) > most:
             cause = "Each set of attributes that records leave out needs a calibration"
             raise TooLargeError(f"{cause}, and {limit}; give the same attributes in each, or send fewer at once.")
+    return sorted(range(len(records)), key=needs.__getitem__)
 
 
 def _calibrated(gateway: Gateway, attempt: Callable[[RecordView], tuple[Result, list[Job]]]) -> tuple[Result, float]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ....dynamics.classifying import Calibration, Plan, Question, Record, RecordTable, Snapshot, Verdict
+from ....dynamics.classifying import Calibration, Plan, Record, RecordTable, Routes, Snapshot, Verdict
 from ....dynamics.classifying.arrays import chunks
 from ...engine.catalog import Catalog, Mask
 from ...settings import Settings
@@ -91,11 +91,11 @@ class RecordView(Catalog[RecordRow]):
         verdicts, due = self.table.attempt(records, attributes)
         return list(map(self._classification, records, verdicts)), self._jobs_for(due)
 
-    def routes(self, records: Sequence[Record], attributes: Sequence[str]) -> tuple[set[Question], list[Job]]:
+    def routes(self, records: Sequence[Record], attributes: Sequence[str]) -> tuple[Routes, list[Job]]:
         """Return the questions that records need if that is quick, or else the jobs that must finish first."""
         self._install()
-        questions, due = self.table.routes(records, attributes)
-        return questions, self._jobs_for(due)
+        routes, due = self.table.routes(records, attributes)
+        return routes, self._jobs_for(due)
 
     def _install(self) -> None:
         for plan, job in list(self._jobs.items()):

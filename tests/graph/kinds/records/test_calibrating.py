@@ -4,7 +4,10 @@ import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from pulsemem.dynamics.classifying import Snapshot
+import pytest
+
+from pulsemem.dynamics.classifying import Snapshot, table
+from pulsemem.graph.kinds.records import asking
 
 from ....examples import FRUIT
 
@@ -50,3 +53,14 @@ def test_a_batch_in_parts_equals_its_records_one_by_one(memory):
     asked = [{"grams": grams} for grams in range(0, 1_200, 40)]
     assert memory.classify(asked, ["fruit"]) == [memory.classify([record], ["fruit"])[0] for record in asked]
     assert memory.classify([], ["fruit"]) == []
+
+
+def test_a_long_batch_makes_each_calibration_once_even_if_few_are_kept(memory, monkeypatch):
+    memory.store_records([dict.fromkeys("abcd", n + 0.5) for n in range(4)])
+    calibrated, calibrate = [], Snapshot.calibrate
+    monkeypatch.setattr(Snapshot, "calibrate", lambda snapshot: calibrated.append(snapshot.plan) or calibrate(snapshot))
+    monkeypatch.setattr(table, "_KEPT_QUESTIONS", 1)
+    monkeypatch.setattr(asking, "_LARGEST_PART", 2)
+    asked = [{"abc"[n % 3]: n % 4 + 0.5} for n in range(60)]
+    values = [each.predictions[0].value for each in memory.classify(asked, ["d"])]
+    assert (len(calibrated), values) == (4, pytest.approx([n % 4 + 0.5 for n in range(60)], abs=0.3))
