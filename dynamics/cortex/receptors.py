@@ -49,7 +49,7 @@ class Receptors:
         present = ~np.isnan(values)
         if not state["seen"].all():
             fresh = state["seen"] == 0
-            state["values"][fresh] = values[0, fresh, None]
+            state["values"][fresh] = np.nan_to_num(values[0, fresh, None])
         tape = Tape(state["values"], values, present)
         seen = state["seen"] + tape.arrived
         clock = state["clock"] + tape.arrived * (learned is not None)
