@@ -8,8 +8,8 @@ import { forget, SENTENCE, sentenceBlock } from "./sentence.js";
 const PAGE = 20;
 const MOST_FOUND = 100;
 const SOURCES_SHOWN = 100;
-const SENTENCES = `query ($memory: String!, $where: SentenceFilter, $after: String) {
-  sentences(memory: $memory, where: $where, newestFirst: true, first: ${PAGE}, after: $after) {
+const SENTENCES = `query ($memory: String!, $where: SentenceFilter, $newestFirst: Boolean!, $after: String) {
+  sentences(memory: $memory, where: $where, newestFirst: $newestFirst, first: ${PAGE}, after: $after) {
     items { ...sentence }
     total
     next
@@ -43,7 +43,8 @@ export function browseView(memory) {
     const times = { since: midnight(since, 0), until: midnight(until, 1) };
     const where = { source, speaker: speaker.value.trim() || undefined, ...times, includeSuperseded: true };
     if (!words.value.trim()) {
-      return pages.fetch(async (after) => (await memory.query(SENTENCES, { where, after })).sentences);
+      const newestFirst = !source; // A document is read from its start.
+      return pages.fetch(async (after) => (await memory.query(SENTENCES, { where, newestFirst, after })).sentences);
     }
     const { matches } = (await memory.query(SEARCH, { where, words: words.value })).askQuestion;
     const holding = matches.filter((match) => match.because.some((part) => OWN_WORDS.includes(part.via)));
@@ -105,7 +106,7 @@ export function browseView(memory) {
   const element = html(
     "div",
     { class: "view browsing" },
-    panel("sentences", "Sentences", "newest first", filters, list.element),
+    panel("sentences", "Sentences", "all that is stored", filters, list.element),
     slot,
     panel("sources", "Sources", "files and conversations", sourceWords, sources.element),
   );

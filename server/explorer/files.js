@@ -36,7 +36,7 @@ function follow(memory, file, line, enqueue) {
         const replace = button("Replace it", () => store({ replace: true }), "link");
         const retry = button("Try again", () => act(doing, work), "link");
         if (error.code === "CONFLICT") say(muted(error.message), replace, button("Forget it", forget, "link"));
-        else say(problem(error.message), isPassing(error) && retry);
+        else say(problem(error.message.replace(`${file.name}: `, "")), isPassing(error) && retry);
       }
       memory.changed();
     });

@@ -80,7 +80,7 @@ function deletePanel(memory, { sentenceCount, recordCount }) {
   const held = `${count(sentenceCount, "sentence")}, ${count(recordCount, "record")} and any streams and goals`;
   const ask = () =>
     openDialog({
-      title: `Delete ${name}?`,
+      title: `Delete the memory ${name}?`,
       content: html("p", {}, `Its ${held} go with it. This cannot be undone.`),
       action: "Delete",
       danger: true,

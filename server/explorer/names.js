@@ -20,6 +20,7 @@ const NAME = `query ($memory: String!, $name: String!) {
 const CONNECTION = `query ($memory: String!, $from: String!, $to: String!) {
   connection(memory: $memory, from: $from, to: $to, limit: 1) { names sentences { ...sentence } }
 } ${SENTENCE}`;
+const MOST_CHIPS = 20;
 
 export function namesView(memory) {
   const prefix = input("Find a name", { type: "search", placeholder: "Find a name" });
@@ -56,10 +57,10 @@ export function namesView(memory) {
       html("h2", { class: "name" }, info.name, " ", html("small", {}, `in ${count(info.sentenceCount, "sentence")}`)),
       chips("Neighbours: named in the same sentences", info.linked),
       chips("Similar names", info.similar),
-      timeline(memory, info),
       html("h3", {}, "How is it connected to…"),
       form("row", connect, field, html("button", {}, "Connect")),
       chains && (chains.length ? connection(memory, chains[0]) : muted(`No chain of sentences leads to ${other}.`)),
+      timeline(memory, info),
     ];
   });
 
@@ -78,7 +79,7 @@ export function namesView(memory) {
 
 function chips(title, names) {
   const chip = ({ name, sentenceCount }) => nameLink(name, " ", html("small", {}, whole(sentenceCount)));
-  return names.length && [html("h3", {}, title), row(names.map(chip))];
+  return names.length && [html("h3", {}, title), row(names.slice(0, MOST_CHIPS).map(chip))];
 }
 
 function timeline(memory, { facts, sentenceCount }) {

@@ -50,7 +50,7 @@ export function outlet(fetchData, render) {
   return { element, load, refresh, reveal };
 }
 
-/** Return the state of a list that is paged by cursors, newest first. `turned` is called when its page changes. */
+/** Return the state of a list that is paged by cursors. `turned` is called when its page changes. */
 export function pager(size, turned) {
   const cursors = [];
   return {
@@ -67,7 +67,7 @@ export function pager(size, turned) {
       const before = next ? trail.length * size : total - items.length;
       const turn = (text, enabled, to) =>
         button(text, () => turned(cursors.splice(0, Infinity, ...to)), "quiet", { disabled: !enabled });
-      const turns = [turn("Newer", trail.length, trail.slice(0, -1)), turn("Older", next, [...trail, next])];
+      const turns = [turn("Previous", trail.length, trail.slice(0, -1)), turn("Next", next, [...trail, next])];
       const place = muted(`${whole(before + 1)}–${whole(before + items.length)} of ${whole(total)}`);
       return html("div", { class: "row pager" }, place, (next || trail.length) && turns);
     },

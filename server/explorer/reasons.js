@@ -47,7 +47,7 @@ export function reasons(matches) {
         html("b", {}, part.cue),
         html("span", { title: part.via }, MEANINGS.get(part.via) ?? part.via),
       );
-    return html("ul", { class: "charges" }, because.map(line));
+    return html("ul", { class: "charges" }, because.filter((part) => Math.abs(part.charge) >= 0.005).map(line));
   }
 
   return { bar, key };

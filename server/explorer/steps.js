@@ -51,7 +51,10 @@ export function stepCharts(stream, steps, marking) {
       const follow = (event) => point(event, nearest(event, steps));
       const listeners = { pointerdown: follow, pointermove: follow, lostpointercapture: () => (dragStart = null) };
       const tickText = (value) => (names ? shortened(brief(names[value]), 8) : fit(value));
-      const points = values.map((value, at) => value !== null && [x(steps[at]), y(value)]);
+      const points = steps.flatMap((step, at) => {
+        const place = values[at] !== null && [x(step), y(values[at])];
+        return step.reason === "GAP" ? [null, place] : [place]; // No line is drawn across a gap.
+      });
       const markBand = ({ firstStep, lastStep, label: text }) =>
         band(firstStep, lastStep, text ? "mark" : "mark normal", level && (text ?? "normal"));
       return svg(

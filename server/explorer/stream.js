@@ -19,7 +19,7 @@ const STATE = `query ($memory: String!, $name: String!) {
 const STEPS = `query ($memory: String!, $name: String!, $before: String) {
   stream(memory: $memory, name: $name) {
     history(newestFirst: true, first: ${WINDOW}, after: $before) {
-      items { step time values anomaly anomalies alarm skipped }
+      items { step time values anomaly anomalies alarm reason skipped }
       next
     }
     alarms: history(newestFirst: true, alarmsOnly: true, first: 2000) { items { step time } total }

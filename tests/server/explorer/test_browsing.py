@@ -30,7 +30,7 @@ def test_sentences_are_paged_filtered_edited_and_forgotten(explorer, page, memor
     listed = page.locator(".list .text")
     explorer.open("sentences")
     expect(page.locator(".pager")).to_contain_text("1–20 of 21")
-    explorer.press("Older")
+    explorer.press("Next")
     expect(listed).to_have_text(["Note 1."])
     explorer.press("Forget", explorer.sentence("Note 1."))
     explorer.confirm("Forget")

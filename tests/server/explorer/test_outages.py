@@ -23,6 +23,18 @@ def test_a_memory_picked_while_the_server_is_down_is_the_one_written_to(explorer
     assert (texts(memory), texts(picked)) == (["Bees hum."], ["Owls hoot.", "Cats purr."])
 
 
+def test_a_view_that_failed_while_the_server_was_down_recovers(explorer, page, server, memory):
+    memory.store_sentence("Bees hum.")
+    explorer.open()
+    expect(page.locator(".column")).to_have_count(2)
+    server.stop()
+    explorer.submit("Question", "Do bees hum?")
+    expect(page.locator("#ask [role=alert]")).to_contain_text("cannot be reached")
+    server.start()
+    page.clock.fast_forward(3_000)
+    expect(page.locator(".best .text")).to_have_text("Bees hum.")
+
+
 def test_back_and_forward_keep_the_page_with_its_address(explorer, page, store, memory, name):
     memory.store_sentence("Bees hum.")
     store.memory(f"{name}-picked").store_sentence("Owls hoot.")

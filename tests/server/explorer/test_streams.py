@@ -38,7 +38,7 @@ def test_all_alarms_are_paged_and_each_can_be_gone_back_to_and_marked(explorer, 
     expect(page.locator("#stream")).to_contain_text(f"Steps 1,400 to 1,999 of 2,000 · {len(alarms)} alarms in all")
     expect(page.locator(".overview .alarm")).to_have_count(len(alarms))
     expect(page.locator("#alarms .pager")).to_contain_text(f"1–10 of {len(alarms)}")
-    explorer.press("Older")
+    explorer.press("Next")
     expect(page.locator("#alarms tbody tr")).to_have_count(len(alarms) - 10)
     expect(page.locator("#alarms tbody tr").last).to_contain_text("door fault 100")
     explorer.press("1 Mar 2026, 01:40")
