@@ -25,6 +25,7 @@ const SAME_KEY = `query ($memory: String!, $key: String!) {
 } ${SENTENCE}`;
 const KEPT_QUESTIONS = 3;
 const OTHER_MATCHES = 4;
+const LIKELY = 0.5;
 
 /** The latest questions stay on screen, and are asked again whenever the memory changes. */
 export function askPanel(memory) {
@@ -84,11 +85,13 @@ function answered(memory, question, { best, confidence, unknownWords, matches, s
   const replaced = [...replacedBy(first.sentence, rest), ...superseded];
   const others = rest.filter((match) => !replaced.includes(match.sentence)).slice(0, OTHER_MATCHES);
   const earlier = replaced.map((each) => sentenceBlock(memory, each, { outdated: true, remark: "Replaced" }));
+  const guess = confidence < LIKELY && muted("Only a guess: this memory may not know.");
+  const parts = [guess, path(memory, first), earlier, explain.bar(first), unknown && muted(unknown)];
   return html(
     "article",
     {},
     heading,
-    html("div", { class: "best" }, path(memory, first), earlier, explain.bar(first), unknown && muted(unknown)),
+    html("div", { class: guess ? "best" : "best likely" }, parts),
     disclosure(`Why this answer, ${percent(confidence)} sure`, isLatest, explain.key(first)),
     others.length && disclosure(`${count(others.length, "other sentence")} responded`, false, listed(others)),
   );

@@ -25,7 +25,7 @@ def test_the_example_shows_a_chain_a_changed_fact_and_what_it_does_not_know(exam
     explorer.press("Load example")
     explorer.confirm("Load")
     expect(page.locator("#counts")).to_have_text("20 sentences · 16 records")
-    expect(page.locator(".best .path .text")).to_have_text(["My sister is Anna Novak.", "Anna Novak lives in Glasgow."])
+    expect(page.locator(".likely .path .text")).to_have_text(["My sister is Anna Novak.", "Anna Novak lives in Glasgow."])
     expect(page.locator(".best .chip")).to_have_text("Anna Novak")
     expect(page.locator(".best .outdated .text")).to_have_text("Anna Novak lives in Leeds.")
     expect(page.locator(".unknown")).to_contain_text("This memory does not know.")
@@ -71,6 +71,14 @@ def test_an_answer_shows_the_fact_that_it_superseded_by_key(explorer, page, memo
     explorer.open()
     explorer.submit("Question", "Do I prefer coffee?")
     expect(page.locator(".best .outdated .text")).to_have_text("Tea is best.")
+
+
+def test_an_unlikely_match_does_not_look_like_a_winner(explorer, page, memory):
+    memory.store_sentences(SISTER)
+    explorer.open()
+    explorer.submit("Question", "What car does Anna Novak drive?")
+    expect(page.locator("article")).to_contain_text(re.compile("(does|may) not know"))
+    expect(page.locator(".likely")).to_have_count(0)
 
 
 def test_never_stored_goes_once_the_word_is_stored_here_or_by_another_client(explorer, page, memory):

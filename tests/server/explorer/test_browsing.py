@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 
 from pulsemem.graph import SentenceInput
@@ -21,6 +22,7 @@ def drop(page, files):
     page.evaluate(DROP, [[name, list(content)] for name, content in files.items()])
 
 
+@pytest.mark.slow
 def test_sentences_are_paged_filtered_edited_and_forgotten(explorer, page, memory):
     def on(day):
         return datetime(2026, 3, day, 23, 30, tzinfo=UTC)
@@ -60,6 +62,7 @@ def test_sentences_are_paged_filtered_edited_and_forgotten(explorer, page, memor
     assert [(each.speaker, each.source) for each in memory.sentences().items] == [("Ada", None), ("Bo", "chat")]
 
 
+@pytest.mark.slow
 def test_dropped_files_are_learned_and_a_second_of_one_name_asks_first(explorer, page, memory):
     def line(name):
         return page.locator(".files li", has_text=name).first
@@ -122,6 +125,7 @@ def test_a_memory_is_made_and_deleted_and_spaces_make_no_look_alike(explorer, pa
     expect(page.locator("#memory option", has_text=name)).to_have_text([f"“{name}␣”", f"{name}-new"])
 
 
+@pytest.mark.slow
 def test_meaning_is_switched_on_and_finds_a_rewording(explorer, page, memory, encoder_folder):
     memory.store_sentences(["I own a Toyota Corolla.", "Bees hum."])
     explorer.open("settings")

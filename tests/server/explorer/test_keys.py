@@ -1,6 +1,7 @@
 """API keys on the page, and what the page keeps stored text and other sites from doing."""
 
 import httpx2
+import pytest
 from playwright.sync_api import expect
 
 from pulsemem.graph import SentenceInput
@@ -44,6 +45,7 @@ def test_a_wrong_key_is_told_and_signing_out_or_a_revocation_clears_the_page(exp
     assert name not in page.content()
 
 
+@pytest.mark.slow
 def test_stored_text_stays_text_in_every_view(explorer, page, store, name):
     memory = store.memory(name + MARKUP)
     memory.store_sentences([SentenceInput(f"Anna Novak wrote {MARKUP} here.", source=MARKUP, speaker=MARKUP)])

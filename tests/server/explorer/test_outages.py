@@ -78,6 +78,7 @@ def test_text_typed_during_a_slow_save_is_kept(explorer, page, memory):
 
 def test_a_request_that_hangs_says_so_and_can_be_given_up(explorer, page, memory):
     memory.store_sentence("Bees hum.")
+    memory.consolidate()  # The page would ask again when consolidation ends.
     explorer.open()
     held = explorer.hold("askQuestion")
     explorer.submit("Question", "Do bees hum?")

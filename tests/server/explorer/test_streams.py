@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from pulsemem.graph import StepInput
@@ -30,6 +31,7 @@ def test_a_memory_without_streams_says_so_until_one_is_fed_and_then_follows_it(e
         expect(page.locator("figcaption").first).to_have_text(f"euros {reading} · anomaly 0.00")
 
 
+@pytest.mark.slow
 def test_all_alarms_are_paged_and_each_can_be_gone_back_to_and_marked(explorer, page, memory):
     memory.configure_stream("door", silence=0)
     alarms = [each.step for each in memory.observe("door", map(step, range(2000))) if each.alarm]
