@@ -15,14 +15,25 @@ const MEANINGS = new Map([
   ["kind of answer", "It has the time or the number that was asked for."],
   ["meaning", "It means something close to the question."],
   ["neighbour's meaning", "A sentence next to it means something close to the question."],
-  ["name", "It, or the start of its chain, is about this name."],
+  ["name", "It is about this name."],
   ["pronoun", "It refers to this name with a word such as “she” or “it”."],
-  ["chain", "Following a name to the next sentence adds or costs this."],
+  ["chain", "The chain goes on through this name."],
   ["replaced", "A later sentence gives another value, so this one counts for less."],
   ["still held", "An earlier sentence that it takes the place of had this word."],
   ["says only yes or no", "It says too little alone, so it counts for less."],
   ["another name's turn", "It makes way for a sentence about another name in the question."],
 ]);
+
+/** A chain collects the charges of its first sentence, so for a chain these are worded otherwise. */
+const IN_A_CHAIN = new Map([
+  ["word", "The chain's first sentence has this word."],
+  ["name", "The chain starts at a sentence about this name."],
+]);
+
+function explain({ cue, via }, chained) {
+  if (via === "chain" && cue === "the question") return "How much of it the whole chain accounts for.";
+  return (chained && IN_A_CHAIN.get(via)) || MEANINGS.get(via) || via;
+}
 
 /** Return the `bar` of a match and the `key` to it. A cue has the same colour in all of these matches. */
 export function reasons(matches) {
@@ -38,14 +49,14 @@ export function reasons(matches) {
     return html("div", { class: "row" }, html("div", { class: "meter" }, gains.map(segment)), total);
   }
 
-  function key({ because }) {
+  function key({ because, chain }) {
     const line = (part) =>
       html(
         "li",
         { "--colour": colour(part) },
         html("data", { value: part.charge }, part.charge.toFixed(2)),
         html("b", {}, part.cue),
-        html("span", { title: part.via }, MEANINGS.get(part.via) ?? part.via),
+        html("span", { title: part.via }, explain(part, chain.length > 0)),
       );
     return html("ul", { class: "charges" }, because.filter((part) => Math.abs(part.charge) >= 0.005).map(line));
   }

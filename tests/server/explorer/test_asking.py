@@ -32,7 +32,7 @@ def test_the_example_shows_a_chain_a_changed_fact_and_what_it_does_not_know(exam
     because = example.ask("Where does my sister live?").best.because
     charges = page.locator("article > details > .charges")
     expect(charges.locator("data")).to_have_text([f"{part.charge:.2f}" for part in because if abs(part.charge) > 0.005])
-    expect(charges).to_contain_text("sisterThe sentence has this word.")
+    expect(charges).to_contain_text("sisterThe chain's first sentence has this word.")
 
     expect(page.locator(".spelled")).to_have_text("my son has a small dog")
     expect(explorer.fired("recalled")).to_have_count(4)
