@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-_PAGE = 2_000
 
-
-def every(page_of: Callable[..., Any]) -> Iterator[Any]:
-    page = page_of(first=_PAGE)
+def every(page_of: Callable[..., Any], page_size: int = 2_000) -> Iterator[Any]:
+    page = page_of(first=page_size)
     yield from page.items
     while page.next is not None:
-        yield from (page := page_of(first=_PAGE, after=page.next)).items
+        yield from (page := page_of(first=page_size, after=page.next)).items

@@ -2,11 +2,12 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import date, time
 from enum import Enum
 from typing import Any
 
 import graphql
+import numpy as np
 from graphql import GraphQLInputObjectType, GraphQLList
 
 from ...graph import BadInputError
@@ -44,8 +45,10 @@ def _input_object(value: Any, kind: GraphQLInputObjectType) -> Any:
 
 def plain_json(value: Any) -> Any:
     """Return the JSON form of what the `json` module does not know: a time, a mapping, or a NumPy value."""
-    if isinstance(value, date):
-        return value.isoformat()
+    if isinstance(value, date | time | np.datetime64):
+        if value != value:
+            raise ValueError("NaT is not a time; give None for a missing value")
+        return str(value) if isinstance(value, np.datetime64) else value.isoformat()
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "tolist"):

@@ -5,7 +5,7 @@ import os
 from typing import Any, Self
 
 import httpx2
-from tenacity import AsyncRetrying, Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
+import tenacity
 
 from ...graph import BadInputError, MemoryPage, PulsememError, Store, UnavailableError, errors
 from .arguments import plain_json
@@ -29,19 +29,27 @@ class _Connection:
         self, url: str | None = None, key: str | None = None, *, timeout: float = 120, retry_seconds: float = 15
     ) -> None:
         """`url` and `key` default to PULSEMEM_URL and PULSEMEM_KEY. A call is tried again for `retry_seconds`."""
-        url, key = url or os.environ.get("PULSEMEM_URL") or DEFAULT_URL, key or os.environ.get("PULSEMEM_KEY")
+        url = url or os.environ.get("PULSEMEM_URL") or DEFAULT_URL
+        key = (key or os.environ.get("PULSEMEM_KEY", "")).strip()
+        if not (key.isascii() and key.isprintable()):  # The HTTP library's own error would quote the key.
+            raise BadInputError("The API key holds a character that no key has.")
         if not url.startswith(("http://", "https://")):
             raise BadInputError(f"A server's URL begins with http:// or https://, as in {DEFAULT_URL}.")
         self._url = url.rstrip("/").removesuffix("/graphql") + "/graphql"
         headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
         self._options: dict[str, Any] = {"headers": headers, "timeout": timeout}
         self._policy: dict[str, Any] = {
-            "retry": retry_if_exception_type(UnavailableError),
-            "wait": wait_random_exponential(multiplier=0.05, max=2),
-            "stop": stop_after_delay(retry_seconds),
+            "retry": tenacity.retry_if_exception_type(UnavailableError),
+            "wait": tenacity.wait_random_exponential(multiplier=0.05, max=2),
+            # A try that times out has used up `retry_seconds` by itself, and still gets a second.
+            "stop": tenacity.stop_after_delay(retry_seconds) & tenacity.stop_after_attempt(2 if retry_seconds else 1),
             "reraise": True,
         }
         self._http = httpx2.Client(**self._options)
+
+    def _call(self, operation: Operation, memory: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        request = operation.request(memory, arguments, options)
+        return self._built(operation, memory, request, self._select(operation, request, operation.selection))
 
     def _post(self, content: bytes) -> Any:
         try:
@@ -50,7 +58,7 @@ class _Connection:
             raise _unreachable(error) from error
 
     def _select(self, operation: Operation, request: Request, selected: str) -> Any:
-        return operation.result(request, Retrying(**self._policy)(self._post, _encoded(request, selected)))
+        return operation.result(request, tenacity.Retrying(**self._policy)(self._post, _encoded(request, selected)))
 
     def _built(self, operation: Operation, memory: str, request: Request, data: Any) -> Any:
         origin = Origin(memory, lambda selected: self._select(operation, request, selected))
@@ -77,10 +85,6 @@ class Client(_Connection):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, operation: Operation, memory: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-        request = operation.request(memory, arguments, options)
-        return self._built(operation, memory, request, self._select(operation, request, operation.selection))
-
 
 class AsyncClient(_Connection):
     """A connection to a server, for one event loop."""
@@ -89,11 +93,11 @@ class AsyncClient(_Connection):
 
     def memory(self, name: str = "default") -> AsyncRemoteMemory:
         """Return a handle on a memory. This sends nothing."""
-        return AsyncRemoteMemory(self._call, name)
+        return AsyncRemoteMemory(self._call_async, RemoteMemory(self._call, name))
 
     async def memories(self, first: int = 50, after: str | None = None) -> MemoryPage:
         """List by name the memories that the key may read."""
-        return await self._call(_MEMORIES, "", (first, after), {})
+        return await self._call_async(_MEMORIES, "", (first, after), {})
 
     async def close(self) -> None:
         self._http.close()
@@ -113,11 +117,11 @@ class AsyncClient(_Connection):
         except httpx2.TransportError as error:
             raise _unreachable(error) from error
 
-    async def _call(
+    async def _call_async(
         self, operation: Operation, memory: str, arguments: tuple[Any, ...], options: dict[str, Any]
     ) -> Any:
         request = operation.request(memory, arguments, options)
-        data = await AsyncRetrying(**self._policy)(self._post_async, _encoded(request, operation.selection))
+        data = await tenacity.AsyncRetrying(**self._policy)(self._post_async, _encoded(request, operation.selection))
         return self._built(operation, memory, request, operation.result(request, data))
 
 

@@ -1,6 +1,6 @@
 """A memory on a server. Each operation is named once, and takes its signature from the embedded API."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import update_wrapper
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
@@ -23,7 +23,9 @@ class Remote(Generic[Parameters, Result]):
         self.operation = Operation(method, tuple((path or camel_case(method.__name__)).split(".")), renamed)
 
     @overload
-    def __get__(self, memory: "AsyncRemoteMemory", owner: type) -> Callable[Parameters, Awaitable[Result]]: ...
+    def __get__(
+        self, memory: "AsyncRemoteMemory", owner: type
+    ) -> Callable[Parameters, Coroutine[Any, Any, Result]]: ...
 
     @overload
     def __get__(self, memory: "RemoteMemory", owner: type) -> Callable[Parameters, Result]: ...
@@ -57,6 +59,8 @@ class _Operations:
     sentences = Remote(Memory.sentences)
     sources = Remote(Memory.sources)
     ask = Remote(Memory.ask, "askQuestion")
+    recall = Remote(Memory.recall)
+    novelty = Remote(Memory.novelty)
     predict_next = Remote(Memory.predict_next)
     associations = Remote(Memory.associations)
 
@@ -82,6 +86,7 @@ class _Operations:
     streams = Remote(Memory.streams)
     history = Remote(Memory.history, "stream.history")
     count_history = Remote(Memory.count_history, "stream.history.total")
+    convergence = Remote(Memory.convergence, "stream")
     forecast = Remote(Memory.forecast, "stream.forecast")
     mark_steps = Remote(Memory.mark_steps)
     alarms = Remote(Memory.alarms)
@@ -95,3 +100,8 @@ class RemoteMemory(_Operations):
 
 class AsyncRemoteMemory(_Operations):
     """A memory whose methods are awaited."""
+
+    def __init__(self, call: Call, blocking: RemoteMemory) -> None:
+        super().__init__(call, blocking.name)
+        self.blocking = blocking
+        """The same memory with methods that wait, for code that runs on a thread."""

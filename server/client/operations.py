@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, get_type_hints
 
 from graphql import GraphQLField, GraphQLSchema, build_schema, get_named_type
 
-from ...graph import BadInputError, NotFoundError
+from ...graph import BadInputError, Memory
 from ...graph.kinds.sentences.api import Keep
+from ...graph.kinds.streams.writing import no_stream
 from ..json_values import camel_case
 from .arguments import to_variable
 from .results import selection
@@ -86,9 +87,9 @@ class Operation:
 
     def result(self, request: Request, data: Any) -> Any:
         """Return the part of a response's data that the path leads to."""
+        if self.path[0] == "stream" and data["stream"] is None and self.method is not Memory.stream:
+            raise no_stream(request.variables["name"])
         for name in self.path:
-            if data is None and self.path[0] == "stream":
-                raise NotFoundError(f"There is no stream called {request.variables['name']!r}.")
             data = [] if data is None else data[name]  # A memory that does not exist has empty lists.
         return data
 
@@ -112,7 +113,8 @@ def _give_ids(field: GraphQLField, variables: dict[str, Any]) -> None:
     for name, argument in field.args.items():
         if "id" in getattr(get_named_type(argument.type), "fields", ()):
             for number, item in enumerate(variables.get(name) or ()):
-                item.setdefault("id", f"{prefix}{number:04x}")
+                if item is not None and item.get("id") is None:
+                    item["id"] = f"{prefix}{number:04x}"
 
 
 def _in_brackets(parts: list[str]) -> str:

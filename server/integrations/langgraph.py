@@ -10,7 +10,7 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from langgraph.store.base import (
@@ -29,10 +29,14 @@ from langgraph.store.base import (
 
 from ...graph import BadInputError, ConflictError, NotFoundError, Sentence, SentenceFilter, limits
 from ..paging import every
-from .retrieving import AnyMemory
+from .retrieving import AnyMemory, blocking
 
 _NO_TEXT = "…"
 """The text of an item that is not to be found by a query."""
+_WORDING = "langgraphText"
+"""The metadata key of an item's `_wording`."""
+_PAGE = 500
+"""The most items that are listed or ranked in one call. So many of the largest fit in a server's response."""
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
@@ -40,7 +44,7 @@ class PulsememStore(BaseStore):
     """Long-term memory for a graph. A search's `query` is asked as a question, so no embeddings are needed."""
 
     def __init__(self, memory: AnyMemory) -> None:
-        self._memory = memory
+        self._memory = blocking(memory)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         run = {GetOp: self._get, PutOp: self._put, SearchOp: self._search, ListNamespacesOp: self._namespaces}
@@ -59,8 +63,9 @@ class PulsememStore(BaseStore):
             self._memory.forget_sentences([id])
             return
         within = [json.dumps(op.namespace[:depth]) for depth in range(len(op.namespace) + 1)]
-        metadata = {"langgraph": within, "item": {"namespace": op.namespace, "key": op.key, "value": dict(op.value)}}
-        fields: dict[str, Any] = {"text": _text(op), "time": datetime.now(UTC), "metadata": metadata}
+        text, item = _text(op), {"namespace": op.namespace, "key": op.key, "value": dict(op.value)}
+        metadata = {"langgraph": within, _WORDING: _wording(text), "item": item}
+        fields: dict[str, Any] = {"text": text, "time": datetime.now(UTC), "metadata": metadata}
         while True:  # Another writer may make or delete the item in between.
             try:
                 self._memory.update_sentence(id, **fields)
@@ -74,32 +79,58 @@ class PulsememStore(BaseStore):
                 pass
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
-        where = _under(op.namespace_prefix)
-        if op.query and op.query.strip():
-            # A filter on values is applied here, so all that responds to the query is ranked for it.
-            limit = limits.RESULTS if op.filter else max(op.offset + op.limit, 1)
-            scored = ((match.sentence, match.score) for match in self._memory.ask(op.query, limit, where).matches)
-        else:
-            scored = ((sentence, None) for sentence in self._listed(where))
-        items = (SearchItem(**_fields(sentence), score=score) for sentence, score in scored)
-        passing = (item for item in items if _passes(item.value, op.filter or {}))
-        return list(islice(passing, op.offset, op.offset + op.limit))
+        """Rank the items that respond to the query. The others follow without a score, as in LangGraph's own store."""
+        scores = self._scores(op)
+        # An answer has only one of the items that share a text, so the items are listed by their texts.
+        ranked = self._passing(op, metadata_in={_WORDING: list(scores)}) if scores else ()
+        others = (each for each in self._passing(op) if _wording(each.text) not in scores)
+        found = chain(sorted(ranked, key=lambda each: -scores.get(_wording(each.text), 0)), others)
+        page = islice(found, op.offset, op.offset + op.limit)
+        return [SearchItem(**_fields(each), score=scores.get(_wording(each.text))) for each in page]
+
+    def _scores(self, op: SearchOp) -> dict[str, float]:
+        """Return the scores of the texts that answer the query best, by their `_wording`."""
+        if not (query := (op.query or "").strip()[: limits.TEXT_CHARACTERS]):
+            return {}
+        scopes = [_under(op.namespace_prefix)]
+        if op.filter:
+            ids, size = [each.id for each in self._passing(op)], limits.CALL_ITEMS
+            scopes = [SentenceFilter(ids=ids[start : start + size]) for start in range(0, len(ids), size)]
+        limit = min(max(op.offset + op.limit, 1), _PAGE)
+        matches = (match for where in scopes for match in self._memory.ask(query, limit, where).matches)
+        return {_wording(match.sentence.text): match.score for match in matches if match.sentence.text != _NO_TEXT}
+
+    def _passing(self, op: SearchOp, **conditions: Any) -> Iterator[Sentence]:
+        listed = self._listed(_under(op.namespace_prefix, **conditions))
+        return (each for each in listed if _passes(_fields(each)["value"], op.filter or {}))
 
     def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
-        held = {_fields(sentence)["namespace"] for sentence in self._listed(_under(()))}
-        kept = (each for each in held if all(_meets(each, condition) for condition in op.match_conditions or ()))
+        conditions = op.match_conditions or ()
+        prefix = next((each.path for each in conditions if each.match_type == "prefix"), ())
+        listed = self._listed(_under(tuple(takewhile(lambda label: label != "*", prefix))))
+        held = {_fields(sentence)["namespace"] for sentence in listed}
+        kept = (each for each in held if all(_meets(each, condition) for condition in conditions))
         return sorted({each[: op.max_depth] for each in kept})[op.offset : op.offset + op.limit]
 
     def _listed(self, where: SentenceFilter) -> Iterator[Sentence]:
-        return every(partial(self._memory.sentences, where))
+        return every(partial(self._memory.sentences, where), _PAGE)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _wording(text: str) -> str:
+    """Return a hash that is the same for the texts that an answer counts as copies."""
+    return _digest(text.casefold().strip(" .!"))
 
 
 def _id(namespace: tuple[str, ...], key: str) -> str:
-    return "langgraph-" + hashlib.sha256(json.dumps([namespace, key]).encode()).hexdigest()
+    return "langgraph-" + _digest(json.dumps([namespace, key]))
 
 
-def _under(prefix: tuple[str, ...]) -> SentenceFilter:
-    return SentenceFilter(metadata={"langgraph": json.dumps(prefix)})
+def _under(prefix: tuple[str, ...], **conditions: Any) -> SentenceFilter:
+    return SentenceFilter(metadata={"langgraph": json.dumps(prefix)}, **conditions)
 
 
 def _fields(sentence: Sentence) -> dict[str, Any]:

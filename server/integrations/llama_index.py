@@ -1,12 +1,16 @@
 """A LlamaIndex retriever. It needs the `llama-index` extra."""
 
 import asyncio
+from functools import partial
 
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
 from ...graph import SentenceFilter
 from .retrieving import AnyMemory, retrieve
+
+_NOT_FOR_PROMPTS = ["sentence", "score", "confidence"]
+"""LlamaIndex writes a node's other metadata above its text."""
 
 
 class PulsememRetriever(BaseRetriever):
@@ -24,8 +28,9 @@ class PulsememRetriever(BaseRetriever):
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         found = retrieve(self._memory, query_bundle.query_str, *self._options)
+        node = partial(TextNode, excluded_llm_metadata_keys=_NOT_FOR_PROMPTS)
         return [
-            NodeWithScore(node=TextNode(id_=each.id, text=each.text, extra_info=each.metadata), score=each.score)
+            NodeWithScore(node=node(id_=each.id, text=each.text, extra_info=each.metadata), score=each.score)
             for each in found
         ]
 

@@ -1,12 +1,17 @@
-"""What the retrievers share: a question's matches as passages with flat metadata."""
+"""What the adapters share: the memories that they take, and a question's matches as passages with flat metadata."""
 
 from typing import Any, NamedTuple
 
 from ...graph import Memory, SentenceFilter
-from ..client import RemoteMemory
+from ..client import AsyncRemoteMemory, RemoteMemory
 from ..json_values import to_json
 
-AnyMemory = Memory | RemoteMemory
+AnyMemory = Memory | RemoteMemory | AsyncRemoteMemory
+
+
+def blocking(memory: AnyMemory) -> Memory | RemoteMemory:
+    """Return a memory with methods that wait. The adapters call it on a thread when they serve async code."""
+    return memory.blocking if isinstance(memory, AsyncRemoteMemory) else memory
 
 
 class Retrieved(NamedTuple):
@@ -20,7 +25,7 @@ def retrieve(
     memory: AnyMemory, question: str, limit: int, where: SentenceFilter | None, only_if_known: bool
 ) -> list[Retrieved]:
     """Return each match as its chain and its passage. With `only_if_known`, an unsure answer gives nothing."""
-    answer = memory.ask(question, limit, where)
+    answer = blocking(memory).ask(question, limit, where)
     found = []
     for match in answer.matches if answer.best or not only_if_known else ():
         sentence, passage = match.sentence, match.passage()

@@ -1,6 +1,7 @@
 """The Python client gives what the embedded API gives."""
 
 import asyncio
+import socket
 import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -71,6 +72,11 @@ def test_every_result_is_the_embedded_one(remote, memory):
         lambda each: each.name_info("Ridley Scott"),
         lambda each: each.connection("Alien", "South Shields"),
         lambda each: each.predict_next("my rent"),
+        lambda each: each.associations("rent"),
+        lambda each: each.novelty("My rent is low."),
+        lambda each: each.recall("my rent", "words", traces=1),
+        lambda each: each.recall("my rent", "episodes"),
+        lambda each: each.convergence("pump"),
         lambda each: each.records(first=2),
         lambda each: each.attributes(),
         lambda each: each.similar_records({"grams": 10}, 2),
@@ -102,10 +108,37 @@ def test_errors_are_the_embedded_ones(remote, memory):
         (ConflictError, lambda each: each.store_sentence("A dog.", id="fox")),
         (NotFoundError, lambda each: each.update_sentence("dog", text="A dog.")),
         (NotFoundError, lambda each: each.history("pump")),
+        (NotFoundError, lambda each: each.convergence("pump")),
+        (BadInputError, lambda each: each.store_records([{"at": np.datetime64("NaT")}])),
     ]:
         for each in (memory, remote):
             with pytest.raises(error):
                 call(each)
+
+
+def test_a_records_times_are_stored_as_when_embedded(remote, memory):
+    record = {"at": np.datetime64("2026-03-01T12:00", "ns"), "day": NOON.date(), "hour": NOON.time()}
+    assert remote.store_records([record])[0].values == memory.store_records([record])[0].values
+
+
+def test_a_key_is_trimmed_and_never_quoted(url, keys, name):
+    secret = keys.create("app", read=[name])
+    with Client(url, secret + "\n") as client:
+        assert client.memory(name).info() is None
+    with pytest.raises(BadInputError) as refused:
+        Client(url, f"{secret}\n{secret}")
+    assert secret not in str(refused.value)
+
+
+def test_a_try_that_outlasts_the_time_for_retries_gets_a_second():
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"http://127.0.0.1:{mute.getsockname()[1]}"
+        with Client(url, timeout=0.1, retry_seconds=0.01) as client, pytest.raises(UnavailableError):
+            client.memory().info()
+        mute.settimeout(1)
+        for _ in range(2):
+            with mute.accept()[0] as connection:
+                assert connection.recv(4) == b"POST"
 
 
 def test_the_async_client_sends_its_key(url, keys, name):

@@ -5,8 +5,8 @@ from typing import TypedDict
 
 import pytest
 
-from pulsemem.graph import SentenceFilter
-from pulsemem.server.client import Client
+from pulsemem.graph import SentenceFilter, TooLargeError
+from pulsemem.server.client import AsyncClient, Client
 
 QUESTION = "Where was the director of Alien born?"
 FACTS = ["Alien was directed by Ridley Scott.", "Ridley Scott was born in South Shields.", "Tea is served at four."]
@@ -44,6 +44,7 @@ def test_a_llama_index_retriever_gives_scored_nodes(used):
     retriever = PulsememRetriever(used, similarity_top_k=2)
     for first, second in (retriever.retrieve(QUESTION), asyncio.run(retriever.aretrieve(QUESTION))):
         assert (first.node_id, first.metadata["speaker"], first.metadata["topic"]) == (stored.id, "Ada", "film")
+        assert "confidence" not in first.get_content("llm")
         assert first.score >= second.score > 0
 
 
@@ -70,6 +71,45 @@ def test_the_langgraph_store_answers_as_langgraphs_own_does(used):
         ]
 
     assert use(PulsememStore(used)) == use(InMemoryStore())
+
+
+def test_a_langgraph_search_ranks_items_that_share_a_text_and_then_gives_the_rest(used):
+    from pulsemem.server.integrations.langgraph import PulsememStore
+
+    def search(query, **options):
+        return [(each.key, each.score is not None) for each in store.search(("users",), query=query, **options)]
+
+    store = PulsememStore(used)
+    store.put(("teams",), "other", {"text": "I keep bees."})
+    for number, text in enumerate(["My rent is 950.", "I keep bees.", "I keep Bees!", "My rent is now 1300."]):
+        store.put(("users", "ada"), str(number), {"text": text, "number": number}, index=["text"])
+    assert search("bees") == [("1", True), ("2", True), ("0", False), ("3", False)]
+    assert search("bees", limit=1, offset=1) == [("2", True)]
+    assert search("bees", filter={"number": {"$gt": 1}}) == [("2", True), ("3", False)]
+    assert search("What is my rent?", limit=2) == [("3", True), ("0", True)]
+    assert search("rent " * 5_000, filter={"number": 0}, limit=5_000) == [("0", True)]
+
+
+def test_a_langgraph_value_is_stored_whole_or_refused(used):
+    from pulsemem.server.integrations.langgraph import PulsememStore
+
+    store, value = PulsememStore(used), {"text": "żółw " * 12_000}
+    store.put(("notes",), "long", value)
+    with pytest.raises(TooLargeError):
+        store.put(("notes",), "long", {"text": "word " * 20_000})
+    assert [each.value for each in store.search(("notes",), query="żółw")] == [value]
+
+
+def test_the_adapters_take_an_async_clients_memory(serve_here, name):
+    from pulsemem.server.integrations.langchain import PulsememRetriever
+    from pulsemem.server.integrations.langgraph import PulsememStore
+
+    async def use():
+        async with AsyncClient(str(serve_here().http.base_url)) as client:
+            await PulsememStore(client.memory(name)).aput(("ada",), "pet", {"text": "My dog is Biscuit."})
+            return await PulsememRetriever(memory=client.memory(name)).ainvoke("my dog")
+
+    assert [each.page_content for each in asyncio.run(use())] == ["My dog is Biscuit."]
 
 
 def test_an_async_graph_remembers_across_threads_and_users(used):
