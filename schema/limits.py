@@ -26,7 +26,10 @@ RESPONSE_VALUES = 2_000_000
 RESPONSE_CHARACTERS = 64_000_000
 
 STREAMED_BYTES = 1 << 20
-"""One message on a WebSocket in either direction, or one event of a subscription."""
+"""One message that a WebSocket's client gets, or one event of a subscription."""
+
+STREAMED_REQUEST_BYTES = 64 << 10
+"""One message that a WebSocket's client sends, or a subscription's body. Hundreds may be kept in parsed form."""
 
 SECONDS = 30
 """After this, a request starts no further operation."""

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -28,6 +28,7 @@ DOWNLOAD_WAIT_SECONDS = 3
 
 _UPLOAD_WAIT_SECONDS = 120
 _LARGE_REQUESTS = 2
+_DROPPED = "The request was run, and its response was dropped."
 
 
 class BusyError(UnavailableError):
@@ -54,9 +55,9 @@ class Slots:
 class ByteAllowance:
     """A first-come, first-served semaphore that counts bytes. One holder alone may exceed it."""
 
-    def __init__(self, what: str, wait_seconds: float, most_waiting_bytes: float) -> None:
+    def __init__(self, what: str, outcome: str, wait_seconds: float, most_waiting_bytes: float) -> None:
         self._wait_seconds, self._most_waiting_bytes = wait_seconds, most_waiting_bytes
-        self._refusal = f"This API key's {what} already fill {BUFFERED_BYTES >> 20} MiB."
+        self._refusal = f"This API key's {what} already fill {BUFFERED_BYTES >> 20} MiB. {outcome}"
         self._held = self._waiting_bytes = 0
         self._waiting: deque[asyncio.Event] = deque()
 
@@ -95,10 +96,14 @@ class Client:
     def __init__(self, new_caller: Callable[[], Caller], workers: Workers) -> None:
         self.new_caller, self._workers = new_caller, workers
         self.requests, self.subscriptions = Slots(OPEN_REQUESTS, "requests"), Slots(SUBSCRIPTIONS, "subscriptions")
-        self.uploads = ByteAllowance("request bodies", _UPLOAD_WAIT_SECONDS, most_waiting_bytes=math.inf)
-        self.downloads = ByteAllowance("unread responses", DOWNLOAD_WAIT_SECONDS, most_waiting_bytes=BUFFERED_BYTES)
+        self.uploads = ByteAllowance("request bodies", "The request was not run.", _UPLOAD_WAIT_SECONDS, math.inf)
+        self._downloads = ByteAllowance("unread responses", _DROPPED, DOWNLOAD_WAIT_SECONDS, BUFFERED_BYTES)
         self.large_requests = asyncio.Semaphore(_LARGE_REQUESTS)
         self._threads = asyncio.Semaphore(THREADS // 2)
+
+    def sending(self, size: int) -> AbstractAsyncContextManager[None]:
+        """Count a response among the unread ones, or refuse it if they leave no room."""
+        return self._downloads.take(size) if size > UNCOUNTED_BYTES else nullcontext()
 
     async def run(self, memories: Collection[str], work: Callable[..., Result], *arguments: Any) -> Result:
         """Do work on a thread. It queues only for memories that the key may read, so it cannot delay any other."""

@@ -10,7 +10,7 @@ from ..graph import BadInputError, Caller, PulsememError, TooLargeError
 from ..schema import Request, limits
 from .bodies import Bodies, decode, headers_of
 from .clients import Client, Clients
-from .event_streams import event_stream_for
+from .event_streams import event_stream_for, streamed
 from .execution import Execution
 from .metrics import Metrics
 from .replies import GRAPHQL_JSON, JSON, HttpError, Reply, choose_media_type, send_and_drain
@@ -66,11 +66,9 @@ class Endpoint:
     def _subscribe(self, client: Client, request: Request, size: int, accept: str) -> Response:
         if (stream := event_stream_for(accept)) is None:
             raise HttpError(406, BadInputError(_NEEDS_A_STREAM))
-        if size > limits.STREAMED_BYTES:  # Its variables stay in memory for as long as it lasts.
-            raise HttpError(
-                413, TooLargeError(f"A subscription is past the limit of {limits.STREAMED_BYTES >> 20} MiB.")
-            )
-        return stream.of_subscription(self._execution.subscribe(client, request), self._stopping)
+        if size > (most := limits.STREAMED_REQUEST_BYTES):
+            raise HttpError(413, TooLargeError(f"A subscription's body is past the limit of {most >> 10} KiB."))
+        return stream.of_subscription(streamed(self._execution.subscribe(client, request), client), self._stopping)
 
     async def _prepare(self, client: Client, body: bytearray) -> Request:
         is_small = len(body) <= _SMALL_BYTES

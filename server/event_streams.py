@@ -11,6 +11,7 @@ from strawberry.http.streaming import HTTPStreamTransport, MultipartSubscription
 
 from ..graph import TooLargeError
 from ..schema import limits
+from .clients import Client
 from .replies import Reply, choose_media_type, encode
 
 _HEARTBEAT_SECONDS = 5
@@ -28,7 +29,7 @@ class EventStream:
         return Response(self._frame(reply) + self._transport.encode_complete(), headers=self._transport.headers)
 
     def of_subscription(self, replies: AsyncGenerator[Reply, None], stopping: Callable[[], bool]) -> Response:
-        return StreamingResponse(self._frames(streamed(replies), stopping), headers=self._transport.headers)
+        return StreamingResponse(self._frames(replies, stopping), headers=self._transport.headers)
 
     async def _frames(
         self, replies: AsyncGenerator[Reply, None], stopping: Callable[[], bool]
@@ -66,15 +67,16 @@ def event_stream_for(accept: str) -> EventStream | None:
     return _STREAMS.get(choose_media_type(accept, *_STREAMS) or "")
 
 
-async def streamed(replies: AsyncGenerator[Reply, None]) -> AsyncGenerator[Reply, None]:
-    """Yield replies within the limit on one message. A failure becomes the last reply."""
+async def streamed(replies: AsyncGenerator[Reply, None], client: Client) -> AsyncGenerator[Reply, None]:
+    """Yield replies within the limits on one message and on a key's unread ones. A failure becomes the last reply."""
     try:
         async with aclosing(replies):
             async for reply in replies:
                 if len(reply.body) > limits.STREAMED_BYTES:
                     limit = f"the limit of {limits.STREAMED_BYTES >> 20} MiB for a streamed message"
                     reply = Reply.of_failure(TooLargeError(f"The response is past {limit}, and was dropped."))
-                yield reply
+                async with client.sending(len(reply.body)):
+                    yield reply
     except Exception as error:
         yield Reply.of_failure(error)
 

@@ -9,6 +9,7 @@ from prometheus_client.registry import Collector
 from ..graph import Store, UnavailableError
 from ..graph.engine.system_tables import read_heads
 from ..graph.stores.backend import Mode
+from .silent_streams import SilentStreams
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
@@ -17,7 +18,7 @@ class Metrics(Collector):
     """Counts requests as they end, and reads the cache and the backlog when scraped."""
 
     def __init__(self, store: Store) -> None:
-        self._engine = store.engine
+        self._engine, self._silent = store.engine, SilentStreams()
         self._registry = registry = CollectorRegistry()
         self._seconds = Histogram(
             "pulsemem_request_seconds", "Time to answer.", ["operation"], buckets=_BUCKETS, registry=registry
@@ -50,11 +51,12 @@ class Metrics(Collector):
         yield CounterMetricFamily("pulsemem_cache_misses", "Uses of a part that had to be loaded.", cache.misses)
         yield CounterMetricFamily("pulsemem_cache_evictions", "Parts evicted to meet the budget.", cache.evictions)
         try:
-            backlog = self._backlog()
+            backlog, silent = self._backlog(), self._engine.backend.run(Mode.READ, self._silent.count)
         except UnavailableError:
-            backlog = None
+            backlog, silent = None, 0
         yield GaugeMetricFamily("pulsemem_store_up", "Whether the store answers.", backlog is not None)
         if backlog is not None:
+            yield GaugeMetricFamily("pulsemem_silent_streams", "Streams whose silence has raised the alarm.", silent)
             yield GaugeMetricFamily("pulsemem_backlog_memories", "Memories with work to consolidate.", len(backlog))
             yield GaugeMetricFamily("pulsemem_backlog_items", "Items that are not consolidated yet.", sum(backlog))
 

@@ -95,10 +95,7 @@ async def send_and_drain(response: Response, client: Client, send: Send) -> None
     if len(response.body) <= UNCOUNTED_BYTES:
         await send(start)
         return await send({"type": "http.response.body", "body": response.body})
-    try:
-        async with client.downloads.take(len(response.body)):
-            await send(start)
-            await send({"type": "http.response.body", "body": response.body, "more_body": True})
-            await send({"type": "http.response.body"})  # uvicorn makes a send wait until its buffer has drained.
-    except BusyError as error:
-        raise BusyError(f"{error} The request was run, and its response was dropped.") from None
+    async with client.sending(len(response.body)):
+        await send(start)
+        await send({"type": "http.response.body", "body": response.body, "more_body": True})
+        await send({"type": "http.response.body"})  # uvicorn makes a send wait until its buffer has drained.

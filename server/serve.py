@@ -65,7 +65,7 @@ def create_server(store: Store, hosts: Sequence[str], origins: Sequence[str], mo
         create_app(store, hosts, origins, stopping=lambda: server.should_exit),
         http=limited_protocol(most_connections),
         ws="websockets-sansio",
-        ws_max_size=limits.STREAMED_BYTES,
+        ws_max_size=limits.STREAMED_REQUEST_BYTES,
         ws_per_message_deflate=False,
         log_config=None,
         access_log=False,

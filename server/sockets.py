@@ -100,7 +100,8 @@ class _Socket(GraphQL[Any, None]):
     async def stream(
         self, query: str, variable_values: dict[str, Any] | None, operation_name: str | None, **_: Any
     ) -> AsyncGenerator[ExecutionResult, None]:
-        return _results(streamed(self._replies(Parameters(query, variable_values or {}, operation_name))))
+        replies = self._replies(Parameters(query, variable_values or {}, operation_name))
+        return _results(streamed(replies, self._client))
 
     async def _replies(self, parameters: Parameters) -> AsyncGenerator[Reply, None]:
         client, caller = self._client, self._client.new_caller()

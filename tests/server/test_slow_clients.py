@@ -1,6 +1,7 @@
 """Clients that stall, never read, or open too much are cut off, and delay no other key."""
 
 import json
+import select
 import socket
 import time
 from contextlib import ExitStack, suppress
@@ -123,8 +124,8 @@ def test_a_key_has_a_limit_on_open_requests(serve_here, connect_to, keys, monkey
     def status(secret):
         return api.http.post("/graphql", json={"query": "{ __typename }"}, headers=bearer(secret)).status_code
 
-    eventually(lambda: status(greedy) == 429)
-    assert status(keys.create("other")) == 200
+    assert select.select(stalled, [], [], 20)[0]  # The fourth is refused once the others have their places.
+    assert (status(greedy), status(keys.create("other"))) == (429, 200)
     for client in stalled:
         client.close()
     eventually(lambda: status(greedy) == 200)

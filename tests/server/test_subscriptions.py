@@ -135,6 +135,17 @@ def test_without_a_cursor_only_new_alarms_come_even_across_an_outage(serve_here,
     eventually(lambda: metric(api, secret, "pulsemem_subscriptions") == 0)
 
 
+def test_a_metric_counts_the_streams_that_are_silent(serve_here, keys, memory):
+    api, secret = serve_here(), keys.create("prometheus")
+    before = metric(api, secret, "pulsemem_silent_streams")
+    for stream, seconds in (("pump", 0.001), ("fan", 3600)):
+        memory.configure_stream(stream, silence=seconds)
+        memory.observe(stream, [{"flow": 1}])
+    eventually(lambda: metric(api, secret, "pulsemem_silent_streams") == before + 1)
+    memory.configure_stream("pump", silence=3600)
+    assert metric(api, secret, "pulsemem_silent_streams") == before
+
+
 @ON_SQLITE
 def test_a_subscription_is_refused_without_its_grant_or_past_a_limit(serve_here, subscribe, keys, memory, monkeypatch):
     monkeypatch.setattr(clients, "SUBSCRIPTIONS", 1)
@@ -157,6 +168,8 @@ def test_a_subscription_is_refused_without_its_grant_or_past_a_limit(serve_here,
 def test_a_stopping_server_ends_subscriptions_without_completing_them(serve_here, name):
     api, request = serve_here(), {"query": ALARMS, "variables": {"m": name}}
     assert api.http.post("/graphql", json=request).status_code == 406
+    padded = request | {"variables": {"m": name, "unused": [[]] * 30_000}}
+    assert api.http.post("/graphql", json=padded, headers={"accept": "text/event-stream"}).status_code == 413
     with (
         open_socket(api) as socket,
         api.http.stream("POST", "/graphql", json=request, headers={"accept": "text/event-stream"}) as response,
@@ -175,7 +188,8 @@ def test_a_websocket_is_under_the_checks_of_http(serve_here, keys, monkeypatch, 
         ('{"type": "connection_init", "payload": {"headers": {"Authorization": "Bearer pm_guess"}}}', 4403),
         ('{"type": "subscribe", "id": "1", "payload": {"query": "{ __typename }"}}', 4401),
         ('{"type": "subscribe", "id": [], "payload": 3}', 4400),
-        ("[" * 100_000, 4400),
+        ("[" * 50_000, 4400),
+        (" " * 70_000, 1009),
     ):
         with open_socket(api) as socket:
             socket.send(sent)
@@ -218,3 +232,21 @@ def test_a_socket_that_is_never_read_is_dropped(serve_here, memory, monkeypatch)
             say(socket, "subscribe", id=str(number), payload={"query": query})
         monkeypatch.setattr(connections, "STALL_SECONDS", 0.3)
         eventually(lambda: not api.process.server_state.connections)
+
+
+@ON_SQLITE
+def test_a_sockets_unread_responses_count_against_its_key(serve_here, memory, monkeypatch):
+    monkeypatch.setattr(clients, "BUFFERED_BYTES", 2 << 20)
+    monkeypatch.setattr(clients, "DOWNLOAD_WAIT_SECONDS", 0.05)
+    memory.configure(weave=False)
+    memory.store_sentences(["a" * 20_000] * 50)
+    api, query = serve_here(), f'{{ sentences(memory: "{memory.name}") {{ items {{ text }} }} }}'
+    with open_socket(api, close_timeout=0.1, max_queue=1) as socket:
+        say(socket, "connection_init")
+        heard(socket)
+        for number in range(40):
+            say(socket, "subscribe", id=str(number), payload={"query": query})
+        eventually(lambda: api.http.post("/graphql", json={"query": query}).status_code == 429)
+        while (message := heard(socket))["type"] != "error":
+            pass
+        assert "unread responses" in message["payload"][0]["message"]
