@@ -15,7 +15,9 @@ from .types import Connection, Fact, NameCount, NameInfo
 LINKING_SENTENCES = 2_000
 """A name's links are counted over this many of its latest sentences, since each has to be parsed again."""
 
-_REPLACED_COST = 1_000
+_RARITY_WEIGHT = 4
+"""Passing through a name that is twice as common costs as much as a sentence with this many more names."""
+_REPLACED_COST = 10_000
 """More than any chain of current sentences costs."""
 
 
@@ -73,7 +75,7 @@ class NameLookup:
     def _cost(self, node: str | int) -> tuple[int, str | tuple[int, int]]:
         """Prefer rare names, and sentences that are current, have few other names, and are new."""
         if isinstance(node, str):
-            return len(self._slots(node)).bit_length(), node
+            return _RARITY_WEIGHT * len(self._slots(node)).bit_length(), node
         moment, place = self._timeline.order(node)
         replaced = self._timeline.replaced_by(node) is not None
         return _REPLACED_COST * replaced + len(self._keys(node)), (-moment, -place)

@@ -17,6 +17,9 @@ Value = TypeVar("Value")
 _ENTRY_BYTES = 300
 _BYTES_PER_LINKED_CELL = 170
 
+_READ_AHEAD = 60
+"""If a cell that fires has at most this many synapses, their targets are read with the next cell that is missing."""
+
 _MOST_FOLLOWED = 200
 """After more new sentences than this, too little of a subgraph is left to be worth picking out."""
 
@@ -130,6 +133,8 @@ class StoredNetwork:
 
     def __init__(self, subgraph: Subgraph, key: str, tx: Transaction | None = None) -> None:
         self._subgraph, self._key, self._tx = subgraph, key, tx
+        self._likely: list[int] = []
+        """Cells that may fire soon. Reading them ahead saves most of the round trips along a sentence."""
 
     def words_named(self, names: Sequence[str]) -> Sequence[Word | None]:
         return self._take(self._subgraph.names, names, self._read_names)
@@ -176,7 +181,8 @@ class StoredNetwork:
         return {row.number: Word(*row) for row in tx.get(_WORDS, self._key, ids)}
 
     def _read_cells(self, tx: Transaction, ids: list[int]) -> dict[int, Cell]:
-        rows = tx.get(CELL, self._key, ids)
+        likely, self._likely = [cell for cell in self._likely if cell not in self._subgraph.cells.values], []
+        rows = tx.get(CELL, self._key, list({*ids, *likely}))
         self._subgraph.packed_axons.add({row.number: (row.parts, row.axon) for row in rows})
         return {row.number: Cell(row.number, row.activations, row.starts, row.ends) for row in rows}
 
@@ -193,7 +199,10 @@ class StoredNetwork:
     def _read_cell_axons(self, tx: Transaction, ids: list[int]) -> dict[int, Axon]:
         self.cells(ids)
         counts = CELL_AXONS.counts(tx, self._key, {cell: self._subgraph.packed_axons.values[cell] for cell in ids})
-        return dict(zip(ids, axons_of(ids, counts.synapses()), strict=True))
+        axons = axons_of(ids, counts.synapses())
+        if len(targets := axons[-1].targets) <= _READ_AHEAD:
+            self._likely += targets.tolist()
+        return dict(zip(ids, axons, strict=True))
 
     def _read_links(self, tx: Transaction, pairs: list[Pair]) -> dict[Pair, Links]:
         paths = {row[:2]: row.paths for row in tx.get(ASSOCIATES, self._key, pairs)}
