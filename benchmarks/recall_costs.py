@@ -55,7 +55,7 @@ def report_store(store: Store, sentences: Sentences, count: int) -> None:
     memory = fill(store, sentences)
     key = store.engine.loader.head(MEMORY).key
     size = store.engine.backend.run(Mode.READ, lambda tx: sum(tx.count(table, key) for table in GRAPH.values()))
-    print(f"{type(store.engine.backend).__name__}: {len(sentences):,} sentences, {size:,} neurons and synapses\n")
+    print(f"{type(store.engine.backend).__name__}: {len(sentences):,} sentences, {size:,} nodes and links of neurons\n")
 
     def cold(recall: Call, cues: Sentences) -> list[str]:
         runs = []

@@ -15,7 +15,7 @@ import psutil
 
 from pulsemem.graph import connect
 from pulsemem.graph.engine.system_tables import new_memory
-from pulsemem.graph.kinds.sentences.tables import ASSOCIATES, CELL, EPISODE, HOLDS, IN_COLUMN, NEXT, PREDICTS, WORD
+from pulsemem.graph.kinds.sentences.tables import EPISODE, GRAPH
 from pulsemem.graph.stores import open_backend
 from pulsemem.graph.stores.backend import Backend, Mode
 from pulsemem.graph.stores.tables import Label, Link, Table
@@ -24,8 +24,8 @@ from .measuring import duration, figure, megabytes, row, table, timed, times
 from .rig import STORES, USUAL_SIZE, Place, Rig, store_all
 from .servers import peak_bytes
 
-LABELS = (EPISODE, WORD, CELL)
-LINKS = (ASSOCIATES, PREDICTS, IN_COLUMN, HOLDS, NEXT)
+LABELS = (EPISODE, *(each for each in GRAPH if isinstance(each, Label)))
+LINKS = tuple(each for each in GRAPH if isinstance(each, Link))
 
 _SHORT_SIZE = 3_000
 _WARMING_SIZE = 1_000
@@ -110,7 +110,9 @@ def create_bare(rig: Rig, woven: Place) -> tuple[float, dict[str, int]]:
     prefix, scope = f"Bare{secrets.token_hex(4)}", new_memory("bare").key
     labels = {label: Label(prefix + label.name, label.row) for label in LABELS}
     links: dict[Table[Any], Link[Any]] = {
-        link: replace(link, name=prefix + link.name, source=labels[link.source], target=labels[link.target])
+        link: replace(
+            link, name=prefix + link.name, source=labels[link.source], target=labels[link.target], by_target=False
+        )
         for link in LINKS
     }
     seconds, counts = 0.0, dict.fromkeys((each.name for each in (*LABELS, *LINKS)), 0)

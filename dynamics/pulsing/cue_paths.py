@@ -8,7 +8,7 @@ from ..placement import CELL_BITS, INDEX_MASK
 from ..synapses import WINDOW
 from .network import Axon, Links, Network
 
-READINGS = 64
+MOST_PATHS = 64
 """At most this many cell paths start at a burst. As many are followed through a cue, or twice as many past slips."""
 
 SLIP_COST = 2
@@ -25,7 +25,7 @@ class CuePath(NamedTuple):
 
     cost: int
     beats: tuple[int | None, ...]
-    """The cell that fires at each beat. None stands for a word that no single cell answers to."""
+    """The cell that fires at each beat. None stands for a word that no single cell holds."""
     word_beats: tuple[int, ...]
     """The beat of each word so far. An extra word shares the beat before it."""
     run: int
@@ -50,8 +50,8 @@ def find_cue_paths(network: Network, words: Sequence[int | None]) -> list[CuePat
     Each ends on a cell. Those that end on the cue's last word come first, then those that open a sentence, then those
     that can go on, then the most used.
     """
-    reader = _PathSearch(network, words)
-    paths = reader.exact() or reader.loose()
+    search = _PathSearch(network, words)
+    paths = search.exact() or search.loose()
     if len(paths) == 1:
         return paths
     ids = list({cell for path in paths for cell in path.beats if cell is not None})
@@ -59,8 +59,8 @@ def find_cue_paths(network: Network, words: Sequence[int | None]) -> list[CuePat
 
     def preference(path: CuePath) -> tuple[bool, bool, bool, int]:
         run = [cells[cell] for cell in path.beats[-path.run :] if cell is not None]
-        unheard, ended = run[-1].id >> CELL_BITS != words[-1], run[-1].ends == run[-1].activations
-        return unheard, not run[0].starts, ended, -min(cell.activations for cell in run)
+        ends_elsewhere, ended = run[-1].id >> CELL_BITS != words[-1], run[-1].ends == run[-1].activations
+        return ends_elsewhere, not run[0].starts, ended, -min(cell.activations for cell in run)
 
     return sorted(paths, key=preference)
 
@@ -90,7 +90,7 @@ class _PathSearch:
                 for path in paths
                 for index in sorted(onward.intersection(links.targets[(path.beats[-1] or 0) & INDEX_MASK]))
                 if self._agreeing(path, cell := word << CELL_BITS | index, 1) == path.run
-            ][:READINGS]
+            ][:MOST_PATHS]
         return paths
 
     def loose(self) -> list[CuePath]:
@@ -111,7 +111,7 @@ class _PathSearch:
             distinct: dict[tuple[int | None, ...], CuePath] = {}
             for path in sorted(found, key=lambda path: (path.cost, -path.run)):
                 distinct.setdefault(path.beats[-min(path.run, WINDOW) :], path)
-            paths = list(distinct.values())[: 2 * READINGS] or [best.then(cost, None, run=0)]
+            paths = list(distinct.values())[: 2 * MOST_PATHS] or [best.then(cost, None, run=0)]
         return [path for path in paths if path.cost == paths[0].cost]
 
     def _steps(self, path: CuePath, word: int | None) -> Iterator[CuePath]:
@@ -159,9 +159,9 @@ class _PathSearch:
         word = self._words[position]
         assert word is not None
         if leads[0]:
-            return [word << CELL_BITS | index for index in sorted(leads[0])[:READINGS]]
+            return [word << CELL_BITS | index for index in sorted(leads[0])[:MOST_PATHS]]
         column = sorted(self._network.column(word), key=lambda cell: (-cell.starts, -cell.activations, cell.id))
-        return [cell.id for cell in column[:READINGS]]
+        return [cell.id for cell in column[:MOST_PATHS]]
 
     def _load(self, cells: list[int | None]) -> None:
         missing = [cell for cell in dict.fromkeys(cells) if cell is not None and cell not in self._axons]

@@ -105,9 +105,9 @@ def recall_episode(
 
 
 def _respelled(cue: Sequence[str], episodes: Sequence[Sequence[str]]) -> Sequence[str]:
-    """Hear a word that no episode holds as the first episode's word with the same stem, or nearly the same spelling."""
-    unheard = set(cue).difference(*episodes)
-    if not unheard or not episodes:
+    """Replace an unknown cue word by the first episode's word with the same stem, or nearly the same spelling."""
+    unknown = set(cue).difference(*episodes)
+    if not unknown or not episodes:
         return cue
     analyser, words = Analyser(), dict.fromkeys(episodes[0])
 
@@ -115,5 +115,7 @@ def _respelled(cue: Sequence[str], episodes: Sequence[Sequence[str]]) -> Sequenc
         return tuple(key for key, _, _ in analyser.terms(word))
 
     by_stem = {stem(word): word for word in words}
-    heard = {word: by_stem.get(stem(word)) or "".join(get_close_matches(word, words, 1, _LIKENESS)) for word in unheard}
-    return [heard.get(word) or word for word in cue]
+    nearest = {
+        word: by_stem.get(stem(word)) or "".join(get_close_matches(word, words, 1, _LIKENESS)) for word in unknown
+    }
+    return [nearest.get(word) or word for word in cue]

@@ -43,8 +43,8 @@ def recall_words(
 ) -> Recall:
     """Present a cue `repeats` times to the word graph, and let it pulse on. Trace up to `traces` neurons."""
     words = known_span(network, cue, max_words)
-    heard = [(word.name, None, beat) for beat, word in enumerate(words) if word]
-    return _pulse(word_layer(network), ids_of(words), heard, mechanisms, repeats, max_words, traces)
+    cue_pulses = [(word.name, None, beat) for beat, word in enumerate(words) if word]
+    return _pulse(word_layer(network), ids_of(words), cue_pulses, mechanisms, repeats, max_words, traces)
 
 
 def recall_minicolumns(
@@ -61,14 +61,14 @@ def recall_minicolumns(
     if not words:
         return Recall([], [])
     path = find_cue_paths(network, ids_of(words))[0]
-    heard: list[tuple[str, int | None, int]] = []
+    cue_pulses: list[tuple[str, int | None, int]] = []
     for word, beat in zip(words, path.word_beats, strict=True):
         if word:
             cell = path.beats[beat]
-            heard.append(
+            cue_pulses.append(
                 (word.name, cell & INDEX_MASK if cell is not None and cell >> CELL_BITS == word.id else None, beat)
             )
-    return _pulse(cell_layer(network), path.beats, heard, mechanisms, repeats, max_words, traces)
+    return _pulse(cell_layer(network), path.beats, cue_pulses, mechanisms, repeats, max_words, traces)
 
 
 def known_span(network: Network, names: Sequence[str], limit: int) -> list[Word | None]:
@@ -86,14 +86,14 @@ def ids_of(words: Sequence[Word | None]) -> list[int | None]:
 def _pulse(
     layer: Layer,
     beats: Sequence[int | None],
-    heard: Sequence[tuple[str, int | None, int]],
+    cue_pulses: Sequence[tuple[str, int | None, int]],
     mechanisms: Mechanisms,
     repeats: int,
     max_words: int,
     traces: int,
 ) -> Recall:
-    """Fire the cue's beats and run on until nothing fires. `heard` holds each cue word's name, cell and beat."""
-    if not heard:
+    """Fire the cue's beats and run on until nothing fires. A cue pulse is a word, its cell and its beat."""
+    if not cue_pulses:
         return Recall([], [])
     history = History() if traces else None
     simulation = Simulation(layer, mechanisms, history)
@@ -101,7 +101,7 @@ def _pulse(
     for _ in range(repeats - 1):
         simulation.pause()
         times = simulation.present(beats)
-    pulses = [Pulse(name, cell, times[beat], True) for name, cell, beat in heard]
+    pulses = [Pulse(name, cell, times[beat], True) for name, cell, beat in cue_pulses]
     fired: dict[float, int] = {}
     while len(pulses) + len(fired) < max_words and (neuron := simulation.step()) is not None:
         fired[simulation.now] = neuron

@@ -41,7 +41,7 @@ _NOTHING = Charged(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0, 
 
 
 class Simulation:
-    """One recall's passing state. A pulse charges its targets for a beat, and then the most excited one may fire.
+    """The state of one recall. A pulse charges its targets for a beat, and then the most excited one may fire.
 
     The context is the last WINDOW beats. The run is its latest part that the synapses know as one sequence.
     """
@@ -61,9 +61,9 @@ class Simulation:
         sources = iter(self._sources([neuron for neuron in cue if neuron is not None]))
         times = []
         for neuron in cue:
-            # Charge that this pulse would discharge at once leaves no mark, unless it is watched.
-            moot = neuron is not None and self._mechanisms.lateral_inhibition and not len(self._held)
-            charged = _NOTHING if moot and self._history is None else self.charge()
+            # This pulse would discharge the neurons at once, so their charge is computed only for a trace.
+            discharged = neuron is not None and self._mechanisms.lateral_inhibition and not len(self._held)
+            charged = _NOTHING if discharged and self._history is None else self.charge()
             self._end_beat(charged, None if neuron is None else next(sources))
             times.append(self.now)
         return times

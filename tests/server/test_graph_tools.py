@@ -48,16 +48,21 @@ def test_the_command_writes_a_layer_or_says_why_not(tmp_path):
 @pytest.mark.parametrize("location", ["neo4j"], indirect=True)
 def test_each_browser_query_gives_a_small_picture_or_the_weights(location, memory):
     fill(memory)
-    figure, table, *others = blocks(ROOT / "docs/neo4j-browser.md", "cypher")
+    memory.store_text("Anna lives in Leeds. Tom married Anna. Tom works at Acme. Anna lives in York.")
+    about, related, figure, table, *others = blocks(ROOT / "docs/neo4j-browser.md", "cypher")
     password = os.environ.get("NEO4J_PASSWORD")
     auth = password and (os.environ.get("NEO4J_USERNAME", "neo4j"), password)
     with neo4j.GraphDatabase.driver(location, auth=auth or None) as driver, driver.session() as session:
         words = memory.to_networkx()
         names = dict(words.nodes(data="label"))
-        weights = {(names[a], names[b]): 100 * weight for a, b, weight in words.edges(data="weight")}
+        shares = {(a, b): gaps[0] / words.nodes[a]["activations"] for a, b, gaps in words.edges(data="gaps") if gaps[0]}
+        weights = {(names[a], names[b]): 100 / (2 - share) for (a, b), share in shares.items()}
         found = {(row["source"], row["target"]): row["weight"] for row in session.run(table, memory=memory.name)}
         assert found == pytest.approx(weights, abs=0.051)
         assert {node["name"] for node in session.run(figure, memory=memory.name).graph().nodes} == set(names.values())
+        for query, shown in ((about, {"Anna", "Leeds", "York", "Tom"}), (related, {"Anna", "Tom", "Acme"})):
+            nodes = session.run(query, memory=memory.name, name="Anna", other="Acme").graph().nodes
+            assert {node["name"] for node in nodes if "Name" in node.labels} == shown
         for query in others:
             ids = [node.element_id for node in session.run(query, memory=memory.name).graph().nodes]
             assert 2 < len(ids) <= 30, query

@@ -90,7 +90,7 @@ class AssociatesRow(NamedTuple):
     efficiency: float
     """That of gap 1, for readers."""
     paths: bytes
-    """Which cells of the two columns are joined by gap-1 synapses, so that a path is followed without reading a hub.
+    """Which cells of the two columns are joined by gap-1 synapses, so that placing a sentence reads no cell's axon.
 
     Four bytes each: as lists, the thousands of a pair like "of the" would take a third of Neo4j's time for a batch.
     """

@@ -1,4 +1,4 @@
-"""Running work on a memory's synapses: consolidate first, then use the subgraph, and the store only if it must."""
+"""Running work on a memory's synapses. It consolidates first, and reads the store only for what is not cached."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 Work = Callable[[Network, Mechanisms], Result]
 
 _SHARE_OF_BUDGET = 0.5
-"""The cache never evicts the memory in use, so a subgraph that outgrows this much of the budget starts afresh."""
+"""The cache never evicts the memory in use, so a subgraph that outgrows this much of the budget is emptied."""
 
 
 def on_synapses(gateway: Gateway, work: Work[Result]) -> tuple[Result, int]:

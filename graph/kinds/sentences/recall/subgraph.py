@@ -21,7 +21,7 @@ _READ_AHEAD = 60
 """If a cell that fires has at most this many synapses, their targets are read with the next cell that is missing."""
 
 _MOST_FOLLOWED = 200
-"""After more new sentences than this, too little of a subgraph is left to be worth picking out."""
+"""After more new sentences than this, most of a subgraph is outdated, so all of it is dropped."""
 
 
 class _WordRow(NamedTuple):
@@ -63,7 +63,7 @@ class NotLoadedError(Exception):
 
 
 class _Cache(Generic[Key, Value]):
-    """Loaded values of one sort, and the memory that they take."""
+    """Loaded values of one type, and the memory that they take."""
 
     def __init__(self, size: Callable[[Value], int] = lambda _: 0) -> None:
         self.values: dict[Key, Value] = {}

@@ -30,7 +30,7 @@ _BYTES_PER_PATH = 20
 
 
 class _States:
-    """The stored state of the words, or of the cells, that the builder has met."""
+    """The stored state of the words, or of the cells, that the builder has cached."""
 
     def __init__(self, tables: AxonTables) -> None:
         self._tables = tables

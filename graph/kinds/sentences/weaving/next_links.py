@@ -13,7 +13,7 @@ _BYTES_PER_EPISODE = 130
 
 
 class NextLinks:
-    """The place and serial of every woven episode, for the sources met so far."""
+    """The place and serial of every woven episode, for the sources that batches have touched."""
 
     def __init__(self) -> None:
         self._chains: dict[str, list[tuple[int, int]]] = {}
