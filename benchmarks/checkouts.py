@@ -13,6 +13,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import neo4j
+
 from tests.neo4j_server import DEFAULT_RELEASE, RELEASES, run_neo4j
 
 from .scale.corpus import SOURCE_SENTENCES, Corpus
@@ -51,6 +53,9 @@ def on_neo4j(python: str, job: dict[str, Any], folder: Path) -> dict[str, Any]:
     """A small memory first lets Java compile the server's code. It is counted in the size, which leaves out logs."""
     warming = job | {"memory": "warming", "sentences": job["sentences"][:_WARMING_SENTENCES], "cues": []}
     with run_neo4j(folder, RELEASES[DEFAULT_RELEASE]) as server:
+        login = server.env["NEO4J_USERNAME"], server.env["NEO4J_PASSWORD"]
+        with neo4j.GraphDatabase.driver(server.url, auth=login) as driver:
+            driver.execute_query("SHOW INDEXES")  # A new server can take longer over this than pulsemem waits.
         where = {"location": server.url, "server": server.process.pid}
         run(python, warming | where, folder, server.env)
         figures = run(python, job | where, folder, server.env)

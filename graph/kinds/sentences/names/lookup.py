@@ -77,7 +77,7 @@ class NameLookup:
         if isinstance(node, str):
             return _RARITY_WEIGHT * len(self._slots(node)).bit_length(), node
         moment, place = self._timeline.order(node)
-        replaced = self._timeline.replaced_by(node) is not None
+        replaced = self._timeline.successor(node) is not None
         return _REPLACED_COST * replaced + len(self._keys(node)), (-moment, -place)
 
     def _find_slots(self, key: str) -> list[int]:
@@ -89,7 +89,7 @@ class NameLookup:
         return [name.key for name in (*names.about, *names.mentions) if name.proper or self._spelling(name.key)]
 
     def _fact(self, slot: int, about: bool) -> Fact:
-        sentence, newer = self._sentence(slot), self._timeline.replaced_by(slot)
+        sentence, newer = self._sentence(slot), self._timeline.successor(slot)
         replacement = None if newer is None else self._sentence(newer)
         return Fact(sentence, about, replacement is None and not sentence.superseded, replacement)
 
