@@ -5,7 +5,7 @@ from .chains import MOST_HOPS
 from .confidence import LEAST_CONFIDENCE
 from .episodes import Episode
 from .index import EpisodeIndex
-from .meaning import Meaning, Vectors, pack_vector, trust_in
+from .meaning import Meaning, Vectors, cosine, pack_vector, trust_in
 from .names import Name, Names, name_key, names_of
 from .ranking import Contribution, Found, Ranking
 from .search import Part
@@ -26,6 +26,7 @@ __all__ = [
     "Ranking",
     "Vectors",
     "answer",
+    "cosine",
     "name_key",
     "names_of",
     "pack_vector",

@@ -39,11 +39,11 @@ def answer(
     """Rank the episodes that answer a question, in one memory or in several as if they were one."""
     search = Search(parts, without_framing(question), today)
     recency = Recency(search)
-    chains = Chains(search, recency)
+    chains = Chains(search, recency, hops)
     count = max(limit, LEAST_CANDIDATES)
     allowed = [part.allowed for part in parts]
     found = search.matches(count, allowed)
-    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend(found, hops)))
+    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend(found)))
     ranked = recency.order_by_time(recency.settle(ranked), count)
     picks = _Picks(search, per_source)
     picks.take(_with_chains(search, _in_turns(ranked, chains)), count)
@@ -57,7 +57,9 @@ def answer(
     matches = picks.matches
     confidence = confidence_in(search, matches, chains.read) if matches else 0.0
     for match in matches[:limit]:
-        match.replaced_by = recency.replaced_by(match.node)
+        match.replaced_by = recency.replacing(match)
+        if chains.origins:
+            chains.add_antecedent(match)
     unknown = [word for word in search.stimulus.unknown_words if word not in recency.marker_words]
     return Ranking(matches[:limit], unknown, confidence)
 

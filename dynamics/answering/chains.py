@@ -74,6 +74,8 @@ class Chain(NamedTuple):
     facts: int
     """Its length, without the episodes that only say who someone is."""
     blind: int
+    owed: tuple[int, ...] = ()
+    """A cue for each time that the question says it once more, as in "the manager of Ann's manager"."""
     standing: float = 0.0
     """The part of the score that holds only if it stops here."""
 
@@ -81,7 +83,8 @@ class Chain(NamedTuple):
 class Chains:
     """The chains of one question."""
 
-    def __init__(self, search: Search, recency: Recency) -> None:
+    def __init__(self, search: Search, recency: Recency, hops: int) -> None:
+        self._hops = hops
         self._search, self._recency, self._links = search, recency, Links(search)
         self._unit = search.stimulus.ideal
         self.read = read_words(search.text)
@@ -93,11 +96,12 @@ class Chains:
         self.anchors: list[Anchor] = []
         self.origins: dict[Node, str] = {}
         """The key of the anchor from which each match was reached."""
+        self._through_pronoun: dict[Node, str] = {}
         self._phrases: list[int] = []
         """The cues of each phrase."""
         self._relations, self._asks_kind = 0, False
 
-    def extend(self, matches: list[Found], hops: int) -> list[Found]:
+    def extend(self, matches: list[Found]) -> list[Found]:
         """Favour the matches that have an anchor, and add the ends of the chains that start at them."""
         if not self._may_start(matches):
             return matches
@@ -112,10 +116,11 @@ class Chains:
         self._phrases = [self._cues(phrase) for phrase in phrases]
         # "My manager" may take a fact of its own.
         self._relations = facts + (bool(phrases) and not all(anchor.proper for anchor in self.anchors))
+        repeated = tuple(cues for at, cues in enumerate(self._phrases) if cues and cues in self._phrases[:at])
+        wave = [chain._replace(owed=_spend(chain.end, repeated, chain.end.held or 0)) for chain in wave]
         # A sentence that has the whole question leaves nothing for a chain to add.
         complete = (chain for chain in wave if not self._lacks(chain.end) and not self._recency.is_outdated(chain.end))
-        if len(self.anchors) == 1 and any(complete):
-            hops = 1
+        hops = 1 if len(self.anchors) == 1 and any(complete) else self._hops
         least = LEAST_START * matches[0].score
         for _ in range(hops - 1):
             if not (beam := self._beam([chain for chain in wave if chain.end.score >= least])):
@@ -126,6 +131,14 @@ class Chains:
                 if end.score > (best[end.node].score if end.node in best else 0):
                     best[end.node], self.origins[end.node] = end, chain.origin
         return sorted(best.values(), key=Found.merit)
+
+    def add_antecedent(self, match: Found) -> None:
+        """Begin a match's chain with the episode that names whom its first pronoun stands for."""
+        part, slot = match.chain[0][:2] if match.chain else match.node
+        if name := self._through_pronoun.get((part, slot)):
+            antecedent, allowed = self._search.indexes[part].links.antecedent(slot), self._search.parts[part].allowed
+            if antecedent is not None and (allowed is None or allowed[antecedent]) and len(match.chain) + 1 < self._hops:
+                match.chain = (Step(part, antecedent, name), *match.chain)
 
     def _may_start(self, matches: list[Found]) -> bool:
         """Return whether one of the better matches can pass charge on, and has a word that may be an anchor.
@@ -182,6 +195,8 @@ class Chains:
         held = search.held_by(match)
         if lacking := anchor.cues & ~held:  # A sentence that begins with "she" does not hold the name it is about.
             match.held = held | lacking
+            if search.indexes[match.part].links.continues(match.slot) and not anchor.targets[node].titled:
+                self._through_pronoun[node] = anchor.text
             for at, cue in enumerate(search.topic):
                 if lacking >> at & 1:
                     match.add(cue.word, "pronoun", max(cue.drive - match.charges.parts.item(at, match.column), 0))
@@ -263,7 +278,8 @@ class Chains:
             end.add(link.name.text, "chain", gain * self._unit)
             if chain.standing:
                 end.add(WHOLE_QUESTION, "chain", -chain.standing * self._unit)
-            chains.append(Chain(end, chain.origin, chain.used | {link.name.key}, facts, blind + is_blind, standing))
+            used, owed = chain.used | {link.name.key}, _spend(end, chain.owed, held[node])
+            chains.append(Chain(end, chain.origin, used, facts, blind + is_blind, owed, standing))
         return chains
 
     def _weigh(
@@ -302,3 +318,13 @@ class Chains:
             drive += topic[lowest.bit_length() - 1].drive
             cues ^= lowest
         return drive
+
+
+def _spend(end: Found, owed: tuple[int, ...], held: int) -> tuple[int, ...]:
+    """Count an episode's cues against those that are owed, which stay open for a later hop. Return the rest."""
+    left = list(owed)
+    for cues in dict.fromkeys(owed):
+        if cues & held:
+            left.remove(cues)
+            end.held = (end.held or 0) & ~cues
+    return tuple(left)

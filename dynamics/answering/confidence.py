@@ -182,7 +182,7 @@ def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
 
 def _is_dated(search: Search, best: Found) -> bool:
     """Return whether a match has a time, and does not itself have the words of the question's date."""
-    date_words = search.held_by(best) & ~search.content_cues
+    date_words = search.held_by(best) & search.date_cues
     return not date_words and search.indexes[best.part].table.episode(best.slot).time is not None
 
 

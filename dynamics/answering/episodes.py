@@ -37,6 +37,11 @@ class Episode(NamedTuple):
     """Its time or else when it was stored, in microseconds."""
 
 
+def wording_of(episode: Episode) -> int:
+    """Return a hash of the text and the speaker, which copies of a sentence share. It holds only in this process."""
+    return hash((episode.text.casefold().strip(" .!"), episode.speaker))
+
+
 class EpisodeTerms(NamedTuple):
     """The terms of some episodes, end to end."""
 
@@ -98,7 +103,7 @@ class EpisodeTable:
         heading_starts, lengths, sizes = np.add.accumulate([list(map(len, part)) for part in parts]) // 4
         self.heading_start[new], self.length[new], self._size[new] = heading_starts, lengths, sizes
         self.alive[new] = True
-        self.wording[new] = [hash((episode.text.casefold().strip(" .!"), episode.speaker)) for episode in episodes]
+        self.wording[new] = list(map(wording_of, episodes))
         self._start[new] = np.add.accumulate(sizes) - sizes + self._terms_used
         self.place[new] = [episode.place for episode in episodes]
         self.bulk[new] = self.length[new] - _PLACE_STEP * self.place[new]
@@ -144,7 +149,6 @@ class EpisodeTable:
         self.place: Integers = records["place"]
         self.moment: Integers = records["moment"]
         self.wording: Integers = records["wording"]
-        """A hash of the text and the speaker, which copies of a sentence share. It is valid only in this process."""
         self.traits: Integers = records["traits"]
         self.heading_start: Integers = records["heading_start"]
         self.length: Floats = records["length"]

@@ -112,7 +112,7 @@ ASKS_FOR_EARLIER = re.compile(
 ASKS_FOR_LATEST = re.compile(r"\b(?:latest|last|newest|recent(?:ly)?)\b", re.IGNORECASE)
 ASKS_FOR_EARLIEST = re.compile(r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?)\b", re.IGNORECASE)
 TIME_MARKERS = _words(
-    """now currently current still nowadays anymore ever usually previous previously earlier former formerly old
+    """before now currently current still nowadays anymore ever usually previous previously earlier former formerly old
     original originally initial initially latest last newest recent recently first earliest"""
 )
 NAMING_WORDS = _words("name called named")

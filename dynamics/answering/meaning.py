@@ -1,7 +1,7 @@
 """Meaning as one more receptor: how near each episode's vector is to the question's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,8 @@ class Meaning(NamedTuple):
     """By slot: the cosine with the question, and 0 for a removed episode, one without a vector, and slot -1."""
     trust: float
     """0 to 1: how far the encoder knows the question's language."""
+    compare: Callable[[str, str], float] | None = None
+    """Returns the cosine of any two texts."""
 
     def nearest(self, count: int, places: Integers, allowed: Mask | None) -> Integers:
         """Return the nearest allowed slots, best first. A tie goes to the later place."""
@@ -59,6 +61,12 @@ def trust_in(question: str, familiarity: float) -> float:
 def pack_vector(vector: Floats) -> bytes:
     """Return a vector's direction, at one byte a dimension."""
     return np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8).tobytes()
+
+
+def cosine(first: bytes, second: bytes) -> float:
+    """Return the cosine of two packed vectors."""
+    one, other = np.frombuffer(first, np.int8), np.frombuffer(second, np.int8)
+    return float(one.astype(np.int64) @ other * _inverse_norm(one) * _inverse_norm(other))
 
 
 class Vectors:

@@ -41,6 +41,8 @@ _NUMBER_AS_NAME = re.compile(r"(?<=j)d(?=b)")
 _COMPOUND = re.compile(r"[WV]{1,6}w{1,3}(?=[bh]|(?P<ends>\.?$))")
 """A name that qualifies a noun, as in "the Payments team"."""
 _PRONOUN_FIRST = re.compile(r"[zZtT,&]*([pPiI])")
+_PASSING = ("new", "current")
+"""My new manager is my manager."""
 _QUALIFIER = re.compile(r"\s*\([^()]*\)$")
 
 
@@ -120,8 +122,9 @@ def _own_names(read: Words, speaker: str | None) -> Names:
         says_who = at > 0 and _are_one(shape, spans[at - 1], spans[at])
         if shape[start] in "mM":
             proper = says_who or (at + 1 < len(spans) and _are_one(shape, spans[at], spans[at + 1]))
-            name = _owned(words[start:end], speaker, proper)
-            nouns[name.key] = _common(words[start + 1 : end])
+            noun = [word for word in words[start + 1 : end - 1] if word.key not in _PASSING] + [words[end - 1]]
+            name = _owned([words[start], *noun], speaker, proper)
+            nouns[name.key] = _common(noun)
         else:
             first_word = end - start == 1 and (start == 0 or shape[start - 1] in ".?")
             proper = not first_word or (_ACTS.match(shape, end) is not None and not _is_common(words[start].key))

@@ -7,18 +7,17 @@ from math import nextafter
 import numpy as np
 
 from .episodes import Episode
-from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST
+from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST, TIME_MARKERS
 from .ranking import WHOLE_QUESTION, Found
 from .search import Node, Search
 from .shapes import read_words
-from .statements import rival_statements, statements_in, stems_of
+from .statements import Statement, has_several_clauses, rival_statements, statements_in, stems_of
 
 REPLACED_SHARE = 0.7
 """What is left of the score of a fact that does not hold at the time asked about."""
 LEADERS = 4
 """So many of the best matches are checked for rivals."""
 _LONGEST_HISTORY = 64
-_SEVERAL_CLAUSES = re.compile(r"[a-z]{3}[.!?;] ")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -31,21 +30,26 @@ class Recency:
         self._asked = {cue.key for cue in search.stimulus.cues}
         self.marker_words: list[str] = []
         """The words that have turned out to say when, such as "latest"."""
-        self._earlier = ASKS_FOR_EARLIER.search(search.text)
+        self._earlier = self._earliest = self._latest = None
+        if not TIME_MARKERS.isdisjoint([word for _, _, word in (*search.question.topic, *search.question.grammar)]):
+            asks = ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST
+            self._earlier, self._earliest, self._latest = (each.search(search.text) for each in asks)
+        self._everywhere = len(search.parts) > 1 or any(search.meanings)
+        """Whether a match may have a rival that shares no topic with it in its own memory."""
         self._until = None
         if search.period:
             end = datetime.combine(search.period.last, time.max, UTC)
             self._until = (end - _EPOCH) // timedelta(microseconds=1)
 
-    def replaced_by(self, node: Node) -> Node | None:
-        """Return the first later episode that replaces one."""
-        search, (part, slot) = self._search, node
-        if len(search.parts) == 1:
-            found = search.indexes[0].timeline.successor(slot, search.parts[0].allowed)
-            return None if found is None else (part, found)
-        if node not in self._successors:
-            self._successors[node] = self._rival(node, later=True, nearest=True)
-        return self._successors[node]
+    def replacing(self, match: Found) -> Node | None:
+        """Return the first later episode that replaces what a match was found for."""
+        if not self._may_have_rivals(match) or (successor := self._successor(match.node)) is None:
+            return None
+        text = self._episode(match.node).text
+        if match.chain or not has_several_clauses(text):
+            return successor
+        rivals = rival_statements(self._episode(successor).text, text)
+        return successor if rivals is None or self._accounts_for(rivals[1], match) else None
 
     def is_outdated(self, match: Found) -> bool:
         """Return whether a match is not the one of its rivals that the question asks for."""
@@ -53,6 +57,10 @@ class Recency:
 
     def settle(self, matches: list[Found]) -> list[Found]:
         """Put the rival that a question asks for in the place of the best match among its rivals."""
+        if self._until is None and not any(map(self._may_have_rivals, matches[:LEADERS])):
+            return matches
+        for match in matches[:LEADERS]:
+            self._link_pronoun(match)
         by_node = {match.node: match for match in matches}
         checked: set[Node] = set()
         while leaders := [match for match in matches[:LEADERS] if match.node not in checked]:
@@ -68,9 +76,8 @@ class Recency:
 
     def order_by_time(self, matches: list[Found], limit: int) -> list[Found]:
         """Order the matches that hold the question's topic by time, if it asks for the latest or the first."""
-        search = self._search
-        latest = ASKS_FOR_LATEST.search(search.text)
-        if not (marker := latest or ASKS_FOR_EARLIEST.search(search.text)) or not matches:
+        search, latest = self._search, self._latest
+        if not (marker := latest or self._earliest) or not matches:
             return matches
         best = matches[0]
         episode = self._episode(best.node)
@@ -98,41 +105,66 @@ class Recency:
             best.move_to(nextafter(score, 0), "time")
         return sorted(by_node.values(), key=Found.merit)
 
+    def _may_have_rivals(self, match: Found) -> bool:
+        return self._everywhere or self._search.indexes[0].timeline.contested[match.slot] or match.node in self._successors
+
+    def _successor(self, node: Node) -> Node | None:
+        if node not in self._successors:
+            search, (part, slot) = self._search, node
+            if len(search.parts) > 1:
+                found = [self._rival(node, later=True, nearest=True)]
+            else:
+                later = search.indexes[0].timeline.successor(slot, search.parts[0].allowed)
+                found = [None if later is None else (part, later)]
+            for at, meaning in enumerate(search.meanings):
+                if meaning and meaning.compare:
+                    moved = search.indexes[at].timeline.move(self._episode(node), search.parts[at].allowed, meaning.compare)
+                    found.append(None if moved is None else (at, moved))
+            self._successors[node] = min(filter(None, found), key=self._order, default=None)
+        return self._successors[node]
+
+    def _link_pronoun(self, match: Found) -> None:
+        """Let "She lives in York now" replace "Anna lives in Leeds", which does not find it by its own words."""
+        if self._search.indexes[match.part].timeline.has_pronoun(match.slot):
+            earlier = self._rival(match.node, later=False, nearest=True)
+            if earlier and not self._successor(earlier):
+                self._successors[earlier] = match.node
+
     def _wanted(self, match: Found) -> Node:
         """Return the one of a match and its rivals that the question asks for."""
         node, search = match.node, self._search
-        if len(search.parts) == 1 and not search.indexes[0].timeline.contested[match.slot]:
+        if not self._may_have_rivals(match):
             return node
-        if not match.chain and not self._is_found_for_a_statement(match):
-            return node
-        if self._until is not None:
-            return self._held_at(node, self._until) if search.content else node
-        if (marker := ASKS_FOR_EARLIEST.search(search.text)) and not self._holds(match, marker):
-            return self._rival(node, later=False, nearest=False) or node
-        successor = self.replaced_by(node)
-        if self._earlier and not self._holds(match, self._earlier):
-            if not (earlier := self._before(node, successor)):
+        if self._until is None and not self._earliest and not self._earlier:
+            return self._current_for(match)
+        episode = self._episode(node)
+        if not match.chain and has_several_clauses(episode.text):
+            if not any(self._accounts_for(statement, match) for statement in statements_in(episode.text)):
                 return node
-            self._note(self._earlier)
-            return earlier
-        if successor is None or not self._asks_about(node, successor):
-            return node
-        return self._current(node, successor)
+        if self._until is not None and episode.time and not search.held_by(match) & search.date_cues:
+            return self._held_at(node, self._until) if search.content else node
+        if self._earliest and not self._holds(match, self._earliest):
+            return self._rival(node, later=False, nearest=False) or node
+        if self._earlier and not self._holds(match, self._earlier):
+            if earlier := self._before(node, self._successor(node)):
+                self._note(self._earlier)
+            return earlier or node
+        return self._current_for(match)
 
-    def _is_found_for_a_statement(self, match: Found) -> bool:
-        """Return whether a match is one clause, or else whether one of its statements holds all that it matched."""
-        text = self._episode(match.node).text
-        if not _SEVERAL_CLAUSES.search(text):
-            return True
-        held = self._search.held_by(match) & self._search.content_cues
-        statements = [self._search.cues_of({*each.topic.split(), *stems_of(each)}) for each in statements_in(text)]
-        return any(cues and not held & ~cues for cues in statements)
+    def _current_for(self, match: Found) -> Node:
+        successor = self.replacing(match)
+        return self._current(match.node, successor) if successor and self._asks_about(match.node, successor) else match.node
+
+    def _accounts_for(self, statement: Statement, match: Found) -> bool:
+        """Return whether one statement of a match holds all the words of the question that the match does."""
+        search = self._search
+        cues = search.cues_of({*statement.topic.split(), *stems_of(statement)})
+        return bool(cues) and not search.held_by(match) & search.content_cues & ~cues
 
     def _current(self, node: Node, successor: Node) -> Node:
-        current = self._rival(node, later=True, nearest=False) if self.replaced_by(successor) else None
-        current = current or successor
+        current = max(successor, self._rival(node, later=True, nearest=False) or successor, key=self._order)
         for _ in range(_LONGEST_HISTORY):
-            if (later := self.replaced_by(current)) is None:
+            if (later := self._successor(current)) is None:
                 break
             current = later
         return current
@@ -140,7 +172,7 @@ class Recency:
     def _before(self, node: Node, successor: Node | None) -> Node | None:
         """Return what the current fact replaced, or what the one replaced whose value the question names."""
         if successor and not self._names_value(node, successor):
-            if self._names_value(successor, node):
+            if self._names_value(successor, node) or not self._successor(successor):
                 return node
             node = self._current(node, successor)
         return self._rival(node, later=False, nearest=True)
@@ -150,7 +182,7 @@ class Recency:
         for _ in range(_LONGEST_HISTORY):
             if self._episode(node).moment > moment:
                 other = self._rival(node, later=False, nearest=True)
-            elif (other := self.replaced_by(node)) and self._episode(other).moment > moment:
+            elif (other := self._successor(node)) and self._episode(other).moment > moment:
                 break
             if other is None or not self._asks_about(node, other):
                 break
@@ -216,6 +248,9 @@ class Recency:
 
     def _note(self, marker: re.Match[str]) -> None:
         self.marker_words.append(marker[0].lower())
+
+    def _order(self, node: Node) -> tuple[int, int]:
+        return self._search.indexes[node[0]].timeline.order(node[1])
 
     def _episode(self, node: Node) -> Episode:
         return self._search.indexes[node[0]].timeline.stated(node[1])

@@ -72,6 +72,7 @@ class Search:
         self.content = [term for term in self.question.topic if term[2] not in named and term[1] != Kind.FUNCTION]
         """The terms of the topic that name neither a speaker nor a date."""
         self.content_cues = self.cues_of({key for key, _, _ in self.content})
+        self.date_cues = self.cues_of(split_words(" ".join(words for _, _, words in self.dates))) if self.dates else 0
         self.least_dates = len(self.dates) - (self.period is not None and self.period.days == 2)
         """How many date labels an episode of its period has: either day of a weekend will do."""
         self._waves: dict[tuple[int, bool], Wave] = {}

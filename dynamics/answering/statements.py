@@ -4,6 +4,7 @@ The stored graph links rivals and `check` recounts them, so the format's version
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,29 +26,37 @@ _SUBJECT = (
     rf"|(?P<named>(?:[aA]|[mM]w{{0,2}},?)?{NAME}|[aAmM]?[wv])(?:s?[zxh]*[wv]|[zx]*h)"
 )
 _CLAUSE = re.compile(
-    rf"(?:^|(?<=[.?]))(?P<opening>(?:[zZtT,&]|X,|[rR]aw,|[WV](?=,[iImMa]))*)(?P<topic>{_SUBJECT})"
+    rf"(?:^|(?<=[.?]))(?P<opening>(?:[zZtT,&]|X(?=[z,])|[rR]aw,|[WV](?=,[iImMa]))*)(?P<topic>{_SUBJECT})"
     r"(?:[^.?WVjA,]?[WVjA,]*+){0,12}+(?:\.|$)"
 )
 _PREDICATE = re.compile(r"[bhc]*")
 _VALUE = re.compile(rf"(?P<day>(?:dj?)?[tT]d?)|(?P<number>[dD]+)|(?P<name>{NAME})|(?P<noun>[wv]{{1,3}}(?![wv]))")
 _LEADS_TO_VALUE = re.compile(r"[arjfm]*")
+_LEADS_TO_NAME = re.compile("r[WV]")
+_SEVERAL_CLAUSES = re.compile(r"\w{3}[.!?;] ")
 _ADDING = ADDITION_MARKERS | HEDGES
 _SAME_EVERYWHERE = re.compile(r"^[iImM]|^W(?!$)|.[WV]")
 _SPEECH = re.compile(r"""[,.!?]['"’”](?: [a-z]|$)""")
 """The end of a quotation, in which "I" is someone else."""
 _APPOSITION = re.compile(r"[mM]w{1,2},?(?=[WV])")
+_PERSON = r"((?!She\b|He\b|It\b|Th(?:is|at)\b)[A-Z][\w.]+(?: [A-Z]\w+){0,2})"
+_ROLE = r"(?:my|our) \w+(?: (?!now\b)\w+)?"
 _PLAINER = [
     (re.compile(phrase), word)
     for phrase, word in (
         (r"\b(?:went|gone) (?:up|down)(?= to\b)", "changed"),
         (r"\b(?:[Tt]hese days|[Ff]rom now on|[Aa]t the moment|[Rr]ight now|any more)\b", "now"),
         (r"\b([Mm]y|[Oo]ur|[Tt]he|\w+['’]s) (?:new|current)\b", r"\1 now"),
+        # Several people may be "my friend", so such a sentence replaces another only if it says so.
+        (rf"^{_PERSON} is (now |no longer |not )({_ROLE})\b", r"\3 is \2\1"),
+        (rf"^{_PERSON} is ((?:my|our) now \w+)\b", r"\2 is \1"),
+        (rf"^{_PERSON} is ({_ROLE})(?=\.?$)", r"\2 is also \1"),
         (r"\b(?:gave|given) up\b", "quit"),
         (r"\b([Ii]|[Ww]e)(?:['’]m|['’]re| am| are)((?: now| currently| not| no longer)? \w{2,}ing )", r"\1\2"),
     )
 ]
 """Phrases, and the simpler words that stand for them."""
-_SIGN_OF_PHRASE = re.compile(r" (?:up|down|days|now|moment|more|new|current)\b|(?:m|re) (?:\w+ ){0,2}\w+ing ")
+_SIGN_OF_PHRASE = re.compile(r" (?:up|down|days|now|moment|more|new|current|(?:is|longer|not) (?:my|our))\b|(?:m|re) (?:\w+ ){0,2}\w+ing ")
 
 
 class Statement(NamedTuple):
@@ -66,6 +75,8 @@ class Statement(NamedTuple):
     adds: bool
     """Whether it leaves earlier ones standing: it tells of an event, is only a supposition, or says "also"."""
     past: bool
+    verb: str
+    """As written, or "be" for any form of that."""
     of_person: bool
     """Whether its topic is only "I" or a name, of which many different things may be said."""
 
@@ -117,12 +128,34 @@ def statements_in(text: str) -> list[Statement]:
     return [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
 
 
+def moves_after(episode: Episode) -> Iterator[tuple[str, str, Statement]]:
+    """Yield each statement like "I live in Leeds", with its words up to the name and the topic of "I moved to York"."""
+    for statement in statements_in(episode.text):
+        subject = statement.topic.rpartition(" ")[0]
+        if subject and statement.verb != "be" and not statement.past and not statement.negated and _LEADS_TO_NAME.match(statement.shape):
+            yield f"I {statement.verb.removesuffix('s')} {statement.words[0].text}", f"{subject}\n{episode.speaker or ''}\n", statement
+
+
+def move_in(text: str, old: Statement) -> str | None:
+    """Return the words of a text like "I moved to York" up to the name, if that is not the old statement's."""
+    for new in statements_in(text):
+        if new.moved and not new.negated and old.topic.startswith(f"{new.topic} ") and new.words:
+            starts = [at for at, word in enumerate(new.words) if word.stem == "to"]
+            if starts and _LEADS_TO_NAME.match(new.shape, starts[0]) and new.words[starts[0] + 1].key != old.words[1].key:
+                return f"I {new.verb} to"
+    return None
+
+
 def _may_state(text: str) -> bool:
     return text.count(" ") < LONGEST_TURN and len(text) < _MOST_CHARACTERS and not _SPEECH.search(text)
 
 
 def _without_repeats(heading: str) -> str:
     return heading and " ".join(dict.fromkeys(heading.split()))
+
+
+def has_several_clauses(text: str) -> bool:
+    return _SEVERAL_CLAUSES.search(text) is not None
 
 
 def stems_of(statement: Statement) -> set[str]:
@@ -169,6 +202,7 @@ def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
         moved="c" in verbs,
         adds=not said.isdisjoint(_ADDING) or (event and said.isdisjoint(("correction", "actually"))),
         past=past,
+        verb=rest[len(verbs) - 1].text.lower() if "c" in verbs else "be" if "b" in verbs else verb,
         of_person=head[-1].letter in "bhzx" or re.fullmatch(f"[iI]|{NAME}", clause["topic"]) is not None,
     )
 
@@ -213,8 +247,7 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
     specific = any(word.key for word in new.words[:start]) or new.topic.count(" ") > 1
     if len(kinds) > 1 and not (specific and kinds <= {"name", "noun", "number"} and kinds != {"noun", "number"}):
         return False
-    if kinds == {"noun"} and (new.of_person or old.past) and not specific and not new.corrects:
-        # "I am tired" does not replace "I am vegetarian", nor "I have a cat" "I have a dog".
+    if kinds == {"noun"} and not new.corrects and not _is_one_of_a_kind(new, old, value, was, specific):
         return False
     rests = _stems(new.words[value.end() :]), _stems(old.words[was.end() :])
     if rests[0] == rests[1]:
@@ -227,6 +260,15 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
         return rests[0][0] == rests[1][0]  # Otherwise they count different things.
     goes_on = new.shape[value.end()] == "r" and old.shape[was.end()] == "r"
     return new.corrects or kinds <= {"day", "number"} or (kinds != {"noun"} and not goes_on)
+
+
+def _is_one_of_a_kind(new: Statement, old: Statement, value: re.Match[str], was: re.Match[str], specific: bool) -> bool:
+    """Return whether a common noun can have only one value, as a colour or a job can and a liking or an allergy cannot."""
+    if (new.of_person or old.past) and not specific:
+        return False
+    lead = new.shape[: value.start()]
+    same_head = new.words[value.end() - 1].stem == old.words[was.end() - 1].stem
+    return same_head or lead.endswith(("a", "j")) or (not lead and new.verb == "be")
 
 
 def _same_kind_of_value(new: Statement, old: Statement) -> bool:

@@ -1,19 +1,22 @@
 """Which episodes of one memory have taken the place of which."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from cachetools import LRUCache
 
-from .arrays import Mask, grown
-from .episodes import Episode, EpisodeTable
+from .arrays import Integers, Mask, grown
+from .episodes import Episode, EpisodeTable, wording_of
 from .holders import Holders
 from .link_index import FEW_PHRASES, LinkIndex
 from .names import names_of
 from .shapes import Words
-from .statements import NEAREST_RIVALS, replaces, topics_of
+from .statements import NEAREST_RIVALS, has_several_clauses, move_in, moves_after, replaces, topics_of
 
+SAME_MATTER = 0.6
+"""From this cosine up, two verbs such as "live in" and "moved to" are taken to speak of the same."""
+_MOST_MOVES = 256
 _PRONOUN = re.compile(r"^(?:[Ss]he|[Hh]e)(?= (?:\w+ )?(?:is|has|\w+s)\b)")
 """The subject of a verb in the present."""
 
@@ -44,7 +47,7 @@ class Timeline:
         packed = self._topics.packed
         shared = [(slot, held) for topic, slot in entries if len(held := packed[topic]) > 4]
         self.contested[[slot for slot, _ in shared]] = True
-        self.contested[[slot for slot in range(first_slot, first_slot + len(episodes)) if self._has_pronoun(slot)]] = (
+        self.contested[[slot for slot in range(first_slot, first_slot + len(episodes)) if self.has_pronoun(slot)]] = (
             True
         )
         self.contested[[int.from_bytes(held[:4], "little") for _, held in shared]] = True
@@ -60,13 +63,13 @@ class Timeline:
     def stated(self, slot: int) -> Episode:
         """Return an episode with a name in place of the "he" or "she" that it begins with, if it is a plain fact."""
         episode = self._table.episode(slot)
-        if self._has_pronoun(slot) and (antecedent := self._links.antecedent(slot)) is not None:
+        if self.has_pronoun(slot) and (antecedent := self._links.antecedent(slot)) is not None:
             names = [name for name in names_of(self._table.episode(antecedent)).referents() if name.proper]
             if named := [name.text for name in names if not name.owned]:
                 return episode._replace(text=_PRONOUN.sub(lambda _: named[0], episode.text))
         return episode
 
-    def _has_pronoun(self, slot: int) -> bool:
+    def has_pronoun(self, slot: int) -> bool:
         links = self._links
         return (
             links.phrases.item(slot) <= FEW_PHRASES
@@ -88,24 +91,41 @@ class Timeline:
             successor = self._successors[slot] = self.rival(self.stated(slot), None)
         return successor
 
+    def is_replaced_whole(self, slot: int, allowed: Mask | None) -> bool:
+        """Return whether an episode has a successor, and says nothing else that may still hold."""
+        return not has_several_clauses(self._table.texts[slot]) and self.successor(slot, allowed) is not None
+
     def rival(self, episode: Episode, allowed: Mask | None, later: bool = True, nearest: bool = True) -> int | None:
         """Return the nearest or the farthest in time of an episode's later or earlier rivals.
 
         The episode may be of another memory. Only `NEAREST_RIVALS` from that end of each of its topics are tried.
         """
-        table, ascending = self._table, later == nearest
+        ascending = later == nearest
         found: list[int] = []
         for topic in topics_of(episode):
-            slots = self._topics.of(topic)
-            moments, places = table.moment[slots], table.place[slots]
-            beyond = np.where(moments == episode.moment, places - episode.place, moments - episode.moment)
-            chosen = table.alive[slots] & (beyond > 0 if later else beyond < 0)
-            if allowed is not None:
-                chosen &= allowed[slots]
-            slots = slots[chosen][np.lexsort((places[chosen], moments[chosen]))]
-            for slot in slots[:: 1 if ascending else -1][:NEAREST_RIVALS].tolist():
-                other = table.episode(slot)
+            for slot in self._beyond(episode, topic, allowed, later)[:: 1 if ascending else -1][:NEAREST_RIVALS].tolist():
+                other = self._table.episode(slot)
                 if replaces(other, episode) if later else replaces(episode, other):
                     found.append(slot)
                     break
         return (min if ascending else max)(found, key=self.order, default=None)
+
+    def move(self, episode: Episode, allowed: Mask | None, compare: Callable[[str, str], float]) -> int | None:
+        """Return the first later episode that tells of a change to a statement in other words, judged by meaning."""
+        for said, topic, statement in moves_after(episode):
+            for slot in self._beyond(episode, topic, allowed, later=True)[-_MOST_MOVES:].tolist():
+                if (moved := move_in(self._table.texts[slot], statement)) and compare(said, moved) >= SAME_MATTER:
+                    return slot
+        return None
+
+    def _beyond(self, episode: Episode, topic: str, allowed: Mask | None, later: bool) -> Integers:
+        """Return the later or the earlier episodes on a topic, other than copies of this one, in order of time."""
+        table, slots = self._table, self._topics.of(topic)
+        moments, places = table.moment[slots], table.place[slots]
+        beyond = np.where(moments == episode.moment, places - episode.place, moments - episode.moment)
+        chosen = table.alive[slots] & (beyond > 0 if later else beyond < 0)
+        if not episode.key:
+            chosen &= table.wording[slots] != wording_of(episode)
+        if allowed is not None:
+            chosen &= allowed[slots]
+        return slots[chosen][np.lexsort((places[chosen], moments[chosen]))]

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 
-from ....dynamics.answering import Found, Meaning, Part, answer, trust_in
+from ....dynamics.answering import Found, Meaning, Part, answer, cosine, trust_in
 from ... import limits
 from ...engine.gateway import Gateway
 from ...engine.loading import Snapshot
@@ -70,9 +70,14 @@ def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[
             return None
         nearness = view.vectors[ours].nearness(encoder.encode(question), view.live())
         # Only a process that once held the forgotten vectors gets here with none, and must answer as the others do.
-        return Meaning(nearness, trust) if nearness.any() else None
+        return Meaning(nearness, trust, partial(_compare, identity)) if nearness.any() else None
 
     return understand
+
+
+@lru_cache(maxsize=1024)
+def _compare(identity: str, first: str, second: str) -> float:
+    return cosine(*map(encoder_of(identity).encode, (first, second)))
 
 
 def _passage(gateway: Gateway, selection: Selection, sentence: Sentence, before: int, after: int) -> str:
@@ -107,7 +112,7 @@ def _context(gateway: Gateway, selection: Selection, matches: Sequence[Match], m
                 around[key] = []
                 for each in index.sources.stretch(slot, *NEIGHBOURS, allowed):
                     row, previous = view.at(each), index.sources.preceding(each)
-                    stale = (name, row.id) in replaced or index.timeline.successor(each, allowed) is not None
+                    stale = (name, row.id) in replaced or index.timeline.is_replaced_whole(each, allowed)
                     before = None if previous is None or previous < 0 else index.table.place.item(previous)
                     around[key].append(excerpt := Excerpt(name, row, before, stale or row.superseded))
                     if each == slot:
