@@ -8,7 +8,6 @@ other words, so a chain may have about as many of those as it leaves phrases une
 from collections.abc import Iterator
 from functools import reduce
 from itertools import groupby, islice
-from math import fsum
 from operator import or_
 from typing import NamedTuple
 
@@ -39,8 +38,11 @@ IDLE_COST = 0.2
 WEAK_LINK_COST = 0.5
 ASIDE_COST = 0.2
 """For a hop to another document that the question does not call for."""
-MEANING_GAIN = 1.0
-"""For a hop, times how much nearer it is to the question's meaning than the average hop through the same name."""
+MEANING_GAIN = 0.6
+"""For a blind episode, times how much nearer than `USUAL_NEARNESS` it is in meaning to an unexplained phrase."""
+USUAL_NEARNESS = 0.3
+MOST_FRAMES = 24
+"""The most episodes whose words are encoded for one question."""
 
 COMMON_ANCHOR = 0.5
 """What an anchor counts for if it is not capitalised."""
@@ -99,6 +101,8 @@ class Chains:
         self._through_pronoun: dict[Node, str] = {}
         self._phrases: list[int] = []
         """The cues of each phrase."""
+        self._phrase_texts: list[str] = []
+        self._frames: set[str] = set()
         self._relations, self._asks_kind = 0, False
 
     def extend(self, matches: list[Found]) -> list[Found]:
@@ -116,6 +120,11 @@ class Chains:
         self._phrases = [self._cues(phrase) for phrase in phrases]
         # "My manager" may take a fact of its own.
         self._relations = facts + (bool(phrases) and not all(anchor.proper for anchor in self.anchors))
+        self._phrase_texts = [" ".join(word.text for word in phrase) for phrase in phrases]
+        for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME] if any(self._search.meanings) else ():
+            if chain.blind and not self._search.indexes[chain.end.part].links.titled[chain.end.slot]:
+                near = self._rewording(chain.end.node, chain.end.held or 0)
+                chain.end.add(WHOLE_QUESTION, "meaning", MEANING_GAIN * near * self._unit)
         repeated = tuple(cues for at, cues in enumerate(self._phrases) if cues and cues in self._phrases[:at])
         wave = [chain._replace(owed=_spend(chain.end, repeated, chain.end.held or 0)) for chain in wave]
         # A sentence that has the whole question leaves nothing for a chain to add.
@@ -137,7 +146,11 @@ class Chains:
         part, slot = match.chain[0][:2] if match.chain else match.node
         if name := self._through_pronoun.get((part, slot)):
             antecedent, allowed = self._search.indexes[part].links.antecedent(slot), self._search.parts[part].allowed
-            if antecedent is not None and (allowed is None or allowed[antecedent]) and len(match.chain) + 1 < self._hops:
+            if (
+                antecedent is not None
+                and (allowed is None or allowed[antecedent])
+                and len(match.chain) + 1 < self._hops
+            ):
                 match.chain = (Step(part, antecedent, name), *match.chain)
 
     def _may_start(self, matches: list[Found]) -> bool:
@@ -240,34 +253,40 @@ class Chains:
     def _hop(self, beam: list[Chain]) -> list[Chain]:
         asked = {word.key for word in self.read.words}
         links = [(chain, link) for chain in beam for link in self._links.leaving(chain.end.node, chain.used, asked)]
-        held: dict[Node, int] = {}
+        held: dict[Node, tuple[int, int]] = {}
         nodes = {target.node: None for _, link in links for target in link.targets}
         for part in range(len(self._search.parts)):
             if slots := [slot for holder, slot in nodes if holder == part]:
                 held.update(zip([(part, slot) for slot in slots], self._search.held(part, slots), strict=True))
         return [longer for chain, link in links for longer in self._follow(chain, link, held)]
 
-    def _follow(self, chain: Chain, link: Link, held: dict[Node, int]) -> list[Chain]:
+    def _follow(self, chain: Chain, link: Link, counted: dict[Node, tuple[int, int]]) -> list[Chain]:
         """Return the best chains that go on through one name."""
         last, indexes = chain.end, self._search.indexes
         before, share = last.held or 0, self._links.share(last.node)
         passed = {step[:2] for step in last.chain}
         targets = [target for target in link.targets if target.node not in passed]
+        # The "States" of "United States" does not explain the "state" of a question.
+        in_name = self._cues(read_words(link.name.text).words)
+        before &= ~in_name
+        held = {node: counted[node][0] & ~in_name | counted[node][1] for node, *_ in targets}
         in_document = reduce(or_, [held[target.node] for target in targets if target.titled], 0)
         facts, blind = chain.facts + 1, chain.blind
         if link.says_who and (chain.blind or last.chain):
             facts, blind = facts - 1, max(blind - 1, 0)
-        nearness = self._nearness(targets)
         steps: list[tuple[float, float, tuple[int, int], Node, bool]] = []
-        for (node, strength, titled), near in zip(targets, nearness, strict=True):
+        for node, strength, titled, only_mentions in targets:
             added = held[node] & ~before
+            if only_mentions and (not added or facts > self._relations):
+                continue
             weighed = self._weigh(
                 before, added, in_document if titled else None, strength * share, facts, blind + (not added)
             )
             if weighed is not None:
                 gain, standing = weighed
                 order = indexes[node[0]].timeline.order(node[1])
-                steps.append((gain + standing + MEANING_GAIN * near, standing, order, node, not added))
+                gain += 0 if added or titled else MEANING_GAIN * self._rewording(node, before)
+                steps.append((gain + standing, standing, order, node, not added))
         # Of a document's sentences that are otherwise equal, the first says most about its subject.
         titled_first = any(target.titled for target in targets)
         steps.sort(key=lambda step: (-step[0], step[2] if titled_first else (-step[2][0], -step[2][1])))
@@ -298,15 +317,17 @@ class Chains:
         standing = link * REWORDING_GAIN * (needed and not added and unexplained > 0)
         return gain - WEAK_LINK_COST * (1 - link), standing - IDLE_COST * max(blind - unexplained, 0) - _TRIFLE
 
-    def _nearness(self, targets: list[Target]) -> list[float]:
-        """Return how much nearer each target is to the question's meaning than they are on average."""
-        meanings = self._search.meanings
-        if not any(meanings) or not targets:
-            return [0.0] * len(targets)
-        found = [(meanings[part], slot) for (part, slot), _, _ in targets]
-        nearness = [meaning.trust * meaning.nearness.item(slot) if meaning else 0.0 for meaning, slot in found]
-        mean = fsum(nearness) / len(nearness)
-        return [each - mean for each in nearness]
+    def _rewording(self, node: Node, held: int) -> float:
+        """Return how near in meaning an episode's words, without its names, are to a phrase that is unexplained."""
+        meaning = self._search.meanings[node[0]]
+        unexplained = [text for text, cues in zip(self._phrase_texts, self._phrases, strict=True) if not cues & held]
+        if not (meaning and meaning.compare and unexplained) or len(self._frames) >= MOST_FRAMES:
+            return 0.0
+        words = read_words(self._search.indexes[node[0]].table.texts[node[1]]).words
+        if not (frame := " ".join(word.text for word in words if word.letter in "wvcrj")):
+            return 0.0
+        self._frames.add(frame)
+        return meaning.trust * (max(meaning.compare(text, frame) for text in unexplained[:MOST_HOPS]) - USUAL_NEARNESS)
 
     def _cues(self, words: list[Word]) -> int:
         return self._search.cues_of({form for word in words for form in (word.key, word.stem)})

@@ -106,11 +106,13 @@ FRAMING = re.compile(
 )
 """Words that put a question, and are no part of what it asks about."""
 ASKS_FOR_EARLIER = re.compile(
-    r"\b(?:before|previous(?:ly)?|earlier|former(?:ly)?|(?<!how )old|original(?:ly)?|initial(?:ly)?)\b",
+    r"\b(?:before|previous(?:ly)?|earlier|former(?:ly)?|(?<!how )old)\b",
     re.IGNORECASE,
 )
 ASKS_FOR_LATEST = re.compile(r"\b(?:latest|last|newest|recent(?:ly)?)\b", re.IGNORECASE)
-ASKS_FOR_EARLIEST = re.compile(r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?)\b", re.IGNORECASE)
+ASKS_FOR_EARLIEST = re.compile(
+    r"\b(?:first|earliest|(?:original|initial)(?:ly(?=\W*$)|(?! (?!of )\w+ (?:of|for) ))|(?<=[iI] )originally)\b", re.I
+)
 TIME_MARKERS = _words(
     """before now currently current still nowadays anymore ever usually previous previously earlier former formerly old
     original originally initial initially latest last newest recent recently first earliest"""

@@ -28,6 +28,7 @@ class Target(NamedTuple):
     strength: float
     titled: bool
     """Whether the name is its document's title."""
+    only_mentions: bool
 
 
 class Link(NamedTuple):
@@ -60,12 +61,13 @@ class Links:
             at += size or 1
 
     def targets(self, key: str) -> list[Target]:
-        """Return the allowed episodes that have a name."""
+        """Return the allowed episodes that have a name, in order of time."""
         if key not in self._targets:
             found = {target.node: target for target in self._holders(key, 1)}
             for other in sorted({form for index in self._search.indexes if (form := index.links.other_form(key))}):
                 found = {target.node: target for target in self._holders(other, OTHER_FORM_SHARE)} | found
-            self._targets[key] = list(found.values())
+            order = [index.timeline.order for index in self._search.indexes]
+            self._targets[key] = sorted(found.values(), key=lambda target: order[target.node[0]](target.node[1]))
         return self._targets[key]
 
     def share(self, node: Node) -> float:
@@ -79,12 +81,12 @@ class Links:
         strength = share / (1 + max(sum([holding.subjects for holding in holdings]) - 1, 0) / HALVING_SUBJECTS)
         for part, holding in enumerate(holdings if strength >= WEAKEST_LINK else ()):
             share_of, allowed = parts[part].episodes.links.share, parts[part].allowed
-            found = [(slot, strength * MENTION_SHARE * share_of(slot), False) for slot in holding.mentioning]
-            found += [(slot, strength * share_of(slot), False) for slot in holding.about]
-            found += [(slot, strength, True) for slot in holding.titled]
-            for slot, link, titled in found:
+            found = [(slot, strength * MENTION_SHARE * share_of(slot), False, True) for slot in holding.mentioning]
+            found += [(slot, strength * share_of(slot), False, False) for slot in holding.about]
+            found += [(slot, strength, True, False) for slot in holding.titled]
+            for slot, link, titled, only_mentions in found:
                 if link >= WEAKEST_LINK and (allowed is None or allowed[slot]):
-                    yield Target((part, slot), link, titled)
+                    yield Target((part, slot), link, titled, only_mentions)
 
     def defines(self, node: Node, key: str) -> bool:
         """Return whether an episode says who or what a name is."""
@@ -119,10 +121,12 @@ class Links:
             if (targets := [target for target in self.targets(key) if target.node != node])
         }
         # Part of a name leads nowhere if the whole does, and "sister" is not every speaker's sister.
-        wholes = [f" {key} " for key, name in names.items() if key in used or key in leading or name.owned]
+        wholes = [key for key, name in names.items() if key in used or key in leading or name.owned]
+        separate = {name.key for name in (*own.about, *own.mentions) if name.proper and not name.owned}
         equates = _EQUATION.fullmatch(read.shape) is not None
         for key, targets in leading.items():
-            if not any(f" {key} " in whole and len(whole) > len(key) + 2 for whole in wholes):
+            within = [whole for whole in wholes if whole != key and f" {key} " in f" {whole} "]
+            if not within or separate.issuperset((key, *within)):
                 yield Link(names[key], targets, equates or (_says_who(own) and names[key] in own.about))
 
 

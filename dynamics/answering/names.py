@@ -38,6 +38,8 @@ _ACTS = re.compile(r"z*[cvs]|z*[bh]z*(?:[amWVd]|v[rj])|&[WVI]|,m|w[rj]a?[WV]")
 _COMMON_SUBJECT = re.compile(rf"{_OPENING}[aA]?([WVwv][wv]{{0,3}}(?=z*[bhc])|[Vv]|[Ww]w{{0,2}})")
 _COMMON_VALUE = re.compile(r"(?<=[bjraz])[wv]{1,3}(?=[z.]*$)")
 _NUMBER_AS_NAME = re.compile(r"(?<=j)d(?=b)")
+_OFFICE = re.compile(r"A[WV]+ja?([WV]+)bz?[WV]")
+"""The President of Poland is someone: that is about Poland too."""
 _COMPOUND = re.compile(r"[WV]{1,6}w{1,3}(?=[bh]|(?P<ends>\.?$))")
 """A name that qualifies a noun, as in "the Payments team"."""
 _PRONOUN_FIRST = re.compile(r"[zZtT,&]*([pPiI])")
@@ -156,6 +158,9 @@ def _add_common_nouns(read: Words, about: dict[str, Name], mentions: dict[str, N
         about[name.key] = name
     if not any(name.proper for name in about.values()) and (number := _NUMBER_AS_NAME.search(shape)):
         about[words[number.start()].key] = _common([words[number.start()]])
+    if office := _OFFICE.match(shape):
+        name = _common(words[office.start(1) : office.end(1)])
+        about.setdefault(name.key, name)
     for compound in _COMPOUND.finditer(shape):
         name = _common(words[compound.start() : compound.end()])
         (mentions if compound["ends"] is not None else about).setdefault(name.key, name)

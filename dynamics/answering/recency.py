@@ -106,7 +106,9 @@ class Recency:
         return sorted(by_node.values(), key=Found.merit)
 
     def _may_have_rivals(self, match: Found) -> bool:
-        return self._everywhere or self._search.indexes[0].timeline.contested[match.slot] or match.node in self._successors
+        return (
+            self._everywhere or self._search.indexes[0].timeline.contested[match.slot] or match.node in self._successors
+        )
 
     def _successor(self, node: Node) -> Node | None:
         if node not in self._successors:
@@ -118,7 +120,9 @@ class Recency:
                 found = [None if later is None else (part, later)]
             for at, meaning in enumerate(search.meanings):
                 if meaning and meaning.compare:
-                    moved = search.indexes[at].timeline.move(self._episode(node), search.parts[at].allowed, meaning.compare)
+                    moved = search.indexes[at].timeline.move(
+                        self._episode(node), search.parts[at].allowed, meaning.compare
+                    )
                     found.append(None if moved is None else (at, moved))
             self._successors[node] = min(filter(None, found), key=self._order, default=None)
         return self._successors[node]
@@ -153,7 +157,11 @@ class Recency:
 
     def _current_for(self, match: Found) -> Node:
         successor = self.replacing(match)
-        return self._current(match.node, successor) if successor and self._asks_about(match.node, successor) else match.node
+        return (
+            self._current(match.node, successor)
+            if successor and self._asks_about(match.node, successor)
+            else match.node
+        )
 
     def _accounts_for(self, statement: Statement, match: Found) -> bool:
         """Return whether one statement of a match holds all the words of the question that the match does."""

@@ -94,11 +94,12 @@ class Search:
         charges = self._charges(part, blank_and_distinct(np.array(slots)), self._wave(part, common_too=False))
         return best_of(part, self._local[part][0], charges, self.indexes[part].table, None)
 
-    def held(self, part: int, slots: Sequence[int]) -> list[int]:
-        """Return the set of topic cues that each episode holds itself."""
+    def held(self, part: int, slots: Sequence[int]) -> list[tuple[int, int]]:
+        """Return the set of topic cues that each episode holds itself, and the set of those it holds twice."""
         index = self.indexes[part]
         repeats, _ = occurrences(np.asarray(slots), self._local[part][0], index.table, index.lexicon)
-        return self._as_sets(repeats).tolist()
+        bits, repeats = _BITS[: len(self.topic)], repeats[: len(self.topic)]
+        return list(zip((bits @ (repeats > 0)).tolist(), (bits @ (repeats > 1)).tolist(), strict=True))
 
     def held_by(self, found: Found) -> int:
         """Return the set of topic cues that a match holds itself, or through its chain."""
@@ -137,9 +138,6 @@ class Search:
     def cues_of(self, words: Collection[str]) -> int:
         """Return the set of topic cues that come from these folded words."""
         return sum([1 << at for at, cue in enumerate(self.topic) if cue.key in words or cue.word in words])
-
-    def _as_sets(self, repeats: np.ndarray) -> np.ndarray:
-        return _BITS[: len(self.topic)] @ (repeats[: len(self.topic)] > 0)
 
     def _wave(self, part: int, common_too: bool) -> Wave:
         if (wave := self._waves.get((part, common_too))) is None:

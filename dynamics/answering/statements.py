@@ -21,7 +21,7 @@ NEAREST_RIVALS = 32
 
 _SUBJECT = (
     # Whatever stands before "is" or a verb of change; or else "I", a name or a noun, with the word after it.
-    r"(?P<whole>[aAmM]?z?[WVTDwvd][A-HJ-OQ-Ywvdajrfsz,]{0,20}?)(?=[zx]*h?[zx]*[bc])"
+    r"(?P<whole>(?:[aAmM]?z?[WVTDwvd]|[FRJ](?=[WV]))[A-HJ-Zwvdajrfsz,&]{0,20}?(?:(?<=[WV][WV])I|I(?=j)[jWV]+?)?)(?=[zx]*h?[zx]*[bc])"
     r"|(?P<person>[iI])(?:[zxh]*(?=c)|[zxh]*b[zx]*|[zxh]*[wv]|[zx]*h)"
     rf"|(?P<named>(?:[aA]|[mM]w{{0,2}},?)?{NAME}|[aAmM]?[wv])(?:s?[zxh]*[wv]|[zx]*h)"
 )
@@ -56,7 +56,9 @@ _PLAINER = [
     )
 ]
 """Phrases, and the simpler words that stand for them."""
-_SIGN_OF_PHRASE = re.compile(r" (?:up|down|days|now|moment|more|new|current|(?:is|longer|not) (?:my|our))\b|(?:m|re) (?:\w+ ){0,2}\w+ing ")
+_SIGN_OF_PHRASE = re.compile(
+    r" (?:up|down|days|now|moment|more|new|current|(?:is|longer|not) (?:my|our))\b|(?:m|re) (?:\w+ ){0,2}\w+ing "
+)
 
 
 class Statement(NamedTuple):
@@ -132,8 +134,18 @@ def moves_after(episode: Episode) -> Iterator[tuple[str, str, Statement]]:
     """Yield each statement like "I live in Leeds", with its words up to the name and the topic of "I moved to York"."""
     for statement in statements_in(episode.text):
         subject = statement.topic.rpartition(" ")[0]
-        if subject and statement.verb != "be" and not statement.past and not statement.negated and _LEADS_TO_NAME.match(statement.shape):
-            yield f"I {statement.verb.removesuffix('s')} {statement.words[0].text}", f"{subject}\n{episode.speaker or ''}\n", statement
+        if (
+            subject
+            and statement.verb != "be"
+            and not statement.past
+            and not statement.negated
+            and _LEADS_TO_NAME.match(statement.shape)
+        ):
+            yield (
+                f"I {statement.verb.removesuffix('s')} {statement.words[0].text}",
+                f"{subject}\n{episode.speaker or ''}\n",
+                statement,
+            )
 
 
 def move_in(text: str, old: Statement) -> str | None:
@@ -141,7 +153,11 @@ def move_in(text: str, old: Statement) -> str | None:
     for new in statements_in(text):
         if new.moved and not new.negated and old.topic.startswith(f"{new.topic} ") and new.words:
             starts = [at for at, word in enumerate(new.words) if word.stem == "to"]
-            if starts and _LEADS_TO_NAME.match(new.shape, starts[0]) and new.words[starts[0] + 1].key != old.words[1].key:
+            if (
+                starts
+                and _LEADS_TO_NAME.match(new.shape, starts[0])
+                and new.words[starts[0] + 1].key != old.words[1].key
+            ):
                 return f"I {new.verb} to"
     return None
 

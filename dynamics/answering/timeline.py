@@ -103,7 +103,9 @@ class Timeline:
         ascending = later == nearest
         found: list[int] = []
         for topic in topics_of(episode):
-            for slot in self._beyond(episode, topic, allowed, later)[:: 1 if ascending else -1][:NEAREST_RIVALS].tolist():
+            for slot in self._beyond(episode, topic, allowed, later)[:: 1 if ascending else -1][
+                :NEAREST_RIVALS
+            ].tolist():
                 other = self._table.episode(slot)
                 if replaces(other, episode) if later else replaces(episode, other):
                     found.append(slot)
