@@ -11,6 +11,7 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -21,13 +22,14 @@ from sklearn.linear_model import LogisticRegression
 
 from pulsemem.dynamics.answering import LEAST_CONFIDENCE, confidence
 from pulsemem.graph import Memory, Sentence, SentenceInput, connect
+from pulsemem.graph.text.prose import read_plain
 
 from .chats.__main__ import NOW, read_chat
 from .questions import to_input
 from .tables import print_table
 
 SET_ASIDE = ("locomo-04", "locomo-05", "xquad-de-1", "family")
-_KIND_WEIGHTS = {"facts": 0.3, "locomo": 2, "chats": 1.5}
+_KIND_WEIGHTS = {"facts": 0.3, "book": 0.7, "locomo": 2, "chats": 1.5}
 _ONLY_A_NAME = re.compile(r"about|^who is \w+$|mean")
 
 
@@ -80,6 +82,14 @@ def chats() -> Iterator[Trial]:
             yield path.stem, answers, held + [each for each in asked if each.is_right is None]
 
 
+def book(folder: Path) -> Iterator[Trial]:
+    """Yield the start of a book, with the chats' questions, none of which it answers."""
+    path = min(folder.glob("*.txt"))
+    sentences = [SentenceInput(piece.text, source="book") for piece in islice(read_plain(path.read_text()), 2500)]
+    asked = {each.text: None for name, _, questions in chats() if name not in SET_ASIDE for each in questions}
+    yield "book", sentences, [Asked(text, None) for text in asked]
+
+
 def facts(folder: Path) -> Iterator[Trial]:
     """Yield the lists of facts with their even questions."""
     for path in sorted(folder.glob("facts-*-6k.json")):
@@ -106,7 +116,7 @@ def run(memory: Memory, name: str, sentences: list[SentenceInput], questions: li
 
 
 def group_of(name: str) -> str:
-    kind = name.rstrip("-0123456789") if name[-1].isdigit() else name if name == "facts" else "chats"
+    kind = name.rstrip("-0123456789") if name[-1].isdigit() else name if name in ("facts", "book") else "chats"
     return f"{kind}, set aside" if name in SET_ASIDE else kind
 
 
@@ -147,7 +157,8 @@ def main() -> None:
     parser.add_argument("--fit", action="store_true")
     options = parser.parse_args()
 
-    trials = [*halved_collections(options.data_folder / "questions"), *chats(), *facts(options.data_folder / "chains")]
+    data = options.data_folder
+    trials = [*halved_collections(data / "questions"), *chats(), *facts(data / "chains"), *book(data / "books")]
     if options.fit:
         trials = [trial for trial in trials if trial[0] not in SET_ASIDE]
     with tempfile.TemporaryDirectory() as folder, connect(Path(folder) / "sure.db", meaning=options.meaning) as store:

@@ -31,7 +31,7 @@ class SentenceInput:
 
 
 @strawberry.input(
-    description="Conditions that a sentence must all meet. They apply before a limit and change no score."
+    description="Conditions that a sentence must all meet. They apply before a limit, and to all of a chain."
 )
 class SentenceFilter:
     ids: list[strawberry.ID] | None = optional("It has one of these ids.")

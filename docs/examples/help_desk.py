@@ -11,9 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-LEAST_CONFIDENCE = 0.3
-"""Choose yours by looking at questions that the articles do not answer."""
-
 PUBLISH = """mutation($source: String!, $text: String!) {
   storeText(memory: "help", source: $source, text: $text, format: MARKDOWN, replace: true) { id }
 }"""
@@ -21,7 +18,7 @@ WITHDRAW = """mutation($source: String!) { forgetSentences(memory: "help", where
 LIST = """query($after: String) { sources(memory: "help", after: $after) { items { name } next } }"""
 ASK = """query($question: String!) {
   askQuestion(memory: "help", question: $question, limit: 3, perSource: 1) {
-    confidence
+    best { score }
     matches { sentence { source heading } passage(before: 0, after: 2) }
   }
 }"""
@@ -59,7 +56,7 @@ class HelpDesk:
 
     def reply(self, question: str) -> str:
         answer = self.call(ASK, question=question)
-        if answer["confidence"] < LEAST_CONFIDENCE:
+        if answer["best"] is None:
             return "No article answers that."
         best, *others = answer["matches"]
         links = [f"See also: {match['sentence']['source']}, {match['sentence']['heading']}" for match in others]

@@ -99,7 +99,7 @@ def _named_speaker_first(search: Search, ranked: list[Found]) -> list[Found]:
             episode.speaker and not match.charges.gains.item(match.column) & A_SPEAKER and not search.is_named(match)
         )
         if other and not match.chain and SPEAKS_OF_SELF.match(episode.text):
-            match.add(WHOLE_QUESTION, "another speaker's own", -match.score / 2)
+            match.add(WHOLE_QUESTION, "another speaker's own", -match.score * 2 / 3)
     return sorted(ranked, key=Found.merit)
 
 

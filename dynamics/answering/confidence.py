@@ -18,12 +18,12 @@ from .substitutes import has_substitute
 from .terms import Kind
 from .traits import SAYS_LITTLE
 
-LEAST_CONFIDENCE = 0.13
+LEAST_CONFIDENCE = 0.12
 """Below this, a memory says that it does not know."""
 
 _SMALLEST_MEMORY = 200
 """Words are weighed as if a memory had this many more episodes, since in a tiny one every word looks common."""
-_OTHER_FACT_SHARE = 0.12
+_OTHER_FACT_SHARE = 0.1
 """Keeps a plain fact about something else below that limit, however much of the question it holds."""
 _ALIKE = 0.5
 """A word that is spelled like a cue holds it in full from this strength up."""
@@ -56,7 +56,7 @@ class Signs(NamedTuple):
     only_name: float
     """Whether it holds nothing but the names of a question that asks something about them."""
     noun_missing: float
-    """Whether it is a plain fact, and nothing around it has a word that follows "the" or "my" in the question."""
+    """Whether nothing around it has a word that follows "the" or "my" in the question. In full for a plain fact."""
     name_missing: float
     """Whether nothing around it has one of the question's names or codes."""
     other_thing: float
@@ -78,12 +78,12 @@ class Signs(NamedTuple):
 
 # fmt: off
 WEIGHTS = Signs(
-    -7.34, 2.44, 1.62, -0.69, 2.47, 3.25, 2.39, -0.43, 2.23, -1.24,
-    -0.96, -1.35, -1.1, -1.72, -5.36, 0.85, -1.17, -2.63, 0.0, 0.0,
+    -8.57, 2.66, 2.73, 0.93, 0.08, 4.79, 1.87, -0.63, 2.14, -1.45,
+    -1.25, -1.35, -1.02, -2.8, -4.44, 1.6, -1.0, -2.67, 0.0, 0.0,
 )
 WEIGHTS_WITH_MEANING = Signs(
-    -6.7, 4.88, -0.7, -0.96, 3.3, 1.62, 1.85, 1.25, -0.33, -0.12,
-    -0.97, -0.6, -0.81, -3.12, -3.92, 0.94, -1.33, -3.12, 0.99, 2.05,
+    -8.97, 6.45, 0.09, 0.74, 0.68, 3.45, 1.24, -0.05, 0.59, -0.12,
+    -1.48, -0.91, -1.5, -3.25, -2.84, 1.8, -1.65, -2.73, 1.22, 2.39,
 )
 # fmt: on
 
@@ -119,9 +119,9 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         name_missing = any(kind == Kind.CODE for _, kind in lacking)
         name_missing |= any(absent.issuperset(word.key for word in run) for run in runs if not _is_abbreviation(run))
         only_name = all(cue.word.removesuffix("'s") in names for cue in search.cues_in(search.held_by(best)))
-        if plain_fact and not best.chain:
+        if not best.chain:
             nouns = {word.key for run in _NOUNS.finditer(question.shape) for word in question.words[slice(*run.span())]}
-            noun_missing = any(word in nouns for word, _ in lacking)
+            noun_missing = any(word in nouns for word, _ in lacking) * (1 if plain_fact else 1 - around)
     other_thing = (
         held < 1 and phrases <= _LONGEST_FACT and not best.chain and _is_of_other_thing(search, best, question)
     )
@@ -129,6 +129,9 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     other_speaker = speakers and not gains & A_SPEAKER and not best.chain
     dates = sum(map(bool, charged[stimulus.speaker_end : stimulus.label_end]))
     other_date = dates < search.least_dates and not best.lasting
+    unrelated = only_name and len(lacking) > 1 and not meaning
+    other_fact = plain_fact and (other_thing or name_missing or unrelated or (other_date and _is_dated(search, best)))
+    other_fact |= other_date and not search.content
     lead, source_lead, long_lead = _leads(search, matches)
     nearness = meaning.trust * max(meaning.nearness.item(best.slot), 0) if meaning else 0.0
     return Signs(
@@ -145,8 +148,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         noun_missing,
         name_missing,
         other_thing,
-        (plain_fact and (other_thing or name_missing or (other_date and _is_dated(search, best))))
-        or (other_date and not search.content),
+        other_fact,
         other_speaker * (0.5 if other_speaker and search.is_named(best) else 1),
         bool(search.dates) and not other_date,
         bool(stimulus.wanted and not gains & stimulus.wanted and not best.chain),

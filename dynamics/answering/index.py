@@ -18,14 +18,12 @@ from .ranking import Ranking
 from .search import Part, Search
 from .shapes import read_words
 from .sources import Sources
-from .statements import LONGEST_TURN
 from .terms import Analyser, bare_chunk
 from .timeline import Timeline
 
 _BLOCK = 20_000
 """Episodes handled at once, which bounds the temporary arrays."""
 _READ_AT_ONCE = 200
-_MOST_READ = max(MOST_WORDS, LONGEST_TURN)
 _MOST_CHUNKS = 300_000
 
 
@@ -86,7 +84,7 @@ class EpisodeIndex:
             self.dated += sum([episode.time is not None for episode in block])
             for offset in range(0, len(block), _READ_AT_ONCE):
                 run = block[offset : offset + _READ_AT_ONCE]
-                read = [read_words(text) if text.count(" ") < _MOST_READ else None for text, *_ in run]
+                read = [read_words(text) if text.count(" ") < MOST_WORDS else None for text, *_ in run]
                 self.links.add(first_slot + offset, run, read)
                 self.timeline.add(first_slot + offset, run, read)
 

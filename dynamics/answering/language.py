@@ -66,7 +66,7 @@ FIRST_PERSONS = _words("i we")
 OWNERS = _words("my our")
 THIRD_PERSONS = _words("he she it they his her its their")
 ARTICLES = _words("a an the")
-NAME_JOINERS = _words("of de del della der di du da la le van von bin ibn al")
+NAME_JOINERS = _words("of de del della der di du da la le von ibn")
 PREPOSITIONS = _words(
     "about above after against at before below between by during for from in into near off on over since through to"
     " under until up down with"
@@ -89,7 +89,7 @@ HONORIFICS = _words("dr mr mrs ms mx miss prof professor doctor sir aunt uncle")
 COMMON_OPENERS = _words(
     """awesome best books cheers congratulations cool definitely enjoy everyday excited family feel feels friends glad
     good great happy hope keep life looks love luck music nature nice people seems sounds stay sure take things time
-    times work"""
+    times work come go dear o long one look now stop listen"""
 )
 ABBREVIATIONS = _words("dr mr mrs ms mx prof st mt jr sr inc ltd co corp bros vs")
 

@@ -59,11 +59,11 @@ class LinkIndex(NameIndex):
         return super().nbytes + 2 * len(self.phrases) + 300 * len(self._wholes)
 
     def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words | None]) -> None:
-        """Take in new episodes, with the words of at least those that have no more than `MOST_WORDS`."""
+        """Take in new episodes, with the words of those that have no more than `MOST_WORDS`."""
         found: list[tuple[int, Names]] = []
         phrases = [_MANY_PHRASES] * len(episodes)
         for at, (episode, words) in enumerate(zip(episodes, read, strict=True)):
-            if words and episode.text.count(" ") < MOST_WORDS:
+            if words:
                 phrases[at] = min(count_phrases(words), _MANY_PHRASES)
             if phrases[at] <= MOST_PHRASES:
                 found.append((first_slot + at, names := names_of(episode, words)))

@@ -130,6 +130,7 @@ def _own_names(read: Words, speaker: str | None) -> Names:
         else:
             first_word = end - start == 1 and (start == 0 or shape[start - 1] in ".?")
             proper = not first_word or (_ACTS.match(shape, end) is not None and not _is_common(words[start].key))
+            proper &= end - start > 1 or words[start].key not in COMMON_OPENERS  # It may begin a quotation.
             name = Name(_key(words[start:end]), " ".join(map(itemgetter(1), words[start:end])), proper)
         if not name.key or not (proper or short):
             continue
@@ -171,7 +172,7 @@ def _add_common_nouns(read: Words, about: dict[str, Name], mentions: dict[str, N
 
 def _is_common(first_word: str) -> bool:
     """Return whether a word that begins a clause is more likely a common one than a name."""
-    return first_word in COMMON_OPENERS or first_word.endswith(("ing", "tion", "ness", "thing", "one", "body", "ed"))
+    return first_word.endswith(("ing", "tion", "ness", "thing", "one", "body", "ed"))
 
 
 def _are_one(shape: str, earlier: tuple[int, int], later: tuple[int, int]) -> bool:

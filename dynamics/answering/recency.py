@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime, time, timedelta
-from math import nextafter
+from math import inf, nextafter
 
 import numpy as np
 
@@ -96,13 +96,10 @@ class Recency:
         labels = _labels_held(best)
         alike = [each for each in alike if _labels_held(each) >= labels and not each.chain]
         alike = sorted(alike, key=lambda each: each.order, reverse=bool(latest))[:limit]
-        scores = sorted([each.score for each in alike], reverse=True)
-        score = float("inf")
-        for each, wanted in zip(alike, [best.score, *scores[1:]], strict=False):
-            each.move_to(score := min(wanted, nextafter(score, 0)), "time")
+        score = best.score
+        for each in reversed(alike):
+            each.move_to(score := nextafter(score, inf), "time")
             by_node[each.node], each.outranked = each, each is not alike[0]
-        if alike and best not in alike:
-            best.move_to(nextafter(score, 0), "time")
         return sorted(by_node.values(), key=Found.merit)
 
     def _may_have_rivals(self, match: Found) -> bool:

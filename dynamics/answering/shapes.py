@@ -26,7 +26,7 @@ from ..words import LONGEST_WORD, fold
 from . import language as english
 
 _TOKEN = regex.compile(
-    r"(?:\p{L}\.){2,}|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:(?:['’&-]|(?<=\d)[.,:/](?=\d)|\.(?=\p{Ll}))[\p{L}\p{N}\p{M}]+)*[+#]*"
+    r"(?:\p{L}\.){2,}|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:(?:['’&@_-]|(?<=\d)[.,:/](?=\d)|\.(?=\p{Ll}))[\p{L}\p{N}\p{M}]+)*[+#]*"
     r"|[.!?;:,()\[\]—–。！？，؟]"
 )
 _CLITIC = regex.compile(r"(?i)(?<=.)(?:n['’]t|['’](?:s|m|d|re|ve|ll))$")

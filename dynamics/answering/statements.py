@@ -57,7 +57,7 @@ _PLAINER = [
 ]
 """Phrases, and the simpler words that stand for them."""
 _SIGN_OF_PHRASE = re.compile(
-    r" (?:up|down|days|now|moment|more|new|current|(?:is|longer|not) (?:my|our))\b|(?:m|re) (?:\w+ ){0,2}\w+ing "
+    r" (?:up|down|days|now|moment|more|new|current|(?:is|longer|not) (?:my|our))\b|[ '’](?:a?m|a?re) .*ing "
 )
 
 
@@ -284,7 +284,7 @@ def _is_one_of_a_kind(new: Statement, old: Statement, value: re.Match[str], was:
         return False
     lead = new.shape[: value.start()]
     same_head = new.words[value.end() - 1].stem == old.words[was.end() - 1].stem
-    return same_head or lead.endswith(("a", "j")) or (not lead and new.verb == "be")
+    return same_head or lead.endswith(("a", "j")) or (not lead.strip("w") and new.verb == "be")
 
 
 def _same_kind_of_value(new: Statement, old: Statement) -> bool:

@@ -37,3 +37,18 @@ def test_a_server_finds_rewordings_in_shared_memories_across_a_restart(serve, en
     assert sorted(texts) == ["Company cars are hybrids.", "I own a Toyota Corolla."]
     api.process.terminate()
     assert serve()(ask, also=[f"{api.memory}-company"]) == answer
+
+
+def test_an_answer_has_its_chain_what_replaced_a_match_and_a_context(api):
+    store = "mutation($m: String!, $s: [SentenceInput!]!) { storeSentences(memory: $m, sentences: $s) { id } }"
+    facts = {"My doctor is Dr Lee.": 2024, "My doctor is now Dr Novak.": 2026, "Dr Novak works in Moseley.": 2026}
+    api(store, s=[{"text": text, "time": f"{year}-01-01T09:00:00Z"} for text, year in facts.items()])
+    ask = """query($m: String!, $q: String!, $hops: Int! = 4) {
+      askQuestion(memory: $m, question: $q, hops: $hops, now: "2025-06-01T00:00:00Z") { context(maxCharacters: 70)
+        best { sentence { text } chain { name sentence { text } } replacedBy { text } } } }"""
+    chained = api(ask, q="Where does my doctor work?")
+    assert chained["best"]["chain"] == [{"name": "Dr Novak", "sentence": {"text": "My doctor is now Dr Novak."}}]
+    assert chained["context"] == "[2026-01-01]\nMy doctor is now Dr Novak.\nDr Novak works in Moseley."
+    assert not (api(ask, q="Where does my doctor work?", hops=1)["best"] or {}).get("chain")
+    assert api(ask, q="Who was my doctor last year?")["best"]["replacedBy"] == {"text": "My doctor is now Dr Novak."}
+    assert api(ask, q="Who is Anna's doctor?")["best"] is None

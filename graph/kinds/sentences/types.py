@@ -123,7 +123,7 @@ class Source:
 
 @dataclass(frozen=True)
 class SentenceFilter:
-    """Conditions that a sentence must all meet. They are applied before any limit, and change no score."""
+    """Conditions that a sentence must all meet. They are applied before any limit, and to every sentence of a chain."""
 
     ids: Sequence[str] | None = None
     source: str | None = None

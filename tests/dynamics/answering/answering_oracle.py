@@ -59,7 +59,9 @@ class Oracle:
         reaches = {key: {key: 1} if self.fan_out(key) else {} for key, _, _ in question.topic + question.grammar}
         free = {key for terms in self.terms.values() for key, kind, _ in terms if kind == "word"} - set(reaches)
         for key in [key for key, kind, _ in question.topic if kind == "word"]:
-            for unlikeness, other in sorted((-likeness(key, other), other) for other in free if not only_rhymes(key, other))[:4]:
+            for unlikeness, other in sorted(
+                (-likeness(key, other), other) for other in free if not only_rhymes(key, other)
+            )[:4]:
                 if -unlikeness >= 0.39:
                     reaches[key][other] = (0.9 * unlikeness * min(1, self.rarity(other) / self.rarity(key))) ** 2
                     free.remove(other)

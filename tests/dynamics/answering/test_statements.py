@@ -43,6 +43,11 @@ RIVALS = [
     ("The train leaves at 9.", "The train leaves at 10."),
     ("The owner of the Red Lion is Ann Lee.", "The owner of the Red Lion is Ann Ray."),
     ("my dentist is dr patel", "my dentist is dr wong"),
+    ("Priya is my manager.", "Tom is now my manager."),
+    ("My dentist is Dr Lee.", "Dr Lee is no longer my dentist."),
+    ("The party is at Tom's place.", "No wait, the party is at Anna's place."),
+    ("Standup is at 9:30.", "Standup has moved to 10:00."),
+    ("Our office is on the third floor.", "Our office is on the fifth floor."),
     ("Meine Miete ist 950.", "Meine Miete ist 1300."),
 ]
 COMPATIBLE = [
@@ -76,6 +81,11 @@ COMPATIBLE = [
     ("The capital of France is Paris.", "The capital of Spain is Madrid."),
     ("Order 1001 is shipped.", "Order 1002 is cancelled."),
     ("She lives in Leeds.", "She lives in York."),
+    ("I'm allergic to peanuts.", "I'm allergic to cats."),
+    ("Joe is my friend.", "Sam is my friend."),
+    ("Alien was directed by Ridley Scott.", "Aliens was directed by James Cameron."),
+    ("'I live in the wood,' said the fox.", "'I live in the castle,' said the king."),
+    ("The king was angry.", "The king was pleased."),
     ("That is great.", "That is awful."),
 ]
 

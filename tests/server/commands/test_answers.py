@@ -33,6 +33,15 @@ def test_ask_and_recall_answer_and_say_why(pulsemem, memory):
 
 
 @sqlite_only
+def test_ask_shows_a_chain_a_replaced_fact_and_that_it_does_not_know(pulsemem, memory):
+    memory.store_sentences(["My doctor is Dr Lee.", "My doctor is now Dr Novak.", "Dr Novak works in Moseley."])
+    assert "through Dr Novak: My doctor is now Dr Novak." in pulsemem("ask", "Where does my doctor work?")
+    assert "replaced by: My doctor is now Dr Novak." in pulsemem("ask", "Who is my doctor?")
+    assert "[replaced] My doctor is Dr Lee.\n" in pulsemem("ask", "Who is my doctor?", "--context")
+    assert pulsemem("ask", "Who is Anna's doctor?").startswith("The memory does not know.")
+
+
+@sqlite_only
 def test_stored_text_cannot_steer_a_terminal(pulsemem, memory):
     nasty = "\x1b]0;title\x07\x9b2J\r\u202e"
     memory.store_sentence(f"Bees {nasty} hum", source=nasty, speaker=nasty)

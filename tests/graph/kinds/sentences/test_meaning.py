@@ -153,3 +153,15 @@ def test_a_missing_model_or_extra_says_what_to_install(tmp_path, monkeypatch):
         with pytest.raises(BadInputError, match="no setting"):
             store.memory().configure(encoder="another")
         assert store.memory().info() is None
+
+
+def test_a_move_replaces_a_home_and_a_reworded_relation_picks_its_chain(memory):
+    memory.configure(meaning=True)
+    memory.store_sentences(["I live in Leeds.", "I work at Acme.", "I moved to York."])
+    memory.store_sentences(
+        ["Anna is married to Tom.", "Anna reports to Raj.", "Tom works at Shell.", "Raj works at Boots."]
+    )
+    assert memory.ask("Where do I live?").best.sentence.text == "I moved to York."
+    assert memory.ask("Where did I live before?").best.replaced_by.text == "I moved to York."
+    assert memory.ask("Where do I work?").best.replaced_by is None
+    assert memory.ask("Where does Anna's spouse work?").best.sentence.text == "Tom works at Shell."
