@@ -62,7 +62,7 @@ class Signs(NamedTuple):
     other_thing: float
     """Whether it has another word in the place of one that is asked, as "design budget" for "sales budget"."""
     other_fact: float
-    """Whether it is a plain fact, and one of the last two holds or it is of another date."""
+    """Whether it is plainly about something else: a short fact with one of the last two, or of another date."""
     other_speaker: float
     """Whether it is not by the speaker whom the question names."""
     same_date: float
@@ -131,6 +131,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     other_date = dates < search.least_dates and not best.lasting
     unrelated = only_name and len(lacking) > 1 and not meaning
     other_fact = plain_fact and (other_thing or name_missing or unrelated or (other_date and _is_dated(search, best)))
+    other_fact |= bool(noun_missing and not meaning and around < 0.5 and len(search.content) <= 2)
     other_fact |= other_date and not search.content
     lead, source_lead, long_lead = _leads(search, matches)
     nearness = meaning.trust * max(meaning.nearness.item(best.slot), 0) if meaning else 0.0

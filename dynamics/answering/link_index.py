@@ -124,6 +124,6 @@ class LinkIndex(NameIndex):
 
 
 def _short_form(key: str) -> str | None:
-    """Return the word by which a name of two words may be known: the first, unless that is like "Dr" or before a code."""
+    """Return the short form of a name of two words: the first, unless that is like "Dr" or before a code."""
     words = key.split(" ")
     return None if len(words) != 2 else words[words[0] in HONORIFICS or not words[1].isalpha()]

@@ -139,9 +139,9 @@ class Recency:
         if self._until is None and not self._earliest and not self._earlier:
             return self._current_for(match)
         episode = self._episode(node)
-        if not match.chain and has_several_clauses(episode.text):
-            if not any(self._accounts_for(statement, match) for statement in statements_in(episode.text)):
-                return node
+        found_for = (each for each in statements_in(episode.text) if self._accounts_for(each, match))
+        if not match.chain and has_several_clauses(episode.text) and not any(found_for):
+            return node
         if self._until is not None and episode.time and not search.held_by(match) & search.date_cues:
             return self._held_at(node, self._until) if search.content else node
         if self._earliest and not self._holds(match, self._earliest):

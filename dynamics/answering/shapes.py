@@ -55,6 +55,7 @@ _LETTERS = {
     )
     for word in words
 }
+_LONGEST_CACHED = 40
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
 
@@ -74,11 +75,12 @@ class Words(NamedTuple):
 
 
 def read_words(text: str) -> Words:
-    words = list(chain.from_iterable(map(_read_chunk, text.split())))
+    chunks = text.split()
+    read = _read_chunk if max(map(len, chunks), default=0) > _LONGEST_CACHED else _read_short_chunk
+    words = list(chain.from_iterable(map(read, chunks)))
     return Words("".join(map(itemgetter(0), words)), words)
 
 
-@lru_cache(maxsize=1 << 16)
 def _read_chunk(chunk: str) -> tuple[Word, ...]:
     """Read what stands between two spaces."""
     if chunk.isalpha():
@@ -99,6 +101,9 @@ def _read_chunk(chunk: str) -> tuple[Word, ...]:
         else:
             words.append(_word(token))
     return tuple(words)
+
+
+_read_short_chunk = lru_cache(maxsize=1 << 16)(_read_chunk)
 
 
 def _is_abbreviation(text: str) -> bool:

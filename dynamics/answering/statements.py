@@ -122,10 +122,12 @@ def rival_statements(newer: str, older: str) -> tuple[Statement, Statement] | No
     return None
 
 
-@lru_cache(maxsize=1 << 12)
 def statements_in(text: str) -> list[Statement]:
-    if not _may_state(text):
-        return []
+    return _read_statements(text) if _may_state(text) else []
+
+
+@lru_cache(maxsize=1 << 12)
+def _read_statements(text: str) -> list[Statement]:
     shape, words = _plainly(text) or read_words(text)
     return [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
 
@@ -279,7 +281,7 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
 
 
 def _is_one_of_a_kind(new: Statement, old: Statement, value: re.Match[str], was: re.Match[str], specific: bool) -> bool:
-    """Return whether a common noun can have only one value, as a colour or a job can and a liking or an allergy cannot."""
+    """Return whether a common noun can have only one value, as a colour can and an allergy cannot."""
     if (new.of_person or old.past) and not specific:
         return False
     lead = new.shape[: value.start()]

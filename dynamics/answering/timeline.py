@@ -79,7 +79,7 @@ class Timeline:
 
     def replaced_by(self, slot: int, allowed: Mask | None = None) -> int | None:
         """Return the first later episode that replaces one by its own words, as the stored graph links them."""
-        return self.rival(self._table.episode(slot), allowed) if self.contested[slot] else None
+        return self.rival(self._table.episode(slot), allowed, copies=True) if self.contested[slot] else None
 
     def successor(self, slot: int, allowed: Mask | None = None) -> int | None:
         """Do the same, reading a pronoun that it begins with as the name for which that stands."""
@@ -95,15 +95,18 @@ class Timeline:
         """Return whether an episode has a successor, and says nothing else that may still hold."""
         return not has_several_clauses(self._table.texts[slot]) and self.successor(slot, allowed) is not None
 
-    def rival(self, episode: Episode, allowed: Mask | None, later: bool = True, nearest: bool = True) -> int | None:
+    def rival(
+        self, episode: Episode, allowed: Mask | None, later: bool = True, nearest: bool = True, copies: bool = False
+    ) -> int | None:
         """Return the nearest or the farthest in time of an episode's later or earlier rivals.
 
-        The episode may be of another memory. Only `NEAREST_RIVALS` from that end of each of its topics are tried.
+        The episode may be of another memory. Only `NEAREST_RIVALS` from that end of each of its topics are tried,
+        and copies of the episode count among those only with `copies`.
         """
         ascending = later == nearest
         found: list[int] = []
         for topic in topics_of(episode):
-            for slot in self._beyond(episode, topic, allowed, later)[:: 1 if ascending else -1][
+            for slot in self._beyond(episode, topic, allowed, later, copies)[:: 1 if ascending else -1][
                 :NEAREST_RIVALS
             ].tolist():
                 other = self._table.episode(slot)
@@ -120,13 +123,15 @@ class Timeline:
                     return slot
         return None
 
-    def _beyond(self, episode: Episode, topic: str, allowed: Mask | None, later: bool) -> Integers:
-        """Return the later or the earlier episodes on a topic, other than copies of this one, in order of time."""
+    def _beyond(
+        self, episode: Episode, topic: str, allowed: Mask | None, later: bool, copies: bool = False
+    ) -> Integers:
+        """Return the later or the earlier episodes on a topic, in order of time."""
         table, slots = self._table, self._topics.of(topic)
         moments, places = table.moment[slots], table.place[slots]
         beyond = np.where(moments == episode.moment, places - episode.place, moments - episode.moment)
         chosen = table.alive[slots] & (beyond > 0 if later else beyond < 0)
-        if not episode.key:
+        if not episode.key and not copies:
             chosen &= table.wording[slots] != wording_of(episode)
         if allowed is not None:
             chosen &= allowed[slots]

@@ -96,7 +96,9 @@ def _section(excerpts: Mapping[int, Excerpt], several: bool) -> str:
 def _origin(excerpt: Excerpt, several: bool) -> str:
     row = excerpt.row
     page = orjson.loads(row.metadata).get("page") if row.metadata and '"page"' in row.metadata else None
-    place = " > ".join(filter(None, (excerpt.memory if several else None, row.source, *(row.headings or "").split("\n"))))
+    place = " > ".join(
+        filter(None, (excerpt.memory if several else None, row.source, *(row.headings or "").split("\n")))
+    )
     day = row.time and datetime.fromisoformat(row.time).date().isoformat()
     return ", ".join(filter(None, (place, f"p. {page}" if isinstance(page, int) else None, day)))
 
