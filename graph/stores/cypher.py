@@ -55,6 +55,7 @@ def find(table: Table[Any], column: str) -> str:
         values = _values(table, f"a.{_property(table.source.key)}", "key")
     elif isinstance(table, Link):
         match = f"{_node('a', table.source, 'key')} MATCH (a)-[n:{table.name}]->(b:{table.target.name})"
+        match += " WHERE b.memoryKey = $scope"
         values = _values(table, "key", f"b.{_property(table.target.key)}")
     else:
         match, values = _node("n", table, "key", column), _values(table)
@@ -71,7 +72,7 @@ def scan(label: Label[Any]) -> str:
 @cache
 def count(table: Table[Any]) -> str:
     if isinstance(table, Link):
-        return f"{_all('a', table.source)} MATCH (a)-[n:{table.name}]->(:{table.target.name}) RETURN count(n)"
+        return f"{_all_links(table)} RETURN count(n)"
     return f"{_all('n', table)} RETURN count(n)"
 
 
@@ -144,8 +145,7 @@ def sweep(label: Label[Any]) -> tuple[str, str]:
 @cache
 def clear(link: Link[Any]) -> str:
     """Return the statement that deletes some links and leaves their nodes."""
-    match = f"{_all('a', link.source)} MATCH (a)-[n:{link.name}]->(b:{link.target.name}) WHERE b.memoryKey = $scope"
-    return f"{match} WITH n LIMIT $limit DELETE n RETURN count(*)"
+    return f"{_all_links(link)} WITH n LIMIT $limit DELETE n RETURN count(*)"
 
 
 @cache
@@ -196,6 +196,10 @@ def _node(variable: str, label: Table[Any], value: str, column: str | None = Non
 
 def _all(variable: str, label: Table[Any]) -> str:
     return _seek(variable, label, "IS NOT NULL")
+
+
+def _all_links(link: Link[Any]) -> str:
+    return f"{_all('a', link.source)} MATCH (a)-[n:{link.name}]->(b:{link.target.name}) WHERE b.memoryKey = $scope"
 
 
 def _collected(label: Label[Any]) -> str:

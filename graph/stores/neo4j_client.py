@@ -27,7 +27,7 @@ Rows = list[tuple[Any, ...]]
 QUIET_SECONDS = 2
 """A call that has waited this long starts a health check, and so again for as long as it waits."""
 HEALTH_CHECK_SECONDS = 8
-"""Neo4j counts as silent if it does not answer a trivial query in this time."""
+"""Neo4j counts as silent if it does not answer a health check in this time."""
 GRACE_SECONDS = 5
 """If Neo4j has not reported a transaction's timeout this long after it was due, the connection is dead."""
 
@@ -49,25 +49,25 @@ class Client:
         self, database: str | None, statement: str, parameters: Mapping[str, Any], seconds: float | None = None
     ) -> Rows:
         """Run a statement that commits by itself, in one round trip. Neo4j ends it after `seconds`."""
-        loop, query = self._available(database), neo4j.Query(cast(LiteralString, statement), timeout=seconds)
+        loop, query = self._available(), neo4j.Query(cast(LiteralString, statement), timeout=seconds)
         opening = partial(loop.open_session, database, lambda session: session.run(query, dict(parameters)))
-        return loop.call(loop.fetch(opening), database, seconds)[0]
+        return loop.call(loop.fetch(opening), seconds)[0]
 
     def describe(self, database: str | None) -> tuple[str | None, str]:
         """Return the name of a database, where None stands for the user's home database, and the server's version."""
-        loop = self._available(database)
+        loop = self._available()
         opening = partial(loop.open_session, database, lambda session: session.run("RETURN 1"))
-        summary = loop.call(loop.fetch(opening), database)[1]
+        summary = loop.call(loop.fetch(opening))[1]
         return summary.database, summary.server.agent
 
     @contextmanager
     def transaction(self, database: str, seconds: float) -> Iterator["OpenTransaction"]:
         """Begin a transaction, which Neo4j ends after `seconds`. It is rolled back unless the block commits it."""
-        loop = self._available(database)
+        loop = self._available()
         opening = loop.open_session(database, lambda session: session.begin_transaction(timeout=seconds))
-        session, tx = loop.call(opening, database, seconds)
+        session, tx = loop.call(opening, seconds)
         try:
-            yield OpenTransaction(tx, lambda work: loop.call(work, database, seconds))
+            yield OpenTransaction(tx, lambda work: loop.call(work, seconds))
         finally:
             # This rolls back what is still open. The caller does not wait for it, since Neo4j may be silent.
             with suppress(UnavailableError):
@@ -83,11 +83,11 @@ class Client:
         weakref.finalize(self, loop.stop).atexit = False
         return loop
 
-    def _available(self, database: str | None) -> "_DriverLoop":
+    def _available(self) -> "_DriverLoop":
         if self._loops[-1].pid != os.getpid():
             self._loops.append(self._start())
         loop = self._loops[-1]
-        loop.refuse_if_silent(database)
+        loop.refuse_if_silent()
         return loop
 
 
@@ -137,14 +137,14 @@ class _DriverLoop:
         work.close()
         raise UnavailableError(_CLOSED)
 
-    def call(self, work: Coroutine[Any, Any, Result], database: str | None, seconds: float | None = None) -> Result:
+    def call(self, work: Coroutine[Any, Any, Result], seconds: float | None = None) -> Result:
         """Wait for work while Neo4j passes its health checks. Cancelling the work closes its connection."""
         deadline = time.monotonic() + (seconds or math.inf) + GRACE_SECONDS
         future: futures.Future[Any] = self.submit(work)
         try:
-            while not futures.wait([future], QUIET_SECONDS).done:
+            while not _ends_within(future, QUIET_SECONDS):
                 if not self._silent:
-                    futures.wait([future, self._check_health(database)], return_when=futures.FIRST_COMPLETED)
+                    futures.wait([future, self._check_health()], return_when=futures.FIRST_COMPLETED)
                 if not future.done() and (self._silent or time.monotonic() > deadline):
                     raise TransientError(_SILENT)
             return future.result()
@@ -153,10 +153,10 @@ class _DriverLoop:
         finally:
             future.cancel()
 
-    def refuse_if_silent(self, database: str | None) -> None:
+    def refuse_if_silent(self) -> None:
         """Fail quickly while Neo4j is silent, so that the waits of callers in a queue do not add up."""
         if self._silent:
-            check = self._check_health(database)
+            check = self._check_health()
             futures.wait([check], max(self._checked_at + QUIET_SECONDS - time.monotonic(), 0))
             if self._silent:
                 raise UnavailableError(_SILENT)
@@ -208,27 +208,27 @@ class _DriverLoop:
             await self.close_session(session)
             raise
 
-    async def _read(self, database: str | None, statement: LiteralString, **parameters: Any) -> Rows:
-        opening = partial(self._open, database, neo4j.READ_ACCESS, lambda session: session.run(statement, parameters))
-        return (await self.fetch(opening))[0]
-
     async def _is_read_only(self, database: str | None) -> bool:
         chosen = "name = toLower($name) OR toLower($name) IN aliases OR ($name IS NULL AND home)"
         statement = f"SHOW DATABASES YIELD name, aliases, home, access WHERE {chosen} RETURN access"
-        return ("read-only",) in await self._read("system", statement, name=database)
+        opening = partial(
+            self._open, "system", neo4j.READ_ACCESS, lambda session: session.run(statement, name=database)
+        )
+        return ("read-only",) in (await self.fetch(opening))[0]
 
-    def _check_health(self, database: str | None) -> futures.Future[Any]:
+    def _check_health(self) -> futures.Future[Any]:
         """Return the health check that is under way, or start one."""
         with self._lock:
             if self._health_check is None or self._health_check.done():
-                self._health_check, self._checked_at = self.submit(self._ping(database)), time.monotonic()
+                self._health_check, self._checked_at = self.submit(self._ping()), time.monotonic()
             return self._health_check
 
-    async def _ping(self, database: str | None) -> None:
+    async def _ping(self) -> None:
+        """Ask for no query, since a Neo4j that has just started on a busy machine takes long to plan even one."""
         try:
             with suppress(Neo4jError):  # A refusal is an answer too.
                 async with asyncio.timeout(HEALTH_CHECK_SECONDS):
-                    await self._read(database, "RETURN 1")
+                    await self._driver.verify_connectivity()
             self._silent = False
         except (DriverError, OSError):
             self._silent = True
@@ -252,6 +252,15 @@ class _DriverLoop:
         await asyncio.gather(*tasks, return_exceptions=True)
         for driver in {self._driver, *self._sessions.values()}:
             await _close(driver)
+
+
+def _ends_within(future: futures.Future[Any], seconds: float) -> bool:
+    """This costs less than `futures.wait`."""
+    try:
+        future.exception(seconds)
+    except TimeoutError:
+        return False
+    return True
 
 
 async def _close(driver: neo4j.AsyncDriver) -> None:

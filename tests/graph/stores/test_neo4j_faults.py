@@ -18,6 +18,7 @@ from pulsemem.graph.stores.backend import Mode, ReadOnlyError, TransactionTooLar
 from pulsemem.graph.stores.neo4j_errors import translated
 
 from ...neo4j_server import DEFAULT_RELEASE, RELEASES, for_tests, run_neo4j
+from ...server.conftest import start_server
 from ..filling import fill
 
 
@@ -108,6 +109,7 @@ def test_a_home_database_with_a_full_memory_pool_and_then_read_only(own_neo4j, t
         fill(store.memory())
         store.memory().store_sentence("A red fox.")
         answer = store.memory().ask("fox")
+        secret = store.keys.create("app", write=["default"])
 
         large, tries = "UNWIND range(1, $count) AS n CREATE (:Filler {text: $text + n})", []
 
@@ -136,3 +138,12 @@ def test_a_home_database_with_a_full_memory_pool_and_then_read_only(own_neo4j, t
             with connect(tmp_path / f"{scheme}.db") as copy:
                 copy.import_memories(ExportFile(export))
                 assert copy.memory().sentences().total > 1
+        with start_server(url, "default") as api:
+            api.http.headers["Authorization"] = f"Bearer {secret}"
+            asked = api(
+                'query($m: String!) { askQuestion(memory: $m, question: "fox") { best { sentence { text } } } }'
+            )
+            assert asked["best"]["sentence"]["text"] == "A red fox."
+            code, message = api.error('mutation($m: String!) { storeSentence(memory: $m, text: "No.") { id } }')
+            assert (code, "read-only" in message) == ("UNAVAILABLE", True)
+            assert api.http.get("/readyz").status_code == 200
