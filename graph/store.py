@@ -14,7 +14,7 @@ from .engine.engine import Engine, Progress
 from .engine.gateway import FullAccess, Gateway
 from .engine.supervisor import supervised_worker
 from .engine.system_tables import FORMAT, MEMORY, ROOT, SYSTEM_TABLES
-from .errors import DamagedError, NotFoundError
+from .errors import NotFoundError, PulsememError
 from .kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
 from .listing import MemoryPage, list_memories
 from .memory import KINDS, Memory
@@ -110,22 +110,22 @@ class Store:
 
     def close(self) -> None:
         """Erase what was forgotten or deleted through this connection, unless a worker had that job, and disconnect."""
-        engine, damage = self.engine, None
+        engine, failure = self.engine, None
         try:
             self._worker.close()
             while engine.journal.forgot_in and not engine.has_worker:
                 try:
                     engine.consolidate(engine.journal.forgot_in.pop(), weaving=False)
-                except DamagedError as error:  # The other memories still have items to erase.
-                    damage = error
+                except PulsememError as error:  # The other memories still have items to erase.
+                    failure = error
             while engine.journal.retired and not engine.has_worker:
                 key = engine.journal.retired.pop()
                 while engine.consolidator.sweep(key):
                     pass
                 if not engine.journal.retired:
                     engine.backend.purge()
-            if damage:
-                raise damage
+            if failure:
+                raise failure
         finally:
             engine.backend.close()
 
@@ -147,7 +147,10 @@ def connect(
     meaning: bool = False,
     encoder: str | os.PathLike[str] | None = None,
 ) -> Store:
-    """Open a store: a SQLite file's path, or a `neo4j://` or `bolt://` URL. Nothing runs in the background.
+    """Open a store: a SQLite file's path, or a `neo4j://` or `bolt://` URL.
+
+    Nothing is consolidated in the background. On Neo4j, one thread runs the driver, and is idle between calls.
+    A store of an older format is upgraded first.
 
     `memory_budget` is how many bytes of loaded memories to keep. Without `create`, a missing file is an error.
     With `meaning`, new memories start with that setting. `encoder`, a folder or a name on Hugging Face, is what a

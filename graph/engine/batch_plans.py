@@ -21,7 +21,7 @@ def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> tu
     """Take the first rows that fit, and always one. Also return whether those are all."""
     taken: list[Row] = []
     for row in rows:
-        if (room := room - weight(row)) < 0 and taken:
+        if (room <= 0 or (room := room - weight(row)) < 0) and taken:
             return taken, False
         taken.append(row)
     return taken, True

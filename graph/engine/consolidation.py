@@ -42,7 +42,9 @@ KEPT_CHANGE_SECONDS = 120
 """Younger changes are never trimmed: they show whether a commit with an unknown outcome took place."""
 
 _SHRINKING = 4
-"""A batch that is too large for the store is tried again this many times smaller."""
+"""A batch that fails is tried again this many times smaller, down to one item."""
+_REGROWTH = 1.1
+"""Each batch that succeeds after that raises the limit by this factor, since the cause may have passed."""
 
 _SHARE_OF_BUDGET = 0.5
 """The cache never evicts the memory in use, so a builder that outgrows this much of the budget starts afresh."""
@@ -63,7 +65,7 @@ class _CachedBuilder:
         self.sizer: BatchSizer | None = None
         """It is set while a backlog takes more than one batch."""
         self.size_limit: int | None = None
-        """It is set once the store has refused a batch as too large, and until the backlog is done."""
+        """It is set once a batch has failed, and until the backlog is done."""
 
     @property
     def nbytes(self) -> int:
@@ -237,12 +239,23 @@ class Consolidator:
                 except TransactionTooLargeError:
                     if size <= MIN_WEIGHT:
                         raise
-                    cached.size_limit = max(size // _SHRINKING, MIN_WEIGHT)
                 except (PulsememError, MemoryError):
                     raise
                 except Exception as error:
-                    cause = f"its {kind.name} cannot be consolidated ({describe_fault(error)})"
-                    raise damaged(head.memory.name, cause) from error
+                    if plan is not weave or isinstance(kind, FoldedKind):
+                        cause = f"its {kind.name} cannot be consolidated ({describe_fault(error)})"
+                        raise damaged(head.memory.name, cause) from error
+                    if size <= MIN_WEIGHT:
+                        raise self._stuck_at_item(head, kind, error) from error
+                cached.size_limit = max(size // _SHRINKING, MIN_WEIGHT)
+
+    def _stuck_at_item(self, head: Head, kind: Kind[Any, Any], error: Exception) -> DamagedError:
+        """Name the item that cannot be woven. Either it or the graph around it is at fault."""
+        woven = head.mark(kind.name).woven
+        rows = self._backend.run(Mode.READ, lambda tx: tx.scan(kind.items, head.key, woven, 1))
+        cause = f"its {kind.name} cannot be woven from the id {rows[0].id if rows else None!r} on"
+        advice = damaged(head.memory.name, f"{cause} ({describe_fault(error)})")
+        return DamagedError(f"{advice} If that does not help, forget that id.")
 
     def _try_batch(
         self, head: Head, kind: Kind[Any, Any], plan: Plan, cached: _CachedBuilder, size: int
@@ -274,6 +287,7 @@ class Consolidator:
         cached.mark = after.mark(kind.name)
         if cached.mark.woven < head.tally(kind.name).stored:
             cached.sizer = sizer or BatchSizer()
+            cached.size_limit = cached.size_limit and round(size * _REGROWTH)
         else:
             cached.size_limit = None
         return after

@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..errors import PulsememError
 from ..stores.backend import Backend
+from .backoff import Backoff
 from .cache import Cache
 from .consolidation import Consolidator
 from .journal import Journal
@@ -41,12 +43,13 @@ class Engine:
         """Return a memory's head once all that was acknowledged so far is consolidated, or None if it is gone.
 
         A background worker, or another process that wins a batch, is left to do it for as long as it makes progress.
+        Work that fails is raised only once the rest is done, so that it holds up no forget.
         """
         head = goal = self.loader.head(name)
         if head is None:
             self.loader.confirm_absent(name)
-        total = batches = None
-        moved_at = 0.0
+        total = batches = failure = None
+        moved_at, backoff = 0.0, Backoff()
         waiting = self.has_worker and head is not None and self.consolidator.pending(head) > _FEW_ITEMS
         while goal and head and head.key == goal.key:
             left = self.consolidator.pending(head, goal, weaving)
@@ -57,10 +60,16 @@ class Engine:
                 break
             if head.weave.batches != batches:
                 batches, moved_at = head.weave.batches, time.monotonic()
-            if waiting and time.monotonic() - moved_at < _STALL_SECONDS:
+            elif failure:
+                self.backend.purge()
+                raise failure
+            if waiting and not failure and time.monotonic() - moved_at < _STALL_SECONDS:
                 time.sleep(_POLL_SECONDS)
             else:
-                waiting = not self.consolidator.take_turn(name, weaving) or self.has_worker
+                try:
+                    waiting = not self.consolidator.take_turn(name, weaving, backoff) or self.has_worker
+                except PulsememError as error:
+                    failure = failure or error
             head = self.loader.head(name)
         self.backend.purge()
         return head

@@ -49,6 +49,7 @@ class _CachedView(Generic[Loaded]):
         self.view: Loaded | None = None
         self.revision = 0
         self.tally = Tally()
+        self.generation = ""
         self.was_read = False
         """Whether it was read after the last write that was applied to it directly."""
         self._settings = "{}", _DEFAULTS
@@ -166,6 +167,8 @@ class Loader:
         """Lend a view that is at least as new as a head."""
         while head is not None:
             with self._cache.use(head.key, kind.name, lambda: _CachedView(kind)) as cached:
+                if cached.generation != head.generation:  # A repair may have found items that were edited by hand.
+                    cached.view, cached.generation = None, head.generation
                 if cached.shows(head.memory) or self._follow(cached, head.memory):
                     yield cached.snapshot(head)
                     return

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from ..errors import NotFoundError
+from ..errors import DamagedError, NotFoundError
 from ..stores.backend import PAGE, Mode, Transaction
 from .checking import check_kind, check_memory
 from .edits import Edits
@@ -91,8 +91,12 @@ def repair_memory(
         return Repaired([], [], [])
     key, damaged, mends = backend.run(Mode.LONG, diagnose)
     backend.run(Mode.WRITE, mend)
-    engine.consolidate(name, progress=progress)
-    return Repaired(found, list(dict.fromkeys(missing)), check_memory(engine, name))
+    left = []
+    try:
+        engine.consolidate(name, progress=progress)
+    except DamagedError as error:
+        left.append(str(error))
+    return Repaired(found, list(dict.fromkeys(missing)), left + check_memory(engine, name))
 
 
 def _has_uncounted_items(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> bool:

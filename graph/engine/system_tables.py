@@ -92,7 +92,7 @@ MEMORY = Label("Memory", MemoryRow, indexed=["backlog"])
 WEAVE = Label("Weave", WeaveRow)
 CHANGE = Label("Change", ChangeRow)
 RETIRED = Label("RetiredKey", RetiredRow)
-IMPORT = Label("PendingImport", ImportRow)
+IMPORT = Label("ImportLease", ImportRow)
 KEYRING = Label("Keyring", KeyringRow)
 SYSTEM_TABLES = (MEMORY, WEAVE, CHANGE, RETIRED, IMPORT, KEYRING)
 

@@ -150,16 +150,19 @@ class SourceApi(MemoryHandle):
         """Give a source's sentences and records another source, which must be empty. Return how many there are."""
         _check_source(source)
         _check_source(to)
+        moved: set[tuple[str, str]] = set()
 
         def plan(pending: PendingCommit) -> None:
-            if any(_held(pending, to).values()):
+            if not moved and any(_held(pending, to).values()):  # A later plan finds the parts that were moved there.
                 raise ConflictError(f"The source {to!r} is in use.")
             for kind, rows in _held(pending, source).items():
+                moved.update((kind.name, row.id) for row in rows)
                 numbered = zip(count(pending.tally(kind).stored + 1), sorted(rows, key=lambda row: row.place))
                 pending.add(kind, [row._replace(serial=serial, source=to) for serial, row in numbered])
                 pending.kill(kind, [row.serial for row in rows])
 
-        return self._write_split([source, to], plan).added
+        self._write_split([source, to], plan)
+        return len(moved)
 
     def forget_source(self, source: str) -> dict[str, int]:
         """Forget a source's sentences and records in one commit. Return how many of each."""

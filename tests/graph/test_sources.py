@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pulsemem.graph import BadInputError, ConflictError, SentenceFilter, SentenceInput, limits
+from pulsemem.graph.engine.gateway import Gateway
 
 BOOK = SentenceFilter(source="book")
 
@@ -97,3 +98,16 @@ def test_a_moved_source_keeps_its_ids_and_order_and_changes_its_digest(memory):
     assert (memory.move_source("draft", "book"), memory.source_names()) == (25, ["book", "table"])
     assert (list(held(memory).values()), memory.source_state("draft")) == (before, None)
     assert memory.source_state("book").digest != state.digest
+
+
+def test_a_move_is_completed_if_the_source_is_written_to_between_two_commits(monkeypatch, other, memory):
+    def write(gateway, *arguments):
+        result = real(gateway, *arguments)
+        intrude(1, 1)
+        return result
+
+    memory.learn_sentences("draft", lines(range(25)))
+    intrude = after_first_commit(lambda: other.memory(memory.name).store_sentence("One more.", source="draft"))
+    real = Gateway.write
+    monkeypatch.setattr(Gateway, "write", write)
+    assert (memory.move_source("draft", "book"), memory.source_names()) == (26, ["book"])

@@ -21,6 +21,8 @@ from ..filling import answers, fill, steps
 
 LABELS = {table.name: table for kind in KINDS for table in kind.tables if isinstance(table, Label)}
 LABELS |= {table.name: table for table in (MEMORY, WEAVE, CHANGE)}
+LABELS_ON_NEO4J = [label.name for label in (WORD, RECORD, STREAM_CELL, PAIN, WEAVE)]
+"""One for each way of repairing. A case takes thousands of statements, and the logic is the same in both stores."""
 sqlite_only = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 
 
@@ -38,8 +40,19 @@ def delete_node(store, name, label, chosen=lambda row: True):
     return bool(keys)
 
 
+def edit_text(store, name, item_id, text):
+    """Set an episode's text, as SET in Neo4j Browser does."""
+    scope, found = nodes(store, name, EPISODE)
+    edited = [row._replace(name=text) for row in found if row.id == item_id]
+    store.engine.backend.run(Mode.WRITE, lambda tx: tx.update(EPISODE, scope, edited))
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("label", LABELS)
+@pytest.mark.parametrize(
+    ("location", "label"),
+    [*(("sqlite", label) for label in LABELS), *(("neo4j", label) for label in LABELS_ON_NEO4J)],
+    indirect=["location"],
+)
 def test_after_any_node_is_deleted_a_repair_makes_the_memory_sound_and_usable(tmp_path, store, other, memory, label):
     fill(memory)
     if label == STREAM.name:  # With steps still to consolidate, this would count as deleting the stream.
@@ -128,6 +141,44 @@ def test_forgotten_text_does_not_stay_in_a_damaged_graph(store, memory, label):
 
 
 @sqlite_only
+def test_after_a_repair_no_server_answers_with_text_that_was_edited_away(store, other, memory):
+    memory.store_sentence("The code is quokka.", id="code")
+    memory.consolidate()
+    assert memory.ask("code").best
+    edit_text(store, memory.name, "code", "The code is withheld.")
+    assert other.memory(memory.name).repair().left == []
+    assert memory.ask("code").matches[0].sentence.text == "The code is withheld."
+
+
+@sqlite_only
+def test_an_item_that_cannot_be_read_is_named_and_forgetting_it_frees_the_later_ones(store, memory):
+    memory.store_sentences([SentenceInput(f"word{at}", id=f"id{at}") for at in range(30)])
+    edit_text(store, memory.name, "id10", None)
+    with pytest.raises(DamagedError, match=r"'id10'.*forget"):
+        memory.consolidate()
+    assert memory.info().word_count == 10
+    assert "'id10'" in memory.repair().left[0]
+    memory.forget_sentences(["id10"])
+    assert (memory.consolidate().word_count, memory.check()) == (29, [])
+
+
+def test_closing_erases_every_forgotten_sentence_although_other_work_fails(tmp_path):
+    store = connect(tmp_path / "test.db")
+    store.engine.backend.batch_size = 100
+    for memory in map(store.memory, "ab"):
+        memory.store_sentences(SentenceInput(f"Quokkas {at}.", source="secret") for at in range(20))
+        memory.consolidate()
+        memory.record_outcome("hunger", "eat", "food", 0.5)
+        key, (event,) = nodes(store, memory.name, EVENT)
+        with store.engine.backend.transaction(Mode.WRITE) as tx:
+            tx.update(EVENT, key, [event._replace(content="edited")])
+        memory.forget_source("secret")
+    with pytest.raises(DamagedError, match="goals"):
+        store.close()
+    assert b"quokkas" not in (tmp_path / "test.db").read_bytes().lower()
+
+
+@sqlite_only
 def test_an_interrupted_repair_is_completed_by_any_consolidation(store, other, memory):
     def interrupt(done, total):
         raise KeyboardInterrupt
@@ -185,7 +236,17 @@ def test_a_batch_that_is_too_large_for_the_store_is_woven_in_smaller_ones(monkey
     memory.store_sentences(f"a{number} b{number}" for number in range(60))
     refused = refuse_more_than(monkeypatch, store, 10)
     assert (memory.consolidate().word_count, memory.check()) == (120, [])
-    assert 0 < len(refused) < 5
+    assert 0 < len(refused) < 8
+
+
+@sqlite_only
+def test_batches_grow_again_once_the_store_has_room(monkeypatch, store, memory):
+    memory.store_sentences(f"a{number} b{number}" for number in range(400))
+    with monkeypatch.context() as patch:
+        refuse_more_than(patch, store, 2)
+        store.engine.consolidator.take_turn(memory.name)
+    memory.consolidate()
+    assert store.engine.loader.head(memory.name).weave.batches < 50
 
 
 @sqlite_only
@@ -208,7 +269,7 @@ def test_a_users_own_relationship_survives_an_update_and_a_repair_but_not_a_forg
         memory.store_sentence("A red fox.", id="own-link")
         (record,) = memory.store_records([{"size": 1}])
         ours = "MATCH (n:Episode|Record) WHERE n.id IN $ids CREATE (:OwnNote)-[:ABOUT {stars: 5}]->(n)"
-        run(ours, ids=["own-link", record.id])
+        run(f"{ours}-[:MENTIONS]->(:Name:OwnNote)", ids=["own-link", record.id])
         linked = "MATCH (:OwnNote)-[r:ABOUT]->(n) RETURN r.stars, coalesce(n.metadata, n.values) AS v ORDER BY v"
         try:
             memory.consolidate()
@@ -217,7 +278,7 @@ def test_a_users_own_relationship_survives_an_update_and_a_repair_but_not_a_forg
             memory.update_record(record.id, {"size": 2})
             memory.consolidate()
             delete_node(store, memory.name, WORD)
-            memory.repair()
+            assert memory.repair().left == []
             assert run(linked) == [(5, '{"seen":2}'), (5, '{"size":2}')]
             memory.forget_sentences(["own-link"])
             memory.consolidate()
