@@ -6,6 +6,8 @@ for the other ways of writing it, which a question's word reaches a little more 
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import regex
@@ -13,7 +15,7 @@ import Stemmer
 
 from ..words import EMOJI, IDEOGRAPHS, KATAKANA, LONGEST_WORD, UNSPACED_LETTERS, fold
 from .language import BASE_FORMS, FUNCTION_WORDS, MONTHS, QUESTION_CHARACTERS
-from .numerals import date_in_words, number_spellings, plain_digits
+from .numerals import date_in_words, number_spellings, plain_numbers
 
 
 class Kind:
@@ -41,6 +43,11 @@ _MOST_PARTS = 8
 _HUMP = "\x01"
 """Marks where a capital begins a new part of a name, as in getUserById, before the case is folded."""
 _BEFORE_HUMP = regex.compile(r"(?<=[\p{Ll}\d])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_AFFIXING = r"[[\p{Hangul}\p{Hebrew}\p{Arabic}]&&\p{L}]"
+_UNWRITTEN_SPACE = regex.compile(
+    rf"[™℠]|(?<=\d)(?=\p{{No}})|(?<=[\p{{Latin}}\d+#])(?={_AFFIXING})|(?<={_AFFIXING})(?=[\p{{Latin}}\d])", regex.V1
+)
+"""Where a word ends without a space, as in iPhone을. Folding would turn Acme™ into acmetm, and 1½ into 11/2."""
 _PUNCTUATION = ".,;:!?()\"'“”‘’"
 
 # Latin, Greek and Cyrillic accents, and the optional vowel points of Hebrew and Arabic. Other marks are letters.
@@ -53,12 +60,13 @@ _PLAIN_LETTERS = str.maketrans(
 _TRANSCRIBED = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$|(?<=n)'(?=t$)")
 _SHORT_MONTHS = {name[:3]: name for name in MONTHS if name != "may"} | {"sept": "september"}
+_OTHER_SPELLINGS = _SHORT_MONTHS | {f"0{digit}": str(digit) for digit in range(1, 10)}
 
 _UNSPACED = rf"[{IDEOGRAPHS}{UNSPACED_LETTERS}{KATAKANA}]"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}{_HUMP}]--{_UNSPACED}]*"
 _TOKEN = regex.compile(
     rf"(?P<ideographs>{IDEOGRAPHS}+)|(?P<unspaced>(?:{UNSPACED_LETTERS}\p{{M}}*)+)|(?P<katakana>{KATAKANA}+)"
-    rf"|(?P<emoji>{EMOJI})|(?P<sign>(?<![\w\-−–%)])(?:[-−–]?\p{{Sc}}|--?|[−–#@.]))?"
+    rf"|(?P<emoji>{EMOJI})|(?P<sign>(?<![\w\-−–%)])(?:[-−–]?\p{{Sc}}|--?|[−–#@]|(?<!\.)\.))?"
     rf"(?P<body>{_LETTERS}(?:(?:[-‐_./:@]|::|__|'(?=\p{{L}})|(?<=\d),(?=\d)){_LETTERS})*)"
     r"(?P<suffix>\+\+|(?:[+#%\p{Sc}]|(?<=\b(?:[a-fo]|ab))[-−])(?!\w))?",
     regex.V1,
@@ -90,6 +98,7 @@ class Token(NamedTuple):
     marked: str = ""
     """The token with a sign that only sharpens it, as in $5 or --force."""
     is_code: bool = False
+    """Whether it is written as identifiers are: with underscores, as a part number, or in capitals."""
 
 
 def bare_chunk(chunk: str) -> str:
@@ -121,13 +130,10 @@ class Analyser:
         for chunk in map(bare_chunk, text.split()):
             if _is_plain(chunk):
                 tokens.append(Token([Part(self._plain_term(chunk))]))
-                continue
-            folded = fold(_BEFORE_HUMP.sub(_HUMP, chunk.replace(_HUMP, " ")))
-            for found in _TOKEN.finditer(folded if folded.isascii() else plain_digits(folded)):
-                if found["body"]:
-                    tokens += self._spaced(found["sign"] or "", found["body"], found["suffix"] or "")
-                else:
-                    tokens.append(Token(list(map(Part, _unspaced(found.lastgroup, found[0])))))
+            elif chunk.isascii() and chunk.isalpha() and chunk.isupper():
+                tokens.append(Token(self._words(chunk.lower()[:LONGEST_WORD]), is_code=True))
+            else:
+                tokens += self._split(chunk)
         return tokens
 
     def key(self, word: str) -> str:
@@ -136,11 +142,21 @@ class Analyser:
         stem = self._stem(BASE_FORMS.get(plain, plain))
         return plain if plain in FUNCTION_WORDS or stem in FUNCTION_WORDS else stem  # "Cans" is not "can".
 
+    def _split(self, chunk: str) -> Iterator[Token]:
+        chunk = chunk.replace(_HUMP, " ")
+        chunk = chunk if chunk.isascii() else _UNWRITTEN_SPACE.sub(" ", chunk)
+        chunk = chunk if chunk[1:] == chunk[1:].lower() else _BEFORE_HUMP.sub(_HUMP, chunk)
+        for found in _TOKEN.finditer(plain_numbers(fold(chunk))):
+            if body := found["body"]:
+                yield from self._spaced(found["sign"] or "", body, found["suffix"] or "")
+            else:
+                yield Token(list(map(Part, _unspaced(found.lastgroup, found[0]))))
+
     def _plain_term(self, word: str) -> Term:
         if word in FUNCTION_WORDS:
             return word, Kind.FUNCTION, word
-        key = self.key(word[:LONGEST_WORD])
-        return key, Kind.FUNCTION if key in FUNCTION_WORDS else Kind.WORD, word[:LONGEST_WORD]
+        key = self.key(word := word[:LONGEST_WORD])
+        return key, Kind.FUNCTION if key in FUNCTION_WORDS else Kind.WORD, word
 
     def _spaced(self, sign: str, body: str, suffix: str) -> list[Token]:
         plain = body.replace(_HUMP, "")
@@ -149,14 +165,18 @@ class Analyser:
             parts = [Part((self.key(word), Kind.WORD, figures)) for word, figures in words.items()]
             return [Token(parts, marked=written.rstrip("t")), *self.tokens(rest)]
         atoms = [atom for each in _SEPARATOR.split(body) for atom in _split_list(each)]
-        parts = [part for atom in atoms for part in self._atom(atom)]
+        is_amount = bool((sign + suffix).strip("-−–#@.+"))
+        parts = [part for atom in atoms for part in self._atom(atom, is_amount)]
         if not parts:
             return []
         if sign[:1] in ("-", "−", "–") and sign != "--" and plain[0].isdigit():
             parts[0], sign = _signed(parts[0], "-{}"), sign[1:]
+        if sign == "." and len(plain) > 1:
+            parts[0], sign = _dotted(parts[0]), ""
         if suffix[:1] in ("+", "#", "-", "−") and plain[-1].isalpha():
             parts[-1], suffix = _signed(parts[-1], "{}" + suffix.replace("−", "-")), ""
-        marked = "".join(sorted(sign + suffix)) + parts[0].term[0] if sign or suffix else ""
+        shortest = min((parts[0].term[0], *parts[0].spellings), key=len)
+        marked = "".join(sorted(sign + suffix)) + shortest if sign or suffix else ""
         if not 1 < len(atoms) <= _MOST_PARTS:
             return [Token(parts, marked=marked)]
         joined = "".join(atoms).replace(_HUMP, "")
@@ -165,19 +185,23 @@ class Analyser:
         is_code = joined.isdigit() or bool(_CODE.search(plain))
         return [Token(parts, self.key(_CLITIC.sub("", joined)[:LONGEST_WORD]), marked, is_code)]
 
-    def _atom(self, atom: str) -> list[Part]:
+    def _atom(self, atom: str, is_amount: bool) -> list[Part]:
         word = atom.replace(_HUMP, "")[:LONGEST_WORD]
         if number := _NUMBER.fullmatch(word):
-            usual, *others = number_spellings(number[1])
+            usual, *others = number_spellings(number[1], is_amount)
             levels = usual.split(".")
             if len(digits := "".join(levels)) >= LONG_NUMBER and len(levels) > 2:
                 others.append(digits)
-            broader = tuple(".".join(levels[:count]) for count in range(1, min(len(levels), 3)))
+            is_version = len(levels) > 2 or word[0] == "v"  # 3.5 may be a measure, which 3 must not find.
+            broader = tuple(".".join(levels[:count]) for count in (1, 2) if is_version and count < len(levels))
             return [Part((usual, Kind.WORD, word), tuple(others), broader=broader)]
         parts = self._words(word)
+        if atom.isalpha():
+            return parts
         pieces = _PIECE.findall(_CLITIC.sub("", atom))
         # A hash has many runs of digits, and they mean nothing.
         if len(parts) == 1 and 1 < len(pieces) <= (_MOST_PARTS if word.isalpha() else 4):
+            pieces = (number_spellings(each)[0] if each[0].isdigit() else each for each in pieces)
             keys = (self.key(piece[:LONGEST_WORD]) for piece in pieces)
             return [parts[0]._replace(pieces=tuple(key for key in keys if key and key not in FUNCTION_WORDS))]
         return parts
@@ -187,7 +211,7 @@ class Analyser:
         parts = []
         for each in _CLITIC.sub("", word).split("'") if "'" in word else (word,):
             key, kind, _ = self._plain_term(each)
-            other = _SHORT_MONTHS.get(each, each) if each.isascii() else each.translate(_TRANSCRIBED)
+            other = _OTHER_SPELLINGS.get(each, each) if each.isascii() else each.translate(_TRANSCRIBED)
             if key:
                 parts.append(Part((key, kind, word), () if other == each else (self.key(other),)))
         return parts
@@ -200,7 +224,7 @@ def _is_plain(chunk: str) -> bool:
 
 def _split_list(atom: str) -> list[str]:
     """Split 1,2,3 at its commas, but not 1,250 or 3,5."""
-    is_list = "," in atom and not any("," not in each for each in number_spellings(atom.rstrip("kmbn")))
+    is_list = "," in atom and not any("," not in each for each in number_spellings(atom.rstrip(ascii_lowercase)))
     return atom.split(",") if is_list else [atom]
 
 
@@ -208,6 +232,12 @@ def _signed(part: Part, pattern: str) -> Part:
     """Return a part with a sign that makes it another thing, as in -5 or C#."""
     key, _, word = part.term
     return Part((pattern.format(key), Kind.WORD, pattern.format(word)), broader=(key,))
+
+
+def _dotted(part: Part) -> Part:
+    """Return a part with a leading point, as in .NET. It still finds the bare word, since a.pdf holds that."""
+    key, _, word = part.term
+    return part._replace(term=(f".{key}", Kind.WORD, f".{word}"), spellings=(key, *part.spellings))
 
 
 def _without_accents(word: str) -> str:

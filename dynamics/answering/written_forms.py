@@ -31,7 +31,10 @@ class Holdings:
 
     def form_of(self, *keys: str) -> str | None:
         """Return the first of these keys that is held, as it is or else as a variant."""
-        return next((form for key in keys for form in (key, VARIANT + key) if self.has(form)), None)
+        for key in keys:
+            if self.has(form := key) or self.has(form := VARIANT + key):
+                return form
+        return None
 
     def has_in_a_row(self, keys: Sequence[str]) -> bool:
         """Tell whether one episode holds these keys in order, with at most one other term between two of them."""
@@ -54,25 +57,30 @@ def _in_a_row(keys: Sequence[str], lexicon: Lexicon, table: EpisodeTable) -> boo
 
 def question_terms(text: str, analyser: Analyser, holdings: Holdings) -> list[Term]:
     """Return a question's terms. One that is not held gives way to another form of it that is."""
-    tokens = analyser.tokens(text)
-    terms = [term for token in tokens for term in _of_token(token, holdings)]
+    is_shouted = text.isupper() and " " in text.strip()  # Its capitals then mark no identifiers.
+    tokens = analyser.tokens(text.lower() if is_shouted else text)
+    terms: list[Term] = []
+    for token in tokens:
+        terms += _of_token(token, holdings)
     parts = [part for token in tokens for part in token.parts if len(token.parts) == 1 or token.joined.isdigit()]
     for run in _runs([part.term for part in parts]):
-        if joined := holdings.form_of(analyser.key("".join(word for _, _, word in run))):
+        if joined := holdings.form_of(analyser.key("".join([word for _, _, word in run]))):
             unheld = [term for term in run if not holdings.has(term[0])]
             terms = [term for term in terms if term not in unheld]
             kind = Kind.FRAGMENT if not unheld and holdings.has_in_a_row([key for key, _, _ in run]) else Kind.WORD
             terms.append((joined, kind, " ".join(word for _, _, word in run)))
     unknown = [part for part in parts if part.term[1] == Kind.WORD and not holdings.has(part.term[0])]
-    for term, spellings, _, _ in unknown[:_MOST_SPLIT]:
-        word = next(filter(str.isdigit, (term[0], *spellings)), term[2])
-        if term in terms and (keys := next(filter(holdings.has_in_a_row, _splits(word, analyser, holdings)), None)):
-            at = terms.index(term)
-            terms[at : at + 1] = [(key, Kind.WORD, term[2]) for key in keys]
+    for (key, _, word), spellings, _, _ in unknown[:_MOST_SPLIT]:
+        at = next((at for at, term in enumerate(terms) if term[0] == key), None)
+        splits = _splits(next(filter(str.isdigit, (key, *spellings)), word), analyser, holdings)
+        if at is not None and (keys := next(filter(holdings.has_in_a_row, splits), None)):
+            terms[at : at + 1] = [(each, Kind.WORD, word) for each in keys]
     return terms
 
 
 def _of_token(token: Token, holdings: Holdings) -> list[Term]:
+    if len(token.parts) == 1 and not token.marked:
+        return _of_part(token.parts[0], holdings, token.is_code)
     terms = [term for part in token.parts for term in _of_part(part, holdings)]
     if not (token.joined or token.marked):
         return terms
@@ -92,8 +100,10 @@ def _of_token(token: Token, holdings: Holdings) -> list[Term]:
     return terms
 
 
-def _of_part(part: Part, holdings: Holdings) -> list[Term]:
+def _of_part(part: Part, holdings: Holdings, is_code: bool = False) -> list[Term]:
     key, kind, word = part.term
+    if kind == Kind.FUNCTION and not part.spellings:
+        return [part.term]
     if holdings.has(key):
         if not part.spellings:
             return [part.term]
@@ -106,7 +116,7 @@ def _of_part(part: Part, holdings: Holdings) -> list[Term]:
         return [(form, kind, word)]
     if holdings.has_in_a_row(part.pieces):
         return [(holdings.form_of(piece) or piece, kind, word) for piece in part.pieces]
-    return [(key, Kind.CODE if len(part.pieces) > 1 else kind, word)]
+    return [(key, Kind.CODE if is_code or len(part.pieces) > 1 else kind, word)]
 
 
 def _runs(terms: list[Term]) -> Iterator[list[Term]]:
@@ -118,11 +128,11 @@ def _runs(terms: list[Term]) -> Iterator[list[Term]]:
     for term in (*terms, None):
         if term and term[0].isdigit():
             groups.append(term)
-            continue
-        digits = "".join(key for key, _, _ in groups)
-        if len(groups) > 1 and (len(digits) >= LONG_NUMBER or all(len(key) == 3 for key, _, _ in groups[1:])):
-            yield groups
-        groups = []
+        elif groups:
+            sizes = [len(key) for key, _, _ in groups]
+            if len(groups) > 1 and (sum(sizes) >= LONG_NUMBER or set(sizes[1:]) == {3}):
+                yield groups
+            groups = []
 
 
 def _splits(word: str, analyser: Analyser, holdings: Holdings) -> Iterator[list[str]]:
