@@ -1,4 +1,4 @@
-"""Streams on public data and simulated faults: `python -m benchmarks.streams DATA [nab|faults|states]...`.
+"""Streams on public data and simulated faults: `python -m benchmarks.streams DATA [nab|forecasts|faults|states]...`.
 
 DATA holds `nab/` (CSV files of the Numenta Anomaly Benchmark, with `windows.json` mapping each to its anomaly
 windows as first and last rows) and `states/` (CSV files of numeric channels and a `label` column).
@@ -13,10 +13,14 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from pulsemem.dynamics.cortex import Cortex
+from pulsemem.dynamics.cortex import Cortex, CortexSettings
 from tests.dynamics.cortex.signals import FAULTS, accuracy, as_steps, plant
 
 from .tables import print_table
+
+THRESHOLDS = (0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+SEASONS = (1, 24, 48, 168, 288, 336)
+"""The last value, and a day or a week at the intervals that NAB's files have."""
 
 
 def nab_points(alarms: np.ndarray, windows: list[list[int]]) -> tuple[float, int, int]:
@@ -34,16 +38,51 @@ def nab_points(alarms: np.ndarray, windows: list[list[int]]) -> tuple[float, int
     return points - costs.sum(), detected, int(np.count_nonzero(costs))
 
 
+def _scores(points: np.ndarray) -> np.ndarray:
+    """Return NAB's score of rows that begin with the raw score and the number of windows."""
+    return 50 * (points[..., 0] + points[..., 1]) / points[..., 1]
+
+
 def nab(data: Path) -> None:
-    """Score the default alarm. The grids sit on powers of two, so other units show how much of it is luck."""
+    """Score each category at the default threshold, and at the one that is best on the other categories."""
     windows = json.loads((data / "nab/windows.json").read_text())
-    tables = {name: pd.read_csv(data / "nab" / name)[["value"]].to_numpy(float) for name in windows}
-    count, rows = sum(map(len, windows.values())), []
-    for unit in (1, 1.15, 1.32, 1.52, 1.74):
-        alarms = {name: [seen.alarm for seen in Cortex().observe(as_steps(tables[name] * unit))] for name in windows}
-        points, detected, false = np.sum([nab_points(np.array(alarms[name]), windows[name]) for name in windows], 0)
-        rows.append([f"× {unit}", f"{50 * (points + count) / count:.1f}", f"{detected:.0f} of {count}", f"{false:.0f}"])
-    print_table(["NAB values", "Score", "Windows detected", "False alarms"], rows)
+    categories = sorted({name.partition("/")[0] for name in windows})
+    points = np.zeros((len(categories), len(THRESHOLDS), 4))
+    for name, spans in windows.items():
+        steps = as_steps(pd.read_csv(data / "nab" / name)[["value"]].to_numpy(float))
+        for place, threshold in enumerate(THRESHOLDS):
+            alarms = np.array([seen.alarm for seen in Cortex(CortexSettings(threshold)).observe(steps)])
+            raw, detected, false = nab_points(alarms, spans)
+            points[categories.index(name.partition("/")[0]), place] += raw, len(spans), detected, false
+    chosen = _scores(points.sum(axis=0) - points).argmax(axis=1)
+    default, held_out = points[:, THRESHOLDS.index(CortexSettings.threshold)], points[np.arange(len(chosen)), chosen]
+    rows = [
+        [name, f"{_scores(ours):.1f}", f"{ours[2]:.0f} of {ours[1]:.0f}", f"{ours[3]:.0f}", f"{_scores(left):.1f}", cut]
+        for name, ours, left, cut in zip(
+            [*categories, "All"],
+            [*default, default.sum(axis=0)],
+            [*held_out, held_out.sum(axis=0)],
+            [*(THRESHOLDS[place] for place in chosen), ""],
+            strict=True,
+        )
+    ]
+    print_table(["NAB", "Score", "Windows detected", "False alarms", "Score when left out", "At threshold"], rows)
+
+
+def forecasts(data: Path) -> None:
+    """Compare `expected` with the best of "same as last" and "same as one season ago", after a tenth of each file."""
+    ratios, covered = [], []
+    for path in sorted((data / "nab").glob("*/*.csv")):
+        values = pd.read_csv(path)["value"].to_numpy(float)
+        start = max(len(values) // 10, *SEASONS)
+        seen = Cortex().observe(as_steps(values[:, None]))[start - 1 : -1]
+        errors = np.abs(np.array([each.expected["c0"] for each in seen]) - values[start:])
+        ratios.append(
+            errors.mean() / min(np.abs(values[start:] - values[start - lag : -lag]).mean() for lag in SEASONS)
+        )
+        covered.append(np.mean(errors <= [each.margins["c0"] for each in seen]))
+    row = [len(ratios), f"{np.median(ratios):.2f}", f"{max(ratios):.2f}", f"{min(covered):.0%} to {max(covered):.0%}"]
+    print_table(["Series", "Error against the best naive rule: median", "Worst", "Within the 90% interval"], [row])
 
 
 def faults(_: Path, trials: int = 4, start: int = 2_500, warm_up: int = 500) -> None:
@@ -82,7 +121,7 @@ def states(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (nab, faults, states)}
+    parts = {part.__name__: part for part in (nab, forecasts, faults, states)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=parts)

@@ -63,11 +63,12 @@ def sparsity() -> None:
 
 def noise() -> None:
     """Table 11: 5 classes on 10 channels."""
+    ours = CortexSettings(classifier=Classifier.LINKS), CortexSettings()
     rows = [
-        [snr, published, _accuracy(as_in_thesis(), snr=snr), _accuracy(CortexSettings(), snr=snr)]
+        [snr, published, _accuracy(as_in_thesis(), snr=snr), *(_accuracy(each, snr=snr) for each in ours)]
         for snr, published in TABLE_11.items()
     ]
-    print_table(["SNR, dB", "Table 11", "The thesis's method", "Default"], rows)
+    print_table(["SNR, dB", "Table 11", "The thesis's method", "`LINKS`", "Default"], rows)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ _SYMBOL_WEIGHT = HALF_ANOMALY / 0.14
 _SHORT_WINDOWS = 3
 _NOISE_SHARES = WINDOWS**-0.5
 _NOISE_SHARES[ACTIVITY] = 0
+_NOISE_SHARES[SEASONAL] *= 2**0.5  # A difference of two values has that much more noise.
 
 
 class Anomalies:
@@ -35,6 +36,7 @@ class Anomalies:
     def __init__(self, channels: Channels, series: Series) -> None:
         self._channels, self._state, self._series = channels, channels.state, series
         self.normal = Normal(channels, series)
+        channels.declare("eventNear", (), False)
         channels.declare("lastMove", (), 1)
         for name in ("missing", "inPhaseFrom"):
             channels.declare(name, (), 0)
@@ -58,12 +60,13 @@ class Anomalies:
         # A range that has been growing, like that of a counter, may go on growing.
         slack = NOISE * self._series.noise()[:, None] * _NOISE_SHARES + 1.25 * block * state["growth"] + self._rounding
         slack[:, ACTIVITY] += np.sqrt(self._rounding)
-        slack[symbolic] = np.inf
+        slack[symbolic | (state["age"] == 0)] = np.inf
         self._slack = slack[..., None] + known.ranges / COLUMNS
 
         # The longer a channel has been watched, the more it means that it does something new.
         level, seasonal = np.sqrt(np.minimum([state["age"], state["seasonAge"]], LIFETIME) / 1000)
         seasonal *= (state["seasonAge"] >= LONGEST_WINDOW) * SEASONAL_WEIGHT
+        seasonal *= ~state["eventNear"]  # An event may come a little early or late, and its timetable sees to it.
         if state["faultSpans"].any():
             # One fault shifts the median of three seasons by about the noise, and two make it useless.
             faults = self.normal.faulty_seasons(block)
@@ -125,6 +128,8 @@ class Anomalies:
             flags = taught, state["blockAlarms"][:, :length] & taught, surprises >= self._alarming
             arrays = (state[f"block{name}"][..., :length] for name in ("Means", "Distances", "Repeats", "Ticks"))
             self.normal.learn(Block(*flags, surprises >= _SYMBOL_WEIGHT, *arrays))
+        state["eventNear"][:] = False
+        state["eventNear"][self.normal.timetables.near(int(state["blockTicks"][0, length - 1]), BLOCK)] = True
         state["surprises"][..., :BLOCK] = state["surprises"][..., length : length + BLOCK]
         state["surprises"][..., BLOCK:], state["blockAlarms"][:], state["blockTaught"][:] = 0, False, False
         return learned

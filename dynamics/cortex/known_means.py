@@ -23,6 +23,8 @@ class KnownMeans:
         self._state = channels.state
         channels.declare("known", (len(WINDOWS), COLUMNS), np.nan)
         channels.declare("knownUntil", (len(WINDOWS), COLUMNS), 0)
+        self.changed = True
+        """Whether the known values have changed since `prepare`. A new channel has none, and so changes nothing."""
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -36,19 +38,26 @@ class KnownMeans:
         self.ranges: Floats = np.fmax(known[..., -1:] - known[..., :1], 1e-140)
         self._scale = np.where(known[..., :1] == self._low, (COLUMNS - 1) / self.ranges, 0)
         self._rows = np.arange(0, known.size, COLUMNS).reshape(self._low.shape)
-        self._below = np.fmax.accumulate(known, axis=2)
-        self._above = np.fmin.accumulate(known[..., ::-1], axis=2)[..., ::-1].copy()
+        if self.changed:
+            self._below = np.fmax.accumulate(known, axis=2)
+            self._above = np.fmin.accumulate(known[..., ::-1], axis=2)[..., ::-1].copy()
+            self.changed = not len(known)
 
     def distances(self, means: Floats) -> Floats:
-        """Return how far each mean lies from the nearest known one, or NaN if none is known."""
+        """Return how far each mean lies from the nearest known one, or NaN if its channel has none of that window.
+
+        The distances of a channel that has learned nothing yet mean nothing.
+        """
         columns = np.minimum(np.maximum((means - self._low) * self._scale + 0.5, 0), COLUMNS - 1)
         places = columns.astype(np.int64) + self._rows
-        return np.minimum(np.abs(means - self._below.take(places)), np.abs(means - self._above.take(places)))
+        below, above = self._below.take(places, mode="clip"), self._above.take(places, mode="clip")
+        return np.minimum(np.abs(means - below), np.abs(means - above))
 
     def learn(self, means: Floats, ages: Ints) -> None:
         """Remember the means that are not NaN, and forget what has run out at the channels' ages."""
         known, until = (self._state[name].reshape(-1, COLUMNS) for name in ("known", "knownUntil"))
         means, ages = means.reshape(len(known), -1), ages.repeat(len(WINDOWS))[:, None]
+        self.changed = True
         if ages.max() >= LIFETIME:
             known[until <= ages] = np.nan
         low, high = np.fmin.reduce(means, axis=1), np.fmax.reduce(means, axis=1)
@@ -83,3 +92,4 @@ class KnownMeans:
 
     def forget(self, channels: Flags, windows: slice) -> None:
         self._state["known"][channels, windows], self._state["knownUntil"][channels, windows] = np.nan, 0
+        self.changed = True

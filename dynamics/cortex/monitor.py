@@ -130,3 +130,4 @@ class Monitor:
     def restore(self, stored: dict[str, Any]) -> None:
         self.steps, self._block_start = stored["steps"], stored["blockStart"]
         self.normal.timetables.restore(stored)
+        self.normal.known.changed = True

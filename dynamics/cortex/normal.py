@@ -1,7 +1,7 @@
 """What each channel has learned as normal. It learns a block of steps at a time, and leaves out excursions.
 
 An excursion begins with an alarm, and ends with the first block in which nothing is surprising. It is learned only
-if it lasts, if it keeps a timetable, or if an operator says that it was normal.
+if it lasts, if it keeps a timetable, if it is a habit, or if an operator says that it was normal.
 """
 
 from typing import NamedTuple
@@ -15,13 +15,15 @@ from .series import LONGEST_WINDOW, SEASONAL, SEASONS, WINDOWS, Series, means_of
 from .timetables import Timetables
 
 YOUNG = 256
-"""Until a channel has learned this many values, all that it does is normal."""
+"""Until a channel has learned this many values, only an excursion of CLEAR_OF_PEAKS is left out."""
 CLEAR = 0.25
 """An excursion is left out if it lies this share of a mean's range from every known value."""
 LOPSIDED, CLEAR_OF_PEAKS = 3, 2
 """Where normal values reach LOPSIDED times as far to one side as to the other, that side takes CLEAR_OF_PEAKS."""
 SETTLING = 320
 """An excursion of this many steps is a lasting change."""
+HABIT = 2_000
+"""A channel that has had eight excursions within this many values learns the next."""
 GLITCH = 32
 """A young channel starts again if its first values spanned this many times the range of those since."""
 STILL_LEAST, STILL_FACTOR = 12, 4
@@ -110,7 +112,7 @@ class Normal:
     def faulty_seasons(self, block: int) -> Ints:
         """Count for each channel the earlier seasons that had a fault at the phase of the coming block."""
         state = self._state
-        starts = (state["count"][:, None] - state["season"][:, None] * np.arange(1, SEASONS + 1))[..., None]
+        starts = (state["summedFrom"][:, None] - state["season"][:, None] * np.arange(1, SEASONS + 1))[..., None]
         spans = state["faultSpans"][:, None]
         faulty = ((starts - WINDOWS[-1] < spans[..., 1]) & (starts + block > spans[..., 0]) & (spans[..., 1] > 0)).any(
             axis=2
@@ -217,7 +219,9 @@ class Normal:
         state["excursionStart"] = np.where(going_on, state["excursionStart"], start)
         # The long windows stay novel for some time after a short fault, so their steps count for less.
         steps = (3 * novel[:, _SHORT_WINDOWS].any(axis=1).sum(axis=1) + counts) / 4
-        lasted = np.maximum(state["excursion"], 0) + steps + SETTLING * on_time
+        oldest = state["faultSpans"][:, 0, 1]
+        habitual = (oldest > 0) & (start - oldest < HABIT)
+        lasted = np.maximum(state["excursion"], 0) + steps + SETTLING * (on_time | habitual)
         state["excursion"] = np.where(inside, lasted, -1.0)
         state["withheld"] = inside & (state["withheld"] | self._is_clear(block, distances))
 
@@ -238,7 +242,7 @@ class Normal:
         peaky = np.where(upward, high - middle > LOPSIDED * (middle - low), middle - low > LOPSIDED * (high - middle))
         reach = (distances / self.known.ranges).max(axis=2)
         reach = np.maximum(reach[:, : SEASONAL.start].max(axis=1), reach[:, SEASONAL].mean(axis=1) / 2)
-        return (reach > np.where(peaky, CLEAR_OF_PEAKS, CLEAR)) & (state["age"] >= YOUNG)
+        return reach > np.where(peaky | (state["age"] < YOUNG), CLEAR_OF_PEAKS, CLEAR)
 
 
 def _beyond(value: float, low: float, high: float) -> tuple[float, float]:

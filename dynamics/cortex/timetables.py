@@ -65,6 +65,15 @@ class Timetables:
                 return True
         return False
 
+    def near(self, tick: int, steps: int) -> list[int]:
+        """Return the channels that have an event due within some steps of a tick, before it or after."""
+        return [
+            channel
+            for channel, timetables in self._timetables.items()
+            for each in timetables
+            if (each.due - tick + steps + each.tolerance) % each.period <= 2 * (steps + each.tolerance)
+        ]
+
     def missed(self, ticks: list[int], values: Floats) -> list[tuple[int, int]]:
         """Follow some steps, whose values have a row for each channel. Return each channel and step of a miss."""
         misses = []

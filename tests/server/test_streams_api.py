@@ -39,3 +39,23 @@ def test_streams_are_listed_put_to_sleep_and_deleted(api):
     assert api("query($m: String!) { streams(memory: $m) { items { name } } }") == {"items": [{"name": "plant"}]}
     assert api('mutation($m: String!) { deleteStream(memory: $m, name: "plant") }') is True
     assert api(STREAM) is None
+
+
+def test_alarms_are_paged_marked_and_forecast(api):
+    api(OBSERVE, steps=[{"values": {"heat": 90 if step in (150, 300) else step % 4}} for step in range(400)])
+    alarms = api(
+        "query($m: String!) { alarms(memory: $m, first: 1) { items { stream reason observation { step } } more } }"
+    )
+    assert alarms == {"items": [{"stream": "plant", "reason": "ANOMALY", "observation": {"step": 150}}], "more": True}
+    mark = 'markSteps(memory: $m, stream: "plant", label: "flash", firstStep: 300, lastStep: 301) { lastStep normal }'
+    assert api(f"mutation($m: String!) {{ {mark} }}") == {"lastStep": 301, "normal": False}
+    stream = api(
+        """query($m: String!) { stream(memory: $m, name: "plant") { silent marks { label }
+        history(newestFirst: true, first: 1) { total items { skipped intervals } } forecast(horizon: 3) { values } } }"""
+    )
+    assert stream == {
+        "silent": False,
+        "marks": [{"label": "flash"}],
+        "history": {"total": 400, "items": [{"skipped": None, "intervals": {"heat": [0, 0]}}]},
+        "forecast": [{"values": [0, 1, 2]}],
+    }

@@ -154,6 +154,8 @@ def mark(pending: PendingCommit, read: StreamRow, first: int, last: int, label: 
     stream = pending.node(STREAM, read.name)
     if stream is None or stream.stream != read.stream:
         raise no_stream(read.name)
+    if orjson.loads(stream.marks)[-1:] == [[first, last, label]]:  # A repeated call changes nothing.
+        return
     marks = _json([*orjson.loads(stream.marks), [first, last, label]][-_KEPT_MARKS:])
     stream = stream._replace(labels=_with_labels(stream, [] if label is None else [label]), marks=marks)
     _append(pending, stream, [("mark", _json(content))], urgent=True)

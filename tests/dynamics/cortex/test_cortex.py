@@ -103,7 +103,7 @@ def test_higher_layers_change_more_slowly(fan_in):
     assert len(tops) == 4 // fan_in**2
 
 
-@pytest.mark.parametrize("classifier", [Classifier.LINKS, Classifier.NAMES])
+@pytest.mark.parametrize("classifier", [Classifier.EXAMPLES, Classifier.LINKS, Classifier.NAMES])
 def test_a_class_can_be_added_at_any_time(classifier):
     cortex = having_seen(keys("abc" * 30, "up") + keys("xyz" * 30, "down"), classifier=classifier)
     cortex.observe(keys("mn" * 30, "level"))
@@ -126,8 +126,16 @@ def test_name_cells_take_the_class_they_were_active_under():
     assert {cell.source: cell.label for cell in named} == {"a": "up", "b": "up", "x": "down", "y": "down"}
 
 
-def test_states_are_told_apart_in_noise():
-    assert accuracy(Cortex(), *sine_classes(0, classes=3, channels=6, snr=4.4, runs=25), 2000) > 85
+@pytest.mark.parametrize("classifier", [Classifier.EXAMPLES, Classifier.LINKS])
+def test_states_are_told_apart_in_noise(classifier):
+    assert (
+        accuracy(
+            Cortex(CortexSettings(classifier=classifier)),
+            *sine_classes(0, classes=3, channels=6, snr=4.4, runs=25),
+            2000,
+        )
+        > 85
+    )
 
 
 def test_a_fault_in_one_of_40_channels_is_named():
