@@ -47,7 +47,7 @@ class Segment(NamedTuple):
 
     channels: dict[str, Kind]
     labels: list[str]
-    """The new ones, as are the channels."""
+    """The labels that are new at the first step. `channels` holds only the new ones too."""
     steps: Sequence[Step]
 
 

@@ -13,7 +13,7 @@ from .channels import Channels, Kind, Step, Value, check_value, encode_value
 from .examples import Examples
 from .forecasts import Forecast
 from .layers import Layers, Outputs
-from .monitor import Monitor, Verdict
+from .monitor import Monitor, MonitorOutputs
 from .patterns import NameCell
 from .settings import CortexSettings, StreamInputError
 from .timing import Skipped, Timing
@@ -227,46 +227,46 @@ class Cortex:
             part = slice(start, start := min(start + self.monitor.room, len(values)))
             layered = None if outputs is None else Outputs._make(array[part] for array in outputs)
             symbols = layered.surprise.T if layered and self.inputs.any_symbolic else None
-            verdict = self.monitor.judge(values[part].T, symbols, ticks[part], learn)
-            yield from self._observations(numbers[part], verdict, layered, taught[part])
+            monitored = self.monitor.judge(values[part].T, symbols, ticks[part], learn)
+            yield from self._observations(numbers[part], monitored, layered, taught[part])
             self.monitor.advance(part.stop - part.start)
 
     def _observations(
-        self, numbers: Sequence[int], verdict: Verdict, layered: Outputs | None, taught: list[int]
+        self, numbers: Sequence[int], monitored: MonitorOutputs, layered: Outputs | None, taught: list[int]
     ) -> list[Observation]:
-        expected = verdict.expected.T
+        expected = monitored.expected.T
         if layered is not None:
             expected = np.where(self.inputs.symbolic, layered.expected, expected)
-        labels, confidences, onsets = self._states(verdict, layered, taught)
+        labels, confidences, onsets = self._states(monitored, layered, taught)
         margins, rows = self.monitor.margins, self.inputs.decode_rows(expected)
         seen = [
             Observation(number, 0.0, False, (), label, confidence, row, margins)
             for number, label, confidence, row in zip(numbers, labels, confidences, rows, strict=True)
         ]
-        if verdict.scores is not None:
-            channels, steps = verdict.scores.nonzero()
+        if monitored.scores is not None:
+            channels, steps = monitored.scores.nonzero()
             names, causes = self.channels, dict[int, list[tuple[str, float]]]()
             for channel, step, score in zip(
-                channels.tolist(), steps.tolist(), verdict.scores[channels, steps].tolist(), strict=True
+                channels.tolist(), steps.tolist(), monitored.scores[channels, steps].tolist(), strict=True
             ):
                 causes.setdefault(step, []).append((names[channel], score))
             for step, scored in causes.items():
                 scored.sort(key=lambda cause: -cause[1])
                 alarm = scored[0][1] >= self.settings.threshold
-                reason = AlarmReason.MISSED if step in verdict.missed else AlarmReason.ANOMALY if alarm else None
+                reason = AlarmReason.MISSED if step in monitored.missed else AlarmReason.ANOMALY if alarm else None
                 seen[step] = seen[step]._replace(anomaly=scored[0][1], alarm=alarm, causes=tuple(scored), reason=reason)
         for step in onsets:
             seen[step] = seen[step]._replace(anomaly=1.0, alarm=True, reason=AlarmReason.INCIDENT)
         return seen
 
     def _states(
-        self, verdict: Verdict, layered: Outputs | None, taught: list[int]
+        self, monitored: MonitorOutputs, layered: Outputs | None, taught: list[int]
     ) -> tuple[list[Any], list[Any], list[int]]:
         """Return each step's label and confidence, and the steps at which a known incident began."""
         if not self.inputs.labels:
             self.examples.skip(len(taught))
             return [None] * len(taught), [None] * len(taught), []
-        labels, confidences, onsets = self.examples.judge(verdict.counts, taught)
+        labels, confidences, onsets = self.examples.judge(monitored.counts, taught)
         if layered is not None and self.layers.classifies:
             # The examples still recognise incidents, and still deny a stream's only label to steps that are unlike it.
             names = [*self.inputs.labels, None]

@@ -1,4 +1,4 @@
-"""Layers of regions, each of which hears only the columns that burst below it (thesis 5, "Model CLA")."""
+"""Layers of regions, each of which gets only the columns that burst in the layer below (thesis 5, "Model CLA")."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Flags, Floats, Ints
+from .buffers import ChannelBuffer
 from .channels import Channels
 from .ranges import columns_of
-from .receptors import Sensation
-from .region import Activity, Drive, Region, pathways
+from .receptors import SmoothedSteps
+from .region import Activity, Region, RegionInput, pathways
 from .settings import CortexSettings
-from .tape import Tape
 
 RATE_WINDOW = 200
 """The burst rate is taken over this many values of each channel."""
@@ -23,9 +23,9 @@ class Response(NamedTuple):
     """What the hierarchy made of a batch."""
 
     first: Activity
-    """Of the first layer."""
+    """The activity of the first layer."""
     surprise: Floats
-    """Of each symbolic channel, from 0 to 1."""
+    """The surprise of each symbolic channel, from 0 to 1."""
     expected: Floats
     outputs: list[Floats]
     """The value at which each layer last burst, which it holds until the next; NaN before the first."""
@@ -65,37 +65,39 @@ class Hierarchy:
             values, levels[..., None], np.where(self._channels.symbolic, 1, self._settings.columns)[:, None]
         )
 
-    def respond(self, sensed: Sensation, learn: Flags, classes: Flags | None) -> Response:
+    def respond(self, batch: SmoothedSteps, learn: Flags, classes: Flags | None) -> Response:
         """Pass a batch up through the layers."""
         state, depth = self._channels.state, self._settings.context
-        tape, firing, earlier = sensed.tape, sensed.present, sensed.earlier
-        heard: list[tuple[Drive, Activity]] = []
+        buffer, firing, earlier = batch.buffer, batch.present, batch.earlier
+        passed: list[tuple[RegionInput, Activity]] = []
         outputs = []
         for number, region in enumerate(self.layers, 1):
-            history = tape.history(firing, depth)
-            drive = Drive(self.columns(history, sensed.levels[..., 0]), firing, earlier, sensed.clock, history[..., 0])
-            activity = region.activate(drive, learn, None if heard else classes)
-            heard.append((drive, activity))
-            steps, tracts = (activity.predicted & (region.order > 0)).nonzero()
+            history = buffer.history(firing, depth)
+            inputs = RegionInput(
+                self.columns(history, batch.levels[..., 0]), firing, earlier, batch.clock, history[..., 0]
+            )
+            activity = region.activate(inputs, learn, None if passed else classes)
+            passed.append((inputs, activity))
+            steps, paths = (activity.predicted & (region.order > 0)).nonzero()
             firing = firing.copy()
-            firing[steps, region.target[tracts]] = False
-            Tape(state[f"bursts{number}"], firing, sensed.present)
-            tape = Tape(state[f"output{number}"], history[..., 0], firing)
-            bursts = state[f"burstCount{number}"] + tape.arrived
+            firing[steps, region.target[paths]] = False
+            ChannelBuffer(state[f"bursts{number}"], firing, batch.present)
+            buffer = ChannelBuffer(state[f"output{number}"], history[..., 0], firing)
+            bursts = state[f"burstCount{number}"] + buffer.arrived
             state[f"burstCount{number}"], earlier = bursts[-1].copy(), bursts - firing
-            outputs.append(np.where(bursts > 0, tape.values.take(tape.places), np.nan))
-        drive, first = heard[0]
+            outputs.append(np.where(bursts > 0, buffer.values.take(buffer.places), np.nan))
+        inputs, first = passed[0]
         if not self.layers[0].forecasting.any():
-            return Response(first, np.zeros(sensed.present.shape), np.full(sensed.present.shape, np.nan), outputs)
-        expected, certainty = self.layers[0].forecast(drive, first, learn)
-        return Response(first, self._surprise(first, certainty, sensed.present), expected, outputs)
+            return Response(first, np.zeros(batch.present.shape), np.full(batch.present.shape, np.nan), outputs)
+        expected, certainty = self.layers[0].forecast(inputs, first, learn)
+        return Response(first, self._surprise(first, certainty, batch.present), expected, outputs)
 
     def _surprise(self, first: Activity, certainty: Floats, present: Flags) -> Floats:
         """A new symbol is a full surprise. A known one surprises by its new links, if another was firmly expected."""
         orders = self._settings.context + 1
         unknown = (first.fired & ~first.predicted)[:, : present.shape[1] * orders].reshape(*present.shape, orders)
-        tape = Tape(self._channels.state["certainty"], certainty * self._channels.symbolic, present)
-        return np.where(unknown[..., 0], 1, unknown.mean(axis=-1) * tape.values.take(tape.places - present) ** 2)
+        buffer = ChannelBuffer(self._channels.state["certainty"], certainty * self._channels.symbolic, present)
+        return np.where(unknown[..., 0], 1, unknown.mean(axis=-1) * buffer.values.take(buffer.places - present) ** 2)
 
     def burst_rate(self, layer: int, windows_ago: int = 0) -> float:
         """Return the part of the channels' latest values at which a layer, counted from 0, burst."""

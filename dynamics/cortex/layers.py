@@ -10,7 +10,7 @@ from .arrays import Flags, Floats, Ints
 from .channels import Channels
 from .hierarchy import Hierarchy, Response
 from .patterns import NameCell, name_cells, play
-from .receptors import Receptors, Sensation
+from .receptors import Receptors, SmoothedSteps
 from .settings import Classifier, CortexSettings
 from .states import States
 
@@ -161,14 +161,14 @@ class Layers:
 
     def _respond(self, values: Floats, taught: Ints, learn: bool) -> Outputs:
         classes = taught[:, None] == np.arange(len(self._channels.labels)) if self._counting else None
-        sensed = self.receptors.sense(values, self.learned_steps if learn else None)
+        batch = self.receptors.smooth(values, self.learned_steps if learn else None)
         learning = np.full(len(values), learn)
-        response = self.hierarchy.respond(sensed, learning, classes)
+        response = self.hierarchy.respond(batch, learning, classes)
         judged = np.full(len(values), -1), np.zeros(len(values))
         if classes is not None and self.classifies:
-            judged = self.states.judge(sensed, response, classes)
-        return Outputs(self._surprise(sensed, response, learning), response.expected, *judged)
+            judged = self.states.judge(batch, response, classes)
+        return Outputs(self._surprise(batch, response, learning), response.expected, *judged)
 
-    def _surprise(self, sensed: Sensation, response: Response, learn: Flags) -> Floats:
+    def _surprise(self, batch: SmoothedSteps, response: Response, learn: Flags) -> Floats:
         """Return how much each step surprised the region of each symbolic channel."""
         return response.surprise

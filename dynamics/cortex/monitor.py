@@ -21,7 +21,7 @@ _FFT_VALUES = 2**16
 """The seasons of this many values are looked for at once."""
 
 
-class Verdict(NamedTuple):
+class MonitorOutputs(NamedTuple):
     """What the monitor made of some steps. Arrays have a row for each channel."""
 
     scores: Floats | None
@@ -76,7 +76,7 @@ class Monitor:
         self.margins = {name: margin for name, margin, symbolic in named if margin >= 0 and not symbolic}
         """The half-width of the interval around each numeric channel's expected value."""
 
-    def judge(self, values: Floats, symbols: Floats | None, ticks: list[int], learn: bool) -> Verdict:
+    def judge(self, values: Floats, symbols: Floats | None, ticks: list[int], learn: bool) -> MonitorOutputs:
         """Take in up to `room` steps, with a row of values for each channel. Call `advance` next."""
         readings = self.series.append(values)
         scores = self._anomalies.score(readings, symbols, self.steps - self._block_start, ticks, learn)
@@ -87,7 +87,7 @@ class Monitor:
         expected = self.forecaster.expected(readings)
         if self._any_empty:
             expected[readings.counts == 0] = np.nan
-        return Verdict(scores, [step for _, step in missed], expected, readings.counts)
+        return MonitorOutputs(scores, [step for _, step in missed], expected, readings.counts)
 
     def advance(self, steps: int) -> None:
         """Count the steps that were judged, and learn their block if it is full."""

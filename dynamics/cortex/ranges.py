@@ -1,4 +1,4 @@
-"""The range that a signal keeps to, learned as it comes, and the columns laid over it."""
+"""The range of each signal, which is learned from its values, and the grid of columns that covers it."""
 
 import numpy as np
 
@@ -55,14 +55,16 @@ class Ranges:
 
     def _close_block(self) -> None:
         state = self._state
-        heard = state["openBounds"][..., 0] > _NONE
-        blocks = np.concatenate([state["blockBounds"][heard][..., 1:], state["openBounds"][heard][..., None]], axis=-1)
+        filled = state["openBounds"][..., 0] > _NONE
+        blocks = np.concatenate(
+            [state["blockBounds"][filled][..., 1:], state["openBounds"][filled][..., None]], axis=-1
+        )
         ranked = np.sort(blocks)
         skipped = np.minimum(((ranked[:, 0] > _NONE).sum(axis=-1) - 1) // 2, OUTLIERS)
         usual = ranked[np.arange(len(ranked)), :, -1 - skipped]
         fences = usual + FENCE * extent_of(usual)[:, None]
-        state["blockBounds"][heard], state["fences"][heard] = blocks, fences
-        state["bounds"][heard] = np.where(blocks <= fences[..., None], blocks, _NONE).max(axis=-1)
+        state["blockBounds"][filled], state["fences"][filled] = blocks, fences
+        state["bounds"][filled] = np.where(blocks <= fences[..., None], blocks, _NONE).max(axis=-1)
         state["openBounds"][:] = _NONE
 
 

@@ -1,13 +1,13 @@
-"""Views of each channel at several time scales, which all regions draw on."""
+"""Views of each channel at several time scales, which are the input of the regions."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Flags, Floats, Ints
+from .buffers import ChannelBuffer
 from .channels import Channels
 from .ranges import Ranges, extent_of, level_of
-from .tape import Tape
 
 SPANS = np.array([1, 2, 4, 8, 16])
 """Each view is a mean over this many values. Only the classifier `LINKS` uses more than the first."""
@@ -15,21 +15,21 @@ VIEW_NAMES = ("value", "mean 2", "mean 4", "mean 8", "mean 16")
 KEPT_VALUES = 24
 
 
-class Sensation(NamedTuple):
+class SmoothedSteps(NamedTuple):
     """A batch as the regions see it. Arrays go by step, then channel, then view where they have a third axis."""
 
-    tape: Tape
+    buffer: ChannelBuffer
     present: Flags
     earlier: Ints
     clock: Ints
     smoothed: Floats
-    """Every view along the flattened tape, which has its axis last."""
+    """A row for each view, with a value for each place of the flattened buffer."""
     levels: Ints
-    """0 for symbols."""
+    """The level of each view's grid, which is 0 for a symbolic channel."""
 
     def pairs(self, views: Ints, lags: Ints) -> Floats:
         """Return views now and `lags` values ago, on a fourth axis. Lags go by channel and view."""
-        places = self.tape.places[..., None, None] - lags[..., None] * (0, 1)
+        places = self.buffer.places[..., None, None] - lags[..., None] * (0, 1)
         return self.smoothed[views[..., None], places]
 
 
@@ -43,20 +43,20 @@ class Receptors:
         channels.declare("seen", (), 0)
         channels.declare("clock", (), 0)
 
-    def sense(self, values: Floats, learned: int | None) -> Sensation:
+    def smooth(self, values: Floats, learned: int | None) -> SmoothedSteps:
         """Take in a table of values. `learned` counts the steps learned so far, or is None to learn nothing."""
         state = self._channels.state
         present = ~np.isnan(values)
         if not state["seen"].all():
             fresh = state["seen"] == 0
             state["values"][fresh] = np.nan_to_num(values[0, fresh, None])
-        tape = Tape(state["values"], values, present)
-        seen = state["seen"] + tape.arrived
-        clock = state["clock"] + tape.arrived * (learned is not None)
+        buffer = ChannelBuffer(state["values"], values, present)
+        seen = state["seen"] + buffer.arrived
+        clock = state["clock"] + buffer.arrived * (learned is not None)
         state["seen"], state["clock"] = seen[-1].copy(), clock[-1].copy()
-        smoothed = self._views(tape.values.ravel())
-        levels = self._levels(smoothed.T[tape.places], present, seen, learned) * ~self._channels.symbolic[:, None]
-        return Sensation(tape, present, seen - present, clock, smoothed, levels)
+        smoothed = self._views(buffer.values.ravel())
+        levels = self._levels(smoothed.T[buffer.places], present, seen, learned) * ~self._channels.symbolic[:, None]
+        return SmoothedSteps(buffer, present, seen - present, clock, smoothed, levels)
 
     def _views(self, values: Floats) -> Floats:
         return running_means(values, len(self._spans))

@@ -31,7 +31,7 @@ def pathways(source: Ints | int, target: Ints | int, order: Ints | int, delay: I
     return np.stack(np.broadcast_arrays(source, target, order, delay), axis=-1).reshape(-1, 4)
 
 
-class Drive(NamedTuple):
+class RegionInput(NamedTuple):
     """The input of a batch. Every array has a row for each step and a column for each lane."""
 
     columns: Ints
@@ -40,21 +40,21 @@ class Drive(NamedTuple):
     earlier: Ints
     """How many inputs the lane had before this step."""
     clock: Ints
-    """How many values the lane's channel has taught. Links decay by it, so a gap costs nothing."""
+    """How many values the lane's channel has taught. Links decay by this count, so missing values do not weaken them."""
     values: Floats | None = None
     """What the columns stand for, if links are to remember it."""
 
 
 class Activity(NamedTuple):
-    """What the links knew before each step was learned: a row for each step, a column for each tract."""
+    """What the links knew before each step was learned: a row for each step, a column for each pathway."""
 
     fired: Flags
     predicted: Flags
     permanent: Flags
     expiry: Ints
-    """After the step."""
+    """When each link runs out, once the step has been learned."""
     counts: Ints
-    """By class, on a third axis."""
+    """The uses under each class, which goes along a third axis."""
 
 
 def plain_cells(sites: Ints | int, columns: Ints) -> Ints:
@@ -85,12 +85,12 @@ class Region:
     """A bank of regions that share their settings, computed together."""
 
     def __init__(self, name: str, bank: int, settings: RegionSettings, views: Sequence[str], width: int = 1) -> None:
-        """`bank` keeps cell ids apart within a stream, `views` names what it hears of a channel, and
+        """`bank` keeps cell ids apart within a stream, `views` names its views of a channel, and
         `width` channels share each region."""
         self.name, self.bank, self.settings, self.views, self.width = name, bank, settings, views, width
         self.links = Traces(settings)
         self.cells = Traces(settings)
-        """The cells that forecast."""
+        """The use of each cell that forecasts, and what it expects."""
         self.forecasting = np.zeros(0, np.bool_)
         """Marks the lanes whose cells forecast."""
         self.wire(np.zeros(0, np.int64), np.zeros((0, 4), np.int64))
@@ -112,17 +112,17 @@ class Region:
         )
         self._own = ((self.source == self.target) & (self.order > 0)).nonzero()[0]
 
-    def activate(self, drive: Drive, learn: Flags, classes: Flags | None = None) -> Activity:
+    def activate(self, inputs: RegionInput, learn: Flags, classes: Flags | None = None) -> Activity:
         """Judge each step and then, where `learn` says so, learn it and count it under its row of `classes`."""
-        plain = plain_cells(self.sites[:, None], drive.columns)
+        plain = plain_cells(self.sites[:, None], inputs.columns)
         sources = context_cells(plain.reshape(len(plain), -1).take(self._contexts, axis=1), self.order)
-        fired = drive.firing.take(self.target, axis=1) & (drive.earlier.take(self.source, axis=1) >= self.order)
+        fired = inputs.firing.take(self.target, axis=1) & (inputs.earlier.take(self.source, axis=1) >= self.order)
         places = fired.ravel().nonzero()[0]
         visit = self.links.visit(
             link_keys(sources, plain[..., 0].take(self.target, axis=1)).take(places),
-            drive.clock.take(self.target, axis=1).take(places),
+            inputs.clock.take(self.target, axis=1).take(places),
             learn.repeat(len(self.target)).take(places),
-            lambda events: self._describe(drive, *np.divmod(places[events], len(self.target))),
+            lambda events: self._describe(inputs, *np.divmod(places[events], len(self.target))),
         )
         places = places[visit.runs.order]
 
@@ -131,34 +131,34 @@ class Region:
             table[places] = events
             return table.reshape(*fired.shape, *events.shape[1:])
 
-        if drive.values is not None:
-            self._remember(visit, drive.values.take(self.target, axis=1).take(places))
+        if inputs.values is not None:
+            self._remember(visit, inputs.values.take(self.target, axis=1).take(places))
         counts = np.zeros((*fired.shape, 0), np.int64)
         if classes is not None:
             counts = by_step(self._count(visit, classes[places // len(self.target)]))
         return Activity(fired, by_step(visit.alive), by_step(visit.permanent), by_step(visit.expiry), counts)
 
-    def forecast(self, drive: Drive, activity: Activity, learn: Flags) -> tuple[Floats, Floats]:
+    def forecast(self, inputs: RegionInput, activity: Activity, learn: Flags) -> tuple[Floats, Floats]:
         """Return the value each lane expects after each step, or NaN, and how certain it is, from 0 to 1.
 
-        Every cell backs its strongest link. Of the active cells, the one whose link holds the largest share
-        of its strength is heard, and a cell used only once has half a share.
+        Each cell predicts the target of its strongest link. Among the active cells, the one whose strongest link has
+        the largest share of the cell's strength decides. That share is one half for a cell that was used only once.
         """
-        assert drive.values is not None
+        assert inputs.values is not None
         own, depth = self._own[self.forecasting[self.source[self._own]]], self.settings.context
         lanes, orders = self.source[own], self.order[own]
-        plain = plain_cells(self.sites[:, None], drive.columns)
-        latest = np.where(drive.firing[..., None], plain[..., :-1], plain[..., 1:])
-        # Two events a step and tract: the earlier cell learns what followed it, then the current one is asked.
+        plain = plain_cells(self.sites[:, None], inputs.columns)
+        latest = np.where(inputs.firing[..., None], plain[..., :-1], plain[..., 1:])
+        # Two events a step and pathway: the earlier cell learns what followed it, then the current one is asked.
         shape = (len(plain), 2, len(own))
         keys = context_cells(np.stack([plain[:, lanes, 1:], latest[:, lanes]], axis=1), orders)
         used = np.zeros(shape, np.bool_)
         used[:, 0] = activity.fired[:, own] & learn[:, None]
-        clock = drive.clock[:, lanes].repeat(2, axis=0).reshape(shape)
+        clock = inputs.clock[:, lanes].repeat(2, axis=0).reshape(shape)
 
         def describe(events: Ints) -> Ints:
-            steps, asked, tracts = np.unravel_index(events, shape)
-            ends = self._describe(drive, steps, own[tracts], older=1 - (asked & drive.firing[steps, lanes[tracts]]))
+            steps, asked, paths = np.unravel_index(events, shape)
+            ends = self._describe(inputs, steps, own[paths], older=1 - (asked & inputs.firing[steps, lanes[paths]]))
             ends[:, 1] = ends[:, 4]
             return ends
 
@@ -168,7 +168,7 @@ class Region:
         offered = (activity.expiry[:, None, own] * used).ravel()[runs.order]
         lead = np.maximum(runs.running_max(offered), runs.spread(cells.lead[slots]))
         leader = runs.running_max(np.where(visit.used & (offered == lead), np.arange(len(lead)), -1))
-        values = drive.values[:, lanes].repeat(2, axis=0).ravel()[runs.order]
+        values = inputs.values[:, lanes].repeat(2, axis=0).ravel()[runs.order]
         value = np.where(leader < 0, runs.spread(cells.value[slots]), values[leader])
         cells.lead[slots], cells.value[slots] = lead[runs.lasts], value[runs.lasts]
 
@@ -176,14 +176,14 @@ class Region:
         one_use = self.settings.lifetime
         found = np.column_stack([np.where(visit.alive, np.maximum(lead - now, 0), -1), visit.expiry - now, value])
         backed, total, value = runs.restore(found).reshape(*shape, 3)[:, 1].transpose(2, 0, 1)
-        share = np.where((drive.earlier + drive.firing)[:, lanes] < orders, -1, backed / (total + one_use))
+        share = np.where((inputs.earlier + inputs.firing)[:, lanes] < orders, -1, backed / (total + one_use))
         share = share.reshape(-1, depth)
-        heard = np.arange(len(share)) * depth + (depth - 1 - share[:, ::-1].argmax(axis=1))
-        heard = heard.reshape(len(plain), -1)
-        expected, certainty = np.full(drive.firing.shape, np.nan), np.zeros(drive.firing.shape)
-        expected[:, self.forecasting] = np.where(share.take(heard) < 0, np.nan, value.take(heard))
-        backing = np.maximum(backed.take(heard) - one_use, 0) * (share.take(heard) > 0)
-        certainty[:, self.forecasting] = backing / (total.take(heard) + one_use)
+        chosen = np.arange(len(share)) * depth + (depth - 1 - share[:, ::-1].argmax(axis=1))
+        chosen = chosen.reshape(len(plain), -1)
+        expected, certainty = np.full(inputs.firing.shape, np.nan), np.zeros(inputs.firing.shape)
+        expected[:, self.forecasting] = np.where(share.take(chosen) < 0, np.nan, value.take(chosen))
+        backing = np.maximum(backed.take(chosen) - one_use, 0) * (share.take(chosen) > 0)
+        certainty[:, self.forecasting] = backing / (total.take(chosen) + one_use)
         return expected, certainty
 
     def living(self, traces: Traces, clocks: Ints) -> tuple[Ints, Ints]:
@@ -210,13 +210,13 @@ class Region:
                 slots = slots[sites.order][sites.sum_before(np.ones_like(slots)) < capacity]
             traces.keep(slots)
 
-    def _describe(self, drive: Drive, steps: Ints, tracts: Ints, older: Ints | None = None) -> Ints:
-        source, target, order = self.source[tracts], self.target[tracts], self.order[tracts]
+    def _describe(self, inputs: RegionInput, steps: Ints, paths: Ints, older: Ints | None = None) -> Ints:
+        source, target, order = self.source[paths], self.target[paths], self.order[paths]
         ages = np.arange(self.settings.context)
-        start = self.delay[tracts] if older is None else older
-        context = drive.columns[steps[:, None], source[:, None], start[:, None] + ages] * (ages < order[:, None])
+        start = self.delay[paths] if older is None else older
+        context = inputs.columns[steps[:, None], source[:, None], start[:, None] + ages] * (ages < order[:, None])
         return np.column_stack(
-            [self.sites[target], drive.columns[steps, target, 0], self.sites[source], order, context]
+            [self.sites[target], inputs.columns[steps, target, 0], self.sites[source], order, context]
         )
 
     def _remember(self, visit: Visit, values: Floats) -> None:

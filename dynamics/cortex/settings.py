@@ -1,4 +1,4 @@
-"""What can be set on a stream, and the error for what cannot."""
+"""The settings of a cortex, and the errors for steps and settings that it refuses."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -37,7 +37,7 @@ class RegionSettings:
     permanence: int | None = 6_000
     """The thesis's γ: a link stronger than this stays, and gets a name cell. None makes no link permanent."""
     capacity: int = 8_192
-    """The links a channel keeps through a sleep; the weakest make room."""
+    """The links a channel keeps through a sleep; the weakest of any more are destroyed."""
 
     def __post_init__(self) -> None:
         _require(self, columns=(1, 1024), context=(1, 8), lifetime=(1, 10**8), capacity=(1, 10**6))
@@ -47,7 +47,7 @@ class RegionSettings:
 
 @dataclass(frozen=True)
 class HierarchySettings:
-    """How regions are stacked. Each layer hears only the bursts of the one below (thesis figure 73)."""
+    """How regions are stacked. Each layer gets only the bursts of the one below (thesis figure 73)."""
 
     layers: int = 1
     """Lifetime and permanence double from each layer to the next (thesis table 9)."""

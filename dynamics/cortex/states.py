@@ -8,8 +8,8 @@ from .arrays import Flags, Floats, Ints
 from .channels import Channels
 from .hierarchy import Hierarchy, Response
 from .ranges import columns_of
-from .receptors import VIEW_NAMES, Sensation
-from .region import Drive, Region, pathways
+from .receptors import VIEW_NAMES, SmoothedSteps
+from .region import Region, RegionInput, pathways
 from .settings import Classifier, CortexSettings, RegionSettings
 
 VIEWS = np.array([0, 2, 3, 4])
@@ -21,7 +21,7 @@ SETTLING, TOLERANCE = 512, 2
 PRIOR = 0.5
 """A link's class counts start from this many, spread evenly."""
 FLOOR = 0.03
-"""Keeps one link that has never seen a class from ruling it out."""
+"""Added to each chance, so that one link that has never seen a class cannot rule it out."""
 DOUBT = 1.0
 """Evidence adds up, but no class falls more than this behind the best, so a change of state shows soon."""
 
@@ -68,28 +68,28 @@ class States:
             constant_values=-DOUBT if self._classifier is Classifier.LINKS else 0,
         )
 
-    def judge(self, sensed: Sensation, response: Response, classes: Flags) -> tuple[Ints, Floats]:
+    def judge(self, batch: SmoothedSteps, response: Response, classes: Flags) -> tuple[Ints, Floats]:
         """Return each step's class, or -1 with no evidence, and its confidence; then learn its row of `classes`."""
         if self._classifier is Classifier.LINKS:
-            support = self._by_links(sensed, classes)
+            support = self._by_links(batch, classes)
         elif self._classifier is Classifier.NAMES:
             support = self._by_names(response)
         else:
-            support = self._by_outputs(sensed, response, classes)
+            support = self._by_outputs(batch, response, classes)
         best, total = support.max(axis=1), support.cumsum(axis=1)[:, -1]
         return np.where(best > 0, support.argmax(axis=1), -1), best / np.maximum(total, 1e-300)
 
-    def _by_outputs(self, sensed: Sensation, response: Response, classes: Flags) -> Floats:
+    def _by_outputs(self, batch: SmoothedSteps, response: Response, classes: Flags) -> Floats:
         """Thesis 5, "Hierarchical classification": add up the class counts of all held outputs.
 
         One more output never changes. Its counts are each class's total, which the sums are divided by.
         """
-        outputs = np.stack([*response.outputs, np.zeros(sensed.present.shape)], axis=-1)
+        outputs = np.stack([*response.outputs, np.zeros(batch.present.shape)], axis=-1)
         held = ~np.isnan(outputs).reshape(len(outputs), -1)
-        columns = self._hierarchy.columns(np.nan_to_num(outputs), sensed.levels[..., 0]).reshape(*held.shape, 1)
-        clock = sensed.clock.repeat(outputs.shape[-1], axis=1)
-        drive = Drive(columns.repeat(2, axis=-1), held, clock, clock)
-        counts = self._outputs.activate(drive, classes.max(axis=1), classes).counts.reshape(*outputs.shape, -1)
+        columns = self._hierarchy.columns(np.nan_to_num(outputs), batch.levels[..., 0]).reshape(*held.shape, 1)
+        clock = batch.clock.repeat(outputs.shape[-1], axis=1)
+        inputs = RegionInput(columns.repeat(2, axis=-1), held, clock, clock)
+        counts = self._outputs.activate(inputs, classes.max(axis=1), classes).counts.reshape(*outputs.shape, -1)
         return counts[:, :, :-1].sum(axis=(1, 2)) / np.maximum(counts[:, :, -1].sum(axis=1), 1)
 
     def _by_names(self, response: Response) -> Floats:
@@ -102,8 +102,8 @@ class States:
             self.evidence = step.copy()
         return support
 
-    def _by_links(self, sensed: Sensation, classes: Flags) -> Floats:
-        votes, known = self._votes(sensed, classes)
+    def _by_links(self, batch: SmoothedSteps, classes: Flags) -> Floats:
+        votes, known = self._votes(batch, classes)
         evidence = self.evidence
         for step, vote in enumerate(votes):
             vote += evidence
@@ -119,29 +119,29 @@ class States:
         start = 0
         while True:
             settled[start:] = held
-            astray = (np.abs(levels[start:] - held) > tolerance[start:]) & taught[start:, :, None]
-            if not astray.any():
+            far_off = (np.abs(levels[start:] - held) > tolerance[start:]) & taught[start:, :, None]
+            if not far_off.any():
                 return settled
-            first = int(astray.any(axis=(1, 2)).argmax())
+            first = int(far_off.any(axis=(1, 2)).argmax())
             start += first
-            held[astray[first]] = levels[start][astray[first]]
+            held[far_off[first]] = levels[start][far_off[first]]
 
-    def _votes(self, sensed: Sensation, classes: Flags) -> tuple[Floats, Flags]:
+    def _votes(self, batch: SmoothedSteps, classes: Flags) -> tuple[Floats, Flags]:
         """Return the links' weighted vote for each class, and whether anything had been taught before the step."""
         state, symbolic = self._channels.state, self._channels.symbolic[:, None]
-        steps, count = sensed.present.shape
+        steps, count = batch.present.shape
         lanes, choices = len(VIEWS) * len(HALVINGS), classes.shape[1]
         taught = classes.max(axis=1)
-        cast = sensed.present & taught[:, None]
+        cast = batch.present & taught[:, None]
         casts = state["votesCast"] + cast.cumsum(axis=0)
-        pairs = sensed.pairs(np.where(symbolic, 0, VIEWS), np.where(symbolic, 1, LAG))[..., None, :]
-        levels = self._settle(sensed.levels[..., VIEWS], cast, casts)[..., None, None] - HALVINGS[:, None]
-        # Symbols have one view and one resolution, which vote for all.
-        voices = np.where(symbolic, lanes * (np.arange(lanes) == 0), 1)
-        firing = (sensed.present[..., None] & (voices > 0)).reshape(steps, -1)
-        timing = firing, sensed.earlier.repeat(lanes, axis=1), sensed.clock.repeat(lanes, axis=1)
+        pairs = batch.pairs(np.where(symbolic, 0, VIEWS), np.where(symbolic, 1, LAG))[..., None, :]
+        levels = self._settle(batch.levels[..., VIEWS], cast, casts)[..., None, None] - HALVINGS[:, None]
+        # A symbolic channel has one lane, whose vote counts as much as all lanes of a numeric one.
+        weights = np.where(symbolic, lanes * (np.arange(lanes) == 0), 1)
+        firing = (batch.present[..., None] & (weights > 0)).reshape(steps, -1)
+        timing = firing, batch.earlier.repeat(lanes, axis=1), batch.clock.repeat(lanes, axis=1)
         links, totals = (
-            region.activate(Drive(columns_of(values, levels).reshape(steps, -1, 2), *timing), taught, classes)
+            region.activate(RegionInput(columns_of(values, levels).reshape(steps, -1, 2), *timing), taught, classes)
             for region, values in ((self._links, pairs), (self._totals, np.zeros_like(pairs)))
         )
         rates = (links.counts / np.maximum(totals.counts, 1) * _UNIT**3).astype(np.int64)
@@ -153,9 +153,9 @@ class States:
         rights = state["votesRight"] + right.cumsum(axis=0)
         state["votesRight"], state["votesCast"] = rights[-1].copy(), casts[-1].copy()
         rights, casts = rights - right, casts - cast
-        # A tract is trusted by the square of its odds of having been right.
+        # A pathway is trusted by the square of its odds of having been right.
         odds = (rights + 1) / (1.001 * casts[..., None] - rights + choices)
-        trust = (odds**2 * voices.repeat(2, axis=1) * 1024 + 1).astype(np.int64).reshape(steps, -1)
+        trust = (odds**2 * weights.repeat(2, axis=1) * 1024 + 1).astype(np.int64).reshape(steps, -1)
         trust *= links.fired
         votes = np.einsum("stc,st->sc", (np.log(FLOOR + chances) * _UNIT).astype(np.int64), trust)
         return votes / (np.maximum(trust.sum(axis=1, keepdims=True), 1) * _UNIT), casts.max(axis=1) > 0

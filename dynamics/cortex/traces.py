@@ -18,13 +18,13 @@ class Visit(NamedTuple):
 
     runs: Runs
     slots: Ints
-    """By group."""
+    """The slot of each group of `runs`."""
     used: Flags
     alive: Flags
-    """Before the event's own use, as is `permanent`."""
+    """Whether the trace was alive before the event. `permanent` is from before it too."""
     permanent: Flags
     expiry: Ints
-    """After it."""
+    """When the trace runs out, after the event."""
 
 
 class _Index(NamedTuple):

@@ -20,14 +20,14 @@ from ...dynamics.cortex import (
     Step,
 )
 from ...dynamics.cortex.arrays import Flags, Floats, Ints
+from ...dynamics.cortex.buffers import ChannelBuffer
 from ...dynamics.cortex.channels import MAX_CHANNELS, symbol_code
 from ...dynamics.cortex.hierarchy import Response
 from ...dynamics.cortex.layers import Layers
 from ...dynamics.cortex.ranges import Ranges, columns_of, extent_of, level_of
-from ...dynamics.cortex.receptors import Receptors, Sensation, running_means
-from ...dynamics.cortex.region import Drive, Region, pathways
+from ...dynamics.cortex.receptors import Receptors, SmoothedSteps, running_means
+from ...dynamics.cortex.region import Region, RegionInput, pathways
 from ...dynamics.cortex.rows import import_links, settings_of
-from ...dynamics.cortex.tape import Tape
 
 _SPANS = np.array([1, 2, 4, 8, 16, 32, 16])
 """The first views were means over this many values, and the last was the root of the mean absolute change."""
@@ -80,44 +80,46 @@ class _Layers(Layers):
         self.hierarchy.layers[0].forecasting = np.ones(len(channels), np.bool_)
         self._links_per_step += 2 * len(lanes)
 
-    def _surprise(self, sensed: Sensation, response: Response, learn: Flags) -> Floats:
+    def _surprise(self, batch: SmoothedSteps, response: Response, learn: Flags) -> Floats:
         """Return the anomaly of each step and channel, from 0 to 1."""
         symbolic = self._channels.symbolic
         surprise = np.where(
-            symbolic, response.surprise, np.maximum(self._bursts(sensed, learn), self._halts(sensed, learn))
+            symbolic, response.surprise, np.maximum(self._bursts(batch, learn), self._halts(batch, learn))
         )
-        tape = Tape(self._channels.state["surprises"], surprise, sensed.present)
-        recent = tape.values.ravel()
+        buffer = ChannelBuffer(self._channels.state["surprises"], surprise, batch.present)
+        recent = buffer.values.ravel()
         for shift in (1, 2, 4, 8, 16, _RECENT - 32):
             recent = np.maximum(recent[shift:], recent[:-shift])
-        news = np.minimum(surprise, np.maximum(surprise - 1.5 * recent[tape.places - _RECENT], 0) * 20) * sensed.present
+        news = (
+            np.minimum(surprise, np.maximum(surprise - 1.5 * recent[buffer.places - _RECENT], 0) * 20) * batch.present
+        )
         return news / (news + 0.14 * (1 + 0.36 * math.log(len(symbolic))))
 
-    def _bursts(self, sensed: Sensation, learn: Flags) -> Floats:
-        steps, count = sensed.present.shape
-        levels, excess = sensed.levels[..., :1, None] - _HALVINGS[:, None], self._sensors.excess
-        columns = columns_of(sensed.pairs(_VIEWS, _LAGS).reshape(steps, count, 1, -1), levels).reshape(steps, -1, 2)
-        by_channel: list[Any] = [sensed.present & ~self._channels.symbolic, sensed.earlier, sensed.clock]
+    def _bursts(self, batch: SmoothedSteps, learn: Flags) -> Floats:
+        steps, count = batch.present.shape
+        levels, excess = batch.levels[..., :1, None] - _HALVINGS[:, None], self._sensors.excess
+        columns = columns_of(batch.pairs(_VIEWS, _LAGS).reshape(steps, count, 1, -1), levels).reshape(steps, -1, 2)
+        by_channel: list[Any] = [batch.present & ~self._channels.symbolic, batch.earlier, batch.clock]
         firing, earlier, clock = (np.repeat(array, _LANES, axis=1) for array in by_channel)
-        activity = self._anomalies.activate(Drive(columns, firing, earlier, clock), learn)
+        activity = self._anomalies.activate(RegionInput(columns, firing, earlier, clock), learn)
         bursts = (~activity.predicted).reshape(steps, count, -1) @ np.tile([2, 1], _LANES)
-        tape = Tape(self._channels.state["level"], sensed.levels[..., 0], sensed.present)
-        bursts *= tape.values.take(tape.places - 1) == sensed.levels[..., 0]
+        buffer = ChannelBuffer(self._channels.state["level"], batch.levels[..., 0], batch.present)
+        bursts *= buffer.values.take(buffer.places - 1) == batch.levels[..., 0]
         records = (excess[..., [0, 4]] > 0.01).sum(axis=-1)
         return (bursts + 10 * records) / (3 * _LANES + 20) + np.minimum(np.maximum(excess[..., -1] - 0.1, 0) * 4, 0.4)
 
-    def _halts(self, sensed: Sensation, learn: Flags) -> Flags:
-        state, tape = self._channels.state, sensed.tape
-        changed = tape.values.take(tape.places) != tape.values.take(tape.places - 1)
-        moved = sensed.present & (changed | (sensed.earlier == 0))
-        counted = state["repeats"] + (sensed.present & ~moved).cumsum(axis=0)
+    def _halts(self, batch: SmoothedSteps, learn: Flags) -> Flags:
+        state, buffer = self._channels.state, batch.buffer
+        changed = buffer.values.take(buffer.places) != buffer.values.take(buffer.places - 1)
+        moved = batch.present & (changed | (batch.earlier == 0))
+        counted = state["repeats"] + (batch.present & ~moved).cumsum(axis=0)
         repeats = counted - np.maximum.accumulate(counted * moved)
         ended = np.concatenate([state["repeats"][None], repeats[:-1]]) * (moved & learn[:, None])
         lasting = np.maximum(
-            np.maximum.accumulate(np.where(ended > 0, ended * 1_024 + sensed.clock, 0)), state["longestRun"]
+            np.maximum.accumulate(np.where(ended > 0, ended * 1_024 + batch.clock, 0)), state["longestRun"]
         )
         state["repeats"], state["longestRun"] = repeats[-1].copy(), lasting[-1].copy()
-        over = repeats - 4 * -(-np.maximum(lasting - sensed.clock, 0) // 1_024) - 12
+        over = repeats - 4 * -(-np.maximum(lasting - batch.clock, 0) // 1_024) - 12
         return (over >= 0) & (over <= 4)
 
     def judge(self, values: Floats, taught: Ints, learn: bool) -> Iterator[tuple[list[float], dict, int, float]]:

@@ -234,7 +234,7 @@ class StreamApi(MemoryHandle):
                 raise BadInputError(f"Cannot play back: {error}.") from None
 
     def _view(self, key: str, stream: str) -> AbstractContextManager[StreamView]:
-        """Each stream has a key of its own in the cache, so a memory's idle streams can be let go."""
+        """Each stream has a key of its own in the cache, so a memory's idle streams can be evicted."""
         return self._gateway.cached(f"{key}/{stream}", f"stream {stream}", lambda: StreamView(key, stream))
 
     @contextmanager

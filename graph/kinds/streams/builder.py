@@ -36,7 +36,7 @@ CHECKPOINT_STEPS = 8_192
 
 _FEWEST_STEPS = 256
 _CHANNEL_ROWS = 100
-"""A channel's node is as heavy as this many others."""
+"""Writing a channel's node takes about as long as writing this many others."""
 _ROW_BYTES = 250
 _LINKS_PER_NODE = 4
 _VALUES_PER_ROW = 5
@@ -44,7 +44,7 @@ _VALUES_PER_ROW = 5
 
 
 class StreamGraphBuilder(GraphBuilder[NoticeRow]):
-    """Holds the cortex or the rows of the job in hand, and nothing between jobs."""
+    """Holds the cortex or the rows of the current job, and nothing between jobs."""
 
     def __init__(self) -> None:
         self._replay: Replay | None = None
@@ -133,7 +133,7 @@ def _begin_job(batch: Batch, notices: Sequence[NoticeRow]) -> bool:
     found = tx.gather([STREAM, CHECKPOINT], batch.key, list({notice.name for notice in notices}))
     streams, checkpoints = ({row.stream: row for row in rows} for rows in found)
     live = [notice for notice in notices if notice.stream in streams]
-    batch.edits.erasing = len(live) < len(notices)  # The notices are the last of a deleted stream to go.
+    batch.edits.erasing = len(live) < len(notices)  # A deleted stream's notices are erased after all its other nodes.
     # Deleted streams go first, since one made again needs the name of the old checkpoint.
     for notice in [*(notice for notice in notices if notice.stream not in streams), *live]:
         checkpoint = checkpoints.get(notice.stream) or CheckpointRow(notice.name, notice.stream)

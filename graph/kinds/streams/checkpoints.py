@@ -39,7 +39,7 @@ _CELL_FIELDS = StreamCellRow._fields[1:]
 
 
 def graph_of(cortex: Cortex, name: str, stream: int, position: int, after_node: int) -> tuple[CheckpointRow, Graph]:
-    """Return a cortex's checkpoint. Any process gets the same rows, so one can finish what another began."""
+    """Return a cortex's checkpoint. Every process computes the same rows, so one can finish writing another's."""
     rows, numbers = export_rows(cortex), count(after_node + 1)
     names, cells, regions, channels = (
         {row["id"]: (next(numbers), row) for row in sorted(part, key=itemgetter("id"))}

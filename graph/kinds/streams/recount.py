@@ -51,7 +51,7 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
         if checkpoint.position and not erasing and digest(checkpoint.state, graph) != checkpoint.digest:
             damaged.add(checkpoint.stream)
             yield f"Checkpoint: that of stream {checkpoint.name!r} does not match its checksum."
-    for table in () if "stream" in mark.counters else (*NODES, *LINKS):  # A job has two checkpoints in hand.
+    for table in () if "stream" in mark.counters else (*NODES, *LINKS):  # During a job, two checkpoints are stored.
         if (count := tx.count(table, key)) != counted[table]:
             yield f"{table.name}: {count:,} are stored, but the checkpoints have {counted[table]:,}."
 

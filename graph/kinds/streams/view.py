@@ -34,7 +34,7 @@ def overlaps(run: Run, times: range) -> bool:
 
 
 class StreamView:
-    """Only committed feeds reach it, so it is never ahead of the store."""
+    """A stream's cortex and recent history. Only committed feeds are applied, so it is never ahead of the store."""
 
     def __init__(self, key: str, name: str) -> None:
         self.key, self._name = key, name

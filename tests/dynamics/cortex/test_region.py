@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pulsemem.dynamics.cortex import RegionSettings
 from pulsemem.dynamics.cortex.arrays import Runs
-from pulsemem.dynamics.cortex.region import Drive, Region, pathways
+from pulsemem.dynamics.cortex.region import Region, RegionInput, pathways
 
 CONTEXT = 2
 
@@ -32,7 +32,7 @@ def test_links_grow_decay_and_become_permanent_as_in_the_pseudocode(columns, lif
     clock = np.arange(len(columns))[:, None]
     history = np.array(columns)[clock - np.arange(CONTEXT + 1)][:, None]
     always = np.ones_like(clock, bool)
-    activity = region.activate(Drive(history, always, clock, clock), always[:, 0])
+    activity = region.activate(RegionInput(history, always, clock, clock), always[:, 0])
     found = np.stack([activity.predicted, activity.permanent], axis=1).tolist()
     assert found == list(slowly(columns, lifetime, permanence))
 

@@ -1,4 +1,4 @@
-"""Each channel's latest values, with its gaps closed up."""
+"""Each channel's latest values, with no place left for missing ones."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from .arrays import Flags, Ints
 
 
-class Tape:
+class ChannelBuffer:
     """The values kept from earlier batches followed by those of this one: a row for each channel."""
 
     def __init__(self, kept: NDArray, values: NDArray, present: Flags) -> None:
@@ -18,7 +18,7 @@ class Tape:
         self.values[:, :length] = kept
         starts = np.arange(channels) * self.values.shape[1]
         self.places: Ints = self.arrived + (starts + (length - 1))
-        """Where each step's latest value lies in the flattened tape."""
+        """Where each step's latest value lies in the flattened buffer."""
         if present.all():
             self.values[:, length:] = values.T
             kept[:] = self.values[:, -length:]
