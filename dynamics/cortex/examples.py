@@ -20,7 +20,7 @@ FEATURES = 9
 BACKGROUND = 512
 """The most unlabelled steps before a labelled one that become background."""
 
-_MOST_EXAMPLES = 8_192
+_MOST_EXAMPLES = 16_384
 _MOST_NUMBERS = 2**21
 """There are fewer examples if their features together would exceed this."""
 _MEMORY = 0.3
@@ -202,13 +202,15 @@ class Examples:
         self._paid_until = max(self._paid_until, now - 4 * cost - BACKGROUND) + cost
 
     def _make_room(self, more: int) -> None:
-        """When the examples are too many, drop every other one of the largest classes, down to three quarters."""
+        """When the examples are too many, drop every fourth one of all but the rare classes, until there is room."""
         if len(self._classes) + more < self._capacity:
             return
         classes, kept = np.array(self._classes), np.arange(len(self._classes))
-        while len(kept) > max(self._capacity * 3 // 4 - more, 0):
-            largest = np.flatnonzero(classes[kept] == np.bincount(classes[kept]).argmax())
-            kept = np.delete(kept, largest[::2] if len(largest) == 1 else largest[-2::-2])
+        while len(kept) > max(self._capacity * 4 // 5 - more, 0):
+            sizes = np.bincount(classes[kept])
+            common = np.flatnonzero(sizes * 4 * np.count_nonzero(sizes) > max(len(kept), 4 * np.count_nonzero(sizes)))
+            dropped = [np.flatnonzero(classes[kept] == each)[::4] for each in common]
+            kept = np.delete(kept, np.concatenate(dropped) if dropped else 0)
         self._channels.replace("examples", self._state["examples"][..., kept])
         self._classes = classes[kept].tolist()
 

@@ -40,7 +40,7 @@ class RegionInput(NamedTuple):
     earlier: Ints
     """How many inputs the lane had before this step."""
     clock: Ints
-    """How many values the lane's channel has taught. Links decay by this count, so missing values do not weaken them."""
+    """How many values the lane's channel has taught. Links decay by this, so missing values do not weaken them."""
     values: Floats | None = None
     """What the columns stand for, if links are to remember it."""
 

@@ -16,9 +16,8 @@ from ...dynamics.cortex import AlarmReason, Cortex, Step
 from ..engine.edits import Edits
 from ..engine.kind import Batch
 from ..engine.system_tables import Head
-from ..errors import TransientError
 from ..kinds.streams.builder import StreamGraphBuilder
-from ..kinds.streams.checkpoints import digest, read_graph, read_rows
+from ..kinds.streams.checkpoints import read_rows
 from ..kinds.streams.history import Entry, observation, unpack
 from ..kinds.streams.kind import STREAMS
 from ..kinds.streams.replay import Replay, StoredStep
@@ -50,15 +49,23 @@ _builders: dict[tuple[str, str], "_Converter"] = {}
 """The builder of the job in hand, under the memory and the cursor that it is valid for. It only saves work."""
 
 
+def upgrade_history(tx: Transaction, head: Head, cursor: str) -> tuple[Head, str | None]:
+    """Add the new fields to one batch of history. It needs only the memory's key, so it runs on damaged ones too."""
+    places = orjson.loads(cursor or '["", ""]')
+    for number, label in enumerate((HISTORY, ALARMS)):
+        if rows := tx.scan(label, head.key, places[number], _HISTORY_ROWS):
+            tx.update(label, head.key, list(map(_with_new_fields, rows)))
+            places[number] = rows[-1].place
+            return head, orjson.dumps(places).decode()
+    return head, None
+
+
 def upgrade_streams(tx: Transaction, head: Head, cursor: str) -> tuple[Head, str | None]:
     """Upgrade one batch from a cursor, which is empty at first. Return the head after it, and the next cursor."""
-    progress: dict[str, Any] = orjson.loads(cursor or '{"history": ["", ""], "after": "", "batches": 0}')
-    for number, label in enumerate((HISTORY, ALARMS)):
-        if rows := tx.scan(label, head.key, progress["history"][number], _HISTORY_ROWS):
-            tx.update(label, head.key, list(map(_with_new_fields, rows)))
-            progress["history"][number] = rows[-1].place
-            return head, orjson.dumps(progress).decode()
-
+    progress: dict[str, Any] = orjson.loads(cursor or '{"after": "", "batches": 0}')
+    if progress.get("history", "") is not None:
+        progress["history"] = upgrade_history(tx, head, progress.get("history", ""))[1]
+        return head, orjson.dumps(progress).decode()
     mark, builder = head.mark(STREAMS.name), _builders.pop((head.key, cursor), None) or _Converter()
     batch = Batch(tx, head.key, head.settings, mark.woven, _BATCH_ROWS, dict(mark.counters), Edits())
     if not progress["batches"] and "target" in batch.counters and "staleAfter" not in batch.counters:
@@ -79,6 +86,8 @@ def upgrade_streams(tx: Transaction, head: Head, cursor: str) -> tuple[Head, str
 
 
 def _with_new_fields(row: HistoryRow) -> HistoryRow:
+    if row.size:
+        return row
     entries = [
         [*fields, *_new_fields(fields[4]), stored_at, 0] for *fields, stored_at in orjson.loads(row.observations)
     ]
@@ -105,25 +114,10 @@ def _begin_job(builder: "_Converter", batch: Batch, stream: StreamRow, progress:
     )
     if checkpoint.stream == stream.stream:
         progress["after"] = stream.name
-        if not _is_whole(batch, stream, checkpoint):
-            return  # It is left for `pulsemem repair`.
     builder.weave(batch, [NoticeRow(0, stream.name, checkpoint.stream, END, 0, urgent=True)])
     number, recorded = progress.get("recorded", (None, 0))
-    if checkpoint.stream == stream.stream == number:
+    if batch.counters.get("stream") == stream.stream == number:
         batch.counters["recorded"] = recorded
-
-
-def _is_whole(batch: Batch, stream: StreamRow, checkpoint: CheckpointRow) -> bool:
-    if (
-        checkpoint.position
-        and digest(checkpoint.state, read_graph(batch.tx, batch.key, checkpoint)) != checkpoint.digest
-    ):
-        return False
-    try:
-        deque(Replay(checkpoint, Cortex()).missing(batch.tx, batch.key, stream.position), maxlen=0)
-    except TransientError:
-        return False
-    return True
 
 
 class _Format1Replay(Replay):

@@ -51,7 +51,8 @@ def test_alarms_are_paged_marked_and_forecast(api):
     assert api(f"mutation($m: String!) {{ {mark} }}") == {"lastStep": 301, "normal": False}
     stream = api(
         """query($m: String!) { stream(memory: $m, name: "plant") { silent marks { label }
-        history(newestFirst: true, first: 1) { total items { skipped intervals } } forecast(horizon: 3) { values } } }"""
+        history(newestFirst: true, first: 1) { total items { skipped intervals } }
+        forecast(horizon: 3) { values } } }"""
     )
     assert stream == {
         "silent": False,

@@ -10,7 +10,7 @@ from itertools import islice
 
 from ....dynamics.cortex import Cortex
 from ...engine.kind import Batch, GraphBuilder
-from .checkpoints import Graph, graph_of
+from .checkpoints import Graph, digest, graph_of, read_graph
 from .history import first_kept, pack
 from .replay import Replay
 from .tables import (
@@ -127,6 +127,15 @@ def _is_due(notice: NoticeRow, checkpoint: CheckpointRow) -> bool:
     return notice.position > checkpoint.position and (notice.urgent or notice.steps >= checkpoint.steps + enough)
 
 
+def _is_whole(batch: Batch, checkpoint: CheckpointRow, position: int) -> bool:
+    """Whether all of a checkpoint is stored, and the feeds from there up to a position."""
+    tx, key = batch.tx, batch.key
+    if checkpoint.position and digest(checkpoint.state, read_graph(tx, key, checkpoint)) != checkpoint.digest:
+        return False
+    feeds = placed(tx, PLACES[FEED], key, checkpoint.stream, checkpoint.position + 1, position + 1)
+    return sum(1 for _ in feeds) == position - checkpoint.position
+
+
 def _begin_job(batch: Batch, notices: Sequence[NoticeRow]) -> bool:
     """Begin the first job that the notices call for, and return whether there is one."""
     tx, job = batch.tx, batch.counters
@@ -134,11 +143,15 @@ def _begin_job(batch: Batch, notices: Sequence[NoticeRow]) -> bool:
     streams, checkpoints = ({row.stream: row for row in rows} for rows in found)
     live = [notice for notice in notices if notice.stream in streams]
     batch.edits.erasing = len(live) < len(notices)  # A deleted stream's notices are erased after all its other nodes.
+    damaged = set()
     # Deleted streams go first, since one made again needs the name of the old checkpoint.
     for notice in [*(notice for notice in notices if notice.stream not in streams), *live]:
         checkpoint = checkpoints.get(notice.stream) or CheckpointRow(notice.name, notice.stream)
         if stream := streams.get(notice.stream):
-            if not _is_due(notice, checkpoint):
+            if not _is_due(notice, checkpoint) or notice.stream in damaged:
+                continue
+            if not _is_whole(batch, checkpoint, min(notice.position, stream.position)):
+                damaged.add(notice.stream)  # It is left for `pulsemem repair`, and holds up no other stream.
                 continue
             job.update(target=stream.position, recorded=checkpoint.position, written=0)
         elif notice.stream in checkpoints or any(placed(tx, PLACES[FEED], batch.key, notice.stream)):

@@ -38,6 +38,10 @@ Graph = dict[Table[Any], list[Any]]
 _CELL_FIELDS = StreamCellRow._fields[1:]
 
 
+class MissingPartError(TransientError):
+    """Some of a stream's nodes are not stored. Consolidation may have replaced them meanwhile, or they are lost."""
+
+
 def graph_of(cortex: Cortex, name: str, stream: int, position: int, after_node: int) -> tuple[CheckpointRow, Graph]:
     """Return a cortex's checkpoint. Every process computes the same rows, so one can finish writing another's."""
     rows, numbers = export_rows(cortex), count(after_node + 1)
@@ -102,7 +106,9 @@ def read_rows(tx: Transaction, key: str, checkpoint: CheckpointRow) -> CortexRow
     """Return the rows of a checkpoint. They never change, so if all are there they are right."""
     graph = read_graph(tx, key, checkpoint)
     if sum(map(len, graph.values())) != checkpoint.rows:  # A newer one has taken its place meanwhile.
-        raise TransientError(f"Part of the checkpoint of stream {checkpoint.name!r} is missing; run `pulsemem repair`.")
+        raise MissingPartError(
+            f"Part of the checkpoint of stream {checkpoint.name!r} is missing; run `pulsemem repair`."
+        )
     fields = ("id", *_CELL_FIELDS)
     cells = [{name: v for name, v in zip(fields, row, strict=True) if v is not None} for row in graph[STREAM_CELL]]
     channels = [orjson.loads(row.state) for row in graph[CHANNEL]]

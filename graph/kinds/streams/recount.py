@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from ...engine.checking import every
 from ...engine.system_tables import Watermark
-from ...errors import TransientError
 from ...stores.backend import Transaction
 from ...stores.tables import Label
-from .checkpoints import digest, read_graph
+from .checkpoints import MissingPartError, digest, read_graph
 from .history import unpack
 from .replay import Replay
 from .settings import read_settings
@@ -59,7 +58,7 @@ def recount(tx: Transaction, key: str, mark: Watermark) -> Iterator[str]:
         checkpoint = checkpoints.get(stream.stream) or CheckpointRow(stream.name, stream.stream)
         try:
             yield from check_stream(tx, key, stream, checkpoint)
-        except (TransientError, ValueError, TypeError, LookupError):
+        except (MissingPartError, ValueError, TypeError, LookupError):
             yield f"Stream: the feeds or the history of {stream.name!r} are missing or cannot be read."
 
 

@@ -10,10 +10,9 @@ from typing import Any
 import orjson
 
 from ....dynamics.cortex import Cortex, Step
-from ...errors import TransientError
 from ...stores.backend import Transaction
 from ..times import microseconds
-from .checkpoints import load_cortex
+from .checkpoints import MissingPartError, load_cortex
 from .history import Entry
 from .settings import read_settings
 from .tables import FEED, CheckpointRow, FeedRow, place
@@ -42,7 +41,7 @@ class Replay:
             wanted = [place(self.stream, each) for each in range(start, min(start + _PAGE, position + 1))]
             feeds = tx.get(FEED, key, wanted)
             if len(feeds) < len(wanted):  # A newer checkpoint has taken them in, or their commit is still in flight.
-                raise TransientError("Some of a stream's latest steps are missing; run `pulsemem repair`.")
+                raise MissingPartError("Some of a stream's latest steps are missing; run `pulsemem repair`.")
             yield sorted(feeds)
 
     def catch_up(self, tx: Transaction, key: str, position: int) -> None:

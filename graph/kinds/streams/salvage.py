@@ -15,11 +15,10 @@ from ...engine.kind import Batch
 from ...engine.pending_commit import PendingCommit
 from ...engine.repairing import Mend
 from ...engine.system_tables import Head
-from ...errors import TransientError
 from ...stores.backend import Transaction
 from ...stores.tables import Label
 from . import writing
-from .checkpoints import digest, read_graph
+from .checkpoints import MissingPartError, digest, read_graph
 from .history import observation, unpack
 from .kind import STREAMS
 from .recount import check_stream
@@ -64,11 +63,7 @@ def _can_be_loaded(tx: Transaction, key: str, stream: StreamRow, checkpoint: Che
         return False
     try:
         return not any(fault.startswith(f"{STREAM.name}:") for fault in check_stream(tx, key, stream, checkpoint))
-    except TransientError as error:
-        if error.__cause__:  # The store failed, which says nothing about the stream.
-            raise
-        return False
-    except (ValueError, TypeError, LookupError):
+    except (MissingPartError, ValueError, TypeError, LookupError):
         return False
 
 

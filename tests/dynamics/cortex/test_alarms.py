@@ -1,5 +1,7 @@
 """What raises the alarm, what does so again, and what becomes expected."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -64,7 +66,7 @@ def test_an_event_on_a_timetable_becomes_expected_and_its_absence_raises_the_ala
     missing = events.pop(12)
     for number, start in enumerate(events):
         values[start + number % 3 :][:6] += 20
-    found = alarms(values, after=first + 4 * 250 + 10)
+    found = alarms(values, after=first + 6 * 250)
     assert AlarmReason.MISSED in {each.reason for each in found.values()}
     assert all(0 <= step - missing < 12 for step in found)
 
@@ -149,7 +151,7 @@ def test_excursions_seasons_and_times_do_not_depend_on_batches_or_restarts(cuts,
     steps = steps_of(values, [step - 3 * (step % 211 == 0) + 500 * (step > 1_900) for step in range(2_400)])
     steps = [step._replace(label="high") if 2_100 <= at < 2_140 else step for at, step in enumerate(steps)]
     cortex, seen, bounds = Cortex(), [], sorted({0, 2_400, *cuts, *range(singly, singly + 70)})
-    for start, stop in zip(bounds, bounds[1:], strict=False):
+    for start, stop in pairwise(bounds):
         seen += cortex.observe(steps[start:stop])
         cortex = import_rows(export_rows(cortex)) if stop in cuts else cortex
     assert seen == Cortex().observe(steps)

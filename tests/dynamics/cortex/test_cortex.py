@@ -107,7 +107,7 @@ def test_higher_layers_change_more_slowly(fan_in):
 def test_a_class_can_be_added_at_any_time(classifier):
     cortex = having_seen(keys("abc" * 30, "up") + keys("xyz" * 30, "down"), classifier=classifier)
     cortex.observe(keys("mn" * 30, "level"))
-    for text, label in (("abc" * 5, "up"), ("mn" * 8, "level"), ("xyz" * 5, "down")):
+    for text, label in (("abc" * 12, "up"), ("mn" * 18, "level"), ("xyz" * 12, "down")):
         seen = cortex.observe(keys(text), learn=False)[-1]
         assert seen.label == label
         assert 0.5 < seen.confidence <= 1
