@@ -105,8 +105,8 @@ class Normal:
         )
         for channel, span in zip(*(spans[..., 1] > np.maximum(spans[..., 0], 0)).nonzero(), strict=True):
             (start, stop), season = spans[channel, span], state["season"][channel]
-            if (back := -((start - stop) // season) * season) <= start:
-                values[channel, start:stop] = values[channel, start - back : stop - back]
+            if (back := min(-((start - stop) // season), start // season) * season) > 0:
+                values[channel, start:stop] = np.resize(values[channel, start - back : start], stop - start)
         return values
 
     def faulty_seasons(self, block: int) -> Ints:

@@ -18,7 +18,9 @@ def find_seasons(values: Floats, longest: int) -> tuple[Ints, Floats]:
     """
     length = values.shape[1]
     # Outliers are compressed, since a few spikes would outweigh everything else.
-    values = values - np.median(values, axis=1, keepdims=True)
+    # The two highest and the two lowest are clipped as well, so that no pair of spikes makes a season.
+    ranked, clipped = np.sort(values), min(length // 32, 2)
+    values = np.clip(values, ranked[:, clipped, None], ranked[:, -1 - clipped, None]) - ranked[:, length // 2, None]
     spread = np.abs(values).mean(axis=1, keepdims=True)
     spread = np.minimum(np.abs(values), spread).mean(axis=1, keepdims=True)
     values = np.arcsinh(values / np.maximum(_OUTLYING * spread, 1e-140))
