@@ -96,5 +96,5 @@ def create_app(
         await (endpoint if is_graphql else pages)(scope, receive, send)
 
     # A listed origin may send any header: Apollo Client, MCP clients and tracing libraries each add their own.
-    shared = CORSMiddleware(route, list(allowed_origins), ["POST"], ["*"]) if allowed_origins else route
-    return Guard(shared, allowed_hosts, allowed_origins)
+    shared = CORSMiddleware(route, list(allowed_origins), ["POST", "PUT", "DELETE"], ["*"])
+    return Guard(shared if allowed_origins else route, allowed_hosts, allowed_origins)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..graph import BadInputError, UnavailableError
 from .bodies import Bodies, headers_of
-from .clients import BusyError, Client, Clients
+from .clients import Client, Clients
 from .metrics import Metrics
 from .options import NO_MCP
 from .replies import HttpError, Reply, send_and_drain
@@ -39,23 +39,19 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, began = headers_of(scope), time.perf_counter()
-        with ExitStack() as held:
-            try:
-                client, caller = await self._clients.admit(headers.get("authorization", ""))
-                held.enter_context(client.requests.take())
+        try:
+            client, caller = await self._clients.admit(headers.get("authorization", ""))
+            with client.requests.take():
                 await client.run((), caller.confirm)
                 async with self._bodies.read(client, headers, receive, BODY_BYTES) as body:
                     with self._metrics.in_flight.track_inprogress():
                         response = await self._answer(client, scope, bytes(body), receive)
-            except Exception as error:
-                reply = Reply.of_failure(error)
-                self._metrics.record("refused", time.perf_counter() - began, reply.error_codes)
-                return await reply.refusal()(scope, receive, send)
-            self._metrics.record("mcp", time.perf_counter() - began, ())
-            try:
+                self._metrics.record("mcp", time.perf_counter() - began, ())
                 await send_and_drain(response, client, send)
-            except BusyError as error:
-                await Reply.of_failure(error).refusal()(scope, receive, send)
+        except Exception as error:
+            reply = Reply.of_failure(error)
+            self._metrics.record("refused", time.perf_counter() - began, reply.error_codes)
+            await reply.refusal()(scope, receive, send)
 
     async def _answer(self, client: Client, scope: Scope, body: bytes, receive: Receive) -> Response:
         query = QueryParams(scope["query_string"])

@@ -30,6 +30,12 @@ def test_only_known_hosts_and_the_servers_own_origin_get_in(http):
         assert code(http.post("/graphql", json=QUERY, headers=headers)) == (403, "FORBIDDEN")
 
 
+def test_a_listed_origin_may_put_and_delete_files(http):
+    for method in ("PUT", "DELETE"):
+        asking = {"origin": "https://app.example", "access-control-request-method": method}
+        assert http.options("/files", headers=asking).is_success
+
+
 def test_only_listed_origins_get_cors_headers(http):
     sent = "authorization,content-type,apollo-require-preflight,apollographql-client-name,x-apollo-operation-name"
     asking = {"access-control-request-method": "POST", "access-control-request-headers": sent}
