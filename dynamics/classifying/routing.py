@@ -48,6 +48,8 @@ def split_records(calibration: Calibration, asked: Cells) -> dict[Question, list
         unknown @ (shares * ~heavy * (calibration.held >= _MOSTLY_HELD)),
     )
     dropped = unknown & (heavy | (lost_light >= _MUCH * (1 - lost_heavy))[:, None])
+    # Without the heavy attributes the light ones gain weight, so those that were left out cannot be guessed either.
+    dropped |= left_out & (calibration.held >= _MOSTLY_HELD) & dropped.any(axis=1, keepdims=True)
     only_sparse = np.logical_and(lacking[:, usual].all(axis=1), ~lacking.all(axis=1))
     rows: defaultdict[Question, list[int]] = defaultdict(list)
     for row, narrows in enumerate(dropped.any(axis=1).tolist()):

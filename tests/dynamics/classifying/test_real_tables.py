@@ -187,3 +187,14 @@ def test_meaning_joins_texts_that_share_no_word():
     table.configure(Preset.DEFAULT, {"text": AttributeKind.TEXT}, lambda text: np.eye(3)[topics.get(text, 2)])
     table.add([{"text": word, "topic": topics[word]} for word in ("hound", "puppy", "sedan", "truck")])
     assert values(table, [{"text": "dog"}, {"text": "car"}], "topic") == [0, 1]
+
+
+def test_a_category_alone_gives_its_mean_although_light_attributes_go_with_it():
+    random, records = np.random.default_rng(0), []
+    for sort, grams, depth in [("gull", 3700, 18), ("skua", 3750, 18.5), ("eagle", 5100, 15)] * 100:
+        male, size = random.random() < 0.5, random.normal()
+        weight = grams + 600 * (male - 0.5) + 250 * size
+        measures = {"wing": weight / 25 + random.normal(0, 8), "depth": depth + male + random.normal(0.3 * size, 0.8)}
+        records.append({"sort": sort, "sex": "FM"[male], "grams": weight, **measures})
+    asked = [{"sort": "gull"}, {"sort": "eagle"}]
+    assert values(table_of(records), asked, "grams") == pytest.approx([3700, 5100], abs=100)
