@@ -11,7 +11,7 @@ WOVEN_LINKS = ("ASSOCIATES", "PREDICTS", "IN_COLUMN", "HOLDS", "NEXT")
 """The graph of sentences. It follows from the episodes, so it is dropped and woven again."""
 
 RENAMED_COLUMNS = (("Memory", "tallies", "counts"), ("Weave", "marks", "watermarks"))
-RENAMED_LABELS = (("Retired", "RetiredKey"),)
+RENAMED_LABELS = (("Retired", "RetiredKey"), ("PendingImport", "ImportLease"))
 """Every read and write of format 1 needs one of these names, so a process that was left running fails harmlessly."""
 
 _LAST_COLUMNS = {

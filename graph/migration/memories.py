@@ -9,7 +9,7 @@ from ..kinds.sentences.kind import SENTENCES
 from ..stores.backend import Transaction
 from .goals import upgrade_goals
 from .sources import join_parts
-from .streams import upgrade_streams
+from .streams import upgrade_history, upgrade_streams
 
 
 class MemoryStep(Protocol):
@@ -21,6 +21,7 @@ class MemoryStep(Protocol):
 MEMORY_STEPS: dict[str, MemoryStep] = {
     "joining the parts of large documents": partial(join_parts, SENTENCES),
     "joining the parts of large tables": partial(join_parts, RECORDS),
+    "converting the history of streams": upgrade_history,
     "converting streams": upgrade_streams,
     "counting the tries of goals": upgrade_goals,
 }

@@ -14,13 +14,15 @@ _NODES, _LINKS = 2_000, 20_000
 _GUARDS = (
     f"MERGE (:Weave {{memoryKey: '{ROOT}', marks: '{{}}', guard: true}})",
     f"MERGE (:Retired {{memoryKey: '{ROOT}', guard: true}})",
+    f"MERGE (:PendingImport {{memoryKey: '{ROOT}', guard: true}})",
 )
 _GUARD_CONSTRAINTS = (
     "CREATE CONSTRAINT pulsemem_no_format_1_memory IF NOT EXISTS FOR (n:Weave) "
     "REQUIRE (n.memoryKey, n.marks) IS UNIQUE",
     "CREATE CONSTRAINT pulsemem_no_format_1_deletion IF NOT EXISTS FOR (n:Retired) REQUIRE n.memoryKey IS UNIQUE",
+    "CREATE CONSTRAINT pulsemem_no_format_1_import IF NOT EXISTS FOR (n:PendingImport) REQUIRE n.memoryKey IS UNIQUE",
 )
-"""Making or deleting a memory reads none of the renamed properties, but it creates a twin of one of the two guards."""
+"""Making, deleting or importing a memory reads none of the renamed properties, but it creates a twin of a guard."""
 
 _DROP_LINK_INDEXES = ("DROP INDEX pulsemem_associates IF EXISTS", "DROP INDEX pulsemem_predicts IF EXISTS")
 _DROP_NODE_INDEXES = (
@@ -29,6 +31,7 @@ _DROP_NODE_INDEXES = (
     "DROP CONSTRAINT pulsemem_word IF EXISTS",
     "DROP CONSTRAINT pulsemem_cell IF EXISTS",
     "DROP CONSTRAINT pulsemem_retired IF EXISTS",
+    "DROP CONSTRAINT pulsemem_pendingimport IF EXISTS",
 )
 
 
@@ -70,7 +73,7 @@ def _rename(backend: Backend) -> None:
         move += " SET n.revision = n.revision + 1" if label == "Memory" else ""
         statements.append(f"{some} WITH n LIMIT {_NODES} {move} RETURN count(*)")
     for old, new in RENAMED_LABELS:
-        some = f"MATCH (n:{old} {{memoryKey: '{ROOT}'}}) WHERE n.key IS NOT NULL WITH n LIMIT {_NODES}"
+        some = f"MATCH (n:{old} {{memoryKey: '{ROOT}'}}) WHERE n.guard IS NULL WITH n LIMIT {_NODES}"
         statements.append(f"{some} SET n:{new} REMOVE n:{old} RETURN count(*)")
     for statement in statements:
         while _count(backend, statement):

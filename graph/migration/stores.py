@@ -6,7 +6,18 @@ from contextlib import suppress
 from functools import partial
 
 from ..engine.engine import Engine
-from ..engine.system_tables import FORMAT, FORMAT_VERSION, MEMORY, ROOT, WEAVE, FormatRow, Head, read_heads
+from ..engine.system_tables import (
+    FORMAT,
+    FORMAT_VERSION,
+    MEMORY,
+    ROOT,
+    WEAVE,
+    FormatRow,
+    Head,
+    MemoryRow,
+    WeaveRow,
+    read_heads,
+)
 from ..errors import PulsememError, UnavailableError, describe_fault
 from ..kinds.sentences.kind import SENTENCES
 from ..stores.backend import Backend, Mode, ReadOnlyError, Transaction
@@ -14,6 +25,7 @@ from .memories import MEMORY_STEPS, MemoryStep, unwoven
 from .neo4j import neo4j_steps
 from .sqlite import sqlite_steps
 from .steps import UPGRADE, Reporter, Step, run_phase
+from .streams import upgrade_history
 
 _log = logging.getLogger("pulsemem")
 
@@ -73,13 +85,16 @@ def upgrade_memories(engine: Engine) -> None:
 def _in_each(batch: MemoryStep, tx: Transaction, cursor: str) -> str | None:
     """Do one batch in one memory. The cursor is the batch's own, a line feed, and the name of the last memory done."""
     inner, _, done = cursor.partition("\n")
-    for memory in tx.scan(MEMORY, ROOT, done, 1):
-        following = None
-        if head := read_heads(tx, [memory.name]).get(memory.name):
-            after, following = batch(tx, head, inner)
-            tx.update(WEAVE, ROOT, [after.weave])
-        return f"\n{memory.name}" if following is None else f"{following}\n{done}"
-    return None
+    nodes = [(row.name, row.key) for label in (MEMORY, WEAVE) for row in tx.scan(label, ROOT, done, 1)]
+    if not nodes:
+        return None
+    (name, key), following = min(nodes), None
+    if head := read_heads(tx, [name]).get(name):
+        after, following = batch(tx, head, inner)
+        tx.update(WEAVE, ROOT, [after.weave])
+    elif batch is upgrade_history:  # The memory has lost one of its two nodes. A repair learns from this history.
+        _, following = batch(tx, Head(MemoryRow(name, key), WeaveRow(name, key)), inner)
+    return f"\n{name}" if following is None else f"{following}\n{done}"
 
 
 def _unweave(tx: Transaction, head: Head, cursor: str) -> tuple[Head, None]:

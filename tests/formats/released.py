@@ -8,8 +8,9 @@ import os
 import random
 import sys
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
-from pulsemem.graph import PainReport, SentenceFilter, SentenceInput, StepInput, connect, limits
+from pulsemem.graph import ExportFile, PainReport, SentenceFilter, SentenceInput, StepInput, connect, limits
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 NOUNS = ["miller", "fox", "queen", "boat", "garden", "lamp", "river", "tower", "baker", "wolf", "key", "storm"]
@@ -69,7 +70,7 @@ def contents(memory):
     return json.loads(json.dumps(found, default=str))
 
 
-def writes_that_pass(store):
+def writes_that_pass(store, export):
     """Try every sort of write, and return the names of those that went through."""
     ada = store.memory("ada")
     writes = {
@@ -78,6 +79,7 @@ def writes_that_pass(store):
         "forget": lambda: ada.forget_source("fruit"),
         "consolidate": ada.consolidate,
         "create": lambda: store.memory("late").store_sentence("Too late."),
+        "import": lambda: store.import_memories(ExportFile(export), {"ada": "copy"}),
         "delete": store.memory("book").delete,
     }
     passed = []
@@ -97,7 +99,7 @@ def main(location, count, export):
         store.export_memories(export)
     print(json.dumps(contents(store.memory("ada"))), flush=True)
     sys.stdin.readline()
-    print(json.dumps(writes_that_pass(store)), flush=True)
+    print(json.dumps(writes_that_pass(store, Path(__file__).with_name("format-1.jsonl"))), flush=True)
     os._exit(0)
 
 
