@@ -5,7 +5,7 @@ background, or like none of the examples of a stream's only label, gets no label
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,6 +60,26 @@ def _inside(rows: Floats, low: Floats, high: Floats, padding: float) -> Flags:
     return np.logical_and.reduce((rows >= low - margin) & (rows <= high + margin), axis=1)
 
 
+class _Signature(NamedTuple):
+    """The features that set a label apart from the background, a cut for each, and the label's side of it."""
+
+    features: Ints
+    cuts: Floats
+    sides: Floats
+
+    @classmethod
+    def of(cls, rows: Floats, background: Floats) -> "_Signature":
+        (low, high), middle = np.quantile(background, [0.05, 0.95], axis=0), np.median(rows, axis=0)
+        edge = np.clip(middle, low, high)
+        apart = np.abs(middle - edge) / (high - low + np.abs(middle - edge) / 100 + 1e-140)
+        features = np.flatnonzero(apart > max(apart.max() / 8, 0.25))
+        return cls(features, (middle + edge)[features] / 2, np.sign(middle - edge)[features])
+
+    def fits(self, rows: Floats) -> Flags:
+        """Mark the rows in which a third of the features are on the label's side. The long windows lag behind."""
+        return 3 * ((rows[:, self.features] - self.cuts) * self.sides > 0).sum(axis=1) >= len(self.features)
+
+
 class _Model:
     """The forest, and a test for each label of whether a step is like its examples at all."""
 
@@ -67,37 +87,37 @@ class _Model:
         lacking = np.isnan(rows).sum(axis=0)  # Older examples lack the newer channels.
         self._columns = np.flatnonzero(lacking == lacking.min())
         rows, labels = np.nan_to_num(rows[:, self._columns]), np.unique(classes[classes != _NONE]).tolist()
-        background = np.flatnonzero(classes == _NONE)
-        # A state may have begun before its label did.
+        background, labelled = np.flatnonzero(classes == _NONE), np.flatnonzero(classes != _NONE)
+        self._signatures: dict[int, _Signature] = {}
+        around = rows[background]
         for label in labels if len(background) else ():
-            low, high = np.quantile(rows[classes == label], [0.1, 0.9], axis=0)
-            background = background[~_inside(rows[background], low, high, 1)]
-        kept = np.concatenate([background, np.flatnonzero(classes != _NONE)])
-        self._forest = Forest(np.ascontiguousarray(rows[kept]), classes[kept])
-        self._box = None
-        self._signs: dict[int, tuple[Ints, Floats, Floats]] = {}
-        """For each label: the features that set it apart from the background, a cut for each, and the label's side."""
-        if len(background):
-            low, high = rows[background].min(axis=0), rows[background].max(axis=0)
-            for label in labels:
-                middle = np.median(rows[classes == label], axis=0)
-                edge = np.clip(middle, low, high)
-                if len(apart := np.flatnonzero(np.abs(middle - edge) > (high - low) / 10)):
-                    self._signs[label] = apart, (middle + edge)[apart] / 2, np.sign(middle - edge)[apart]
-        elif len(labels) == 1:
-            self._box = rows[kept].min(axis=0), rows[kept].max(axis=0)
+            # A state may have begun before its label did, so steps that are like it are no background.
+            if len((signature := _Signature.of(rows[classes == label], around)).features):
+                self._signatures[label], alike = signature, signature.fits(rows[background])
+            else:
+                low, high = np.quantile(rows[classes == label], [0.1, 0.9], axis=0)
+                alike = _inside(rows[background], low, high, 1)
+            background = background[~alike]
+        self._used = np.arange(rows.shape[1])
+        if len(self._signatures) == len(labels) and len(background) > len(labelled):
+            # A few examples from one stretch of time are also told apart by what unrelated channels did meanwhile.
+            self._used = np.unique(np.concatenate([each.features for each in self._signatures.values()]))
+        kept = np.concatenate([background, labelled])
+        self._forest = Forest(np.ascontiguousarray(rows[np.ix_(kept, self._used)]), classes[kept])
+        alone = len(labels) == 1 and not len(background)
+        self._box = (rows[kept].min(axis=0), rows[kept].max(axis=0)) if alone else None
 
     @property
     def nbytes(self) -> int:
-        return self._forest.nbytes + 24 * len(self._columns) * (len(self._signs) + 1)
+        return self._forest.nbytes + 24 * len(self._columns) * (len(self._signatures) + 1)
 
     def votes(self, rows: Floats, classes: int) -> Ints:
-        rows = np.ascontiguousarray(rows[:, self._columns])
-        votes = self._forest.votes(rows, classes)
+        rows = rows[:, self._columns]
+        votes = self._forest.votes(np.ascontiguousarray(rows[:, self._used]), classes)
         if self._box is not None:
             votes[~_inside(rows, *self._box, 0.5)] = 0
-        for label, (features, cuts, sides) in self._signs.items():
-            votes[:, label] *= 3 * ((rows[:, features] - cuts) * sides > 0).sum(axis=1) >= len(features)
+        for label, signature in self._signatures.items():
+            votes[:, label] *= signature.fits(rows)
         votes[:, _NONE] += TREES - votes.sum(axis=1)
         return votes
 

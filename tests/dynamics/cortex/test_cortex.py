@@ -138,6 +138,24 @@ def test_states_are_told_apart_in_noise(classifier):
     )
 
 
+def test_a_vibration_that_was_labelled_once_is_told_from_normal_steps():
+    rng = np.random.default_rng(0)
+    values = np.sin(np.arange(2000) / 8) + rng.normal(size=2000) / 10
+    for start in (600, 1500):
+        values[start : start + 48] += 1.5 * rng.normal(size=48)
+    seen = Cortex().observe(as_steps(values[:, None], ["shaking" if 600 <= at < 648 else None for at in range(2000)]))
+    assert {*range(1516, 1548)} <= {each.step for each in seen[700:] if each.label} <= {*range(1500, 1580)}
+
+
+def test_an_incident_in_one_of_20_channels_is_recognised_whatever_the_others_do():
+    table, cortex = plant(0, 20, 1500), Cortex()
+    table[600:640, 3] = table[1300:1340, 3] = table[:, 3].min() - np.ptp(table[:, 3])
+    cortex.observe(as_steps(table[:700]))
+    cortex.mark(as_steps(table[80:660]), 512, 580, "leak")
+    labelled = {each.step for each in cortex.observe(as_steps(table[700:])) if each.label}
+    assert {*range(1316, 1340)} <= labelled <= {*range(1300, 1372)}
+
+
 def test_a_fault_in_one_of_40_channels_is_named():
     seen = Cortex().observe(as_steps(plant(0, 40, 1010, "spike", 1000)))
     assert seen[1000].alarm
