@@ -25,7 +25,9 @@ def test_the_example_shows_a_chain_a_changed_fact_and_what_it_does_not_know(exam
     explorer.press("Load example")
     explorer.confirm("Load")
     expect(page.locator("#counts")).to_have_text("20 sentences · 16 records")
-    expect(page.locator(".likely .path .text")).to_have_text(["My sister is Anna Novak.", "Anna Novak lives in Glasgow."])
+    expect(page.locator(".likely .path .text")).to_have_text(
+        ["My sister is Anna Novak.", "Anna Novak lives in Glasgow."]
+    )
     expect(page.locator(".best .chip")).to_have_text("Anna Novak")
     expect(page.locator(".best .outdated .text")).to_have_text("Anna Novak lives in Leeds.")
     expect(page.locator(".unknown")).to_contain_text("This memory does not know.")
