@@ -46,9 +46,11 @@ def test_the_command_writes_a_layer_or_says_why_not(tmp_path):
 
 
 @pytest.mark.parametrize("location", ["neo4j"], indirect=True)
-def test_each_browser_query_gives_a_small_picture_or_the_weights(location, memory):
+def test_each_browser_query_gives_a_small_picture_or_the_weights(location, store, memory):
     fill(memory)
-    memory.store_text("Anna lives in Leeds. Tom married Anna. Tom works at Acme. Anna lives in York.")
+    people = store.memory(f"{memory.name}-people")
+    people.store_text("Anna lives in Leeds. Tom married Anna. Tom works at Acme. Anna lives in York.")
+    people.consolidate()
     about, related, figure, table, *others = blocks(ROOT / "docs/neo4j-browser.md", "cypher")
     password = os.environ.get("NEO4J_PASSWORD")
     auth = password and (os.environ.get("NEO4J_USERNAME", "neo4j"), password)
@@ -61,7 +63,7 @@ def test_each_browser_query_gives_a_small_picture_or_the_weights(location, memor
         assert found == pytest.approx(weights, abs=0.051)
         assert {node["name"] for node in session.run(figure, memory=memory.name).graph().nodes} == set(names.values())
         for query, shown in ((about, {"Anna", "Leeds", "York", "Tom"}), (related, {"Anna", "Tom", "Acme"})):
-            nodes = session.run(query, memory=memory.name, name="Anna", other="Acme").graph().nodes
+            nodes = session.run(query, memory=people.name, name="Anna", other="Acme").graph().nodes
             assert {node["name"] for node in nodes if "Name" in node.labels} == shown
         for query in others:
             ids = [node.element_id for node in session.run(query, memory=memory.name).graph().nodes]
