@@ -85,7 +85,7 @@ def upgrade_memories(engine: Engine) -> None:
 def _in_each(batch: MemoryStep, tx: Transaction, cursor: str) -> str | None:
     """Do one batch in one memory. The cursor is the batch's own, a line feed, and the name of the last memory done."""
     inner, _, done = cursor.partition("\n")
-    nodes = [(row.name, row.key) for label in (MEMORY, WEAVE) for row in tx.scan(label, ROOT, done, 1)]
+    nodes = [(row.name, row.key) for row in (*tx.scan(MEMORY, ROOT, done, 1), *tx.scan(WEAVE, ROOT, done, 1))]
     if not nodes:
         return None
     (name, key), following = min(nodes), None
