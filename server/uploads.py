@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import ExitStack
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -36,14 +35,12 @@ class FileEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, began = headers_of(scope), time.perf_counter()
-        with ExitStack() as held:
-            try:
-                client, caller = await self._clients.admit(headers.get("authorization", ""))
-                held.enter_context(client.requests.take())
-                with self._metrics.in_flight.track_inprogress():
-                    reply = Reply.of({"data": await self._answer(client, caller, scope, receive)})
-            except Exception as error:
-                reply = Reply.of_failure(HttpError(409, error) if isinstance(error, ConflictError) else error)
+        try:
+            client, caller = await self._clients.admit(headers.get("authorization", ""))
+            with client.requests.take(), self._metrics.in_flight.track_inprogress():
+                reply = Reply.of({"data": await self._answer(client, caller, scope, receive)})
+        except Exception as error:
+            reply = Reply.of_failure(HttpError(409, error) if isinstance(error, ConflictError) else error)
         self._metrics.record("files", time.perf_counter() - began, reply.error_codes)
         await (reply.response() if reply.has_data else reply.refusal())(scope, receive, send)
 
