@@ -46,7 +46,7 @@ _RELEARNED_STEPS, _RELEARNED_VALUES = 10_000, 1_000_000
 """The most of a stream's latest steps, and of their values, that the new cortex learns from."""
 
 _builders: dict[tuple[str, str], "_Converter"] = {}
-"""The builder of the job in hand, under the memory and the cursor that it is valid for. It only saves work."""
+"""The builder of the current job, under the memory and the cursor that it is valid for. It only saves work."""
 
 
 def upgrade_history(tx: Transaction, head: Head, cursor: str) -> tuple[Head, str | None]:
@@ -63,9 +63,6 @@ def upgrade_history(tx: Transaction, head: Head, cursor: str) -> tuple[Head, str
 def upgrade_streams(tx: Transaction, head: Head, cursor: str) -> tuple[Head, str | None]:
     """Upgrade one batch from a cursor, which is empty at first. Return the head after it, and the next cursor."""
     progress: dict[str, Any] = orjson.loads(cursor or '{"after": "", "batches": 0}')
-    if progress.get("history", "") is not None:
-        progress["history"] = upgrade_history(tx, head, progress.get("history", ""))[1]
-        return head, orjson.dumps(progress).decode()
     mark, builder = head.mark(STREAMS.name), _builders.pop((head.key, cursor), None) or _Converter()
     batch = Batch(tx, head.key, head.settings, mark.woven, _BATCH_ROWS, dict(mark.counters), Edits())
     if not progress["batches"] and "target" in batch.counters and "staleAfter" not in batch.counters:
@@ -86,8 +83,6 @@ def upgrade_streams(tx: Transaction, head: Head, cursor: str) -> tuple[Head, str
 
 
 def _with_new_fields(row: HistoryRow) -> HistoryRow:
-    if row.size:
-        return row
     entries = [
         [*fields, *_new_fields(fields[4]), stored_at, 0] for *fields, stored_at in orjson.loads(row.observations)
     ]
