@@ -6,7 +6,7 @@ import typer
 
 from ..files.formats import Format
 from ..files.options import FileOptions, RowsAs
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, EncoderOption, JsonOption, MeaningOption, MemoryOption, StoreOption
+from ..options import DEFAULT_MEMORY, DEFAULT_STORE, EncoderOption, JsonOption, MemoryOption, StoreOption
 from ..output import say_json
 from . import file_options
 
@@ -25,7 +25,9 @@ def learn(
         bool, typer.Option(help="Wait for the graph that recall uses. If not, a running server weaves it.")
     ] = True,
     follow: Annotated[bool, typer.Option("--follow", help="Keep learning each change, until interrupted.")] = False,
-    meaning: MeaningOption = False,
+    meaning: Annotated[
+        bool, typer.Option("--meaning", help="Switch meaning on for the memory, whether it is new or not.")
+    ] = False,
     encoder: EncoderOption = None,
     format: Annotated[
         Format | None, typer.Option(help="By default from the name's ending, and text for a pipe.")

@@ -25,6 +25,7 @@ _EXPONENT_CODE = re.compile(r"(?![1-9]e\d$)\d+[eE]\d+")
 _VERSION = re.compile(r"\d+\.\d*[1-9]0+")
 """As a number, this would lose its last zeros."""
 _VERSION_COLUMN = re.compile(r"version|firmware|(?<![a-z])(?:ver|release|rev|revision|section|clause)(?![a-z])")
+_MONEY_COLUMN = re.compile(r"price|cost|amount|total|salary|balance|(?<![a-z])(?:fee|usd|eur|gbp)(?![a-z])")
 _SPACES = str.maketrans("\xa0\u202f\u2009", "   ", "\u200b")
 
 
@@ -170,8 +171,8 @@ class Columns:
         found = {text: reading for text in present if (reading := read_number(text))}
         if not self._holds(name, float, present, found, "is not a number"):
             return None
-        if self._storing and not self._options.decimal:
-            _refuse_versions(name, found)
+        if self._storing and not self._options.decimal and not _MONEY_COLUMN.search(fold(name)):
+            self._check_last_zeros(name, found)
         for text in (text for text, reading in found.items() if reading.unit):
             if name not in self._units:
                 self._units[name] = found[text].unit
@@ -179,6 +180,21 @@ class Columns:
             elif found[text].unit != self._units[name]:
                 raise CellError(name, [text], f"has another unit than {self._units[name]!r}")
         return found
+
+    def _check_last_zeros(self, name: str, texts: Collection[str]) -> None:
+        """Refuse `1.10` where it may be a version. Where all cells have as many decimals, a last zero is padding."""
+        if not (padded := list(filter(_VERSION.fullmatch, texts))):
+            return
+        decimals = [text.partition(".")[2] for text in texts if "." in text]
+        may_count = not any(len(each) > 1 and each[0] == "0" for each in decimals)  # No version is called 1.05.
+        for text in padded:
+            shorter = text.rstrip("0")
+            follows = may_count and text.endswith(".10") and any(f"{text[:-2]}{each}" in texts for each in range(10))
+            if follows or shorter in texts:
+                fix = "give --decimal point if they are one number"
+                raise CellError(name, [text], f"may or may not be {shorter!r}", fix, is_ambiguous=True)
+        if len(set(map(len, decimals))) > 1:
+            self._note(f"{padded[0]!r} in column {name!r} is read as {padded[0].rstrip('0')}; --text keeps it.")
 
     def _dates(self, name: str, present: Iterable[str]) -> dict[str, Interpretations] | None:
         """A date with a year of two digits stays text, unless the options say that the years are recent."""
@@ -233,11 +249,3 @@ def _are_codes(name: str, texts: Collection[str]) -> bool:
         or (any(map(_EXPONENT_CODE.fullmatch, texts)) and not any("." in text or "," in text for text in texts))
         or (bool(_VERSION_COLUMN.search(fold(name))) and any("." in text for text in texts))
     )
-
-
-def _refuse_versions(name: str, texts: Collection[str]) -> None:
-    """Refuse a column that has both `1.1` and `1.10`, which are one number but two versions."""
-    for text in filter(_VERSION.fullmatch, texts):
-        if (shorter := text.rstrip("0")) in texts:
-            fix = "give --decimal point if they are one number"
-            raise CellError(name, [text], f"may or may not be {shorter!r}", fix, is_ambiguous=True)

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from itertools import islice
 from typing import Any
 
-from ...graph import BadInputError, Learned, Memory, SentenceInput, TooLargeError, limits
+from ...graph import BadInputError, Learned, Memory, SentenceFilter, SentenceInput, TooLargeError, limits
 from ...graph.engine.engine import Progress
 from ...graph.validation import check_list, check_name, naming
 from ..output import tell
@@ -79,6 +79,13 @@ class Learner:
         if name and (state := self.memory.source_state(source)):
             self.receipts.keep(source, digest, reading, state)
         return learned
+
+    def has_learned(self, source: str) -> bool:
+        """Return whether a source came from a file, as its receipt or the file's name in its sentences shows."""
+        if self.receipts.content_of(source):
+            return True
+        named = SentenceFilter(source=source, metadata={"file": os.path.basename(source)})
+        return bool(self.memory.sentences(named, first=1).items)
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,8 @@ class Sync:
         """
         folders = self.inputs.folders if source is None else {}
         held = set(self.learner.memory.source_names()) if folders else set()
-        gone = {each for top in folders for each in sources_from(top, held)} - self.inputs.files.keys()
+        fileless = {each for top in folders for each in sources_from(top, held)} - self.inputs.files.keys()
+        gone = set(filter(self.learner.has_learned, fileless))
         files = {own: file for own, file in self.inputs.files.items() if only is None or own in only}
         moved = self._move(gone, {own: file for own, file in files.items() if own not in held})
         for each in sorted(gone - {*moved.values()}):
@@ -91,7 +92,7 @@ class Sync:
                     self._forget(own, "moved and unreadable")
                 if in_folder and isinstance(error, EmptyFileError):
                     skipped["empty"].append(file)
-                    if own in held:
+                    if own in held and self.learner.has_learned(own):
                         self._forget(own, "empty")
                 elif in_folder and isinstance(error, NoArrayError) and own not in held:
                     skipped["JSON that is no table"].append(file)
@@ -100,6 +101,11 @@ class Sync:
                     tell(f"pulsemem: {error}")
         for line in _skipped_lines(skipped):
             tell(line)
+        if only is None and (kept := sorted(fileless - gone)):
+            tell(
+                f"Kept {counted(len(kept), 'sources')} with no file, which something else may have stored: "
+                f"{', '.join(map(self._shown, kept))}. To forget one, use `pulsemem forget`."
+            )
 
     def _move(self, gone: set[str], new: dict[str, str]) -> dict[str, str]:
         """Give each new file the items of a gone one with its content, or else its name. Return old sources by new."""

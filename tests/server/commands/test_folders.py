@@ -35,17 +35,30 @@ def test_deleted_files_are_forgotten_and_moved_ones_keep_their_ids(pulsemem, wri
 @sqlite_only
 def test_only_what_the_folder_would_list_is_forgotten(pulsemem, write, memory, tmp_path):
     others = [f"{tmp_path}/{path}" for path in ("shop2/a.md", "shop/.own/a.md", "shop/a.log", "shop/a.md#1")]
-    for source in [*others, "shop/a.md", f"{tmp_path}/shop/gone.md"]:  # The last is as an earlier version left it.
-        memory.learn_text(source, "Old.", TextFormat.MARKDOWN)
+    for source in [*others, "shop/a.md", f"{tmp_path}/shop/gone.md"]:  # The last is as `learn` left it.
+        memory.learn_text(source, "Old.", TextFormat.MARKDOWN, metadata={"file": source.rpartition("/")[2]})
     write("shop/new.md", "New.")
     assert pulsemem.json("learn", "shop")[0]["forgotten"] == 1
     assert set(memory.source_names()) == {*others, "shop/a.md", f"{tmp_path}/shop/new.md"}
 
 
 @sqlite_only
+def test_what_was_stored_under_a_path_in_the_folder_is_kept_and_named(pulsemem, write, memory, tmp_path):
+    sources = [f"{tmp_path}/shop/{name}" for name in ("empty.txt", "new.md", "old/new.md")]
+    memory.store_text("Mine.", source=sources[0])
+    memory.store_text("Mine too.", source=sources[2])
+    write("shop/empty.txt", "")
+    write("shop/new.md", "New.")
+    assert "Kept 1 source with no file, which something else may have stored: shop/old/new.md." in (
+        pulsemem.run("learn", "shop").err
+    )
+    assert memory.source_names() == sources
+
+
+@sqlite_only
 def test_a_file_without_a_receipt_is_followed_by_its_name(pulsemem, write, memory, tmp_path):
-    memory.learn_text(f"{tmp_path}/shop/a.txt", "Kept. Edited.")
-    memory.learn_text(f"{tmp_path}/shop/b.txt", "Deleted.")
+    memory.learn_text(f"{tmp_path}/shop/a.txt", "Kept. Edited.", metadata={"file": "a.txt"})
+    memory.learn_text(f"{tmp_path}/shop/b.txt", "Deleted.", metadata={"file": "b.txt"})
     before = memory.ask("kept").best.sentence.id
     write("shop/new/a.txt", "Kept.")
     write("shop/new/b.txt", b"Caf\xe9")

@@ -90,6 +90,7 @@ def test_a_saved_file_reads_as_the_clean_one(variant):
         ("By,me\na,b,c\nx,y,z\n", "line 2: 'c' is in column 3, which has no name", {"header_line": 2}, "y"),
         ("Fruit, by colour\na,b\nx,red\n", "line 1: .* may be a title.* --header-line 2", {"header_line": 2}, "red"),
         ("a,b\nx,1.1\nx,1.10\n", "line 3: '1.10' .* may or may not be '1.1'", {"text": ["b"]}, "1.1"),
+        ("a,b\nx,3.9\nx,3.10\n", "line 3: '3.10' .* may or may not be '3.1'", {"text": ["b"]}, "3.9"),
         (b"a,b\nx,caf\xe9\n", "line 2: .* --encoding windows-1252", {"encoding": "windows-1252"}, "café"),
     ],
 )
@@ -128,6 +129,9 @@ def test_what_only_looks_like_a_number_or_a_gap_stays_text(cells):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
+        ("Unit price\n1.1\n1.10\n", [1.1, 1.1]),
+        ("a,b\nx,1.10\nx,1.25\n", [1.1, 1.25]),
+        ("a,b\nx,1.10\nx,1.5\nx,1.05\n", [1.1, 1.5, 1.05]),
         ("App version\n1.9\n1.10\n", ["1.9", "1.10"]),
         ("a,b\nx, $-   \nx,$ 2.50\n", [0, 2.5]),
         ("a,b\nx,1e3\nx,2E+05\n", [1_000, 200_000]),
