@@ -74,7 +74,7 @@ def question_terms(text: str, analyser: Analyser, holdings: Holdings) -> list[Te
         at = next((at for at, term in enumerate(terms) if term[0] == key), None)
         splits = _splits(next(filter(str.isdigit, (key, *spellings)), word), analyser, holdings)
         if at is not None and (keys := next(filter(holdings.has_in_a_row, splits), None)):
-            terms[at : at + 1] = [(each, Kind.WORD, word) for each in keys]
+            terms[at : at + 1] = [(each, Kind.WORD, word) for each in keys if not each.startswith(VARIANT)]
     return terms
 
 
@@ -142,7 +142,8 @@ def _splits(word: str, analyser: Analyser, holdings: Holdings) -> Iterator[list[
     if not word.isdigit():
         for cut in range(2, len(word) - 1):
             if holdings.has(first := analyser.key(word[:cut])) and holdings.has(rest := analyser.key(word[cut:])):
-                yield [first, rest]
+                # The variants of a group such as SW1A stand between it and the next.
+                yield [first, *(key for key, _, _ in analyser.terms(word[:cut])[1:]), rest]
     elif len(word) >= LONG_NUMBER:
         yield from islice(_groupings(word, holdings, _MOST_NUMBER_GROUPS), _MOST_GROUPINGS)
     elif len(word) > 3 and holdings.has(word[:-3]) and holdings.has(word[-3:]):

@@ -22,7 +22,7 @@ _is_upload = ContextVar("is_upload", default=False)
 
 @contextmanager
 def upload_limits() -> Iterator[None]:
-    """In this block no file is allowed more than one of `_UPLOAD_BYTES` is, since a server has other users."""
+    """In this block, limits grow with a file's size only up to `_UPLOAD_BYTES`, since a server has other users."""
     token = _is_upload.set(True)
     try:
         yield

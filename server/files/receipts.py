@@ -1,7 +1,7 @@
 """Remembering which content each source was learned from, so that an unchanged file is not parsed again.
 
 Receipts are a cache in the user's cache folder, and hold only hashes. One counts only while the source is exactly as
-it was left, so an outdated receipt costs only time. Without one, a deleted table is named instead of forgotten.
+it was left, so an outdated receipt costs only time. Without one, a deleted table is kept and not forgotten.
 """
 
 from contextlib import suppress

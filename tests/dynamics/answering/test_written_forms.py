@@ -48,6 +48,7 @@ def test_the_exact_form_comes_first(forms):
     [
         ("getUserById", "get user by id", "get_user_by_id"),
         ("Wi-Fi", "wifi", "wi fi", "WiFi"),
+        ("SW1A 1AA", "SW1A1AA"),
         ("AB-1234-X", "AB1234X"),
         ("AB-1234", "AB1234", "AB 1234"),
         ("international", "inter-\nnational"),

@@ -1,9 +1,12 @@
 """`learn`, `forget` and `memories`: a file is a source, and is replaced."""
 
+from functools import partial
+
 import pytest
 
 from pulsemem.graph import limits
 from pulsemem.graph.engine.consolidation import Consolidator
+from pulsemem.server.paging import every
 
 from .conftest import sqlite_only
 
@@ -144,7 +147,7 @@ def test_a_value_that_does_not_fit_in_a_later_part_changes_nothing(pulsemem, wri
 @sqlite_only
 def test_a_long_table_still_follows_the_records_stored_after_it(pulsemem, write, memory, monkeypatch):
     monkeypatch.setattr("pulsemem.server.files.learning.KNOWN_RECORDS", 2)
-    monkeypatch.setattr("pulsemem.server.paging._PAGE", 2)
+    monkeypatch.setattr("pulsemem.server.files.learning.every", partial(every, page_size=2))
     pulsemem("learn", write("short.csv", "fruit\napple\n"), write("long.csv", "Fruit\nplum\npear\nlime\n"))
     pulsemem("learn", write("short.csv", "fruit\ncherry\n"))
     assert pulsemem("learn", "long.csv") == "long.csv: 3 records, unchanged\n"
