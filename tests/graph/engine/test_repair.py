@@ -179,6 +179,22 @@ def test_closing_erases_every_forgotten_sentence_although_other_work_fails(tmp_p
 
 
 @sqlite_only
+@pytest.mark.parametrize("label", [STREAM_CELL, CHECKPOINT], ids=lambda label: label.name)
+def test_a_damaged_stream_does_not_hold_up_erasing_a_deleted_one(store, memory, label):
+    memory.observe("pump", steps(0, 40))
+    memory.consolidate()
+    memory.observe("quokkas", [{"quokkas": 1}] * 3)
+    memory.consolidate()
+    memory.observe("pump", steps(40, 340))
+    delete_node(store, memory.name, label)
+    memory.consolidate()
+    memory.delete_stream("quokkas")
+    assert memory.consolidate().pending == 0
+    assert not any("quokkas" in str(nodes(store, memory.name, each)) for each in LABELS.values())
+    assert (memory.repair().left, memory.streams().items[0].steps) == ([], 340)
+
+
+@sqlite_only
 def test_an_interrupted_repair_is_completed_by_any_consolidation(store, other, memory):
     def interrupt(done, total):
         raise KeyboardInterrupt
