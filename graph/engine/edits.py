@@ -1,12 +1,8 @@
 """Writes planned with no lock held, to be applied in one go."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Iterable
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ..stores.backend import Transaction
 from ..stores.tables import Label, Link, Row, Table
@@ -35,15 +31,6 @@ class Edits:
             elif was != row:
                 updated.append(row)
         self.deleted[table] += before
-
-    def change(
-        self, table: Table[Any], rows: Sequence[Any], before: NDArray[np.int64], after: NDArray[np.int64]
-    ) -> None:
-        """Plan the writing of rows whose counts have changed. One is stored while any of its counts is not zero."""
-        were, stay = np.count_nonzero(before, axis=1) > 0, np.count_nonzero(after, axis=1) > 0
-        self.created[table] += compress(rows, (~were).tolist())
-        self.updated[table] += compress(rows, (were & stay).tolist())
-        self.deleted[table] += map(table.key_of, compress(rows, (~stay).tolist()))
 
     def apply(self, tx: Transaction, scope: str) -> None:
         """Write everything, in an order in which no link is ever without its nodes."""
