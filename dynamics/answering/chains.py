@@ -242,9 +242,12 @@ class Chains:
 
     def _may_go_on(self, chain: Chain) -> bool:
         end = chain.end
-        if chain.facts > self._relations + (self._relations > 1) or not self._lacks(end):
+        titled = self._search.indexes[end.part].links.titled[end.slot]
+        # Plain facts may go further than the grammar suggests. A document has too many names to risk that.
+        most = max(self._relations, 2) if titled else self._relations + 1 + (self._relations > 1)
+        if chain.facts >= most or not self._lacks(end):
             return False
-        if self._relations == 1 and not self._search.indexes[end.part].links.titled[end.slot]:
+        if self._relations == 1 and not titled:
             kind_lacking = self._asks_kind and not self._phrases[0] & (end.held or 0)
             if not (self._links.only_says_who(end.node) if chain.blind or end.chain else kind_lacking):
                 return False
@@ -268,7 +271,6 @@ class Chains:
         targets = [target for target in link.targets if target.node not in passed]
         # The "States" of "United States" does not explain the "state" of a question.
         in_name = self._cues(read_words(link.name.text).words)
-        before &= ~in_name
         held = {node: counted[node][0] & ~in_name | counted[node][1] for node, *_ in targets}
         in_document = reduce(or_, [held[target.node] for target in targets if target.titled], 0)
         facts, blind = chain.facts + 1, chain.blind
@@ -276,7 +278,7 @@ class Chains:
             facts, blind = facts - 1, max(blind - 1, 0)
         steps: list[tuple[float, float, tuple[int, int], Node, bool]] = []
         for node, strength, titled, only_mentions in targets:
-            added = held[node] & ~before
+            added = held[node] & (in_name | ~before)
             if only_mentions and (not added or facts > self._relations):
                 continue
             weighed = self._weigh(

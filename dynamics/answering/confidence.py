@@ -29,6 +29,7 @@ _ALIKE = 0.5
 """A word that is spelled like a cue holds it in full from this strength up."""
 _LONGEST_FACT = 8
 """In phrases. In a longer sentence, two words side by side prove little."""
+_ENGLISH = re.compile("[hHbsi]|^F[vW]|Fwv")
 _NAMES = re.compile("[WV]+")
 _NOUNS = re.compile(r"(?<=[ams])[wv]w?")
 
@@ -49,6 +50,8 @@ class Signs(NamedTuple):
     """How far it is ahead of the tenth."""
     near: float
     """The share that it holds, or is lent by its neighbours."""
+    unknown: float
+    """The share of the question's drive that no episode holds."""
     plain_fact: float
     """Whether it is so short that each of its words counts."""
     fact_held: float
@@ -78,12 +81,12 @@ class Signs(NamedTuple):
 
 # fmt: off
 WEIGHTS = Signs(
-    -8.57, 2.66, 2.73, 0.93, 0.08, 4.79, 1.87, -0.63, 2.14, -1.45,
-    -1.25, -1.35, -1.02, -2.8, -4.44, 1.6, -1.0, -2.67, 0.0, 0.0,
+    -8.43, 1.53, 3.3, 1.2, -0.21, 4.74, 2.49, -0.11, -0.47, 1.69, -0.8,
+    -1.11, -0.81, -2.21, -1.12, -4.71, 1.83, -0.7, -3.29, 0.0, 0.0,
 )
 WEIGHTS_WITH_MEANING = Signs(
-    -8.97, 6.45, 0.09, 0.74, 0.68, 3.45, 1.24, -0.05, 0.59, -0.12,
-    -1.48, -0.91, -1.5, -3.25, -2.84, 1.8, -1.65, -2.73, 1.22, 2.39,
+    -9.54, 6.98, -0.52, 0.69, 0.33, 3.74, 1.65, 0.46, 0.04, 0.26, -0.11,
+    -1.4, -1.08, -2.33, -1.84, -2.43, 2.12, -1.06, -2.99, 1.82, 1.95,
 )
 # fmt: on
 
@@ -115,7 +118,9 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     if lacking:
         names = {word.key for word in question.words[1:] if word.letter in "WV"}
         absent = {word.removesuffix("'s") for word, _ in lacking}
-        runs = [question.words[slice(*run.span())] for run in _NAMES.finditer(question.shape, 1)]
+        # Other languages may capitalise every noun.
+        spans = _NAMES.finditer(question.shape, 1) if _ENGLISH.search(question.shape) else ()
+        runs = [question.words[slice(*run.span())] for run in spans]
         name_missing = any(kind == Kind.CODE for _, kind in lacking)
         name_missing |= any(absent.issuperset(word.key for word in run) for run in runs if not _is_abbreviation(run))
         only_name = all(cue.word.removesuffix("'s") in names for cue in search.cues_in(search.held_by(best)))
@@ -131,7 +136,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     other_date = dates < search.least_dates and not best.lasting
     unrelated = only_name and len(lacking) > 1 and not meaning
     other_fact = plain_fact and (other_thing or name_missing or unrelated or (other_date and _is_dated(search, best)))
-    other_fact |= bool(noun_missing and not meaning and around < 0.5 and len(search.content) <= 2)
+    other_fact |= bool(noun_missing and not meaning and around < 0.5 and len(search.content) <= 2 and not speakers)
     other_fact |= other_date and not search.content
     lead, source_lead, long_lead = _leads(search, matches)
     nearness = meaning.trust * max(meaning.nearness.item(best.slot), 0) if meaning else 0.0
@@ -143,6 +148,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         source_lead * around,
         long_lead,
         near,
+        stimulus.missing / (stimulus.ideal or 1),
         plain_fact,
         held * plain_fact,
         only_name,

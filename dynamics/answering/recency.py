@@ -34,6 +34,8 @@ class Recency:
         if not TIME_MARKERS.isdisjoint([word for _, _, word in (*search.question.topic, *search.question.grammar)]):
             asks = ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST
             self._earlier, self._earliest, self._latest = (each.search(search.text) for each in asks)
+        if self._earliest and _tells_of_origin(search.text, self._earliest):
+            self._earliest = None
         self._everywhere = len(search.parts) > 1 or any(search.meanings)
         """Whether a match may have a rival that shares no topic with it in its own memory."""
         self._until = None
@@ -259,6 +261,12 @@ class Recency:
 
     def _episode(self, node: Node) -> Episode:
         return self._search.indexes[node[0]].timeline.stated(node[1])
+
+
+def _tells_of_origin(question: str, marker: re.Match[str]) -> bool:
+    """Return whether "first" only says how a thing began, as in "Where was it first made?"."""
+    before, after = read_words(question[: marker.start()]).shape, read_words(question[marker.end() :]).shape
+    return after.startswith("v") and not before.lower().endswith("i") and (not before or before[-1] not in "ams")
 
 
 def _labels_held(match: Found) -> set[int]:

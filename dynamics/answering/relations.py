@@ -60,7 +60,7 @@ def read_relations(read: Words, names: Collection[int], skipped: Collection[int]
             continue
         is_kind = start > 0 and words[start - 1].stem in _QUESTION_WORDS and (end - start == 1 or shape[end - 1] != "v")
         asks_kind |= is_kind and not phrases
-        is_kind &= has_verb or not shape.startswith("ba", end)  # "What colour is the door?"
+        is_kind &= has_verb or not shape.startswith(("ba", "bN", "bm"), end)  # "What colour is the door?"
         if shape[end : end + 1] in ("f", "r", ",") and any(word in _RELATIVE_WORDS for word in after):
             is_kind, clauses = True, clauses + (start < shape.rfind("N"))
         is_kind |= after[:1] == ["as"] or (shape[end : end + 1].isupper() and shape[start - 1] in "aj")

@@ -94,6 +94,7 @@ LOCKER = (
         (FAMILY, "Where did my manager grow up?", "Leicester"),
         (FAMILY, "Tell me about Biscuit", "Biscuit is"),
         (("Ed's boss is Bo.", "Bo's boss is Cy.", "Cy's boss is Jo."), "Who is the boss of Ed's boss?", "is Cy"),
+        (("Chess was made in China.", "Chess was made in India."), "Where was Chess first made?", "India"),
         (HOMES, "Where do I live?", "York"),
         (HOMES, "Where did I live before?", "Leeds"),
         (HOMES, "Where did I use to live?", "Leeds"),

@@ -48,6 +48,7 @@ RIVALS = [
     ("The party is at Tom's place.", "No wait, the party is at Anna's place."),
     ("Standup is at 9:30.", "Standup has moved to 10:00."),
     ("Our office is on the third floor.", "Our office is on the fifth floor."),
+    ("My deadline is 30 June.", "Good news, my deadline has been moved to 15 September."),
     ("Meine Miete ist 950.", "Meine Miete ist 1300."),
 ]
 COMPATIBLE = [
