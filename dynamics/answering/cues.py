@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from ..words import split_words
 from .meaning import meaning_drive
 from .question import Question
-from .terms import Kind, Term
+from .terms import VARIANT, Kind, Term
 
 KIND_WEIGHTS = {Kind.WORD: 1.0, Kind.FUNCTION: 0.6, Kind.FRAGMENT: 0.25, Kind.SPEAKER: 0.25, Kind.DATE: 5.0}
 KIND_WEIGHTS[Kind.CODE] = KIND_WEIGHTS[Kind.WORD]
@@ -141,7 +141,7 @@ def without_speakers(question: str, stimulus: Stimulus) -> str:
 
 def only_rhymes(asked: str, stored: str) -> bool:
     """Return whether two short words only end alike, as "father" and "mother" do. Neither stands for the other."""
-    return asked[0] != stored[0] and len(asked) <= _SHORT_WORD >= len(stored) and asked.isascii()
+    return stored[0] not in (asked[0], VARIANT) and len(asked) <= _SHORT_WORD >= len(stored) and asked.isascii()
 
 
 def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> list[Cue]:

@@ -12,6 +12,7 @@ from .ranking import WHOLE_QUESTION, Found
 from .search import Node, Search
 from .shapes import read_words
 from .statements import Statement, has_several_clauses, rival_statements, statements_in, stems_of
+from .terms import VARIANT
 
 REPLACED_SHARE = 0.7
 """What is left of the score of a fact that does not hold at the time asked about."""
@@ -235,7 +236,15 @@ class Recency:
             {word.stem for word in read_words(self._episode(each).text).words if word.key} for each in (node, other)
         )
         values = {stem for statement in statements_in(self._episode(node).text) for stem in stems_of(statement)}
-        return not self._asked.isdisjoint(values & own - others)
+        return not self._asked.isdisjoint(values & own - others) or self._names_other_form(node, other)
+
+    def _names_other_form(self, node: Node, other: Node) -> bool:
+        """Do the same for a word that the question spells another way, such as Mueller for Müller."""
+        analyser = self._search.indexes[0].analyser
+        own, others = ({key for key, _, _ in analyser.terms(self._episode(each).text)} for each in (node, other))
+        asked = {cue.key.removeprefix(VARIANT) for cue in self._search.topic}
+        forms = {VARIANT + key for key in asked if key not in others} | (asked - self._asked)
+        return not forms.isdisjoint(own - others)
 
     def _rival(self, node: Node, later: bool, nearest: bool) -> Node | None:
         episode, search = self._episode(node), self._search

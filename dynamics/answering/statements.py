@@ -26,7 +26,7 @@ _SUBJECT = (
     rf"|(?P<named>(?:[aA]|[mM]w{{0,2}},?)?{NAME}|[aAmM]?[wv])(?:s?[zxh]*[wv]|[zx]*h)"
 )
 _CLAUSE = re.compile(
-    rf"(?:^|(?<=[.?]))(?P<opening>(?:[zZtT,&]|X(?=[z,])|[rR]aw,|[WV][wv]{0, 2}(?=,[iImMa]))*)(?P<topic>{_SUBJECT})"
+    rf"(?:^|(?<=[.?]))(?P<opening>(?:[zZtT,&]|X(?=[z,])|[rR]aw,|[WV][wv]{{0,2}}(?=,[iImMa]))*)(?P<topic>{_SUBJECT})"
     r"(?:[^.?WVjA,]?[WVjA,]*+){0,12}+(?:\.|$)"
 )
 _PREDICATE = re.compile(r"[bhc]*")
