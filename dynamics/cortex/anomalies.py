@@ -8,7 +8,7 @@ from .arrays import Flags, Floats, Ints
 from .channels import Channels
 from .known_means import COLUMNS, LIFETIME
 from .normal import Block, Normal
-from .series import ACTIVITY, BLOCK, LONGEST_WINDOW, SEASONAL, WINDOWS, Readings, Series
+from .series import ACTIVITY, BLOCK, LEVEL, LONGEST_WINDOW, SEASONAL, WINDOWS, Readings, Series
 
 WARM_UP = 60
 """A channel's first values raise no alarm."""
@@ -55,10 +55,13 @@ class Anomalies:
         known.prepare()
         size = np.abs(state["centre"]) * (state["summedFrom"] > 0)
         # The last bits of a constant are no change. They may be those of a 32-bit float, or of a sum that should be 0.
-        precision = np.where(known.ranges[:, 0, 0] <= size * 2.0**-21, 2.0**-21, 2.0**-44)
+        noise, spread = self._series.noise(), known.ranges[:, 0, 0]
+        precision = np.where((spread <= size * 2.0**-21) & (16 * noise <= spread), 2.0**-21, 2.0**-44)
         self._rounding = (size * precision + 1e-15 * state["everFlat"])[:, None]
         # A range that has been growing, like that of a counter, may go on growing.
-        slack = NOISE * self._series.noise()[:, None] * _NOISE_SHARES + 1.25 * block * state["growth"] + self._rounding
+        slack = NOISE * noise[:, None] * _NOISE_SHARES + 1.25 * block * state["growth"] + self._rounding
+        # The means of rounded values move in steps.
+        slack[:, 1 : LEVEL.stop] += self._series.resolution()[:, None] / WINDOWS[1 : LEVEL.stop]
         slack[:, ACTIVITY] += np.sqrt(self._rounding)
         slack[symbolic | (state["age"] == 0)] = np.inf
         self._slack = slack[..., None] + known.ranges / COLUMNS

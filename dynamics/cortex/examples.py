@@ -66,6 +66,8 @@ class _Signature(NamedTuple):
     features: Ints
     cuts: Floats
     sides: Floats
+    opposite: Floats
+    """A cut as far from the background on its other side."""
 
     @classmethod
     def of(cls, rows: Floats, background: Floats) -> "_Signature":
@@ -73,11 +75,14 @@ class _Signature(NamedTuple):
         edge = np.clip(middle, low, high)
         apart = np.abs(middle - edge) / (high - low + np.abs(middle - edge) / 100 + 1e-140)
         features = np.flatnonzero(apart > max(apart.max() / 8, 0.25))
-        return cls(features, (middle + edge)[features] / 2, np.sign(middle - edge)[features])
+        cuts = (middle + edge)[features] / 2
+        return cls(features, cuts, np.sign(middle - edge)[features], (low + high)[features] - cuts)
 
     def fits(self, rows: Floats) -> Flags:
-        """Mark the rows in which a third of the features are on the label's side. The long windows lag behind."""
-        return 3 * ((rows[:, self.features] - self.cuts) * self.sides > 0).sum(axis=1) >= len(self.features)
+        """Mark the rows with a third of the features on the label's side, as long windows lag, and none opposite."""
+        values = rows[:, self.features]
+        enough = 3 * ((values - self.cuts) * self.sides > 0).sum(axis=1) >= len(self.features)
+        return enough & ~((values - self.opposite) * self.sides < 0).any(axis=1)
 
 
 class _Model:
@@ -196,6 +201,9 @@ class Examples:
         around = features[..., calm]
         if np.isnan(features).all():
             return
+        # A later mark of the same steps corrects an earlier one.
+        again, stored = {row.tobytes() for row in _rows(marked)}, self._state["examples"]
+        self._keep(np.flatnonzero([stored[..., at].tobytes() not in again for at in range(len(self._classes))]))
         if label is None:
             self._add_many(marked, _NONE)
         else:
@@ -231,8 +239,11 @@ class Examples:
             common = np.flatnonzero(sizes * 4 * np.count_nonzero(sizes) > max(len(kept), 4 * np.count_nonzero(sizes)))
             dropped = [np.flatnonzero(classes[kept] == each)[::4] for each in common]
             kept = np.delete(kept, np.concatenate(dropped) if dropped else 0)
+        self._keep(kept)
+
+    def _keep(self, kept: Ints) -> None:
         self._channels.replace("examples", self._state["examples"][..., kept])
-        self._classes = classes[kept].tolist()
+        self._classes = [self._classes[at] for at in kept.tolist()]
 
     def _add_many(self, features: Floats, label: int) -> None:
         stride = -(-features.shape[2] // min(BACKGROUND, self._capacity // 4))

@@ -77,15 +77,17 @@ class Forecaster:
     def forecast(self, channels: Ints, horizon: int) -> tuple[Floats, Floats]:
         """Return some channels' next values, and the half-widths of their intervals, which are negative if unknown.
 
-        Rules are chosen for 1, 2, 4 ... steps ahead, and each serves the steps since the one before.
+        A rule is chosen for each span of steps ahead: 1, 2, 3 to 4, 5 to 8 and so on.
         """
         history, seasons = self._series.latest(self._series.capacity)[channels], self._state["season"][channels]
         values, margins = np.empty((2, len(channels), horizon))
         rules, margin = self._state["rule"][channels], self._state["margin"][channels]
         for ahead in range(1, horizon + 1):
             if (ahead - 1).bit_count() == 1:
-                errors, sizes = self._backtest(2 * (ahead - 1), channels)
-                rules, tested = _best(errors.sum(axis=2), errors, sizes)
+                # At one horizon alone, such as a whole season, a rule can be right by chance.
+                tests = [self._backtest(each, channels) for each in {ahead, ahead + ahead // 3, 2 * (ahead - 1)}]
+                errors = np.concatenate([errors for errors, _ in tests], axis=2)
+                rules, tested = _best(errors.sum(axis=2), errors, np.sum([sizes for _, sizes in tests], axis=0))
                 # Too short a history for this horizon: the error is taken to grow like that of a random walk.
                 margin = np.where(tested < 0, margin * 2**0.5, tested)
             places = np.maximum(history.shape[1] - 1 - lags_of(seasons, ahead), 0)

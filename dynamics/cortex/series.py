@@ -156,6 +156,12 @@ class Series:
         state["summedFrom"] = state["count"].copy()
         self.resize(len(values))
 
+    def resolution(self) -> Floats:
+        """Return each channel's least change over the longest window before this block, or 0 if it seldom changed."""
+        changes = self._state["terms"][:, 1, 1 : LONGEST_WINDOW + 1]
+        least = np.where(changes > 0, changes, np.inf).min(axis=1)
+        return np.where(np.count_nonzero(changes, axis=1) >= LONGEST_WINDOW // 16, least, 0)
+
     def noise(self) -> Floats:
         """Return each channel's mean absolute change, over the longest window before this block."""
         return self._state["sums"][:, 1, LONGEST_WINDOW] / np.clip(self._state["summedFrom"], 1, LONGEST_WINDOW)

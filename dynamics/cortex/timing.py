@@ -48,7 +48,8 @@ class Timing:
         """The latest time that was learned."""
         self._previous: int | None = None
         self._before_gap: int | None = None
-        """The time before the latest step's, if there was a gap between them."""
+        """The time before the latest gap, until `_FEWEST_INTERVALS` steps have followed that."""
+        self._since_gap = 0
         self._typical = self._longest = self._counted = self._tick = 0
 
     @property
@@ -90,10 +91,12 @@ class Timing:
     def _admit(self, time: int, values: Floats) -> Skipped | None:
         """Say why a step is to be skipped, or else make it its channels' latest."""
         latest, present = self._state["latestTime"], values == values
-        if self._before_gap is not None and 0 < time - self._before_gap <= GAP_FACTOR * self._longest:
-            # The stream goes on from before its last step, whose time was therefore wrong.
+        reach = (GAP_FACTOR + self._since_gap) * self._longest
+        if self._before_gap is not None and 0 < time - self._before_gap <= reach and time < sum(self._gaps[-1]):
+            # The stream goes on from before the gap, so the times since then were wrong.
             self._tick -= round((self._latest - self._before_gap) / self._typical) - 1
             self._latest = self._previous = self._before_gap
+            self._before_gap = None
             np.minimum(latest, self._latest, out=latest)
         earliest = latest[present].min() if present.any() else self._latest
         if time < earliest:
@@ -107,7 +110,9 @@ class Timing:
 
     def _follows_gap(self, time: int | None, learn: bool) -> bool:
         """Move on by one step, and return whether an unexpected gap lies before it."""
-        previous, self._before_gap = self._previous, None
+        previous, self._since_gap = self._previous, self._since_gap + 1
+        if self._since_gap >= _FEWEST_INTERVALS:
+            self._before_gap = None
         self._tick += 1
         if time is not None and previous is not None and time <= previous and learn:
             return False
@@ -122,6 +127,7 @@ class Timing:
         if learn:
             self._learn(interval)
             if gap:
+                self._since_gap = 0
                 self._gaps, self._before_gap = [*self._gaps, [previous, interval]][-_KEPT_GAPS:], previous
         return gap and not expected
 
@@ -141,7 +147,17 @@ class Timing:
             ranked = sorted(self._intervals)
             self._typical, self._longest = ranked[len(ranked) // 2], ranked[-2 - int(_UNUSUAL * len(ranked))]
 
-    _STORED = ("_gaps", "_latest", "_previous", "_before_gap", "_typical", "_longest", "_counted", "_tick")
+    _STORED = (
+        "_gaps",
+        "_latest",
+        "_previous",
+        "_before_gap",
+        "_since_gap",
+        "_typical",
+        "_longest",
+        "_counted",
+        "_tick",
+    )
 
     def stored(self) -> list[Any]:
         """Return the state as JSON values."""

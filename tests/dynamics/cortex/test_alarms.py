@@ -95,6 +95,23 @@ def test_the_last_bits_of_a_constant_are_no_anomaly(usual, other):
     assert list(alarms([*values, usual + 0.01], after=0)) == [1_000]
 
 
+def test_a_spike_shows_on_a_large_offset():
+    assert list(alarms(1e9 + noise(700) + 50 * (np.arange(700) == 600))) == [600]
+
+
+def test_an_incident_does_not_name_its_opposite_and_can_be_marked_as_normal_again():
+    cortex, steps = Cortex(), steps_of(cycle(700) + 25 * (np.arange(700) // 30 == 20))
+    cortex.observe(steps)
+    cortex.mark(steps[:640], 595, 640, "leak")
+
+    def labels(change):
+        return {each.label for each in cortex.observe(steps_of(cycle(288) + change * (np.arange(288) // 30 == 4)))}
+
+    assert (labels(-35), labels(25)) == ({None}, {None, "leak"})
+    cortex.mark(steps[:640], 595, 640, None)
+    assert labels(25) == {None}
+
+
 def test_a_wild_first_value_does_not_blind_a_channel():
     values = cycle(1_000)
     values[0], values[900] = -9_999, 90
@@ -131,8 +148,9 @@ def test_other_values_or_other_channels_at_a_known_time_are_learned():
     assert [each.skipped for each in Cortex().observe(steps)] == [None, None, None, Skipped.LATE]
 
 
-def test_one_time_far_in_the_future_does_not_make_all_others_late():
-    minutes = [10**7 if step == 100 else step for step in range(200)]
+@pytest.mark.parametrize("wrong", [1, 3])
+def test_times_far_in_the_future_do_not_make_all_others_late(wrong):
+    minutes = [10**7 + step if 0 <= step - 100 < wrong else step for step in range(200)]
     assert not any(each.skipped for each in Cortex().observe(steps_of(noise(200), minutes)))
 
 

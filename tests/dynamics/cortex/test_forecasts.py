@@ -39,6 +39,10 @@ def test_a_forecast_follows_the_season_and_begins_with_the_expected_value():
     assert np.mean((forecast.low <= values[1_900:]) & (values[1_900:] <= forecast.high)) > 0.8
 
 
+def test_a_cycle_is_forecast_exactly_at_every_horizon():
+    assert having_seen(STEP[:400] % 4)[0].forecast(40, ["x"])[0].values == [0, 1, 2, 3] * 10
+
+
 def test_the_interval_of_a_random_walk_widens():
     [forecast] = having_seen(SERIES["random walk"])[0].forecast(32, ["x"])
     widths = np.subtract(forecast.high, forecast.low)
