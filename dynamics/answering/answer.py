@@ -24,6 +24,7 @@ LEAST_CANDIDATES = 12
 TURN_SHARE = 0.8
 """Where a question has several names, each further match for one of them is worth this share of the one before."""
 BORROWED_SHARE = 0.9
+_SHORT_STATEMENT = 5
 _MOST_ROUNDS = 64
 
 
@@ -73,7 +74,13 @@ def _own_words_first(search: Search, ranked: list[Found]) -> list[Found]:
 
     if not ranked or not whole or states(ranked[0]):
         return ranked
-    statements = (match for match in ranked if not match.charges.gains.item(match.column) & UNINFORMATIVE)
+    # A long turn may have all the words and still not be the answer, so only a short statement sets the ceiling.
+    statements = (
+        match
+        for match in ranked
+        if not match.charges.gains.item(match.column) & UNINFORMATIVE
+        if search.indexes[match.part].links.phrases.item(match.slot) <= _SHORT_STATEMENT
+    )
     ceiling = next((BORROWED_SHARE * each.score for each in statements if not whole & ~search.held_by(each)), inf)
     yes_or_no = ASKS_YES_OR_NO.match(search.text)
     for match in filterfalse(states, ranked):

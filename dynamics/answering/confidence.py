@@ -128,7 +128,10 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
             nouns = {word.key for run in _NOUNS.finditer(question.shape) for word in question.words[slice(*run.span())]}
             noun_missing = any(word in nouns for word, _ in lacking) * (1 if plain_fact else 1 - around)
     other_thing = (
-        held < 1 and phrases <= _LONGEST_FACT and not best.chain and _is_of_other_thing(search, best, question)
+        (held < 1 or plain_fact)
+        and phrases <= _LONGEST_FACT
+        and not best.chain
+        and _is_of_other_thing(search, best, question)
     )
     speakers = stimulus.speaker_end > stimulus.topic_end
     other_speaker = speakers and not gains & A_SPEAKER and not best.chain
@@ -209,9 +212,11 @@ def _leads(search: Search, matches: list[Found]) -> tuple[float, float, float]:
 
 def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
     episode = search.indexes[best.part].table.episode(best.slot)
-    known = {word.stem for word in read_words(f"{episode.speaker or ''} {episode.heading}").words}
+    sentence = read_words(episode.text)
+    speaker = "" if sentence.shape.startswith(("Wv", "Ws")) else episode.speaker or ""  # "Kim works" is not of Bob.
+    known = {word.stem for word in read_words(f"{speaker} {episode.heading}").words}
     known.update(cue.key for cue in search.cues_in(search.held_by(best)))
-    return has_substitute(question, read_words(episode.text), known)
+    return has_substitute(question, sentence, known)
 
 
 def _is_abbreviation(name: list[Word]) -> bool:

@@ -127,7 +127,7 @@ SAYS_NOTHING = re.compile(
     r"(?:moment|sec(?:ond)?|minute)|hold on|hang on|checking(?: \w+){0,4}"
     r"|no (?:idea|clue)|(?:i'?m |i am )?not sure|never mind"
     r"|thanks(?: a lot)?|thank you|you're welcome|hi|hello|bye|got it|noted|lol|haha"
-    r"|i (?:do ?n[o']t|can'?t|cannot) (?:know|remember|recall|find|tell|say)(?: \w+){0,2}"
+    r"|i (?:do ?n[o']t|can'?t|cannot) (?:know|remember|recall|find|tell|say|have (?:any|that|your))(?: \w+){0,6}"
     r"|(?:let me|i'll|i will) (?:check|see|think|look|find|have a look)(?: \w+){0,4})\b\W*)+$",
     re.IGNORECASE,
 )

@@ -7,6 +7,7 @@ from math import inf, nextafter
 import numpy as np
 
 from .episodes import Episode
+from .labels import has_relative_date
 from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST, TIME_MARKERS
 from .ranking import WHOLE_QUESTION, Found
 from .search import Node, Search
@@ -204,7 +205,7 @@ class Recency:
         topic = search.content_cues
         for match in [each for each in matches if topic and not topic & ~search.held_by(each)][:LEADERS]:
             episode = self._episode(match.node)
-            lasting = any(not each.past for each in statements_in(episode.text))
+            lasting = any(not each.past for each in statements_in(episode.text)) and not has_relative_date(episode.text)
             if lasting and episode.time and episode.moment <= (self._until or 0) and not self.is_outdated(match):
                 match.lasting = True
                 for at in dates:

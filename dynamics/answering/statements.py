@@ -34,6 +34,7 @@ _VALUE = re.compile(rf"(?P<day>(?:dj?)?[tT]d?)|(?P<number>[dD]+)|(?P<name>{NAME}
 _LEADS_TO_VALUE = re.compile(r"[arjfm]*")
 _LEADS_TO_NAME = re.compile("r[WV]")
 _SEVERAL_CLAUSES = re.compile(r"\w{3}[.!?;] ")
+_UNINFLECTED_PASTS = ("read", "put", "cut", "set", "hit", "let", "shut")
 _ADDING = ADDITION_MARKERS | HEDGES
 _SAME_EVERYWHERE = re.compile(r"^[iImM]|^W(?!$)|.[WV]")
 _SPEECH = re.compile(r"""[,.!?]['"’”](?: [a-z]|$)""")
@@ -51,13 +52,15 @@ _PLAINER = [
         (rf"^{_PERSON} is (now |no longer |not )({_ROLE})\b", r"\3 is \2\1"),
         (rf"^{_PERSON} is ((?:my|our) now \w+)\b", r"\2 is \1"),
         (rf"^{_PERSON} is ({_ROLE})(?=\.?$)", r"\2 is also \1"),
+        (r"^(?:Just so you know|For your information|Heads up),? ", ""),
         (r"\b(?:gave|given) up\b", "quit"),
         (r"\b([Ii]|[Ww]e)(?:['’]m|['’]re| am| are)((?: now| currently| not| no longer)? \w{2,}ing )", r"\1\2"),
     )
 ]
 """Phrases, and the simpler words that stand for them."""
 _SIGN_OF_PHRASE = re.compile(
-    r" (?:up|down|days|now|moment|more|new|current|(?:is|longer|not) (?:my|our))\b|[ '’](?:a?m|a?re) .*ing "
+    r" (?:up|down|days|now|moment|more|new|current|know|information|"
+    r"(?:is|longer|not) (?:my|our))\b|[ '’](?:a?m|a?re) .*ing "
 )
 
 
@@ -207,7 +210,8 @@ def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
     said = {word.text.lower() for word in words[max(clause.start() - 2, 0) : clause.end()]}
     verb = head[-1].text.lower()
     inflected = not clause["whole"] and head[-1].letter == "v" and (verb.endswith("ed") or verb in BASE_FORMS)
-    past = inflected or not said.isdisjoint(("was", "were", "did"))
+    past = inflected or not said.isdisjoint(("was", "were", "did", "had"))
+    past |= bool(clause["person"]) and verb in _UNINFLECTED_PASTS
     corrects = "c" in verbs or not said.isdisjoint(CHANGE_MARKERS)
     dated = "t" in clause["opening"].lower()
     event = past and (dated or bool(clause["person"]))
@@ -267,6 +271,8 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
         return False
     if kinds == {"noun"} and not new.corrects and not _is_one_of_a_kind(new, old, value, was, specific):
         return False
+    if kinds == {"name"} and new.topic == "i" and specific and not new.corrects:
+        return False  # One can be allergic to, or interested in, many things.
     rests = _stems(new.words[value.end() :]), _stems(old.words[was.end() :])
     if rests[0] == rests[1]:
         return True
@@ -275,7 +281,8 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
     if not all(rests):
         return new.corrects or kinds != {"noun"}
     if "number" in kinds and new.shape[value.end()] in "wv":
-        return rests[0][0] == rests[1][0]  # Otherwise they count different things.
+        shared = 1 if new.corrects else min(map(len, rests))
+        return rests[0][:shared] == rests[1][:shared]  # Otherwise they count different things.
     goes_on = new.shape[value.end()] == "r" and old.shape[was.end()] == "r"
     return new.corrects or kinds <= {"day", "number"} or (kinds != {"noun"} and not goes_on)
 

@@ -9,6 +9,9 @@ from .shapes import Word, Words
 
 # A name, an owner, a number, or one of the first words after "the", "my" or a possessive. Verbs are often reworded.
 _THING = re.compile(r"[WVd]|[wv](?=s)|(?<=[ams])[wv]|(?<=[ams]w)w")
+_OF_ONESELF = re.compile(r"(m|(?<=h)[iI])(?=[wv])")
+_OF_ANOTHER = re.compile(r"[WV]+?(s|(?=v))(?=[wv])")
+_FIRST_PERSON = re.compile("[iImM]")
 _CONTENT = "wvWVd"
 
 
@@ -22,6 +25,8 @@ def has_substitute(question: Words, sentence: Words, known: Set[str]) -> bool:
     True
     """
     said, asked = {word.stem for word in sentence.words}, {word.stem for word in question.words}
+    if _is_someone_elses(question, sentence, asked):
+        return True
     for thing in _THING.finditer(question.shape, 1):
         at, word = thing.start(), question.words[thing.start()]
         if word.stem in said or word.stem in known or word.key in SOFT_WORDS:
@@ -40,6 +45,15 @@ def has_substitute(question: Words, sentence: Words, known: Set[str]) -> bool:
             if before.key and first.stem == before.stem and same_kind and second.stem not in asked:
                 return True
     return False
+
+
+def _is_someone_elses(question: Words, sentence: Words, asked: Set[str]) -> bool:
+    """Return whether a question about "I" or "my" meets a sentence that says the same of a named person."""
+    mine, theirs = _OF_ONESELF.search(question.shape), _OF_ANOTHER.match(sentence.shape)
+    if not mine or not theirs or _FIRST_PERSON.search(sentence.shape) or (mine[1] == "m") != (theirs[1] == "s"):
+        return False
+    name = sentence.words[0].stem
+    return name not in asked and name != "user" and question.words[mine.end()].stem == sentence.words[theirs.end()].stem
 
 
 def _without(words: list[Word], letters: str) -> Iterator[Word]:

@@ -118,6 +118,8 @@ LOCKER = (
         (DIARY, "What did I last see?", "dentist"),
         (DIARY, "What did I see first?", "fox"),
         (("My last name is Okoro.", "My pen name is Quill."), "What is my last name?", "Okoro"),
+        (("||2026-02-01|I had pasta.", "||2026-03-03|I had curry."), "What did I have yesterday?", "curry"),
+        (("a|||What is my size?", "a|||I don't know your size.", "b|||My size is 9."), "What is my size?", "9"),
         (LOCKER, "What is my locker number?", "1001"),
         (
             ("a|||I live in Leeds with my wife.", "a|||Do you like living there?", "a|||Yes."),
@@ -140,6 +142,9 @@ def test_the_best_match_is_the_answer(turns, question, words):
         (FAMILY[5:6], "what is anna's phone number"),
         (FAMILY, "What is my passport number?"),
         (FAMILY, "Where does my father live?"),
+        (("Jo works at Boots.", "I drive a Fiat."), "Where do I work?"),
+        (("Anna's birthday is 3 May.",), "When is my birthday?"),
+        (("|Bob||Kim works at Tesco.",), "Where does Bob work?"),
         (FILMS, "Who directed Jaws?"),
         (FILMS, "What is the capital of Peru?"),
         (DIARY, "What did I do today?"),

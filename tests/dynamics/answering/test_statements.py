@@ -49,6 +49,7 @@ RIVALS = [
     ("Standup is at 9:30.", "Standup has moved to 10:00."),
     ("Our office is on the third floor.", "Our office is on the fifth floor."),
     ("My deadline is 30 June.", "Good news, my deadline has been moved to 15 September."),
+    ("My rent is 950.", "Just so you know, my rent is 1300 from this month."),
     ("Meine Miete ist 950.", "Meine Miete ist 1300."),
 ]
 COMPATIBLE = [
@@ -87,6 +88,9 @@ COMPATIBLE = [
     ("Alien was directed by Ridley Scott.", "Aliens was directed by James Cameron."),
     ("'I live in the wood,' said the fox.", "'I live in the castle,' said the king."),
     ("The king was angry.", "The king was pleased."),
+    ("I take 10 mg of lisinopril.", "I take 500 mg of metformin."),
+    ("I'm allergic to Penicillin.", "I'm allergic to Aspirin."),
+    ("I read Dune.", "I read Emma."),
     ("That is great.", "That is awful."),
 ]
 
