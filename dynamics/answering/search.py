@@ -54,9 +54,9 @@ class Search:
         dated = any(each.dated for each in indexes)
         self.text, self.dates, self.period = resolve_dates(question, today) if dated else (question, [], None)
         holdings = Holdings([(each.lexicon, each.table) for each in indexes])
-        if self.dates and not all(holdings.has(key) for key, _, _ in self.dates[:1]):
-            self.text = question  # Nothing is of that date, so its words may be quoting a sentence.
-        terms = question_terms(self.text, first.analyser, holdings)
+        # If nothing is of the question's date, the words for that may be quoting a sentence.
+        quoting = self.dates and not holdings.has(self.dates[0][0])
+        terms = question_terms(question if quoting else self.text, first.analyser, holdings)
         self.question = read_question(self.text, terms, speakers, self.dates)
         self.statistics = _statistics(indexes)
         pool = PooledLexicon([each.lexicon for each in indexes], self.question) if len(parts) > 1 else None
