@@ -114,6 +114,8 @@ class Forecaster:
 def _best(totals: Floats, errors: Floats, sizes: Ints) -> tuple[Ints, Floats]:
     """Return each channel's rule of least total error, and the error that it kept within for `COVERAGE` of values."""
     each, enough = np.arange(len(sizes)), sizes >= _FEWEST
-    rules = (totals * np.where(np.arange(totals.shape[1]) < 2, 1, HANDICAP)).argmin(axis=1) * enough
+    # If the value has seldom changed, a rule can beat "same as last" by chance, so it must do so by more.
+    doubt, rule = _FEWEST / np.maximum(np.count_nonzero(errors[:, 0], axis=1), 1)[:, None], np.arange(totals.shape[1])
+    rules = (totals * (np.where(rule < 2, 1, HANDICAP) + (rule > 0) * doubt**2)).argmin(axis=1) * enough
     beyond = np.maximum((sizes + 1) * (1 - COVERAGE), 1).astype(np.int64)
     return rules, np.where(enough, np.sort(errors[each, rules])[each, -beyond], -1.0)

@@ -39,6 +39,13 @@ def test_a_forecast_follows_the_season_and_begins_with_the_expected_value():
     assert np.mean((forecast.low <= values[1_900:]) & (values[1_900:] <= forecast.high)) > 0.8
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_setpoint_is_expected_to_stay(seed):
+    values = np.random.default_rng(seed).normal(size=30).repeat(40)
+    expected = [each.expected["x"] for each in having_seen(values)[1][199:-1]]
+    assert np.abs(expected - values[200:]).mean() <= 1.05 * np.abs(np.diff(values))[199:].mean()
+
+
 def test_a_cycle_is_forecast_exactly_at_every_horizon():
     assert having_seen(STEP[:400] % 4)[0].forecast(40, ["x"])[0].values == [0, 1, 2, 3] * 10
 
