@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +63,7 @@ class EpisodeTable:
         self.numbering = Numbering()
         self._terms = np.zeros(0, np.int32)
         self._terms_used = 0
-        self.texts = np.zeros(1, object)
+        self.texts: Any = np.zeros(1, object)
         self._settings = np.zeros(1, object)
         """By slot: the fields of its `Episode` from `source` to `key`. Neighbours mostly share one tuple."""
         self._text_bytes = 0
