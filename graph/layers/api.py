@@ -8,6 +8,7 @@ from .. import limits
 from ..engine.catching_up import DeletedError, lock_weave, require_weaving
 from ..engine.gateway import MemoryHandle
 from ..engine.kind import FoldedKind
+from ..stores.backend import ReadOnlyError
 from ..validation import check_count, check_list, check_member, check_name
 from .readers import READERS, Reader
 from .types import Layer, Subgraph
@@ -53,7 +54,8 @@ class LayerApi(MemoryHandle):
 
         layer = check_member("layer", layer, Layer)
         if (head := self._gateway.head()) and self._gateway.pending(head):
-            self._gateway.consolidate()
+            with suppress(ReadOnlyError):  # What is woven can still be read.
+                self._gateway.consolidate()
         return self._read_layer(layer, whole_graph) or empty_graph()
 
     def _read_layer(self, layer: Layer, read: Callable[[Reader], Result]) -> Result | None:

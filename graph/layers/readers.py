@@ -155,9 +155,16 @@ class _Names(Reader):
     kind, part = SENTENCES, (ABOUT, MENTIONS, REPLACES)
 
     def named(self, names: list[str], page: int) -> Iterator[Found]:
-        numbers = list(dict.fromkeys(number_of(name_key(name)) for name in names))
-        rows = {row.number: row for row in self.tx.get(NAME, self.key, numbers)}
-        return ((NAME, rows[number]) for number in numbers if number in rows)
+        """Part of a name stands for the only name that contains it."""
+        keys = [key for key in map(name_key, names) if key]
+        rows = {row.number: row for row in self.tx.get(NAME, self.key, list(set(map(number_of, keys))))}
+        if missing := [key for key in keys if number_of(key) not in rows]:
+            stored = [(f" {name_key(row.name)} ", row) for row in self.rows(NAME)]
+            for key in missing:
+                if len(longer := [row for whole, row in stored if f" {key} " in whole]) == 1:
+                    rows[number_of(key)] = longer[0]
+        found = [rows[number] for number in map(number_of, keys) if number in rows]
+        return ((NAME, row) for row in {row.number: row for row in found}.values())
 
     def rows(self, label: Label[Any], page: int = PAGE) -> Iterator[Any]:
         if label is not EPISODE:

@@ -28,6 +28,7 @@ class NameLookup:
         self._memory, self._view = memory, view
         self._names, self._timeline = view.index.names, view.index.timeline
         self._usable = view.answering(read_filter(None))
+        self._mentioning = cache(self._names.mentioning)
         self._spelling, self._slots = cache(self._names.name), cache(self._find_slots)
 
     def most_used(self, prefix: str, limit: int) -> list[NameCount]:
@@ -50,7 +51,13 @@ class NameLookup:
         first, last = self._resolve(start), self._resolve(end)
         if first is None or last is None or first == last:
             return []
-        chains = shortest_chains(first, last, self._neighbours, self._cost, most_links=2 * hops, limit=limit)
+
+        def past_titles(node: str | int) -> list[str | int]:
+            return [each for each in self._neighbours(node) if each in (first, last) or not self._is_bare_title(each)]
+
+        chains: list[list[str | int]] = []
+        for neighbours in (past_titles, self._neighbours):
+            chains = chains or shortest_chains(first, last, neighbours, self._cost, most_links=2 * hops, limit=limit)
         return [
             Connection(
                 [self._text(str(key)) for key in chain[::2]], [self._sentence(int(slot)) for slot in chain[1::2]]
@@ -72,6 +79,11 @@ class NameLookup:
             return [slot for slot in self._slots(node) if self._usable is None or self._usable[slot]]
         return self._keys(node)
 
+    def _is_bare_title(self, node: str | int) -> bool:
+        """Whether it is a title that no sentence mentions, such as "notes", which only joins one file's sentences."""
+        name = self._spelling(node) if isinstance(node, str) else None
+        return name is not None and name.title and not self._mentioning(name.key)
+
     def _cost(self, node: str | int) -> tuple[int, str | tuple[int, int]]:
         """Prefer rare names, and sentences that are current, have few other names, and are new."""
         if isinstance(node, str):
@@ -81,7 +93,7 @@ class NameLookup:
         return _REPLACED_COST * replaced + len(self._keys(node)), (-moment, -place)
 
     def _find_slots(self, key: str) -> list[int]:
-        return [*self._names.about(key), *self._names.mentioning(key)]
+        return [*self._names.about(key), *self._mentioning(key)]
 
     def _keys(self, slot: int) -> list[str]:
         """Return a sentence's names, including a word that only other sentences show to be one."""

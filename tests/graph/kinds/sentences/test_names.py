@@ -177,3 +177,11 @@ def test_a_pronoun_without_a_source_follows_the_sentence_stored_before_it(store,
     memory.forget_sentences(["1"])
     memory.consolidate()
     assert (linked(store, memory, ABOUT), memory.check()) == ({("0", "Anna")}, [])
+
+
+def test_a_file_name_joins_its_sentences_only_if_nothing_else_does(memory):
+    text = "Anna Kowalski lives in Glasgow. Tom married Anna Kowalski. Tom works at Acme. We flew to Rome."
+    memory.store_text(text, source="notes.txt", metadata={"file": "notes.txt"})
+    assert memory.connection("Glasgow", "Acme")[0].names == ["Glasgow", "Anna Kowalski", "Tom", "Acme"]
+    assert memory.connection("Glasgow", "Rome")[0].names == ["Glasgow", "notes", "Rome"]
+    assert [node.name for node in memory.subgraph("names", ["Anna"], depth=0).nodes] == ["Anna Kowalski"]
