@@ -74,7 +74,7 @@ def test_awkward_text_metadata_and_times_keep_their_meaning(memory, both):
         memory.store_sentence("a", id="x" * 9_000)
     assert memory.consolidate().pending == 0
     for view in both():
-        assert {question: view.ask(question).best.sentence.text for question in asked} == asked
+        assert {question: view.ask(question).matches[0].sentence.text for question in asked} == asked
         mine = view.sentence("mine")
         assert (mine.memory, mine.text, mine.metadata, mine.time) == (memory.name, "after", metadata, early)
         assert ("after" in texts(view, SentenceFilter(until=midnight)), view.check()) == (True, [])
