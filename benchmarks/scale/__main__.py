@@ -8,7 +8,6 @@ import compileall
 import os
 import platform
 import re
-import sqlite3
 import sys
 import time
 import traceback
@@ -17,6 +16,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
+import apsw
 import psutil
 
 from .rig import STORES, Rig
@@ -52,7 +52,7 @@ def describe_machine(rig: Rig) -> None:
     model = details.exists() and re.search(r"model name\s*: (.+)", details.read_text())
     processor, memory = model[1] if model else platform.machine(), psutil.virtual_memory().total / 2**30
     print(f"{os.cpu_count()} cores of {processor}, {memory:.0f} GiB, {platform.system()}.")
-    versions = [f"Python {platform.python_version()}", f"SQLite {sqlite3.sqlite_version}"]
+    versions = [f"Python {platform.python_version()}", f"SQLite {apsw.sqlite_lib_version()}"]
     versions += [f"{name} {version(name)}" for name in _PACKAGES]
     print(f"{', '.join(versions)}.")
     if "neo4j" in rig.stores:

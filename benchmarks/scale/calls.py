@@ -1,4 +1,4 @@
-"""The calls that `operations` times: every root field of the schema, and the commands."""
+"""The calls that `operations` times: the schema's everyday root fields, and the commands."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
