@@ -56,7 +56,7 @@ def answer(
         found = search.matches(count, allowed)
         picks.take(found, count)
     matches = picks.matches
-    confidence = confidence_in(search, matches, chains.read) if matches else 0.0
+    confidence = confidence_in(search, matches, chains) if matches else 0.0
     for match in matches[:limit]:
         match.replaced_by = recency.replacing(match)
         if chains.origins:

@@ -41,6 +41,8 @@ ASIDE_COST = 0.2
 MEANING_GAIN = 0.6
 """For a blind episode, times how much nearer than `USUAL_NEARNESS` it is in meaning to an unexplained phrase."""
 USUAL_NEARNESS = 0.3
+REWORDED = 0.15
+"""From this much above that, a blind episode is taken to say the phrase in other words."""
 MOST_FRAMES = 24
 """The most episodes whose words are encoded for one question."""
 
@@ -152,6 +154,32 @@ class Chains:
                 and len(match.chain) + 1 < self._hops
             ):
                 match.chain = (Step(part, antecedent, name), *match.chain)
+
+    def is_blind(self, match: Found) -> bool:
+        """Return whether a match was reached by a name alone, and has no other word of the question."""
+        if match.node not in self.origins:
+            return False
+        own = self._search.held(match.part, [match.slot])[0][0] if match.chain else self._search.held_by(match)
+        return not own & reduce(or_, self._phrases, 0)
+
+    def goes_astray(self, match: Found) -> bool:
+        """Return whether a chain passes a fact that the question does not call for, as by a husband for "my sister"."""
+        if len(match.chain) < 2 or self._lacks(match) or not self._phrases:
+            return False
+        asked = reduce(or_, self._phrases)
+        return any(
+            not self._search.held(part, [slot])[0][0] & asked and not self._links.only_says_who((part, slot))
+            for part, slot, _ in match.chain[1:]
+        )
+
+    def is_near_in_meaning(self, match: Found) -> bool:
+        """Return whether a match means about the same as a phrase of the question that it lacks."""
+        self._frames.clear()
+        return self._rewording(match.node, self._search.held_by(match)) >= REWORDED
+
+    @property
+    def joins_facts(self) -> bool:
+        return len(self._phrases) > 1 + self._asks_kind
 
     def _may_start(self, matches: list[Found]) -> bool:
         """Return whether one of the better matches can pass charge on, and has a word that may be an anchor.

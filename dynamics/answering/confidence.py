@@ -8,15 +8,17 @@ import re
 from operator import mul
 from typing import NamedTuple
 
+from .chains import Chains
 from .charge import A_SPEAKER, SOURCE_SHARE
 from .language import SOFT_WORDS
 from .link_index import FEW_PHRASES
+from .predicates import lacks_kind, lacks_measure, may_reword
 from .ranking import Found
 from .search import Search
 from .shapes import Word, Words, read_words
 from .substitutes import has_substitute
 from .terms import Kind
-from .traits import SAYS_LITTLE
+from .traits import IS_QUESTION, SAYS_LITTLE
 
 LEAST_CONFIDENCE = 0.12
 """Below this, a memory says that it does not know."""
@@ -29,6 +31,8 @@ _ALIKE = 0.5
 """A word that is spelled like a cue holds it in full from this strength up."""
 _LONGEST_FACT = 8
 """In phrases. In a longer sentence, two words side by side prove little."""
+_TIED = 0.8
+"""A match with this share of the best score is about as good."""
 _ENGLISH = re.compile("[hHbsi]|^F[vW]|Fwv")
 _NAMES = re.compile("[WV]+")
 _NOUNS = re.compile(r"(?<=[ams])[wv]w?")
@@ -100,11 +104,12 @@ class _Shares(NamedTuple):
     """The word and kind of each term that nothing around the match holds."""
 
 
-def confidence_in(search: Search, matches: list[Found], question: Words) -> float:
+def confidence_in(search: Search, matches: list[Found], chains: Chains) -> float:
     weights = WEIGHTS_WITH_MEANING if search.meanings[matches[0].part] else WEIGHTS
-    signs = read_signs(search, matches, question)
+    signs = read_signs(search, matches, chains.read)
     chance = 1 / (1 + math.exp(-sum(map(mul, weights, signs))))
-    return chance * _OTHER_FACT_SHARE if signs.other_fact else chance
+    is_other = signs.other_fact or (signs.plain_fact and _says_something_else(search, matches, chains, signs))
+    return chance * _OTHER_FACT_SHARE if is_other else chance
 
 
 def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
@@ -192,6 +197,39 @@ def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
     return _Shares(held / total, near / total, around / total, lacking) if total else _Shares(1, 1, 1, lacking)
 
 
+def _says_something_else(search: Search, matches: list[Found], chains: Chains, signs: Signs) -> bool:
+    """Return whether a plain fact is about whom the question names, but what it asks is in no sentence of the match."""
+    best, question = matches[0], chains.read
+    index = search.indexes[best.part]
+    if not _ENGLISH.search(question.shape) or index.links.titled[best.slot]:
+        return False
+    sentence = _words_of(search, best)
+    if chains.goes_astray(best) or lacks_kind(question, sentence, bool(signs.kind_missing)):
+        return True
+    if not chains.is_blind(best):
+        return False
+    # A reply need not repeat the words of the question before it.
+    previous, held = index.sources.beside(best.slot)[0], search.held_by(best)
+    if previous >= 0 and index.table.traits.item(previous) & IS_QUESTION:
+        held |= search.held(best.part, [previous])[0][0]
+    lacking = {word for _, _, word in search.content} - {cue.word for cue in search.cues_in(held)}
+    if lacks_measure(question, sentence, lacking):
+        return True
+    if not (lacking := lacking - SOFT_WORDS) or signs.near == 1 or chains.is_near_in_meaning(best):
+        return False
+    if not may_reword(question, sentence, lacking, chains.joins_facts):
+        return True
+    # Words alone cannot tell which of two such sentences gives the colour of a car, and which its make.
+    others = (each for each in matches[1:3] if not each.outranked and each.score > _TIED * best.score)
+    return not (chains.joins_facts or search.meanings[best.part]) and any(
+        chains.is_blind(each) and may_reword(question, _words_of(search, each), lacking, False) for each in others
+    )
+
+
+def _words_of(search: Search, match: Found) -> Words:
+    return read_words(search.indexes[match.part].timeline.stated(match.slot).text)
+
+
 def _is_dated(search: Search, best: Found) -> bool:
     """Return whether a match has a time, and does not itself have the words of the question's date."""
     date_words = search.held_by(best) & search.date_cues
@@ -215,7 +253,8 @@ def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
     sentence = read_words(episode.text)
     speaker = "" if sentence.shape.startswith(("Wv", "Ws")) else episode.speaker or ""  # "Kim works" is not of Bob.
     known = {word.stem for word in read_words(f"{speaker} {episode.heading}").words}
-    known.update(cue.key for cue in search.cues_in(search.held_by(best)))
+    for cue in search.cues_in(search.held_by(best)):  # The key may be of another written form than the word.
+        known.update((cue.key, *(word.stem for word in read_words(cue.word).words)))
     return has_substitute(question, sentence, known)
 
 

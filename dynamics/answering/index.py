@@ -43,7 +43,7 @@ class EpisodeIndex:
         self.sources = Sources(self.table)
         self.links = LinkIndex(self.table, self.sources)
         self._names, self._named = NameIndex(self.table, self.sources), 0
-        self.timeline = Timeline(self.table, self.links)
+        self.timeline = Timeline(self.table, self.links, self.sources)
         self.speakers: dict[str, None] = {}
         """The keys of their names."""
         self.dated = 0

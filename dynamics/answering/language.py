@@ -71,6 +71,11 @@ PREPOSITIONS = _words(
     "about above after against at before below between by during for from in into near off on over since through to"
     " under until up down with"
 )
+PLACE_PREPOSITIONS = _words(
+    "in at on near from under above below behind beside between inside outside next opposite upstairs downstairs"
+)
+SPEECH_VERBS = _words("say mention tell talk")
+"""Any stored sentence is something that was said, so it need not have these."""
 CHANGE_VERBS = _words(
     "moved moves changed switched became rose risen increased decreased dropped raised lowered rescheduled postponed"
     " relocated renamed updated"
@@ -109,6 +114,7 @@ ASKS_FOR_EARLIER = re.compile(
     r"\b(?:before|previous(?:ly)?|earlier|former(?:ly)?|(?<!how )old)\b",
     re.IGNORECASE,
 )
+BESIDE_A_VALUE = re.compile(r"\b(?:(?P<later>after)|before) (?P<value>[^,?]+)", re.IGNORECASE)
 ASKS_FOR_LATEST = re.compile(r"\b(?:latest|last|newest|recent(?:ly)?)\b", re.IGNORECASE)
 ASKS_FOR_EARLIEST = re.compile(
     r"\b(?:first|earliest|(?:original|initial)(?:ly(?=\W*$)|(?! (?!of )\w+ (?:of|for) ))|(?<=[iI] )originally)\b", re.I
@@ -132,6 +138,21 @@ SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 """A pleasantry, or a reply that puts an answer off or says that there is none."""
+_CALLED_OFF = r"(?:cancell?ed|called off|scrapped|abandoned|discontinued|withdrawn)"
+CALLED_OFF = re.compile(rf"(?:{_CALLED_OFF}\b|(?:off|postponed|not happening)\W*$)")
+"""What is said of a thing that no longer stands, whatever was said of it before."""
+CALLS_OFF = re.compile(rf"\b(?:I|[Ww]e|[Tt]hey)(?:['’]ve| have)? {_CALLED_OFF} ((?:the|my|our)(?: \w+){{1,3}})(?=\W*$)")
+AMENDS = re.compile(
+    r"\W*(?:(?:oh|ah)\b\W*)?"
+    r"(?P<opening>(?:(?:wait|oops|correction|scratch that|my (?:mistake|bad)|no|sorry|actually|hang on)\b\W*)++)?"
+    r"(?:(?P<meant>i meant(?: to say)?|(?(opening)i mean|(?!))|make (?:that|it)|(?:that|it) should (?:be|say)) "
+    r"|(?P<pronoun>it|that)(?:['’]s| is| was| has| got)?(?: been)?"
+    rf"(?: (?:moved|changed|rescheduled|postponed) to|(?= {_CALLED_OFF}| actually )|(?(opening)|(?!))) "
+    r"|(?(opening)(?<=[,:.!] )|(?!))"
+    r"|(?=.+, i meant?\W*$))",
+    re.IGNORECASE,
+)
+"""The words before the new value, in a correction that does not name its subject."""
 SAYS_YES_OR_NO = re.compile(r"\W*(?:(?:yes|yeah|yep|no|nope|sure|ok|okay|thanks|please|i do|i don't)\b\W*)+$", re.I)
 ASKS_YES_OR_NO = re.compile(r"\W*(?:am|is|are|was|were|do|does|did|ha(?:s|ve|d)|can|could|will|would|should)", re.I)
 SPEAKS_OF_SELF = re.compile(r"(?:I|[Mm]y)\b")

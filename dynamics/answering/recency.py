@@ -8,7 +8,7 @@ import numpy as np
 
 from .episodes import Episode
 from .labels import has_relative_date
-from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST, TIME_MARKERS
+from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST, BESIDE_A_VALUE, TIME_MARKERS
 from .ranking import WHOLE_QUESTION, Found
 from .search import Node, Search
 from .shapes import read_words
@@ -44,6 +44,11 @@ class Recency:
         if search.period:
             end = datetime.combine(search.period.last, time.max, UTC)
             self._until = (end - _EPOCH) // timedelta(microseconds=1)
+        self._beside = BESIDE_A_VALUE.search(search.text)
+        self._of_past = bool(self._until is not None or self._earliest or self._earlier or self._beside)
+        self._allowed = [
+            part.with_superseded() if self._of_past and part.with_superseded else part.allowed for part in search.parts
+        ]
 
     def replacing(self, match: Found) -> Node | None:
         """Return the first later episode that replaces what a match was found for."""
@@ -107,23 +112,21 @@ class Recency:
         return sorted(by_node.values(), key=Found.merit)
 
     def _may_have_rivals(self, match: Found) -> bool:
-        return (
-            self._everywhere or self._search.indexes[0].timeline.contested[match.slot] or match.node in self._successors
-        )
+        timeline = self._search.indexes[0].timeline
+        return self._everywhere or timeline.may_have_rivals(match.slot) or match.node in self._successors
 
     def _successor(self, node: Node) -> Node | None:
         if node not in self._successors:
             search, (part, slot) = self._search, node
             if len(search.parts) > 1:
-                found = [self._rival(node, later=True, nearest=True)]
+                amendment = search.indexes[part].timeline.amendment(slot, self._allowed[part])
+                found = [self._rival(node, later=True, nearest=True) if amendment is None else (part, amendment)]
             else:
-                later = search.indexes[0].timeline.successor(slot, search.parts[0].allowed)
+                later = search.indexes[0].timeline.successor(slot, self._allowed[0])
                 found = [None if later is None else (part, later)]
             for at, meaning in enumerate(search.meanings):
                 if meaning and meaning.compare:
-                    moved = search.indexes[at].timeline.move(
-                        self._episode(node), search.parts[at].allowed, meaning.compare
-                    )
+                    moved = search.indexes[at].timeline.move(self._episode(node), self._allowed[at], meaning.compare)
                     found.append(None if moved is None else (at, moved))
             self._successors[node] = min(filter(None, found), key=self._order, default=None)
         return self._successors[node]
@@ -140,7 +143,7 @@ class Recency:
         node, search = match.node, self._search
         if not self._may_have_rivals(match):
             return node
-        if self._until is None and not self._earliest and not self._earlier:
+        if not self._of_past:
             return self._current_for(match)
         episode = self._episode(node)
         found_for = (each for each in statements_in(episode.text) if self._accounts_for(each, match))
@@ -148,6 +151,8 @@ class Recency:
             return node
         if self._until is not None and episode.time and not search.held_by(match) & search.date_cues:
             return self._held_at(node, self._until) if search.content else node
+        if self._beside and (neighbour := self._beside_value(match, self._beside)):
+            return neighbour
         if self._earliest and not self._holds(match, self._earliest):
             return self._rival(node, later=False, nearest=False) or node
         if self._earlier and not self._holds(match, self._earlier):
@@ -185,6 +190,22 @@ class Recency:
                 return node
             node = self._current(node, successor)
         return self._rival(node, later=False, nearest=True)
+
+    def _beside_value(self, match: Found, marker: re.Match[str]) -> Node | None:
+        """Return the rival of a match that came right before or after the one whose value the question names."""
+        history = [match.node]
+        while len(history) < _LONGEST_HISTORY and (earlier := self._rival(history[0], later=False, nearest=True)):
+            history.insert(0, earlier)
+        while len(history) < 2 * _LONGEST_HISTORY and (later := self._successor(history[-1])):
+            history.append(later)
+        said = [{word.stem for word in read_words(self._episode(each).text).words if word.key} for each in history]
+        value = {word.stem for word in read_words(marker["value"]).words}
+        step = 1 if marker["later"] else -1
+        for at in reversed(range(len(history))):
+            if 0 <= at + step < len(history) and (named := value & said[at] - said[at + step]):
+                match.held = self._search.held_by(match) | self._search.cues_of(named)
+                return history[at + step]
+        return None
 
     def _held_at(self, node: Node, moment: int) -> Node:
         """Return the last of a match's rivals that had been said by a moment."""
@@ -252,7 +273,7 @@ class Recency:
         found = [
             (index.timeline.order(slot), (part, slot))
             for part, index in enumerate(search.indexes)
-            if (slot := index.timeline.rival(episode, search.parts[part].allowed, later, nearest)) is not None
+            if (slot := index.timeline.rival(episode, self._allowed[part], later, nearest)) is not None
         ]
         return (min if later == nearest else max)(found)[1] if found else None
 

@@ -39,6 +39,8 @@ class Part(NamedTuple):
     """The slots that may answer."""
     understand: Callable[[str], Meaning | None] | None = None
     """Is given the question without its speakers' names."""
+    with_superseded: Callable[[], Mask | None] | None = None
+    """Returns the slots that may answer a question about the past: those that a key hides, too."""
 
 
 class Search:

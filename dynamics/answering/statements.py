@@ -6,10 +6,11 @@ The stored graph links rivals and `check` recounts them, so the format's version
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from .episodes import Episode
-from .language import ADDITION_MARKERS, BASE_FORMS, CHANGE_MARKERS, HEDGES
+from .language import ADDITION_MARKERS, BASE_FORMS, CALLED_OFF, CALLS_OFF, CHANGE_MARKERS, HEDGES
 from .names import NAME
 from .shapes import Word, Words, read_words
 
@@ -30,8 +31,9 @@ _CLAUSE = re.compile(
     r"(?:[^.?WVjA,]?[WVjA,]*+){0,12}+(?:\.|$)"
 )
 _PREDICATE = re.compile(r"[bhc]*")
-_VALUE = re.compile(rf"(?P<day>(?:dj?)?[tT]d?)|(?P<number>[dD]+)|(?P<name>{NAME})|(?P<noun>[wv]{{1,3}}(?![wv]))")
+VALUE = re.compile(rf"(?P<day>(?:dj?)?[tT]d?)|(?P<number>[dD]+)|(?P<name>{NAME})|(?P<noun>[wv]{{1,3}}(?![wv]))")
 _LEADS_TO_VALUE = re.compile(r"[arjfm]*")
+_SCHEDULED = re.compile("r?[tTdD]")
 _LEADS_TO_NAME = re.compile("r[WV]")
 _SEVERAL_CLAUSES = re.compile(r"\w{3}[.!?;] ")
 _UNINFLECTED_PASTS = ("read", "put", "cut", "set", "hit", "let", "shut")
@@ -53,14 +55,16 @@ _PLAINER = [
         (rf"^{_PERSON} is ((?:my|our) now \w+)\b", r"\2 is \1"),
         (rf"^{_PERSON} is ({_ROLE})(?=\.?$)", r"\2 is also \1"),
         (r"^(?:Just so you know|For your information|Heads up),? ", ""),
+        (r" got (?=cancell?ed|called off)", " is "),
+        (CALLS_OFF.pattern, r"\1 is cancelled"),
         (r"\b(?:gave|given) up\b", "quit"),
         (r"\b([Ii]|[Ww]e)(?:['’]m|['’]re| am| are)((?: now| currently| not| no longer)? \w{2,}ing )", r"\1\2"),
     )
 ]
 """Phrases, and the simpler words that stand for them."""
 _SIGN_OF_PHRASE = re.compile(
-    r" (?:up|down|days|now|moment|more|new|current|know|information|"
-    r"(?:is|longer|not) (?:my|our))\b|[ '’](?:a?m|a?re) .*ing "
+    r" (?:up|down|days|now|moment|more|new|current|know|information|off|got|"
+    r"(?:is|longer|not) (?:my|our))\b|[ '’](?:a?m|a?re) .*ing |ed (?:the|my|our) "
 )
 
 
@@ -84,6 +88,8 @@ class Statement(NamedTuple):
     """As written, or "be" for any form of that."""
     of_person: bool
     """Whether its topic is only "I" or a name, of which many different things may be said."""
+    ends: bool
+    """Whether it says that its subject has been called off."""
 
 
 def topics_of(episode: Episode, read: Words | None = None) -> list[str]:
@@ -153,8 +159,8 @@ def moves_after(episode: Episode) -> Iterator[tuple[str, str, Statement]]:
             )
 
 
-def move_in(text: str, old: Statement) -> str | None:
-    """Return the words of a text like "I moved to York" up to the name, if that is not the old statement's."""
+def move_in(text: str, old: Statement) -> tuple[str, str] | None:
+    """Return the words of a text like "I moved to York" up to the name, and that name, unless it is the old one."""
     for new in statements_in(text):
         if new.moved and not new.negated and old.topic.startswith(f"{new.topic} ") and new.words:
             starts = [at for at, word in enumerate(new.words) if word.stem == "to"]
@@ -163,8 +169,14 @@ def move_in(text: str, old: Statement) -> str | None:
                 and _LEADS_TO_NAME.match(new.shape, starts[0])
                 and new.words[starts[0] + 1].key != old.words[1].key
             ):
-                return f"I {new.verb} to"
+                return f"I {new.verb} to", name_after(new, starts[0])
     return None
+
+
+def name_after(statement: Statement, preposition: int) -> str:
+    """Return the name that follows a position."""
+    words = takewhile(lambda word: word.letter in "WV", statement.words[preposition + 1 :])
+    return " ".join(word.text for word in words)
 
 
 def _may_state(text: str) -> bool:
@@ -212,26 +224,33 @@ def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
     inflected = not clause["whole"] and head[-1].letter == "v" and (verb.endswith("ed") or verb in BASE_FORMS)
     past = inflected or not said.isdisjoint(("was", "were", "did", "had"))
     past |= bool(clause["person"]) and verb in _UNINFLECTED_PASTS
-    corrects = "c" in verbs or not said.isdisjoint(CHANGE_MARKERS)
     dated = "t" in clause["opening"].lower()
     event = past and (dated or bool(clause["person"]))
+    predicate = " ".join(word.text for word in words[clause.end("topic") : clause.end()] if word.letter not in "bhz")
+    ends = bool(clause["whole"] and CALLED_OFF.match(predicate)) and said.isdisjoint(HEDGES)
     return Statement(
         _topic(words, clause),
         rest_shape[len(verbs) :],
         rest[len(verbs) :],
         negated="x" in shape[len(clause["opening"]) :].partition(",")[0],
-        corrects=corrects,
+        corrects=ends or "c" in verbs or not said.isdisjoint(CHANGE_MARKERS),
         moved="c" in verbs,
         adds=not said.isdisjoint(_ADDING) or (event and said.isdisjoint(("correction", "actually"))),
         past=past,
         verb=rest[len(verbs) - 1].text.lower() if "c" in verbs else "be" if "b" in verbs else verb,
         of_person=head[-1].letter in "bhzx" or re.fullmatch(f"[iI]|{NAME}", clause["topic"]) is not None,
+        ends=ends,
     )
 
 
 def _overrules(new: Statement, old: Statement) -> bool:
     if new.past and not old.past and not new.corrects:
         return False
+    if new.ends != old.ends and not (old if new.ends else new).negated:
+        # Only what has a day or an hour can be "off", and only a new one brings it back.
+        if new.ends:
+            return not old.past and (_stems(new.words) != [] or _SCHEDULED.match(old.shape) is not None)
+        return not new.adds and _SCHEDULED.match(new.shape) is not None
     if new.negated != old.negated:
         denied, affirmed = (new, old) if new.negated else (old, new)
         return (bool(stems_of(denied)) or not (denied.of_person or denied.words)) and stems_of(denied) <= stems_of(
@@ -257,7 +276,7 @@ def _in_name(statement: Statement, end: int) -> bool:
 
 
 def _value_at(statement: Statement, start: int) -> re.Match[str] | None:
-    return _VALUE.match(statement.shape, start + (statement.shape[start : start + 1] in ("a", "A")))
+    return VALUE.match(statement.shape, start + (statement.shape[start : start + 1] in ("a", "A")))
 
 
 def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], was: re.Match[str]) -> bool:
@@ -273,6 +292,8 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
         return False
     if kinds == {"name"} and new.topic == "i" and specific and not new.corrects:
         return False  # One can be allergic to, or interested in, many things.
+    if "number" not in kinds and "day" not in kinds and not new.corrects and _is_one_of_many(new, old, value, was):
+        return False
     rests = _stems(new.words[value.end() :]), _stems(old.words[was.end() :])
     if rests[0] == rests[1]:
         return True
@@ -285,6 +306,18 @@ def _differ(new: Statement, old: Statement, start: int, value: re.Match[str], wa
         return rests[0][:shared] == rests[1][:shared]  # Otherwise they count different things.
     goes_on = new.shape[value.end()] == "r" and old.shape[was.end()] == "r"
     return new.corrects or kinds <= {"day", "number"} or (kinds != {"noun"} and not goes_on)
+
+
+def _is_one_of_many(new: Statement, old: Statement, value: re.Match[str], was: re.Match[str]) -> bool:
+    """Return whether a value is a verb's object, or follows "with" or "about": one can speak or know many things.
+
+    "A" before a name, or before the same noun, marks the one of its kind that someone has.
+    """
+    lead = [word.stem for word in new.words[: value.start()]]
+    if new.verb == "be" or lead not in ([], ["the"], ["a"], ["an"], ["with"], ["about"]):
+        return False
+    same_head = new.words[value.end() - 1].stem == old.words[was.end() - 1].stem
+    return lead not in (["a"], ["an"]) or (value.lastgroup == "noun" and not same_head)
 
 
 def _is_one_of_a_kind(new: Statement, old: Statement, value: re.Match[str], was: re.Match[str], specific: bool) -> bool:
@@ -302,7 +335,7 @@ def _same_kind_of_value(new: Statement, old: Statement) -> bool:
     for statement in (new, old):
         starts = [at for at, word in enumerate(statement.words) if statement.moved and word.stem == "to"] or [0]
         start = _LEADS_TO_VALUE.match(statement.shape, starts[0]).end()  # pyright: ignore[reportOptionalMemberAccess]
-        if (found := _VALUE.match(statement.shape, start)) is None:
+        if (found := VALUE.match(statement.shape, start)) is None:
             return False
         values.append((found.lastgroup, _stems(statement.words[start : found.end()])))
     comparable = not new.of_person or (new.moved and old.moved) or values[0][0] in ("day", "number")

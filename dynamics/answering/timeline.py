@@ -6,17 +6,22 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from cachetools import LRUCache
 
+from .amendments import amended, may_amend
 from .arrays import Integers, Mask, grown
 from .episodes import Episode, EpisodeTable, wording_of
 from .holders import Holders
 from .link_index import FEW_PHRASES, LinkIndex
-from .names import names_of
 from .shapes import Words
-from .statements import NEAREST_RIVALS, has_several_clauses, move_in, moves_after, replaces, topics_of
+from .sources import Sources
+from .statements import NEAREST_RIVALS, has_several_clauses, move_in, moves_after, name_after, replaces, topics_of
 
 SAME_MATTER = 0.6
 """From this cosine up, two verbs such as "live in" and "moved to" are taken to speak of the same."""
 _MOST_MOVES = 256
+_TURNS_BETWEEN = 2
+"""So many turns of others may stand between a sentence and its amendment."""
+_MOST_AMENDMENTS = 4
+"""In a row, each of the one before."""
 _PRONOUN = re.compile(r"^(?:[Ss]he|[Hh]e)(?= (?:\w+ )?(?:is|has|\w+s)\b)")
 """The subject of a verb in the present."""
 
@@ -24,8 +29,10 @@ _PRONOUN = re.compile(r"^(?:[Ss]he|[Hh]e)(?= (?:\w+ )?(?:is|has|\w+s)\b)")
 class Timeline:
     """Episodes by topic. They are compared only when someone asks, so a removal leaves nothing to undo."""
 
-    def __init__(self, table: EpisodeTable, links: LinkIndex) -> None:
-        self._table, self._links = table, links
+    def __init__(self, table: EpisodeTable, links: LinkIndex, sources: Sources) -> None:
+        self._table, self._links, self._sources = table, links, sources
+        self._amendments = Holders()
+        """The episodes that may amend the one before, by source and speaker."""
         self._topics = Holders()
         self._successors: LRUCache[int, int | None] = LRUCache(4096)
         self.contested = np.zeros(1, np.bool_)
@@ -33,7 +40,7 @@ class Timeline:
 
     @property
     def nbytes(self) -> int:
-        return self._topics.nbytes + len(self.contested)
+        return self._topics.nbytes + self._amendments.nbytes + len(self.contested)
 
     def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words | None]) -> None:
         entries = [
@@ -42,6 +49,9 @@ class Timeline:
             for topic in topics_of(episode, words)
         ]
         self._topics.add(entries)
+        self._amendments.add(
+            [(_voice(each), slot) for slot, each in enumerate(episodes, first_slot) if may_amend(each.text)]
+        )
         self.changed()
         self.contested = grown(self.contested, first_slot + len(episodes) + 1)
         packed = self._topics.packed
@@ -60,12 +70,19 @@ class Timeline:
         """Drop what was worked out from the episodes as they were."""
         self._successors.clear()
 
-    def stated(self, slot: int) -> Episode:
-        """Return an episode with a name in place of the "he" or "she" that it begins with, if it is a plain fact."""
+    def may_have_rivals(self, slot: int) -> bool:
+        if self.contested[slot]:
+            return True
+        return bool(self._amendments.packed) and _voice(self._table.episode(slot)) in self._amendments.packed
+
+    def stated(self, slot: int, depth: int = _MOST_AMENDMENTS) -> Episode:
+        """Return an episode in full: an amendment as what it amends, and a plain fact with a name for "he" or "she"."""
         episode = self._table.episode(slot)
-        if self.has_pronoun(slot) and (antecedent := self._links.antecedent(slot)) is not None:
-            names = [name for name in names_of(self._table.episode(antecedent)).referents() if name.proper]
-            if named := [name.text for name in names if not name.owned]:
+        if depth and may_amend(episode.text) and (earlier := self._own_turn_before(slot)) is not None:
+            return episode._replace(text=amended(self.stated(earlier, depth - 1).text, episode.text) or episode.text)
+        if self.has_pronoun(slot):
+            about = self._links.of(slot).about
+            if named := [name.text for name in about if name.proper and not name.owned and not name.title]:
                 return episode._replace(text=_PRONOUN.sub(lambda _: named[0], episode.text))
         return episode
 
@@ -82,14 +99,26 @@ class Timeline:
         return self.rival(self._table.episode(slot), allowed, copies=True) if self.contested[slot] else None
 
     def successor(self, slot: int, allowed: Mask | None = None) -> int | None:
-        """Do the same, reading a pronoun that it begins with as the name for which that stands."""
-        if not self.contested[slot]:
+        """Do the same, reading the episode in full and counting an amendment of it."""
+        if not self.may_have_rivals(slot):
             return None
         if allowed is not None:
-            return self.rival(self.stated(slot), allowed)
+            return self._successor(slot, allowed)
         if (successor := self._successors.get(slot, slot)) == slot:
-            successor = self._successors[slot] = self.rival(self.stated(slot), None)
+            successor = self._successors[slot] = self._successor(slot, None)
         return successor
+
+    def amendment(self, slot: int, allowed: Mask | None) -> int | None:
+        """Return the speaker's next turn, if that amends an episode."""
+        table = self._table
+        slots = self._amendments.of(_voice(table.episode(slot)))
+        if not len(slots := slots[table.alive[slots] & (table.place[slots] > table.place[slot])]):
+            return None
+        first = slots.item(table.place[slots].argmin())
+        if (allowed is not None and not allowed[first]) or self.order(first) < self.order(slot):
+            return None
+        amends = self._own_turn_before(first) == slot and self.stated(first).text != table.texts[first]
+        return first if amends else None
 
     def is_replaced_whole(self, slot: int, allowed: Mask | None) -> bool:
         """Return whether an episode has a successor, and says nothing else that may still hold."""
@@ -119,9 +148,26 @@ class Timeline:
         """Return the first later episode that tells of a change to a statement in other words, judged by meaning."""
         for said, topic, statement in moves_after(episode):
             for slot in self._beyond(episode, topic, allowed, later=True)[-_MOST_MOVES:].tolist():
-                if (moved := move_in(self._table.texts[slot], statement)) and compare(said, moved) >= SAME_MATTER:
+                if not (moved := move_in(self._table.texts[slot], statement)) or compare(said, moved[0]) < SAME_MATTER:
+                    continue
+                if _is_place(moved[1], compare) == _is_place(name_after(statement, 0), compare):
                     return slot
         return None
+
+    def _successor(self, slot: int, allowed: Mask | None) -> int | None:
+        amendment = self.amendment(slot, allowed)
+        return self.rival(self.stated(slot), allowed) if amendment is None else amendment
+
+    def _own_turn_before(self, slot: int) -> int | None:
+        """Return the speaker's last episode in the source, or without a source the one stored last, if it is near."""
+        table, reach = self._table, _TURNS_BETWEEN + 1
+        episode = table.episode(slot)
+        if episode.source is None:
+            earlier = np.flatnonzero(table.alive[: table.used] & (table.place[: table.used] < episode.place))
+            near = earlier[np.argsort(table.place[earlier], kind="stable")[-reach:]].tolist()
+        else:
+            near = self._sources.stretch(slot, reach, 0, None)[:-1]
+        return next((each for each in reversed(near) if _voice(table.episode(each)) == _voice(episode)), None)
 
     def _beyond(
         self, episode: Episode, topic: str, allowed: Mask | None, later: bool, copies: bool = False
@@ -136,3 +182,12 @@ class Timeline:
         if allowed is not None:
             chosen &= allowed[slots]
         return slots[chosen][np.lexsort((places[chosen], moments[chosen]))]
+
+
+def _is_place(name: str, compare: Callable[[str, str], float]) -> bool:
+    """Tell the kind of a name by meaning, since one can move to a town or to a firm."""
+    return compare(name, "a place: town, city or country") > compare(name, "a company, product or team")
+
+
+def _voice(episode: Episode) -> str:
+    return f"{episode.source or ''}\n{episode.speaker or ''}"

@@ -37,7 +37,12 @@ def ask(
     with ExitStack() as stack:
         snapshots = [stack.enter_context(each.snapshot(SENTENCES)) for each in gateways]
         parts = [
-            Part(seen.view.index, seen.view.answering(selection), _understanding(each, seen))
+            Part(
+                seen.view.index,
+                seen.view.answering(selection),
+                _understanding(each, seen),
+                partial(seen.view.answering, selection, superseded_too=True),
+            )
             for each, seen in zip(gateways, snapshots, strict=True)
         ]
         ranking = answer(parts, question, limit, per_source=per_source, hops=hops, today=now.date())
@@ -105,9 +110,11 @@ def _context(gateway: Gateway, selection: Selection, matches: Sequence[Match], m
         with gateway.to(name).snapshot(SENTENCES) as seen:
             view = seen.view
             allowed, index = view.answering(selection), view.index
+            # A question about the past may have been answered with a sentence that a key hides.
+            quotable = view.answering(selection, superseded_too=True)
             for key in {(name, each.id) for core in cores for each in core if each.memory == name}:
                 # A sentence may have been forgotten or changed since the question was asked.
-                if (slot := view.slot_of(key[1])) is None or (allowed is not None and not allowed[slot]):
+                if (slot := view.slot_of(key[1])) is None or (quotable is not None and not quotable[slot]):
                     continue
                 around[key] = []
                 for each in index.sources.stretch(slot, *NEIGHBOURS, allowed):

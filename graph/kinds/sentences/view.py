@@ -108,9 +108,9 @@ class SentenceView(Catalog[EpisodeRow]):
             mask &= moments < selection.until
         return mask
 
-    def answering(self, selection: Selection) -> Mask | None:
+    def answering(self, selection: Selection, superseded_too: bool = False) -> Mask | None:
         """Return a mask of the sentences that may answer under a filter, or None if all may."""
-        if selection.include_superseded or not self._superseded:
+        if superseded_too or selection.include_superseded or not self._superseded:
             return None if selection.is_empty else self.select(selection)
         return self.select(selection) & ~self._mask(self._superseded)
 

@@ -69,6 +69,8 @@ DIARY = (
     "||2026-02-25|Next Monday I start at the new office.",
     "||2025-03-03|Yesterday I went skiing.",
 )
+BOSS = ("My boss is Priya Shah.", "Priya Shah drives a Volvo.", "Omar Reed plays the cello.", "Omar Reed is a nurse.")
+MEETING = "The meeting is on Tuesday."
 LOCKER = (
     "a|||My locker number is 1001.",
     *(f"{source}|||What is my locker number?" for source in "bcd"),
@@ -103,10 +105,18 @@ LOCKER = (
         (HOMES, "Where did I live before?", "Leeds"),
         (HOMES, "Where did I use to live?", "Leeds"),
         (HOMES, "Where did I live before Leeds?", "Hull"),
+        (HOMES, "Where did I live after Hull?", "Leeds"),
+        (HOMES, "Where did I live after Leeds?", "York"),
+        (BOSS, "What car does my boss drive?", "Volvo"),
+        (("The spare key is under the mat.", *BOSS), "Where did I hide the spare key?", "mat"),
+        (("The Wi-Fi password is otter77.", *BOSS), "What is the wifi password?", "otter"),
+        (("The wifi password is otter77.", *BOSS), "What is the Wi-Fi password?", "otter"),
+        (("Herr Müller lives in Bonn.", *BOSS), "Where does Mueller live?", "Bonn"),
+        (("My flight AB-1234 leaves at 9.", *BOSS), "When does flight AB1234 leave?", "9"),
         (HOMES, "Where did I live in 2024?", "Leeds"),
         (HOMES, "Where did I live first?", "Hull"),
         (("I drink coffee every morning.", "I no longer drink coffee."), "Do I drink coffee?", "no longer"),
-        (("I speak French.", "I speak German."), "Do I speak French?", "French"),
+        (("I work at Acme.", "I work at Globex."), "Do I work at Acme?", "Acme"),
         (("My car is red. I have two kids.", "My car is blue now."), "How many kids do I have?", "kids"),
         (("n|||Anna is a nurse.", "n|||She lives in Leeds.", "Anna lives in Paris."), "Where does Anna live?", "Paris"),
         (("Anna lives in Paris.", "n|||I saw Anna.", "n|||She lives in Leeds now."), "Where does Anna live?", "Leeds"),
@@ -146,6 +156,20 @@ def test_the_best_match_is_the_answer(turns, question, words):
         (("Anna's birthday is 3 May.",), "When is my birthday?"),
         (("|Bob||Kim works at Tesco.",), "Where does Bob work?"),
         (FILMS, "Who directed Jaws?"),
+        (FILMS, "Who composed Alien?"),
+        (FILMS[:2], "Where did the director of Alien study?"),
+        (BOSS, "Where does my boss live?"),
+        (BOSS, "How old is my boss?"),
+        (BOSS, "How old is Omar Reed?"),
+        (("chat|||My car is red.", "chat|||My car is a Ford.", *BOSS), "What colour is my car?"),
+        (BOSS, "What car does Omar Reed drive?"),
+        (BOSS, "When was Omar Reed born?"),
+        (BOSS, "Does Omar Reed smoke?"),
+        (BOSS[3:], "What is Omar Reed's salary?"),
+        (FAMILY[2:3], "Who is Anna's boss?"),
+        (FAMILY, "Where does my manager live?"),
+        (FAMILY, "Where does my sister work?"),
+        (("I see the dentist on Friday.",), "What is my dentist's name?"),
         (FILMS, "What is the capital of Peru?"),
         (DIARY, "What did I do today?"),
         (
@@ -156,6 +180,59 @@ def test_the_best_match_is_the_answer(turns, question, words):
 )
 def test_a_question_about_something_else_is_not_known(turns, question):
     assert ask(turns, question).confidence < LEAST_CONFIDENCE
+
+
+@pytest.mark.parametrize("voice", ["", "chat|Ann||"])
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["No wait, it's on Thursday."],
+        ["Sorry, I meant Thursday."],
+        ["chat|Bob||Noted.", "Actually it is Thursday, not Tuesday."],
+        ["Make that Thursday at 3."],
+        ["Oops, Thursday."],
+        ["Thursday, I mean."],
+        ["Sorry, not Tuesday, Thursday."],
+        ["The meeting got cancelled."],
+        ["It's been moved to 3 May."],
+        ["It has been cancelled."],
+        ["The meeting has been cancelled."],
+        ["We called off the meeting."],
+        ["Sorry, I meant Thursday.", "No wait, Friday."],
+        ["Sorry, I meant Thursday.", "The meeting is on Monday."],
+        ["The meeting is off.", "The meeting is on Monday."],
+    ],
+)
+def test_an_everyday_correction_is_the_answer(voice, later):
+    turns = [turn if "|" in turn else voice + turn for turn in (MEETING, *later)]
+    assert best(turns, "When is the meeting?") == later[-1]
+    assert next(each for each in ask(turns, "When is the meeting?").matches if each.slot == 0).replaced_by
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["Actually, it's fine."],
+        ["No wait, it's in Room 4."],
+        ["Sorry, is it on Thursday?"],
+        ["It's Thursday."],
+        ["Oh, it's Thursday!"],
+        ["Wait a second."],
+        ["Sorry, I meant Tuesday."],
+        ["|Bob||Sorry, I meant Thursday."],
+        ["other|||Sorry, I meant Thursday."],
+        ["The party is on Friday.", "Sorry, I meant Thursday."],
+        ["The meeting has not been cancelled."],
+        ["The meeting might be cancelled."],
+    ],
+)
+def test_what_corrects_nothing_or_something_else_leaves_a_fact_standing(later):
+    first = ask([MEETING, *later], "When is the meeting on?").matches[0]
+    assert (first.slot, first.replaced_by) == (0, None)
+
+
+def test_an_amount_finds_its_other_form_although_a_sentence_has_the_same():
+    assert sorted(ask(["The rent is $1,250.00.", "Room 1250 is free."], "1250").slots) == [0, 1]
 
 
 def test_a_chain_ends_in_the_answer_and_its_start_stands_beside_it():
@@ -204,6 +281,7 @@ def test_a_long_history_gives_the_current_value():
 
 
 _TURNS = [*FILMS, *FAMILY, *HOMES, *DIARY[:3], *LOCKER[:5], "Anna lives in Paris now.", "a|||He is a plumber."]
+_TURNS += ["Sorry, I meant Rome."]
 _QUESTIONS = [
     *("Where was the director of Alien born?", "Where does my sister live?", "Where did I live before?", "Anna"),
     *("What is my locker number?", "What did I last see?", "Where did Priya grow up?", "Where did I live in 2024?"),

@@ -155,6 +155,20 @@ def test_a_missing_model_or_extra_says_what_to_install(tmp_path, monkeypatch):
         assert store.memory().info() is None
 
 
+def test_a_move_to_a_firm_does_not_replace_a_home(memory):
+    memory.configure(meaning=True)
+    memory.store_sentences(["I live in Leeds.", "I moved to Globex."])
+    assert memory.ask("Where do I live?").best.sentence.text == "I live in Leeds."
+    assert not any(match.replaced_by for match in memory.ask("Where do I live?").matches)
+
+
+def test_meaning_tells_which_property_or_relation_is_asked_for(memory):
+    memory.configure(meaning=True)
+    memory.store_sentences(["My car is red.", "My car is a Ford.", "Dune was written by Frank Herbert."])
+    assert memory.ask("What colour is my car?").best.sentence.text == "My car is red."
+    assert "Herbert" in memory.ask("Who is the author of Dune?").best.sentence.text
+
+
 def test_a_move_replaces_a_home_and_a_reworded_relation_picks_its_chain(memory):
     memory.configure(meaning=True)
     memory.store_sentences(["I live in Leeds.", "I work at Acme.", "I moved to York."])
