@@ -123,7 +123,9 @@ class Chains:
         # "My manager" may take a fact of its own.
         self._relations = facts + (bool(phrases) and not all(anchor.proper for anchor in self.anchors))
         self._phrase_texts = [" ".join(word.text for word in phrase) for phrase in phrases]
-        for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME] if any(self._search.meanings) else ():
+        # No rewording is looked for if a sentence has the question's own words.
+        reworded = any(self._search.meanings) and all(self._lacks(chain.end) for chain in wave)
+        for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME] if reworded else ():
             if chain.blind and not self._search.indexes[chain.end.part].links.titled[chain.end.slot]:
                 near = self._rewording(chain.end.node, chain.end.held or 0)
                 chain.end.add(WHOLE_QUESTION, "meaning", MEANING_GAIN * near * self._unit)

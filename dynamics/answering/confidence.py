@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .chains import Chains
 from .charge import A_SPEAKER, SOURCE_SHARE
-from .language import SOFT_WORDS
+from .language import FOREIGN_QUESTION_WORDS, SOFT_WORDS
 from .link_index import FEW_PHRASES
 from .predicates import lacks_kind, lacks_measure, may_reword
 from .ranking import Found
@@ -77,6 +77,8 @@ class Signs(NamedTuple):
     kind_missing: float
     """Whether it has no time or number although the question asks for one."""
     says_little: float
+    foreign: float
+    """Whether the question word is of another language, whose inflections the stemmer does not join."""
     nearness: float
     """With meaning, the cosine of its vector and the question's."""
     reworded: float
@@ -86,11 +88,11 @@ class Signs(NamedTuple):
 # fmt: off
 WEIGHTS = Signs(
     -8.43, 1.53, 3.3, 1.2, -0.21, 4.74, 2.49, -0.11, -0.47, 1.69, -0.8,
-    -1.11, -0.81, -2.21, -1.12, -4.71, 1.83, -0.7, -3.29, 0.0, 0.0,
+    -1.11, -0.81, -2.21, -1.12, -4.71, 1.83, -0.7, -3.29, 0.6, 0.0, 0.0,
 )
 WEIGHTS_WITH_MEANING = Signs(
     -9.54, 6.98, -0.52, 0.69, 0.33, 3.74, 1.65, 0.46, 0.04, 0.26, -0.11,
-    -1.4, -1.08, -2.33, -1.84, -2.43, 2.12, -1.06, -2.99, 1.82, 1.95,
+    -1.4, -1.08, -2.33, -1.84, -2.43, 2.12, -1.06, -2.99, 0.0, 1.82, 1.95,
 )
 # fmt: on
 
@@ -124,7 +126,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         names = {word.key for word in question.words[1:] if word.letter in "WV"}
         absent = {word.removesuffix("'s") for word, _ in lacking}
         # Other languages may capitalise every noun.
-        spans = _NAMES.finditer(question.shape, 1) if _ENGLISH.search(question.shape) else ()
+        spans = _NAMES.finditer(question.shape, 1) if _is_english(question) else ()
         runs = [question.words[slice(*run.span())] for run in spans]
         name_missing = any(kind == Kind.CODE for _, kind in lacking)
         name_missing |= any(absent.issuperset(word.key for word in run) for run in runs if not _is_abbreviation(run))
@@ -142,7 +144,8 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     other_speaker = speakers and not gains & A_SPEAKER and not best.chain
     dates = sum(map(bool, charged[stimulus.speaker_end : stimulus.label_end]))
     other_date = dates < search.least_dates and not best.lasting
-    unrelated = only_name and len(lacking) > 1 and not meaning
+    same_date = bool(search.dates) and not other_date
+    unrelated = only_name and len(lacking) > 1 and not meaning and not same_date
     other_fact = plain_fact and (other_thing or name_missing or unrelated or (other_date and _is_dated(search, best)))
     other_fact |= bool(noun_missing and not meaning and around < 0.5 and len(search.content) <= 2 and not speakers)
     other_fact |= other_date and not search.content
@@ -165,9 +168,10 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         other_thing,
         other_fact,
         other_speaker * (0.5 if other_speaker and search.is_named(best) else 1),
-        bool(search.dates) and not other_date,
+        same_date,
         bool(stimulus.wanted and not gains & stimulus.wanted and not best.chain),
         bool(gains & SAYS_LITTLE),
+        _is_foreign(question),
         nearness,
         lead * (1 - around) * nearness * 2,
     )
@@ -201,7 +205,7 @@ def _says_something_else(search: Search, matches: list[Found], chains: Chains, s
     """Return whether a plain fact is about whom the question names, but what it asks is in no sentence of the match."""
     best, question = matches[0], chains.read
     index = search.indexes[best.part]
-    if not _ENGLISH.search(question.shape) or index.links.titled[best.slot]:
+    if not _is_english(question) or index.links.titled[best.slot]:
         return False
     sentence = _words_of(search, best)
     if chains.goes_astray(best) or lacks_kind(question, sentence, bool(signs.kind_missing)):
@@ -224,6 +228,14 @@ def _says_something_else(search: Search, matches: list[Found], chains: Chains, s
     return not (chains.joins_facts or search.meanings[best.part]) and any(
         chains.is_blind(each) and may_reword(question, _words_of(search, each), lacking, False) for each in others
     )
+
+
+def _is_english(question: Words) -> bool:
+    return _ENGLISH.search(question.shape) is not None and not _is_foreign(question)
+
+
+def _is_foreign(question: Words) -> bool:
+    return any(word.letter in "fF" and word.text.lower() in FOREIGN_QUESTION_WORDS for word in question.words[:3])
 
 
 def _words_of(search: Search, match: Found) -> Words:

@@ -7,7 +7,11 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-FUNCTION_WORDS = _words(
+FOREIGN_QUESTION_WORDS = _words(
+    """wer wem wessen wann wo wie warum welche welcher welches welchen welchem
+    qui quoi quel quelle quand combien pourquoi quien cual cuando donde"""
+)
+FUNCTION_WORDS = FOREIGN_QUESTION_WORDS | _words(
     """a about above after again against all also am an and any are arent as at be because been before being below
     between both but by can cant could couldnt did didnt do does doesnt doing dont down during each few for from
     further had hadnt has hasnt have havent having he her here hers herself him himself his how i if in into is isnt
@@ -15,8 +19,7 @@ FUNCTION_WORDS = _words(
     ourselves out over same shall she should shouldnt so some such than that the their theirs them themselves then
     there these they this those through to too under until up upon very was wasnt we were werent what when where which
     while who whom whose why will with wont would wouldnt you your yours yourself yourselves
-    wer wem wessen wann wo wie warum welche welcher welches welchen welchem
-    l d j qu qui quoi quel quelle quand combien pourquoi quien cual cuando donde"""
+    l d j qu"""
 )
 """English function words, elided articles, and question words, which are rare in statements yet say nothing."""
 

@@ -108,6 +108,7 @@ LOCKER = (
         (HOMES, "Where did I live after Hull?", "Leeds"),
         (HOMES, "Where did I live after Leeds?", "York"),
         (BOSS, "What car does my boss drive?", "Volvo"),
+        (("Anna spielt Cello und Geige.", *BOSS), "Welche Instrumente spielt Anna?", "Geige"),
         (("The spare key is under the mat.", *BOSS), "Where did I hide the spare key?", "mat"),
         (("The Wi-Fi password is otter77.", *BOSS), "What is the wifi password?", "otter"),
         (("The wifi password is otter77.", *BOSS), "What is the Wi-Fi password?", "otter"),

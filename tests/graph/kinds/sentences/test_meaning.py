@@ -169,6 +169,13 @@ def test_meaning_tells_which_property_or_relation_is_asked_for(memory):
     assert "Herbert" in memory.ask("Who is the author of Dune?").best.sentence.text
 
 
+def test_a_fact_in_the_questions_own_words_comes_before_a_rewording(memory):
+    memory.configure(meaning=True)
+    for text in ("My sister Anna is a nurse.", "She lives in Glasgow.", "Anna is married to Tomasz."):
+        memory.store_sentence(text, source="chat")
+    assert memory.ask("Where does Anna live?").best.sentence.text == "She lives in Glasgow."
+
+
 def test_a_move_replaces_a_home_and_a_reworded_relation_picks_its_chain(memory):
     memory.configure(meaning=True)
     memory.store_sentences(["I live in Leeds.", "I work at Acme.", "I moved to York."])
