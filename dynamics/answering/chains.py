@@ -43,6 +43,8 @@ MEANING_GAIN = 0.6
 USUAL_NEARNESS = 0.3
 REWORDED = 0.15
 """From this much above that, a blind episode is taken to say the phrase in other words."""
+REWORDED_SHARE = 0.7
+"""The most that a blind start may have of the score of a start that holds every phrase."""
 MOST_FRAMES = 24
 """The most episodes whose words are encoded for one question."""
 
@@ -123,12 +125,8 @@ class Chains:
         # "My manager" may take a fact of its own.
         self._relations = facts + (bool(phrases) and not all(anchor.proper for anchor in self.anchors))
         self._phrase_texts = [" ".join(word.text for word in phrase) for phrase in phrases]
-        # No rewording is looked for if a sentence has the question's own words.
-        reworded = any(self._search.meanings) and all(self._lacks(chain.end) for chain in wave)
-        for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME] if reworded else ():
-            if chain.blind and not self._search.indexes[chain.end.part].links.titled[chain.end.slot]:
-                near = self._rewording(chain.end.node, chain.end.held or 0)
-                chain.end.add(WHOLE_QUESTION, "meaning", MEANING_GAIN * near * self._unit)
+        if any(self._search.meanings):
+            self._weigh_rewordings(wave)
         repeated = tuple(cues for at, cues in enumerate(self._phrases) if cues and cues in self._phrases[:at])
         wave = [chain._replace(owed=_spend(chain.end, repeated, chain.end.held or 0)) for chain in wave]
         # A sentence that has the whole question leaves nothing for a chain to add.
@@ -257,6 +255,15 @@ class Chains:
         for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME]:
             if self._links.defines(chain.end.node, chain.origin):
                 chain.end.add(WHOLE_QUESTION, "says what it is", DEFINITION_GAIN * self._unit)
+
+    def _weigh_rewordings(self, wave: list[Chain]) -> None:
+        """Favour the blind starts that mean what is asked, but keep them below one that has the question's own words."""
+        literal = max([chain.end.score for chain in wave if not chain.blind and not self._lacks(chain.end)], default=0)
+        for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME]:
+            end = chain.end
+            if chain.blind and not self._search.indexes[end.part].links.titled[end.slot]:
+                gain = MEANING_GAIN * self._rewording(end.node, end.held or 0) * self._unit
+                end.add(WHOLE_QUESTION, "meaning", min(gain, REWORDED_SHARE * literal - end.score) if literal else gain)
 
     def _lacks(self, match: Found) -> bool:
         """Return whether a match lacks a word of some phrase."""

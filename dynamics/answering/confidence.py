@@ -144,8 +144,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     other_speaker = speakers and not gains & A_SPEAKER and not best.chain
     dates = sum(map(bool, charged[stimulus.speaker_end : stimulus.label_end]))
     other_date = dates < search.least_dates and not best.lasting
-    same_date = bool(search.dates) and not other_date
-    unrelated = only_name and len(lacking) > 1 and not meaning and not same_date
+    unrelated = only_name and len(lacking) > 1 and not meaning
     other_fact = plain_fact and (other_thing or name_missing or unrelated or (other_date and _is_dated(search, best)))
     other_fact |= bool(noun_missing and not meaning and around < 0.5 and len(search.content) <= 2 and not speakers)
     other_fact |= other_date and not search.content
@@ -168,7 +167,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         other_thing,
         other_fact,
         other_speaker * (0.5 if other_speaker and search.is_named(best) else 1),
-        same_date,
+        bool(search.dates) and not other_date,
         bool(stimulus.wanted and not gains & stimulus.wanted and not best.chain),
         bool(gains & SAYS_LITTLE),
         _is_foreign(question),
