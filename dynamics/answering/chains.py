@@ -257,7 +257,7 @@ class Chains:
                 chain.end.add(WHOLE_QUESTION, "says what it is", DEFINITION_GAIN * self._unit)
 
     def _weigh_rewordings(self, wave: list[Chain]) -> None:
-        """Favour the blind starts that mean what is asked, but keep them below one that has the question's own words."""
+        """Favour the blind starts that mean what is asked, but keep them below one in the question's own words."""
         literal = max([chain.end.score for chain in wave if not chain.blind and not self._lacks(chain.end)], default=0)
         for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME]:
             end = chain.end
