@@ -43,8 +43,8 @@ strawberry.enum(
 strawberry.enum(
     results.AlarmReason,
     description="ANOMALY: a channel did something new, or repeated a fault. MISSED: an event that keeps a timetable "
-    "failed to come. INCIDENT: a marked incident began again. GAP: the step came after an unusually long time. "
-    "SILENCE: no step has come for an unusually long time.",
+    "failed to come, or a channel stopped giving values. INCIDENT: a marked incident began again. "
+    "GAP: the step came after an unusually long time. SILENCE: no step has come for an unusually long time.",
 )
 strawberry.enum(
     results.Skipped,

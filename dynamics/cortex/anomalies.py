@@ -3,11 +3,14 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import Flags, Floats, Ints
 from .channels import Channels
 from .known_means import COLUMNS, LIFETIME
 from .normal import Block, Normal
+from .onsets import held
+from .pauses import Pauses
 from .series import ACTIVITY, BLOCK, LEVEL, LONGEST_WINDOW, SEASONAL, WINDOWS, Readings, Series
 
 WARM_UP = 60
@@ -20,11 +23,16 @@ NOISE = 0.75
 """A distance counts only beyond this many times the noise that is left in a mean."""
 CONTRAST = 2
 """Within `BLOCK` steps of an alarming surprise, another counts only if it is this many times as great."""
+CALM, STRONG = 12, 8
+"""A surprise of STRONG times the alarming one also counts once the short windows have been calm for CALM steps.
+
+On a steady channel, one of CONTRAST times does.
+"""
 SEASONAL_WEIGHT = 0.5
 
 _SYMBOL_WEIGHT = HALF_ANOMALY / 0.14
 """A symbol's surprise, which is 1 for a new one, scores 0.5 at 0.14."""
-_SHORT_WINDOWS = 3
+_SHORT_WINDOWS, _SHORT_SEASONAL_WINDOWS = 3, 2
 _NOISE_SHARES = WINDOWS**-0.5
 _NOISE_SHARES[ACTIVITY] = 0
 _NOISE_SHARES[SEASONAL] *= 2**0.5  # A difference of two values has that much more noise.
@@ -36,9 +44,10 @@ class Anomalies:
     def __init__(self, channels: Channels, series: Series) -> None:
         self._channels, self._state, self._series = channels, channels.state, series
         self.normal = Normal(channels, series)
+        self.pauses = Pauses(channels, WARM_UP)
         channels.declare("eventNear", (), False)
         channels.declare("lastMove", (), 1)
-        for name in ("missing", "inPhaseFrom"):
+        for name in ("missing", "inPhaseFrom", "lastAlarm"):
             channels.declare(name, (), 0)
         # The whole surprise and that of the short windows: of BLOCK steps before this block, and then of its own.
         channels.declare("surprises", (2, 2 * BLOCK), 0.0)
@@ -53,9 +62,11 @@ class Anomalies:
         """Work out all that stays the same during a block of some length."""
         state, known, symbolic = self._state, self.normal.known, self._channels.symbolic
         known.prepare()
+        self.pauses.prepare()
         size = np.abs(state["centre"]) * (state["summedFrom"] > 0)
         # The last bits of a constant are no change. They may be those of a 32-bit float, or of a sum that should be 0.
-        noise, spread = self._series.noise(), known.ranges[:, 0, 0]
+        spread = known.ranges[:, 0, 0]
+        noise = self._series.noise(spread)
         precision = np.where((spread <= size * 2.0**-21) & (16 * noise <= spread), 2.0**-21, 2.0**-44)
         self._rounding = (size * precision + 1e-15 * state["everFlat"])[:, None]
         # A range that has been growing, like that of a counter, may go on growing.
@@ -70,15 +81,17 @@ class Anomalies:
         level, seasonal = np.sqrt(np.minimum([state["age"], state["seasonAge"]], LIFETIME) / 1000)
         seasonal *= (state["seasonAge"] >= LONGEST_WINDOW) * SEASONAL_WEIGHT
         seasonal *= ~state["eventNear"]  # An event may come a little early or late, and its timetable sees to it.
-        if state["faultSpans"].any():
+        if state["faultSpans"].any() or state["withheld"].any():
             # One fault shifts the median of three seasons by about the noise, and two make it useless.
+            # The one that is going on gets no such allowance, or the rest of it would be learned.
             faults = self.normal.faulty_seasons(block)
-            self._slack[:, SEASONAL] += (self._series.noise() * (faults > 0))[:, None, None]
+            self._slack[:, SEASONAL] += (noise * (faults > state["withheld"]))[:, None, None]
             seasonal *= faults < 2
         self._weights = level[:, None] / SEASONAL.start, seasonal[:, None] / len(WINDOWS[SEASONAL])
         self._stuck_at = np.where(symbolic, -1, self.normal.stuck_at)[:, None]
         self._half = HALF_ANOMALY * (1 + PER_CHANNEL * math.log(max(len(symbolic), 1)))
         self._threshold, self._alarming = threshold, self._half * threshold / max(1 - threshold, 1e-9)
+        self._strong = np.where(self.normal.steady, CONTRAST, STRONG)[:, None] * self._alarming
 
     def score(
         self, readings: Readings, symbols: Floats | None, start: int, ticks: list[int], learn: bool
@@ -101,7 +114,8 @@ class Anomalies:
         # Unlike `sum`, `cumsum` adds in the same order for one step as for many.
         shares = (distances / (distances + known.ranges)).cumsum(axis=1)
         level = shares[:, SEASONAL.start - 1]
-        seasonal = (shares[:, -1] - level) * self._weights[1] * self._in_phase(readings, steps)
+        seasonal_weight = self._weights[1] * self._in_phase(readings, steps)
+        seasonal = (shares[:, -1] - level) * seasonal_weight
         surprise = np.maximum(np.maximum(level * self._weights[0], seasonal), stuck)
         if symbols is not None:
             faulty = (readings.lagged[:, :1] == state["faults"][..., None]).any(axis=1)
@@ -109,14 +123,24 @@ class Anomalies:
         surprise *= readings.present
 
         # The long windows stay surprising after a fault has ended, so the short ones tell when it begins again.
-        sudden = shares[:, _SHORT_WINDOWS - 1] * self._weights[0] * readings.present
+        sudden = (shares[:, SEASONAL.start + _SHORT_SEASONAL_WINDOWS - 1] - level) * seasonal_weight
+        sudden = np.maximum(sudden, shares[:, _SHORT_WINDOWS - 1] * self._weights[0]) * readings.present
         window = state["surprises"][..., start : steps.stop + BLOCK]
         window[:, 0, BLOCK:], window[:, 1, BLOCK:] = surprise, sudden
         recent, recent_sudden = _running_max(window[..., :-1]).transpose(1, 0, 2)
         again = (sudden >= self._alarming) & (recent_sudden * CONTRAST < self._alarming)
-        counted = ((surprise > CONTRAST * recent) | (recent < self._alarming) | again) & (readings.counts > WARM_UP)
-        scores = counted * surprise / (surprise + self._half)
-        state["blockAlarms"][:, steps] = scores >= self._threshold
+        if (strong := sudden >= self._strong).any():
+            latest = sliding_window_view(window[:, 1, BLOCK - CALM : -1], CALM, axis=1).max(axis=2)
+            again |= strong & (latest * CONTRAST < self._alarming)
+        counted = (surprise > CONTRAST * recent) | (recent < self._alarming) | again | stuck
+        scores = (counted & (readings.counts > WARM_UP)) * surprise / (surprise + self._half)
+        state["blockAlarms"][:, steps] = alarms = scores >= self._threshold
+
+        # A sensor that has not moved since its last alarm shows nothing new, however long it takes to be sure of that.
+        alarmed = np.concatenate([state["lastAlarm"][:, None], readings.counts * alarms], axis=1)
+        alarmed = np.maximum.accumulate(alarmed, axis=1)
+        state["lastAlarm"] = alarmed[:, -1].copy()
+        scores[alarms & (readings.counts - alarmed[:, :-1] <= repeats)] = held(self._threshold)
         return scores
 
     def end_block(self, length: int) -> bool:
@@ -127,6 +151,7 @@ class Anomalies:
         state["inPhaseFrom"] = np.where(missing == state["missing"], state["inPhaseFrom"], recovered)
         state["missing"] = missing
         taught, surprises = state["blockTaught"][:, :length], state["surprises"][:, 0, BLOCK : BLOCK + length]
+        self.pauses.learn(taught, state["blockTicks"][:, :length])
         if learned := bool(taught.any()):
             flags = taught, state["blockAlarms"][:, :length] & taught, surprises >= self._alarming
             arrays = (state[f"block{name}"][..., :length] for name in ("Means", "Distances", "Repeats", "Ticks"))

@@ -14,6 +14,7 @@ from .examples import Examples
 from .forecasts import Forecast
 from .layers import Layers, Outputs
 from .monitor import Monitor, MonitorOutputs
+from .onsets import Onsets, held
 from .patterns import NameCell
 from .settings import CortexSettings, StreamInputError
 from .timing import Skipped, Timing
@@ -32,7 +33,7 @@ class AlarmReason(StrEnum):
     ANOMALY = "ANOMALY"
     """A channel did something new, or repeated a fault."""
     MISSED = "MISSED"
-    """An event that keeps a timetable failed to come."""
+    """An event that keeps a timetable failed to come, or a channel stopped giving values."""
     INCIDENT = "INCIDENT"
     """The step is the start of an incident like one that was marked."""
     GAP = "GAP"
@@ -77,6 +78,7 @@ class Cortex:
         self.inputs = Channels()
         self.timing = Timing(self.inputs)
         self.monitor = Monitor(self.inputs)
+        self.onsets = Onsets()
         self.examples = Examples(self.inputs, self.monitor.series)
         self.layers = Layers(self.inputs, settings)
 
@@ -106,7 +108,7 @@ class Cortex:
     def nbytes(self) -> int:
         """Roughly the memory held, at a cost that does not grow with it."""
         return _OBJECT_BYTES + sum(
-            part.nbytes for part in (self.inputs, self.timing, self.monitor, self.examples, self.layers)
+            part.nbytes for part in (self.inputs, self.timing, self.monitor, self.onsets, self.examples, self.layers)
         )
 
     def configure(self, settings: CortexSettings) -> None:
@@ -143,6 +145,7 @@ class Cortex:
         values = self.inputs.encode(steps).T
         if label is None:
             self.monitor.normal.accept(values[:, :stop], first)
+            self.monitor.pauses.accept(~np.isnan(values[:, :stop]), first)
             self.timing.accept([step.time for step in steps[max(first - 1, 0) : stop]])
             self.monitor.prepare(self.settings.threshold)
         self.examples.mark(_filled(values), first, stop, label, alarms)
@@ -216,8 +219,17 @@ class Cortex:
             judged = list(self._judge(numbers, values, taught, ticks, learn))
             for step in gaps:
                 judged[step] = judged[step]._replace(anomaly=1.0, alarm=True, reason=AlarmReason.GAP)
-            observations += judged
+            observations += [self._once(seen) if seen.alarm else seen for seen in judged]
         return sorted(observations, key=lambda seen: seen.step) if skipped else observations
+
+    def _once(self, seen: Observation) -> Observation:
+        """Take back a step's alarm if its onset has already raised one."""
+        threshold = self.settings.threshold
+        channels = [channel for channel, score in seen.causes if score >= threshold]
+        if self.onsets.begins(seen.step, channels, seen.reason is AlarmReason.INCIDENT, seen.reason is AlarmReason.GAP):
+            return seen
+        causes = tuple((channel, min(score, held(threshold))) for channel, score in seen.causes)
+        return seen._replace(anomaly=held(threshold), alarm=False, causes=causes, reason=None)
 
     def _judge(
         self, numbers: Sequence[int], values: Floats, taught: list[int], ticks: list[int], learn: bool
@@ -266,7 +278,9 @@ class Cortex:
         if not self.inputs.labels:
             self.examples.skip(len(taught))
             return [None] * len(taught), [None] * len(taught), []
-        labels, confidences, onsets = self.examples.judge(monitored.counts, taught)
+        scores = np.zeros((1, len(taught))) if monitored.scores is None else monitored.scores
+        alarms = scores.max(axis=0) >= self.settings.threshold
+        labels, confidences, onsets = self.examples.judge(monitored.counts, taught, alarms)
         if layered is not None and self.layers.classifies:
             # The examples still recognise incidents, and still deny a stream's only label to steps that are unlike it.
             names = [*self.inputs.labels, None]

@@ -78,10 +78,14 @@ class _Signature(NamedTuple):
         cuts = (middle + edge)[features] / 2
         return cls(features, cuts, np.sign(middle - edge)[features], (low + high)[features] - cuts)
 
-    def fits(self, rows: Floats) -> Flags:
-        """Mark the rows with a third of the features on the label's side, as long windows lag, and none opposite."""
+    def fits(self, rows: Floats, onsets: Flags | bool = False) -> Flags:
+        """Mark the rows with a third of the features on the label's side, as long windows lag, and none opposite.
+
+        At the `onsets`, all but the shortest windows lag, so one feature is enough.
+        """
         values = rows[:, self.features]
-        enough = 3 * ((values - self.cuts) * self.sides > 0).sum(axis=1) >= len(self.features)
+        agreeing = ((values - self.cuts) * self.sides > 0).sum(axis=1)
+        enough = 3 * agreeing >= np.where(onsets, 1, len(self.features))
         return enough & ~((values - self.opposite) * self.sides < 0).any(axis=1)
 
 
@@ -116,13 +120,13 @@ class _Model:
     def nbytes(self) -> int:
         return self._forest.nbytes + 24 * len(self._columns) * (len(self._signatures) + 1)
 
-    def votes(self, rows: Floats, classes: int) -> Ints:
+    def votes(self, rows: Floats, classes: int, onsets: Flags) -> Ints:
         rows = rows[:, self._columns]
         votes = self._forest.votes(np.ascontiguousarray(rows[:, self._used]), classes)
         if self._box is not None:
             votes[~_inside(rows, *self._box, 0.5)] = 0
         for label, signature in self._signatures.items():
-            votes[:, label] *= signature.fits(rows)
+            votes[:, label] *= signature.fits(rows, onsets)
         votes[:, _NONE] += TREES - votes.sum(axis=1)
         return votes
 
@@ -162,12 +166,16 @@ class Examples:
         """Count steps of a stream that has no labels yet."""
         self._steps += steps
 
-    def judge(self, counts: Ints, taught: list[int]) -> tuple[list[str | None], list[float | None], list[int]]:
+    def judge(
+        self, counts: Ints, taught: list[int], alarms: Flags
+    ) -> tuple[list[str | None], list[float | None], list[int]]:
         """Label the latest steps, and then learn each as its `taught` label, where that is not -1.
 
         `counts` is that of `Readings`. Return the labels, each one's share of the evidence or None if there
-        is none yet, and the steps at which an incident began.
+        is none yet, and the steps at which an incident began. A step in `alarms` may be the first of an incident,
+        so it is judged without the evidence of earlier steps.
         """
+        alarms = alarms & bool(self._incidents)
         places = counts - counts[:, -1:] + len(taught) - 1
         features = np.take_along_axis(features_of(self._series.latest(WINDOW + len(taught))), places[:, None], axis=2)
         rows, votes, judged = _rows(features), [], 0
@@ -175,7 +183,7 @@ class Examples:
             now = self._steps + step
             unlabelled = now - self._labelled_at if label >= 0 else 0
             if self._is_due(now, label >= 0) or unlabelled > WINDOW or len(self._classes) >= self._capacity:
-                votes += self._votes(rows[judged:step])
+                votes += self._votes(rows[judged:step], alarms[judged:step])
                 judged = step
                 if unlabelled > WINDOW:
                     before = self._series.latest(WINDOW + min(unlabelled - 1, BACKGROUND), counts[:, step] - 1)
@@ -184,7 +192,7 @@ class Examples:
             if label >= 0:
                 self._add(features[..., step : step + 1], label + 1)
                 self._labelled_at = now
-        return self._decide(votes + self._votes(rows[judged:]))
+        return self._decide(votes + self._votes(rows[judged:], alarms[judged:]), alarms)
 
     def mark(self, values: Floats, first: int, stop: int, label: str | None, alarms: Sequence[int]) -> None:
         """Learn the steps from `first` to `stop` of some values as an incident, or with no label as background.
@@ -259,17 +267,18 @@ class Examples:
         self._state["examples"][..., start:stop] = features
         self._classes += [label] * features.shape[2]
 
-    def _votes(self, rows: Floats) -> list[Ints]:
+    def _votes(self, rows: Floats, onsets: Flags) -> list[Ints]:
         classes = len(self._channels.labels) + 1
         if self._model is None and len(rows) and any(self._classes[: self._fitted]):
             self._model = _Model(
                 _rows(self._state["examples"][..., : self._fitted]), np.array(self._classes[: self._fitted])
             )
-        return list(self._model.votes(rows, classes) if self._model else np.zeros((len(rows), classes), np.int64))
+        return list(self._model.votes(rows, classes, onsets) if self._model else np.zeros((len(rows), classes), int))
 
-    def _decide(self, votes: list[Ints]) -> tuple[list[str | None], list[float | None], list[int]]:
+    def _decide(self, votes: list[Ints], alarms: Flags) -> tuple[list[str | None], list[float | None], list[int]]:
         evidence = np.pad(self._evidence, (0, len(votes[0]) - len(self._evidence)))
-        gathered = np.array([evidence := vote + _MEMORY * evidence for vote in votes])
+        kept = (_MEMORY * ~alarms).tolist()
+        gathered = np.array([evidence := vote + share * evidence for vote, share in zip(votes, kept, strict=True)])
         self._evidence, names = evidence.tolist(), [None, *self._channels.labels]
         labels = [names[best] for best in gathered.argmax(axis=1).tolist()]
         shares = (gathered.max(axis=1) / np.maximum(gathered.cumsum(axis=1)[:, -1], 1)).tolist()

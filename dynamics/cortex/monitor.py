@@ -27,7 +27,7 @@ class MonitorOutputs(NamedTuple):
     scores: Floats | None
     """None stands for all 0."""
     missed: list[int]
-    """The steps at which an event on a timetable had failed to come."""
+    """The steps at which an event on a timetable, or the values of a channel, had failed to come."""
     expected: Floats
     counts: Ints
     """That of `Readings`."""
@@ -46,7 +46,7 @@ class Monitor:
         self.series = Series(channels)
         self.forecaster = Forecaster(channels, self.series)
         self._anomalies = Anomalies(channels, self.series)
-        self.normal = self._anomalies.normal
+        self.normal, self.pauses = self._anomalies.normal, self._anomalies.pauses
         self._arrays = [name for name in channels.state if name not in declared]
         self.steps = self._block_start = 0
         self._threshold = 0.5
@@ -54,7 +54,7 @@ class Monitor:
     @property
     def nbytes(self) -> int:
         """What it holds beside the channels' state."""
-        return _PREPARED_BYTES * len(self._channels) + self.normal.timetables.nbytes
+        return _PREPARED_BYTES * len(self._channels) + self.normal.timetables.nbytes + self.pauses.timetables.nbytes
 
     @property
     def room(self) -> int:
@@ -79,8 +79,9 @@ class Monitor:
     def judge(self, values: Floats, symbols: Floats | None, ticks: list[int], learn: bool) -> MonitorOutputs:
         """Take in up to `room` steps, with a row of values for each channel. Call `advance` next."""
         readings = self.series.append(values)
-        scores = self._anomalies.score(readings, symbols, self.steps - self._block_start, ticks, learn)
-        missed = self.normal.timetables.missed(ticks, values)
+        start = self.steps - self._block_start
+        scores = self._anomalies.score(readings, symbols, start, ticks, learn)
+        missed = self.normal.timetables.missed(ticks, values) + self.pauses.follow(readings, start)
         for channel, step in missed:
             scores = np.zeros(values.shape) if scores is None else scores
             scores[channel, step] = 1.0
@@ -125,9 +126,11 @@ class Monitor:
 
     def stored(self) -> dict[str, Any]:
         """Return what belongs to no channel, as JSON values."""
-        return {"steps": self.steps, "blockStart": self._block_start, **self.normal.timetables.stored()}
+        timetables = {"outages": self.pauses.timetables.stored(), **self.normal.timetables.stored()}
+        return {"steps": self.steps, "blockStart": self._block_start, **timetables}
 
     def restore(self, stored: dict[str, Any]) -> None:
         self.steps, self._block_start = stored["steps"], stored["blockStart"]
         self.normal.timetables.restore(stored)
+        self.pauses.timetables.restore(stored["outages"])
         self.normal.known.changed = True

@@ -11,13 +11,18 @@ import numpy as np
 from .arrays import Flags, Floats, Ints
 from .channels import LARGEST, Channels
 from .known_means import KnownMeans
-from .series import LONGEST_WINDOW, SEASONAL, SEASONS, WINDOWS, Series, means_of
+from .series import LONGEST_WINDOW, SEASONAL, SEASONS, SHORTEST, WINDOWS, Series, means_of
 from .timetables import Timetables
 
 YOUNG = 256
 """Until a channel has learned this many values, only an excursion of CLEAR_OF_PEAKS is left out."""
 CLEAR = 0.25
 """An excursion is left out if it lies this share of a mean's range from every known value."""
+STEADY = 10
+"""A channel is steady if its values, or their differences from the season, span at most this many times its noise.
+
+Whatever raises its alarm is then many times that noise, so even a slight excursion is left out.
+"""
 LOPSIDED, CLEAR_OF_PEAKS = 3, 2
 """Where normal values reach LOPSIDED times as far to one side as to the other, that side takes CLEAR_OF_PEAKS."""
 SETTLING = 320
@@ -71,6 +76,10 @@ class Normal:
         channels.declare("excursion", (), -1.0)  # How long it has lasted, or -1 outside one.
         channels.declare("excursionBounds", (2, len(WINDOWS)), np.nan)
         channels.declare("faultSpans", (_FAULTS, 2), 0)  # The counts at which its latest excursions began and ended.
+        # The first and the last count at which the excursion was novel in the shortest windows, and how far apart
+        # those were in each of the latest.
+        channels.declare("excursionCore", (2,), np.nan)
+        channels.declare("faultLengths", (_FAULTS,), 0.0)
         channels.declare("growth", (len(WINDOWS),), 0.0)  # Of each mean's range, for each value of the last block.
         channels.declare("usual", (2,), np.nan)  # The 10% and 90% quantiles of the latest values.
         channels.declare("faults", (_FAULTS,), np.nan)
@@ -80,6 +89,13 @@ class Normal:
     def stuck_at(self) -> Ints:
         """The number of repeats at which each channel is stuck."""
         return STILL_FACTOR * np.ceil(self._state["longestRun"]).astype(np.int64) + STILL_LEAST
+
+    @property
+    def steady(self) -> Flags:
+        """Mark the channels that are nothing but noise around their level or their season."""
+        low, high = self.known.bounds
+        spread, residue = (high - low)[:, [0, SEASONAL.start]].T
+        return np.fmin(spread, residue) <= STEADY * self._series.noise(spread)
 
     def note_seasons(self, seasonal: Flags, changed: Flags) -> None:
         """Say which channels repeat well enough to be compared with their earlier seasons, and whose period is new."""
@@ -98,26 +114,23 @@ class Normal:
         Seasons are looked for in these. Otherwise two faults would make a season, and a third would be expected.
         """
         state, values = self._state, self._series.latest(length)
-        going_on = np.stack([state["excursionStart"], state["count"]], axis=1) * state["withheld"][:, None]
-        going_on[state["excursion"] >= SETTLING] = 0
-        spans = (
-            np.concatenate([state["faultSpans"], going_on[:, None]], axis=1) - state["count"][:, None, None] + length
-        )
+        spans = self._fault_spans() - state["count"][:, None, None] + length
         for channel, span in zip(*(spans[..., 1] > np.maximum(spans[..., 0], 0)).nonzero(), strict=True):
             (start, stop), season = spans[channel, span], state["season"][channel]
             if (back := min(-((start - stop) // season), start // season) * season) > 0:
                 values[channel, start:stop] = np.resize(values[channel, start - back : start], stop - start)
         return values
 
-    def faulty_seasons(self, block: int) -> Ints:
+    def faulty_seasons(self, block: int) -> Floats:
         """Count for each channel the earlier seasons that had a fault at the phase of the coming block."""
         state = self._state
         starts = (state["summedFrom"][:, None] - state["season"][:, None] * np.arange(1, SEASONS + 1))[..., None]
-        spans = state["faultSpans"][:, None]
-        faulty = ((starts - WINDOWS[-1] < spans[..., 1]) & (starts + block > spans[..., 0]) & (spans[..., 1] > 0)).any(
-            axis=2
-        )
-        return faulty.sum(axis=1)
+        spans = self._fault_spans()[:, None]
+        faulty = (starts - WINDOWS[-1] < spans[..., 1]) & (starts + block > spans[..., 0]) & (spans[..., 1] > 0)
+        # A fault that was shorter than a season lies in only one at any phase, however long it stayed surprising.
+        lengths = np.concatenate([state["faultLengths"], np.diff(state["excursionCore"])], axis=1)
+        most = (faulty.any(axis=1) * (np.fmax(lengths, 0) // state["season"][:, None] + 1)).sum(axis=1)
+        return np.minimum(faulty.any(axis=2).sum(axis=1), most)
 
     def glitched(self) -> Flags:
         """Mark the young channels whose first values were far from all since, as when a sensor starts up."""
@@ -149,6 +162,13 @@ class Normal:
         moves = np.maximum.accumulate(readings.counts * (readings.changes > 0), axis=1)
         state["longestRun"] = np.maximum(state["longestRun"], (readings.counts - moves)[:, first:].max(axis=1))
         state["faults"][(state["faults"][..., None] == values[:, None, first:]).any(axis=2)] = np.nan
+
+    def _fault_spans(self) -> Ints:
+        """Return the counts at which each channel's latest excursions began and ended, with the one going on last."""
+        state = self._state
+        going_on = np.stack([state["excursionStart"], state["count"]], axis=1) * state["withheld"][:, None]
+        going_on[state["excursion"] >= SETTLING] = 0
+        return np.concatenate([state["faultSpans"], going_on[:, None]], axis=1)
 
     def _accept(self, low: Floats, high: Floats, lasting: bool) -> None:
         padding = (high - low) * _PADDING
@@ -216,9 +236,16 @@ class Normal:
         for channel in np.flatnonzero(state["withheld"] & ~going_on).tolist():
             spans = state["faultSpans"][channel]
             spans[:] = [*spans[1:], (state["excursionStart"][channel], start[channel])]
+            state["faultLengths"][channel] = [
+                *state["faultLengths"][channel, 1:],
+                np.ptp(state["excursionCore"][channel]),
+            ]
         state["excursionStart"] = np.where(going_on, state["excursionStart"], start)
         # The long windows stay novel for some time after a short fault, so their steps count for less.
         steps = (3 * novel[:, _SHORT_WINDOWS].any(axis=1).sum(axis=1) + counts) / 4
+        core = np.where(novel[:, SHORTEST].any(axis=1), start[:, None] + block.taught.cumsum(axis=1), np.nan)
+        core = np.concatenate([core, np.where(going_on[:, None], state["excursionCore"], np.nan)], axis=1)
+        state["excursionCore"] = np.stack([np.fmin.reduce(core, axis=1), np.fmax.reduce(core, axis=1)], axis=1)
         oldest = state["faultSpans"][:, 0, 1]
         habitual = (oldest > 0) & (start - oldest < HABIT)
         lasted = np.maximum(state["excursion"], 0) + steps + SETTLING * (on_time | habitual)
@@ -242,7 +269,7 @@ class Normal:
         peaky = np.where(upward, high - middle > LOPSIDED * (middle - low), middle - low > LOPSIDED * (high - middle))
         reach = (distances / self.known.ranges).max(axis=2)
         reach = np.maximum(reach[:, : SEASONAL.start].max(axis=1), reach[:, SEASONAL].mean(axis=1) / 2)
-        return reach > np.where(peaky | (state["age"] < YOUNG), CLEAR_OF_PEAKS, CLEAR)
+        return reach > np.where(peaky | (state["age"] < YOUNG), CLEAR_OF_PEAKS, CLEAR * ~self.steady)
 
 
 def _beyond(value: float, low: float, high: float) -> tuple[float, float]:

@@ -60,6 +60,7 @@ def export_rows(cortex: Cortex) -> CortexRows:
         "shapes": {name: list(array.shape[1:]) for name, array in inputs.state.items()},
         "timing": cortex.timing.stored(),
         "monitor": cortex.monitor.stored(),
+        "onsets": cortex.onsets.stored(),
         "examples": cortex.examples.stored(),
     }
     arrays = [array.astype(array.dtype.newbyteorder("<"), copy=False) for array in inputs.state.values()]
@@ -94,6 +95,7 @@ def import_rows(rows: CortexRows) -> Cortex:
     cortex.timing.restore(stream["timing"])
     cortex.monitor.restore(stream["monitor"])
     cortex.monitor.prepare(cortex.settings.threshold)
+    cortex.onsets.restore(stream["onsets"])
     cortex.examples.restore(stream["examples"])
     cortex.layers.steps, cortex.layers.learned_steps = stream["layerSteps"], stream["learnedSteps"]
     cortex.layers.states.evidence = np.array(stream["evidence"], np.float64)

@@ -14,6 +14,8 @@ LONGEST_WINDOW = 128
 WINDOWS = np.array([1, 2, 4, 8, 16, 32, 64, 128, 16, 64, 1, 4, 16, 64])
 LEVEL, ACTIVITY, SEASONAL = slice(0, 8), slice(8, 10), slice(10, 14)
 """The three groups of means: of the value, of its absolute change, and of its difference from earlier seasons."""
+SHORTEST = np.flatnonzero(WINDOWS <= 4)
+"""The means that a brief fault has left after four values."""
 _SOURCES = np.repeat([0, 1, 2], [8, 2, 4])
 
 RECENT_LAGS, SEASONS = 8, 3
@@ -162,9 +164,13 @@ class Series:
         least = np.where(changes > 0, changes, np.inf).min(axis=1)
         return np.where(np.count_nonzero(changes, axis=1) >= LONGEST_WINDOW // 16, least, 0)
 
-    def noise(self) -> Floats:
-        """Return each channel's mean absolute change, over the longest window before this block."""
-        return self._state["sums"][:, 1, LONGEST_WINDOW] / np.clip(self._state["summedFrom"], 1, LONGEST_WINDOW)
+    def noise(self, largest: Floats) -> Floats:
+        """Return each channel's mean absolute change, over the longest window before this block.
+
+        No change counts for more than the channel's `largest`, so that a glitch does not pass for noise.
+        """
+        changes = np.minimum(self._state["terms"][:, 1, 1 : LONGEST_WINDOW + 1], largest[:, None])
+        return changes.sum(axis=1) / np.clip(self._state["summedFrom"], 1, LONGEST_WINDOW)
 
 
 def means_of(values: Floats) -> Readings:

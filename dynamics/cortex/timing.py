@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from enum import StrEnum
+from hashlib import blake2b
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +21,8 @@ _UNUSUAL = 0.03
 """This share of the latest intervals, the longest, is not usual."""
 _FEWEST_INTERVALS = 16
 _KEPT_GAPS = 64
+_KEPT_ROWS = 1_024
+"""A repeat is recognised among this many steps that share a time."""
 _DAY = 86_400 * 10**6
 _HOUR = _DAY // 24
 _NEVER = -(2**62)
@@ -29,7 +32,7 @@ class Skipped(StrEnum):
     """Why a step was neither judged nor learned."""
 
     REPEATED = "REPEATED"
-    """It has the time and the values of its channels' latest step."""
+    """It has the time and the values of one of its channels' latest steps."""
     LATE = "LATE"
     """Its time is before that of the latest step of each of its channels."""
 
@@ -44,6 +47,8 @@ class Timing:
         self._intervals: deque[int] = deque(maxlen=_KEPT_INTERVALS)
         self._gaps: list[list[int]] = []
         """The start and the length of the latest gaps."""
+        self._rows: dict[str, None] = {}
+        """Digests of the latest steps, oldest first, back to one that was the newest on every channel."""
         self._latest = _NEVER
         """The latest time that was learned."""
         self._previous: int | None = None
@@ -54,7 +59,7 @@ class Timing:
 
     @property
     def nbytes(self) -> int:
-        return 40 * len(self._intervals) + 150 * len(self._gaps)
+        return 40 * len(self._intervals) + 150 * (len(self._gaps) + len(self._rows))
 
     def read(
         self, times: Sequence[int | None], values: Floats, learn: bool
@@ -80,6 +85,7 @@ class Timing:
         if learn and at_once:
             self._latest = self._state["latestTime"][:] = timed[-1]
             self._state["latestValue"][:] = values[-1]
+            self._rows = {_digest(timed[-1], values[-1]): None}
         return skipped, ticks, gaps
 
     def accept(self, times: Sequence[int | None]) -> None:
@@ -101,8 +107,14 @@ class Timing:
         earliest = latest[present].min() if present.any() else self._latest
         if time < earliest:
             return Skipped.LATE
-        if time == earliest and (values == self._state["latestValue"])[present].all():
+        digest = _digest(time, values)
+        if time == earliest and (digest in self._rows or (values == self._state["latestValue"])[present].all()):
             return Skipped.REPEATED
+        if time > self._latest and present.all():
+            self._rows.clear()
+        self._rows[digest] = None
+        if len(self._rows) > _KEPT_ROWS:
+            del self._rows[next(iter(self._rows))]
         newer = present & (latest <= time)
         latest[newer], self._state["latestValue"][newer] = time, values[newer]
         self._latest = max(self._latest, time)
@@ -161,8 +173,16 @@ class Timing:
 
     def stored(self) -> list[Any]:
         """Return the state as JSON values."""
-        return [list(self._intervals), *(getattr(self, name) for name in self._STORED)]
+        return [list(self._intervals), list(self._rows), *(getattr(self, name) for name in self._STORED)]
 
     def restore(self, stored: list[Any]) -> None:
         self._intervals.extend(stored[0])
-        vars(self).update(zip(self._STORED, stored[1:], strict=True))
+        self._rows = dict.fromkeys(stored[1])
+        vars(self).update(zip(self._STORED, stored[2:], strict=True))
+
+
+def _digest(time: int, values: Floats) -> str:
+    """Return what stands for a step's time and values, whatever channels the stream gains later."""
+    places = np.flatnonzero(values == values)
+    content = np.concatenate([places, values[places]]).astype("<f8").tobytes()
+    return blake2b(b"%d " % time + content, digest_size=8).hexdigest()

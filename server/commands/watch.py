@@ -84,8 +84,7 @@ def watch(
         if live:
             opened.consolidate_in_background()
             with watcher.showing_silences():
-                for rows in chain([first], batches):
-                    watcher.feed_live(steps.of(rows, on_bad))
+                watcher.feed_live(steps.of(rows, on_bad) for rows in chain([first], batches))
         else:
             with progress_bar("Watching") as progress:
                 watcher.feed_file(

@@ -1,9 +1,11 @@
 """What `watch` does with its steps: feeding them to their streams, and showing what comes back."""
 
+import math
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from time import monotonic
 from typing import Any
 
 from ...graph import (
@@ -18,7 +20,7 @@ from ...graph import (
     UnavailableError,
     limits,
 )
-from ..files.stations import by_station, station_columns
+from ..files.stations import by_station, shows_stations, station_columns
 from ..files.steps import in_order_of_time
 from ..files.table import demand_name
 from ..json_values import to_json
@@ -30,8 +32,10 @@ _KNOWN_STEPS = 200
 _FIRST_ROWS = 200
 """A pipe's station column is looked for in this many rows."""
 _POLL_SECONDS = 1
+_REPORT_SECONDS = 60
+"""A pipe's late rows, and its repeated ones, are reported at most this often."""
 _REASONS = {
-    AlarmReason.MISSED: "a regular event is missing",
+    AlarmReason.MISSED: "a regular event or reading is missing",
     AlarmReason.GAP: "after a gap",
     AlarmReason.INCIDENT: "a known incident",
 }
@@ -54,19 +58,17 @@ class Watcher:
         self.memory, self._name, self._by, self._settings = memory, name, by, settings
         self._learn, self._every_step, self._as_json = learn, every_step, as_json
         self._before = memory.stream(name)
+        following = memory.streams(1, f"{name}/").items
+        self._station = next((each for each in following if each.name.startswith(f"{name}/")), None)
         self._columns: list[str] = []
-        self._first_steps: list[StepInput] = []
+        self._reported: dict[Skipped, float] = {}
         self._streams: dict[str, None] = {}
         self._counts = Counter[str]()
 
     def known_values(self) -> list[dict[str, Any]]:
         """Return the latest values of the stream, or else of its first station's."""
-        stations = [
-            each for each in self.memory.streams(1, f"{self._name}/").items if each.name.startswith(f"{self._name}/")
-        ]
-        return [
-            seen.values for stream in stations or filter(None, [self._before]) for seen in self._latest(stream.name)
-        ]
+        stream = self._station or self._before
+        return [seen.values for seen in self._latest(stream.name)] if stream else []
 
     def feed_file(self, steps: list[StepInput], own_stream: bool, progress: Callable[[int, int], None]) -> None:
         """Feed a whole file in order of time. To streams of its own, feed only the rows that they have not had."""
@@ -82,15 +84,24 @@ class Watcher:
                 self._feed(name, batch)
                 progress(self._counts["steps"], total)
 
-    def feed_live(self, steps: list[StepInput]) -> None:
-        """Feed rows as they came. A reading that its stream refuses is reported and left out."""
-        if steps and len(self._first_steps) < _FIRST_ROWS:
-            self._first_steps += steps
-            self._choose_columns(self._first_steps, complete=False)
-        for name, own in by_station(self._name, steps, self._columns).items():
-            self._open(name)
-            for batch in _batches(own):
-                self._feed_what_fits(name, batch)
+    def feed_live(self, batches: Iterable[list[StepInput]]) -> None:
+        """Feed rows as they come, except that the first wait until it is clear which stream they belong to."""
+        first: list[StepInput] = []
+        waiting: list[StepInput] = []
+        try:
+            for steps in filter(None, batches):
+                waiting += steps
+                if len(first) < _FIRST_ROWS:
+                    first += steps
+                    if len(first) < _FIRST_ROWS and not self._knows_columns(first):
+                        continue
+                    self._choose_columns(first, complete=False)
+                ready, waiting = waiting, []
+                self._feed_stations(ready)
+        finally:
+            if waiting:
+                self._choose_columns(first, complete=False)
+                self._feed_stations(waiting)
 
     @contextmanager
     def showing_silences(self) -> Iterator[None]:
@@ -124,6 +135,26 @@ class Watcher:
         tell(f"{counted(counts['steps'], 'new steps')} and {alarms} in {where} {self._name!r}.")
         if skipped := [counted(counts[why], f"{why.lower()} rows") for why in Skipped if counts[why]]:
             tell(f"Not learned: {' and '.join(skipped)}.")
+        if Skipped.LATE in self._reported and 2 * counts[Skipped.LATE] > counts["steps"]:
+            tell("A pipe is fed as it comes. If its rows are newest first, watch them as a file, which is sorted.")
+
+    def _knows_columns(self, first: list[StepInput]) -> bool:
+        """Whether the columns that name stations are clear from an option, from earlier rows or from a pipe's first."""
+        if self._by is not None or self._columns:
+            return True
+        if stream := self._station or self._before:
+            lacking = [name for name in first[0].values if name not in stream.channels]
+            if len(lacking) == stream.name.removeprefix(self._name).count("/"):
+                self._columns = lacking
+                return True
+        return shows_stations(first)
+
+    def _feed_stations(self, steps: list[StepInput]) -> None:
+        """Feed each row to its stream. A reading that the stream refuses is reported and left out."""
+        for name, own in by_station(self._name, steps, self._columns).items():
+            self._open(name)
+            for batch in _batches(own):
+                self._feed_what_fits(name, batch)
 
     def _choose_columns(self, steps: list[StepInput], complete: bool) -> None:
         if self._by is not None:
@@ -178,11 +209,15 @@ class Watcher:
             if seen.skipped:
                 self._counts[seen.skipped] += 1
                 if live:
-                    tell(
-                        f"The row of {seen.time and seen.time.isoformat()} is {seen.skipped.lower()}: not learned."
-                    )
+                    self._report(seen, seen.skipped)
             if seen.alarm or self._every_step:
                 self._show(name, seen)
+
+    def _report(self, seen: Observation, why: Skipped) -> None:
+        if (now := monotonic()) - self._reported.get(why, -math.inf) >= _REPORT_SECONDS:
+            self._reported[why] = now
+            so_far = f"{self._counts[why]:,} so far" if self._counts[why] > 1 else "more are reported once a minute"
+            tell(f"The row of {seen.time and seen.time.isoformat()} is {why.lower()}: not learned ({so_far}).")
 
     def _show(self, name: str, seen: Observation) -> None:
         if self._as_json:

@@ -14,6 +14,8 @@ _STATION_NAMES = re.compile(
 )
 _MOST_CANDIDATES = 8
 _MOST_COLUMNS = 3
+_FIRST_TIMES = 3
+"""A pipe may begin amid the rows of one time, so only those of its second are sure to be all there."""
 _CLASHING = 0.05
 """Times clash in a table if more than this share of its rows repeat one or go back to an earlier one."""
 
@@ -37,6 +39,18 @@ def station_columns(steps: Sequence[StepInput], complete: bool) -> list[str]:
             if not _times_clash(steps, [*named, *more]):
                 return [name for name in columns if name in named or name in more]
     return named if len(named) < len(columns) else []
+
+
+def shows_stations(steps: Sequence[StepInput]) -> bool:
+    """Whether a pipe's first rows are enough for `station_columns`: all stations have had their turn, if it has any."""
+    times = {step.time for step in steps}
+    columns = dict.fromkeys(name for step in steps for name in step.values)
+    unclear = any(
+        _may_name_series(name, [step.values.get(name) for step in steps], complete=False)
+        and not _is_named_like_one(name, steps)
+        for name in columns
+    )
+    return not unclear or len(columns) < 2 or None in times or len(times) >= _FIRST_TIMES
 
 
 def by_station(stream: str, steps: Sequence[StepInput], columns: Sequence[str]) -> dict[str, list[StepInput]]:

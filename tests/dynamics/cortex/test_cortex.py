@@ -178,8 +178,8 @@ def test_a_huge_spike_does_no_lasting_harm(signal, spike):
     assert alarms(values) == [500, 1000]
 
 
-def test_a_long_gap_costs_nothing():
-    assert alarms([*WAVE[:600], *[None] * 11_000, *WAVE[600:], 3]) == [12_200]
+def test_a_long_pause_raises_one_alarm_and_loses_nothing():
+    assert alarms([*WAVE[:600], *[None] * 11_000, *WAVE[600:], 3]) == [611, 12_200]
 
 
 def test_a_new_channel_or_a_steady_climb_is_no_anomaly():

@@ -1,12 +1,15 @@
 """`watch`: the order of time, stations, bad readings and silence."""
 
+import io
 import json
 import subprocess
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from ..conftest import PULSEMEM
+from . import conftest
 from .conftest import sqlite_only
 
 pytestmark = sqlite_only
@@ -97,6 +100,34 @@ def test_a_pipe_goes_on_past_bad_readings(pulsemem, memory):
     result = pulsemem.run("watch", stdin=table("time,level", rows))
     assert (result.status, all(f"line {line}" in result.err for line in (3, 4, 5))) == (0, True), result.err
     assert [seen.values["level"] for seen in memory.history("default").items[3:]] == [1.5, None, 3.5]
+
+
+def test_a_stray_quote_spoils_only_its_own_line_of_a_pipe(pulsemem, memory):
+    rows = [(at(minute), '"4' if minute in (5, 150, 160) else minute % 7 + 0.5) for minute in range(200)]
+    said = pulsemem.run("watch", stdin=table("time,level", rows)).err
+    assert (held(memory), all(f"line {line}:" in said for line in (7, 152, 162))) == (
+        {"default": (197, ["level"])},
+        True,
+    )
+
+
+def test_a_newest_first_pipe_is_reported_in_a_few_lines(pulsemem):
+    said = pulsemem.run("watch", stdin=levels(range(299, -1, -1))).err
+    assert (said.count("is late"), "299 late rows" in said, "newest first" in said) == (1, True, True)
+
+
+class LineByLine(io.BytesIO):
+    def read1(self, size=-1):
+        return self.readline()
+
+
+def test_rows_that_arrive_one_by_one_all_go_to_their_stations(pulsemem, memory, monkeypatch):
+    monkeypatch.setattr(conftest, "io", SimpleNamespace(BytesIO=LineByLine, TextIOWrapper=io.TextIOWrapper))
+    rows = [(at(minute), where, 1.5) for minute in range(6) for where in ("north", "south")]
+    pulsemem("watch", "--stream", "s", stdin=table("time,where,value", rows[1:-1]))
+    pulsemem("watch", "--stream", "s", stdin=table("time,where,value", rows[-1:]))
+    pulsemem("watch", "--stream", "t", stdin=table("time,door,value", rows[:1]))
+    assert held(memory) == {"s/north": (5, ["value"]), "s/south": (6, ["value"]), "t": (1, ["door", "value"])}
 
 
 def test_a_pipe_that_falls_silent_raises_the_alarm(pulsemem):
