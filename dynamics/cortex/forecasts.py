@@ -10,9 +10,9 @@ from .series import RECENT_LAGS, SEASONS, Readings, Series, lags_of, with_median
 
 BACKTEST = 256
 """The rules are compared on this many of the latest values."""
-MEMORY = 0.9
+MEMORY = 0.95
 """The share of its errors so far that a rule takes into the next comparison."""
-HANDICAP = 1.03
+HANDICAP = 1.05
 """By how much a rule must beat both "same as last" and "same as one season ago"."""
 COVERAGE = 0.9
 """The share of values that should fall within a forecast's interval."""
