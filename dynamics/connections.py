@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache
-from heapq import nsmallest
 from typing import Any, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
@@ -17,10 +16,12 @@ def shortest_chains(
     *,
     most_links: int,
     limit: int,
+    label: Callable[[Node], Hashable] = lambda node: node,
 ) -> list[list[Node]]:
     """Return the cheapest of the shortest chains between two distinct nodes, with both ends.
 
     `neighbours` must be symmetric. `cost` gives what a node adds to a chain's cost, and a value that breaks ties.
+    Of chains whose nodes have the same labels, only the cheapest is returned.
 
     >>> shortest_chains(1, 4, lambda n: [n - 1, n + 1], lambda n: (0, n), most_links=3, limit=1)
     [[1, 2, 3, 4]]
@@ -43,11 +44,17 @@ def shortest_chains(
     def rank(chain: list[Node]) -> tuple[int, list[Any]]:
         return sum(cost(node)[0] for node in chain), [cost(node)[1] for node in chain]
 
+    def best(chains: Iterable[list[Node]]) -> list[list[Node]]:
+        distinct: dict[tuple[Hashable, ...], list[Node]] = {}
+        for chain in sorted(chains, key=rank):
+            distinct.setdefault(tuple(map(label, chain)), chain)
+        return list(distinct.values())[:limit]
+
     @cache
     def halves(side: int, node: Node) -> list[list[Node]]:
         """Return the best chains from the start to a node, or from a node to the end."""
         shorter = [chain for parent in parents[side][node] for chain in halves(side, parent)] or [[]]
-        return nsmallest(limit, ([node, *chain] if side else [*chain, node] for chain in shorter), rank)
+        return best([node, *chain] if side else [*chain, node] for chain in shorter)
 
     # A chain can be among the best only if few enough others are better in both halves.
     chains = (
@@ -56,4 +63,4 @@ def shortest_chains(
         for at, first in enumerate(halves(0, node), 1)
         for second in halves(1, node)[: limit // at]
     )
-    return nsmallest(limit, chains, rank)
+    return best(chains)

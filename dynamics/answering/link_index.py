@@ -1,8 +1,6 @@
 """The names by which chains go: those of short episodes, and the titles of documents."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +8,6 @@ from cachetools import LRUCache
 
 from .arrays import distinct, grown
 from .episodes import Episode, EpisodeTable
-from .language import HONORIFICS
 from .name_index import ABOUT, SHIFT, TITLE, NameIndex
 from .names import Names, count_phrases, names_of, title_names
 from .shapes import Words
@@ -50,13 +47,11 @@ class LinkIndex(NameIndex):
         self.phrases = np.zeros(0, np.int8)
         """By slot: how many names and runs of other content words the episode has."""
         self.titled = np.zeros(0, np.bool_)
-        self._wholes: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        """The keys of the names of two words that a word may be short for."""
         self._holdings: LRUCache[str, Holding] = LRUCache(1024)
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + 2 * len(self.phrases) + 300 * len(self._wholes)
+        return super().nbytes + 2 * len(self.phrases)
 
     def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words | None]) -> None:
         """Take in new episodes, with the words of those that have no more than `MOST_WORDS`."""
@@ -66,12 +61,9 @@ class LinkIndex(NameIndex):
             if words:
                 phrases[at] = min(count_phrases(words), _MANY_PHRASES)
             if phrases[at] <= MOST_PHRASES:
-                found.append((first_slot + at, names := names_of(episode, words)))
-                for name in (*names.about, *names.mentions):
-                    if name.proper and not name.owned and (short := _short_form(name.key)):
-                        self._wholes[short][name.key] = None
+                found.append((first_slot + at, names_of(episode, words)))
             elif episode.titles:
-                found.append((first_slot + at, Names(title_names(episode.titles), [], continues=False)))
+                found.append((first_slot + at, Names(title_names(episode.titles), [])))
         self.enter(found)
         new = slice(first_slot, first_slot + len(episodes))
         self.phrases, self.titled = grown(self.phrases, new.stop), grown(self.titled, new.stop)
@@ -95,16 +87,6 @@ class LinkIndex(NameIndex):
                 known.append((count, key))
         return next((count for count, key in reversed(known) if self.has(key) or self.other_form(key)), 0)
 
-    def other_form(self, key: str) -> str | None:
-        """Return "anna kowalski" for "anna", or the reverse, if the memory has both and no other Anna."""
-        short = _short_form(key) or key
-        if short not in self._wholes:
-            return None
-        wholes = list(islice(filter(self._is_proper, self._wholes[short]), 2))
-        if short == key:
-            return wholes[0] if len(wholes) == 1 else None
-        return short if wholes == [key] and self.has(short) else None
-
     def holding(self, key: str) -> Holding:
         """Return what a chain needs to know of a name."""
         if key not in self._entries:
@@ -117,13 +99,10 @@ class LinkIndex(NameIndex):
             if len(titled) > LONGEST_DOCUMENT:
                 titled = titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]]
             untitled = entries[roles <= ABOUT] if len(mentions) <= HUB else entries[roles == ABOUT]
-            about = self._about(untitled).difference(titled.tolist()) if len(subjects) <= HUB else ()
+            about = self._about(key, untitled).difference(titled.tolist()) if len(subjects) <= HUB else ()
             mentioning = mentions.tolist() if len(mentions) <= FEW_MENTIONS else []
             holding = self._holdings[key] = Holding(titled.tolist(), list(about), mentioning, documents + len(subjects))
         return holding
 
-
-def _short_form(key: str) -> str | None:
-    """Return the short form of a name of two words: the first, unless that is like "Dr" or before a code."""
-    words = key.split(" ")
-    return None if len(words) != 2 else words[words[0] in HONORIFICS or not words[1].isalpha()]
+    def _own(self, slot: int, read: Words | None = None) -> Names:
+        return names_of(self._table.episode(slot), read)

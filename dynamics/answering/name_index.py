@@ -1,13 +1,17 @@
 """The names of one memory, and the episodes that are about each or mention it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from .arrays import Integers
 from .episodes import EpisodeTable
 from .holders import Holders
-from .names import Name, Names, names_of
+from .language import HONORIFICS
+from .names import Name, Names, names_with_speaker
+from .pronouns import referents
 from .shapes import Words
 from .sources import Sources
 
@@ -15,7 +19,7 @@ LONGEST_CONTINUATION = 8
 """How many sentences in a row can begin with a pronoun and still be about the one before them."""
 
 # An entry is a slot, shifted left, with these bits.
-PROPER, ABOUT, TITLE, REFERENT = 1, 2, 4, 8
+PROPER, ABOUT, TITLE, IMPLIED = 1, 2, 4, 8
 SHIFT = 4
 
 
@@ -27,24 +31,35 @@ class NameIndex:
         self._entries = Holders()
         self._continuing: dict[int, int] = {}
         """By place, the slots of the episodes that begin with a pronoun."""
+        self._pronouns: dict[int, str] = {}
+        """Their pronouns, by slot."""
+        self._referents: dict[tuple[int, str], list[Name] | None] = {}
+        """Whom a pronoun stands for after a slot, as far as anyone has asked."""
+        self._wholes: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        """The keys of the names of two words that a word may be short for."""
+        self._places, self._places_of = np.zeros(0, np.int64), (0, 0)
+        """The live episodes' places in order, and the table's counts when they were listed."""
 
     @property
     def nbytes(self) -> int:
-        return self._entries.nbytes + 100 * len(self._continuing)
+        pronouns = 200 * len(self._continuing) + 400 * len(self._referents) + self._places.nbytes
+        return self._entries.nbytes + pronouns + 300 * len(self._wholes)
 
     def enter(self, found: Iterable[tuple[int, Names]]) -> None:
         """Take in the names of some slots."""
         entries: list[tuple[str, int]] = []
         for slot, names in found:
-            referents, shifted = () if names.continues else names.referents(), slot << SHIFT
-            for name in names.about:
-                bits = ABOUT | name.proper | TITLE * name.title | REFERENT * (name in referents)
-                entries.append((name.key, shifted | bits))
-            for name in names.mentions:
-                entries.append((name.key, shifted | name.proper | REFERENT * (name in referents)))
-            if names.continues:
-                self._continuing[self._table.place.item(slot)] = slot
+            for role, group in ((slot << SHIFT | ABOUT, names.about), (slot << SHIFT, names.mentions)):
+                for name in group:
+                    entries.append((name.key, role | name.proper | TITLE * name.title | IMPLIED * name.implied))
+                    if name.proper and not name.owned and " " in name.key and (short := _short_form(name.key)):
+                        self._wholes[short][name.key] = None
+            if names.pronoun:
+                self._continuing[self._table.place.item(slot)], self._pronouns[slot] = slot, names.pronoun
         self._entries.add(entries)
+
+    def enter_slots(self, slots: Iterable[int]) -> None:
+        self.enter([(slot, self._own(slot)) for slot in slots])
 
     def has(self, key: str) -> bool:
         """Return whether a live episode has a name."""
@@ -53,32 +68,48 @@ class NameIndex:
 
     def of(self, slot: int, read: Words | None = None) -> Names:
         """Return an episode's names. One that begins with a pronoun is also about whom that stands for."""
-        names = names_of(self._table.episode(slot), read)
-        if not names.continues or (antecedent := self.antecedent(slot)) is None:
+        names = self._own(slot, read)
+        if not names.pronoun or not (meant := self._resolve(slot, names.pronoun)[1]):
             return names
-        about = {name.key: name for name in (*self._own(antecedent).referents(), *names.about)}
-        return Names(list(about.values()), [name for name in names.mentions if name.key not in about], True)
+        about = {name.key: name for name in (*meant, *names.about)}
+        mentions = [name for name in names.mentions if name.key not in about]
+        return names._replace(about=list(about.values()), mentions=mentions)
 
     def antecedent(self, slot: int) -> int | None:
         """Return the episode that names whom this one's first pronoun stands for."""
-        for _ in range(LONGEST_CONTINUATION):
-            if (slot := self._previous(slot)) < 0:
-                break
-            if not self.continues(slot):
-                return slot
-        return None
+        antecedent, meant = self._resolve(slot, self._pronouns[slot]) if slot in self._pronouns else (None, [])
+        return antecedent if meant else None
+
+    def other_form(self, key: str) -> str | None:
+        """Return "anna kowalski" for "anna", or the reverse, if the memory has both and no other Anna."""
+        short = _short_form(key) or key
+        if short not in self._wholes:
+            return None
+        wholes = list(islice(filter(self._is_proper, self._wholes[short]), 2))
+        if short == key:
+            return wholes[0] if len(wholes) == 1 else None
+        return short if wholes == [key] and self.has(short) else None
 
     def continues(self, slot: int) -> bool:
         return self._continuing.get(self._table.place.item(slot)) == slot
 
     def about(self, key: str) -> list[int]:
         """Return the episodes that are about a name, also through a title or a pronoun."""
-        return self._in_order(self._about(self._live(key)))
+        return self._in_order(self._about(key, self._live(key)))
 
     def mentioning(self, key: str) -> list[int]:
         """Return the episodes that mention a name and are not about it."""
         entries = self._live(key)
-        return self._in_order({*(entries >> SHIFT).tolist()} - self._about(entries))
+        return self._in_order({*(entries >> SHIFT).tolist()} - self._about(key, entries))
+
+    def only_spoken(self, key: str) -> set[int]:
+        """Return the episodes that have a name only as that of their speaker."""
+        entries = self._live(key)
+        return {*(entries[entries & (IMPLIED | TITLE) == IMPLIED] >> SHIFT).tolist()}
+
+    def only_titled(self, key: str) -> int:
+        """Return how many episodes have a name only as their document's title."""
+        return int(np.count_nonzero(self._live(key) & (IMPLIED | TITLE) == IMPLIED | TITLE))
 
     def name(self, key: str) -> Name | None:
         """Return a name as the first episode to have it writes it, or None if it is in none as a proper name."""
@@ -92,7 +123,7 @@ class NameIndex:
         """Map the key of each wanted proper name to the number of episodes about or mentioning it."""
         found = ((key, self._live(key)) for key in self._entries.packed if wanted(key))
         return {
-            key: len({*(entries >> SHIFT).tolist(), *self._about(entries)})
+            key: len({*(entries >> SHIFT).tolist(), *self._about(key, entries)})
             for key, entries in found
             if (entries & PROPER).any()
         }
@@ -101,19 +132,32 @@ class NameIndex:
         alive = self._table.alive
         return any(entry & PROPER and alive[entry >> SHIFT] for entry in self._entries.newest_first(key))
 
-    def _own(self, slot: int) -> Names:
-        return names_of(self._table.episode(slot))
+    def _own(self, slot: int, read: Words | None = None) -> Names:
+        return names_with_speaker(self._table.episode(slot), read)
 
     def _live(self, key: str) -> Integers:
         entries = self._entries.of(key)
         return entries[self._table.alive[entries >> SHIFT]]
 
-    def _about(self, entries: Integers) -> set[int]:
+    def _about(self, key: str, entries: Integers) -> set[int]:
         slots = {*(entries[entries & ABOUT != 0] >> SHIFT).tolist()}
         if self._continuing:
-            for slot in (entries[entries & REFERENT != 0] >> SHIFT).tolist():
-                slots.update(self._continuations(slot))
+            for slot in (entries[entries & IMPLIED == 0] >> SHIFT).tolist():
+                for following in self._continuations(slot):
+                    if any(name.key == key for name in self._resolve(following, self._pronouns[following])[1]):
+                        slots.add(following)
         return slots
+
+    def _resolve(self, slot: int, pronoun: str) -> tuple[int, list[Name]]:
+        """Return the episode that decides whom a slot's pronoun stands for, and their names."""
+        for _ in range(LONGEST_CONTINUATION):
+            if (slot := self._previous(slot)) < 0:
+                break
+            if (slot, pronoun) not in self._referents:
+                self._referents[slot, pronoun] = referents(self._table.episode(slot), pronoun)
+            if (meant := self._referents[slot, pronoun]) is not None:
+                return slot, meant
+        return -1, []
 
     def _continuations(self, slot: int) -> Iterator[int]:
         for _ in range(LONGEST_CONTINUATION):
@@ -122,19 +166,37 @@ class NameIndex:
                 following = self._continuing.get(self._table.place.item(slot) + 1, -1)
             if following < 0 or not self._table.alive[following] or not self.continues(following):
                 return
-            if self._previous(following) != slot:
-                return
             yield (slot := following)
 
     def _previous(self, slot: int) -> int:
-        """Return the episode before one in its source. Those without a source follow one another as stored."""
+        """Return the episode before one in its source, or -1 if one between them may have been forgotten.
+
+        Those without a source follow one another as stored.
+        """
         if (previous := self._sources.preceding(slot)) is not None:
-            return previous
+            return previous if previous >= 0 and self._is_unbroken(previous, slot) else -1
         table, place = self._table, self._table.place.item(slot) - 1
         if table.place.item(previous := slot - 1) != place or not table.alive[previous]:
             found = np.flatnonzero((table.place == place) & table.alive)
             previous = found.item(0) if len(found) else -1
         return previous if previous >= 0 and self._sources.preceding(previous) is None else -1
 
+    def _is_unbroken(self, earlier: int, later: int) -> bool:
+        """Return whether each place between two slots is held by a live episode, which is then of another source."""
+        table = self._table
+        first, last = table.place.item(earlier), table.place.item(later)
+        if last == first + 1:
+            return True
+        if self._places_of != (counts := (table.used, table.live_count)):
+            self._places, self._places_of = np.sort(table.place[table.alive], kind="stable"), counts
+        low, high = self._places.searchsorted([first, last]).tolist()
+        return high - low == last - first
+
     def _in_order(self, slots: set[int]) -> list[int]:
         return sorted(slots, key=self._table.place.item)
+
+
+def _short_form(key: str) -> str | None:
+    """Return the short form of a name of two words: the first, unless that is like "Dr" or before a code."""
+    words = key.split(" ")
+    return None if len(words) != 2 else words[words[0] in HONORIFICS or not words[1].isalpha()]

@@ -6,12 +6,14 @@ The stored graph holds these names and `check` recounts them, so the format's ve
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
 from .episodes import Episode
-from .language import COMMON_OPENERS
-from .shapes import Word, Words, read_words
+from .language import COMMON_OPENERS, FIRST_PERSONS, MONTHS
+from .name_words import GIVEN_NAMES, OPENING_VERBS, OPENING_WORDS, PRONOUNS, ROLES
+from .shapes import Word, Words, read_words, stem_of
 
 MOST_NAMES = 32
 """Of one sentence. A table or a list of credits would otherwise link everything to everything."""
@@ -43,6 +45,13 @@ _OFFICE = re.compile(r"A[WV]+ja?([WV]+)bz?[WV]")
 _COMPOUND = re.compile(r"[WV]{1,6}w{1,3}(?=[bh]|(?P<ends>\.?$))")
 """A name that qualifies a noun, as in "the Payments team"."""
 _PRONOUN_FIRST = re.compile(r"[zZtT,&]*([pPiI])")
+_FIRST_PERSON = re.compile("[iImM]")
+_ADDRESS = re.compile(r"(?:^|(?<=[.?]))(?:Z[zZ,]*([WV]{1,3})(?=[.?I]|$|,(?![ma]w+,))|([WV]{1,3})(?=,z*[iI]))")
+"""Whom a clause speaks to, as in "Hi Ann, ..." and "Ann, I ..."."""
+_FIRST_OF_RUN = re.compile(r"(?:^|(?<=[.?,]))[WVC](?P<rest>(?:a(?=[WV]))?[WVTD]*)")
+_DAY_BY_NAME = re.compile(r"(?<![aA])T(?=[WV])|(?<=[WV])T(?![WV])")
+_FINITE_VERB = re.compile(r"z*[bhcv]|[jJ]")
+_VERB_STEMS = frozenset(map(stem_of, OPENING_VERBS))
 _PASSING = ("new", "current")
 """My new manager is my manager."""
 _QUALIFIER = re.compile(r"\s*\([^()]*\)$")
@@ -58,6 +67,12 @@ class Name(NamedTuple):
     title: bool = False
     owned: bool = False
     """Whether it is like "my sister"."""
+    implied: bool = False
+    """Whether the sentence has it only as its document's title, or as who said it."""
+    addressed: bool = False
+    """Whether it is whom the sentence speaks to."""
+    span: tuple[int, int] = (0, 0)
+    """Its positions among the sentence's words, if it is capitalised or `owned` there."""
 
 
 class Names(NamedTuple):
@@ -65,39 +80,56 @@ class Names(NamedTuple):
 
     about: list[Name]
     mentions: list[Name]
-    continues: bool
-    """Whether it begins with a pronoun, and so is also about the `referents` of the sentence before it."""
-
+    pronoun: str = ""
+    """The "he", "she", "it" or "they" that it begins with, in any form. It is also about whom that stands for."""
     personal: bool = False
     """Whether it begins with "I" or "we"."""
 
-    def referents(self) -> list[Name]:
-        """Return whom a pronoun at the start of the next sentence stands for, unless this one `continues` too."""
-        subjects = [name for name in self.about if not name.title]
-        return subjects or [name for name in self.mentions if name.proper][: self.personal or not self.about]
+    @property
+    def continues(self) -> bool:
+        return bool(self.pronoun)
 
 
 def names_of(episode: Episode, read: Words | None = None) -> Names:
     """Find a sentence's names. It is about its subject and its document's titles, and mentions the rest.
 
     >>> names = names_of(Episode("My sister Anna lives in Glasgow.", 0, speaker="Tom"))
-    >>> [name.text for name in names.about], [name.text for name in names.mentions]
+    >>> [name.text for name in names.about if name.proper], [name.text for name in names.mentions]
     (["Tom's sister", 'Anna'], ['Glasgow'])
     """
-    own = _own_names(read or read_words(episode.text), episode.speaker)
+    own = own_names(read or read_words(episode.text), episode.speaker)
     if not episode.titles and not episode.links:
         return own
-    about = {name.key: name for name in (*own.about, *title_names(episode.titles))}
-    linked = [name._replace(title=False) for name in title_names(episode.links)]
+    written = {name.key for name in (*own.about, *own.mentions) if name.proper}
+    titles = [name._replace(implied=False) if name.key in written else name for name in title_names(episode.titles)]
+    about = {name.key: name for name in (*own.about, *titles)}
+    linked = [name._replace(title=False, implied=False) for name in title_names(episode.links)]
     mentions = {name.key: name for name in (*own.mentions, *linked) if name.key not in about}
-    return Names(list(about.values()), list(mentions.values()), own.continues, own.personal)
+    return own._replace(about=list(about.values()), mentions=list(mentions.values()))
+
+
+def names_with_speaker(episode: Episode, read: Words | None = None) -> Names:
+    """Find a sentence's names. One with "I" or "my" is also about its speaker, and any other mentions them.
+
+    Questions have rules of their own for speakers, and so use `names_of`.
+    """
+    read = read or read_words(episode.text)
+    names, speaker = names_of(episode, read), episode.speaker
+    if not speaker or not (key := name_key(speaker) or name_key(speaker.upper())) or key in ROLES:
+        return names
+    about, mentions = ({name.key: name for name in group} for group in (names.about, names.mentions))
+    written = about.get(key) or mentions.pop(key, None)
+    personal = _FIRST_PERSON.search(read.shape) is not None
+    name = written if written and written.proper else Name(key, speaker, True, implied=not (personal or written))
+    (about if personal or key in about else mentions)[key] = name
+    return names._replace(about=list(about.values()), mentions=list(mentions.values()))
 
 
 @lru_cache(maxsize=64)
 def title_names(titles: tuple[str, ...]) -> list[Name]:
     """Return the distinct names that titles give: "Alien (film)" is about Alien."""
     texts = [_QUALIFIER.sub("", title) or title for title in titles]
-    names = {key: Name(key, text, proper=True, title=True) for text in reversed(texts) if (key := name_key(text))}
+    names = {key: Name(key, text, True, title=True, implied=True) for text in texts[::-1] if (key := name_key(text))}
     return list(reversed(names.values()))
 
 
@@ -110,11 +142,12 @@ def name_key(text: str) -> str:
     return _key(read_words(text).words[: 2 * LONGEST_NAME])
 
 
-def _own_names(read: Words, speaker: str | None) -> Names:
+def own_names(read: Words, speaker: str | None) -> Names:
     """Find the names in a sentence's own words."""
-    shape, words = read
+    shape, addressed = _without_address(_without_openers(read))
+    words = read.words
     about: dict[str, Name] = {}
-    mentions: dict[str, Name] = {}
+    mentions = {name.key: name for name in addressed}
     nouns: dict[str, Name] = {}
     spans = [found.span() for found in _PHRASE.finditer(shape)][:MOST_NAMES]
     before = _BEFORE_SUBJECT.match(shape)
@@ -125,13 +158,14 @@ def _own_names(read: Words, speaker: str | None) -> Names:
         if shape[start] in "mM":
             proper = says_who or (at + 1 < len(spans) and _are_one(shape, spans[at], spans[at + 1]))
             noun = [word for word in words[start + 1 : end - 1] if word.key not in _PASSING] + [words[end - 1]]
-            name = _owned([words[start], *noun], speaker, proper)
+            name = _owned([words[start], *noun], speaker, proper)._replace(span=(start, end))
             nouns[name.key] = _common(noun)
         else:
             first_word = end - start == 1 and (start == 0 or shape[start - 1] in ".?")
-            proper = not first_word or (_ACTS.match(shape, end) is not None and not _is_common(words[start].key))
+            acts = _ACTS.match(shape, end) is not None and not _is_common(words[start].key)
+            proper = not first_word or acts or words[start].key in GIVEN_NAMES
             proper &= end - start > 1 or words[start].key not in COMMON_OPENERS  # It may begin a quotation.
-            name = Name(_key(words[start:end]), " ".join(map(itemgetter(1), words[start:end])), proper)
+            name = Name(_key(words[start:end]), written_as(words[start:end]), proper, span=(start, end))
         if not name.key or not (proper or short):
             continue
         follows = subject_end >= 0 and (says_who or _WITHIN_SUBJECT.fullmatch(shape, subject_end, start))
@@ -145,10 +179,56 @@ def _own_names(read: Words, speaker: str | None) -> Names:
     for key, noun in nouns.items():  # A question says "my sister" without saying whose.
         (about if key in about else mentions).setdefault(noun.key, noun)
     if short:
-        _add_common_nouns(read, about, mentions)
+        _add_common_nouns(Words(shape, words), about, mentions)
     others = [name for key, name in mentions.items() if key not in about]
-    pronoun = found[1].lower() if (found := _PRONOUN_FIRST.match(shape)) else ""
-    return Names(list(about.values()), others, continues=pronoun == "p", personal=pronoun == "i")
+    first = words[found.start(1)].text.lower() if (found := _PRONOUN_FIRST.match(shape)) else ""
+    return Names(list(about.values()), others, PRONOUNS.get(first, ""), personal=first in FIRST_PERSONS)
+
+
+def written_as(words: Sequence[Word]) -> str:
+    return " ".join(map(itemgetter(1), words)).replace(" '", "'").replace(" ’", "’")
+
+
+def _without_openers(read: Words) -> Words:
+    """Put in lower case the letters of capitalised words that are no part of a name: "Call Tom", "Monday Tom"."""
+    shape, words = read
+    letters = list(shape)
+    for found in _FIRST_OF_RUN.finditer(shape):
+        at = found.start()
+        word, before_name = words[at], bool(found["rest"])
+        if word.key in OPENING_WORDS:
+            letters[at] = "Z" if word.key == "dear" else "z"  # A capital filler may be a greeting.
+        elif word.text == "Will" and before_name and shape.endswith("?"):
+            letters[at] = "h"
+        elif before_name and word.key in COMMON_OPENERS and words[at + 1].key in GIVEN_NAMES:
+            letters[at] = "w"
+        elif (before_name or at) and word.stem in _VERB_STEMS and not _FINITE_VERB.match(shape, found.end()):
+            # After a comma, a verb with a capital begins a quotation, unless it is in a list of names.
+            listed = at > 1 and shape[at - 1] == "," and shape[at - 2] in "WV"
+            letters[at] = shape[at] if listed else "v"
+    for found in _DAY_BY_NAME.finditer(shape):
+        at = found.start()
+        if shape[at + 1 : at + 2] in ("W", "V"):  # A month may be a given name, but not in "In March Tom left".
+            apart = words[at].key not in MONTHS or (at > 0 and words[at - 1].text.lower() in ("in", "last", "next"))
+        else:
+            apart = words[at].key not in MONTHS and (words[at - 1].key in GIVEN_NAMES or letters[at - 2] == "v")
+        if apart:
+            letters[at] = "t"
+    return Words("".join(letters), words)
+
+
+def _without_address(read: Words) -> tuple[str, list[Name]]:
+    """Return the shape with fillers in place of whom it speaks to, who is not its subject, and their names."""
+    shape, words = read
+    names: list[Name] = []
+    for found in islice(_ADDRESS.finditer(shape), MOST_NAMES):
+        start, end = found.span(found.lastindex or 0)
+        named = words[start:end]
+        proper = named[0].key not in COMMON_OPENERS and (start > found.start() or named[0].key in GIVEN_NAMES)
+        if proper or end - start == 1:
+            names.append(Name(_key(named), written_as(named), proper, addressed=True))
+            shape = shape[:start] + "z" * (end - start) + shape[end:]
+    return shape, [name for name in names if name.key]
 
 
 def _add_common_nouns(read: Words, about: dict[str, Name], mentions: dict[str, Name]) -> None:
@@ -190,7 +270,7 @@ def _owned(words: list[Word], speaker: str | None, proper: bool) -> Name:
 
 
 def _common(words: list[Word]) -> Name:
-    return Name(_key(words), " ".join(map(itemgetter(1), words)), False)
+    return Name(_key(words), written_as(words), False)
 
 
 def _key(words: Sequence[Word]) -> str:

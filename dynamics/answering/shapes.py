@@ -1,6 +1,6 @@
 """A sentence as a string with one letter for each word, so that regular expressions can find its phrases.
 
-A letter is a capital if its word is capitalised.
+A letter is a capital if its word is capitalised, or is a small word within a name, like the "van" of a surname.
 
     w  content word                 b  form of "be"       i  I, we                a  article
     v  one that ends like a verb    h  other auxiliary    m  my, our              j  of, de, von
@@ -12,6 +12,7 @@ A letter is a capital if its word is capitalised.
     'Wswbzd.'
 """
 
+import re
 import threading
 import unicodedata
 from functools import lru_cache
@@ -24,10 +25,11 @@ import Stemmer
 
 from ..words import LONGEST_WORD, fold
 from . import language as english
+from .name_words import GIVEN_NAMES, PARTICLES, PLACE_NOUNS, SAINTS
 
 _TOKEN = regex.compile(
     r"(?:\p{L}\.){2,}|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:(?:['’&@_-]|(?<=\d)[.,:/](?=\d)|\.(?=\p{Ll}))[\p{L}\p{N}\p{M}]+)*[+#]*"
-    r"|[.!?;:,()\[\]—–。！？，؟]"
+    r"|^&$|[.!?;:,()\[\]—–。！？，؟]"
 )
 _CLITIC = regex.compile(r"(?i)(?<=.)(?:n['’]t|['’](?:s|m|d|re|ve|ll))$")
 _ACCENT = regex.compile("[\u0300-\u036f]")
@@ -55,6 +57,7 @@ _LETTERS = {
     )
     for word in words
 }
+_WITHIN_NAME = re.compile(r"(?<=[WV])(?:[s&]|[wv][wj]?)(?=[WV])")
 _LONGEST_CACHED = 40
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
@@ -78,7 +81,30 @@ def read_words(text: str) -> Words:
     chunks = text.split()
     read = _read_chunk if max(map(len, chunks), default=0) > _LONGEST_CACHED else _read_short_chunk
     words = list(chain.from_iterable(map(read, chunks)))
-    return Words("".join(map(itemgetter(0), words)), words)
+    shape = "".join(map(itemgetter(0), words))
+    for found in _WITHIN_NAME.finditer(shape):
+        if _joins_name(words, *found.span()):
+            words[found.start() : found.end()] = [word._replace(letter="W") for word in words[slice(*found.span())]]
+            shape = ""
+    return Words(shape or "".join(map(itemgetter(0), words)), words)
+
+
+def stem_of(key: str) -> str:
+    with _stemming:
+        return _stemmer.stemWord(english.BASE_FORMS.get(key, key))
+
+
+def _joins_name(words: list[Word], start: int, end: int) -> bool:
+    """Return whether small words between two capitalised ones make one name of them.
+
+    They do in "St. Mary's Hospital", "Marks & Spencer" and "Ludwig van Beethoven", but not in "Anna & Tom".
+    """
+    before, first, after = words[start - 1], words[start], words[end]
+    if first.letter == "s":
+        return after.key in PLACE_NOUNS or (start > 1 and words[start - 2].key in SAINTS)
+    if first.letter == "&":
+        return first.text == "&" and before.key not in GIVEN_NAMES and after.key not in GIVEN_NAMES
+    return first.key in PARTICLES and all(word.letter == "j" or word.key == "den" for word in words[start + 1 : end])
 
 
 def _read_chunk(chunk: str) -> tuple[Word, ...]:
@@ -89,6 +115,8 @@ def _read_chunk(chunk: str) -> tuple[Word, ...]:
     for token in _TOKEN.findall(chunk):
         if token == "." and words and _is_abbreviation(words[-1].text):
             words[-1] = _word(words[-1].text + token)
+        elif token == "&":
+            words.append(Word("&", token, "", token))
         elif token in _PUNCTUATION:
             words.append(Word(_PUNCTUATION[token], token, "", token))
         elif clitic := _CLITIC.search(token):
@@ -117,8 +145,7 @@ def _word(text: str) -> Word:
     # "US", "Will" and the "A." of an initial are not the function words that they are spelled like.
     letter = None if text == "Will" or (text.isupper() and len(text) > 1) else _LETTERS.get(key)
     key = key.rstrip(".")
-    with _stemming:
-        stem = _stemmer.stemWord(english.BASE_FORMS.get(key, key))
+    stem = stem_of(key)
     if letter is None:
         inflected = key in english.BASE_FORMS or (key.endswith(("s", "ed")) and not key.endswith(("ss", "us", "is")))
         letter = "d" if key[:1].isdigit() else "v" if inflected else "w"

@@ -24,6 +24,26 @@ def proper(names):
         ("My sister works at Acme.", [], ["Acme"]),
         ("Sounds great! Keep going. Nature is amazing. Bye!", [], []),
         ("The meeting is on Tuesday.", [], []),
+        ("Call Tom about the rent.", ["Tom"], []),
+        ("Met Sarah at the gym.", ["Sarah"], []),
+        ("Emailed Xolani Friday.", ["Xolani"], []),
+        ("Met the Smiths.", [], ["Smiths"]),
+        ("Will Tom come?", [], ["Tom"]),
+        ("Dear Tom, the rent is due.", [], ["Tom"]),
+        ("On Monday Tom left.", ["Tom"], []),
+        ("In March Tom left.", ["Tom"], []),
+        ("Maybe Tom knows.", ["Tom"], []),
+        ('The king cried, "Run away!" and said, "Come here. One is enough."', [], []),
+        ("Drew Barrymore reads the Sunday Times.", ["Drew Barrymore"], ["Sunday Times"]),
+        ("April Smith plays Call of Duty.", ["April Smith"], ["Call of Duty"]),
+        ("Anna works at St. Mary's Hospital.", ["Anna"], ["St. Mary's Hospital"]),
+        ("Tom went to King's College in Anna's Toyota.", ["Tom"], ["King's College", "Anna", "Toyota"]),
+        ("Ludwig van Beethoven met Mies van der Rohe.", ["Ludwig van Beethoven"], ["Mies van der Rohe"]),
+        ("Anna & Tom shop at Marks & Spencer.", ["Anna", "Tom"], ["Marks & Spencer"]),
+        ("Hi Ann, I work at Acme.", [], ["Ann", "Acme"]),
+        ("Ann, I work at Acme.", [], ["Ann", "Acme"]),
+        ("Thanks, Noor! Tom works at Acme.", ["Tom"], ["Noor", "Acme"]),
+        ("Actually, Anna, my sister, lives in York.", ["Anna", "my sister"], ["York"]),
     ],
 )
 def test_a_sentence_is_about_its_subject_and_mentions_the_rest(text, about, mentions):
@@ -47,7 +67,7 @@ def test_a_pronoun_stands_for_the_subject_before_it_until_that_is_forgotten():
     index.add([Episode(text, place, "note") for place, text in enumerate(texts)])
     assert (index.names.about("anna"), index.names.mentioning("glasgow")) == ([1, 2, 3], [2])
     index.remove([1])
-    assert (index.names.about("anna"), index.names.about("tom")) == ([], [0, 2, 3])
+    assert (index.names.about("anna"), index.names.about("tom")) == ([], [0])
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)

@@ -28,15 +28,16 @@ class NameLookup:
         self._memory, self._view = memory, view
         self._names, self._timeline = view.index.names, view.index.timeline
         self._usable = view.answering(read_filter(None))
-        self._mentioning = cache(self._names.mentioning)
+        self._only_spoken, self._only_titled = cache(self._names.only_spoken), cache(self._names.only_titled)
+        self._forms = cache(self._find_forms)
         self._spelling, self._slots = cache(self._names.name), cache(self._find_slots)
 
     def most_used(self, prefix: str, limit: int) -> list[NameCount]:
         if not prefix.strip():
-            return self._ranked(self._names.counts(lambda _: True), limit)
+            return self._most_written(self._names.counts(lambda _: True), limit)
         # Keys leave out function words. With a letter added, an unfinished word such as "an" is not taken for one.
         starts = {f" {key}" for key in (name_key(prefix), name_key(prefix.rstrip() + "q")[:-1]) if key}
-        return self._ranked(self._names.counts(lambda key: any(start in f" {key}" for start in starts)), limit)
+        return self._most_written(self._names.counts(lambda key: any(start in f" {key}" for start in starts)), limit)
 
     def describe(self, name: str, limit: int) -> NameInfo | None:
         if (key := self._resolve(name)) is None:
@@ -48,16 +49,19 @@ class NameLookup:
         return NameInfo(self._text(key), len(slots), facts, self._ranked(linked, limit), self._ranked(similar, limit))
 
     def connect(self, start: str, end: str, hops: int, limit: int) -> list[Connection]:
-        first, last = self._resolve(start), self._resolve(end)
+        first, last = (key and self._forms(key)[0] for key in map(self._resolve, (start, end)))
         if first is None or last is None or first == last:
             return []
 
-        def past_titles(node: str | int) -> list[str | int]:
-            return [each for each in self._neighbours(node) if each in (first, last) or not self._is_bare_title(each)]
+        def written(node: str | int) -> list[str | int]:
+            found = self._neighbours(node, speakers=False)
+            return [each for each in found if each in (first, last) or not self._is_bare_title(each)]
 
         chains: list[list[str | int]] = []
-        for neighbours in (past_titles, self._neighbours):
-            chains = chains or shortest_chains(first, last, neighbours, self._cost, most_links=2 * hops, limit=limit)
+        for neighbours in (written, self._neighbours):
+            chains = chains or shortest_chains(
+                first, last, neighbours, self._cost, most_links=2 * hops, limit=limit, label=_name_or_none
+            )
         return [
             Connection(
                 [self._text(str(key)) for key in chain[::2]], [self._sentence(int(slot)) for slot in chain[1::2]]
@@ -73,16 +77,32 @@ class NameLookup:
         longer = self._names.counts(lambda other: _within(keys[0], other)) if keys else {}
         return next(iter(longer)) if len(longer) == 1 else None
 
-    def _neighbours(self, node: str | int) -> list[str] | list[int]:
-        """Names are keys and sentences are slots. A superseded sentence connects nothing."""
-        if isinstance(node, str):
-            return [slot for slot in self._slots(node) if self._usable is None or self._usable[slot]]
-        return self._keys(node)
+    def _find_forms(self, key: str) -> list[str]:
+        """Return the keys that a connection takes for one name, the longer first: "anna kowalski" and "anna"."""
+        other = self._names.other_form(key)
+        return sorted((key, other), key=len, reverse=True) if other else [key]
+
+    def _neighbours(self, node: str | int, speakers: bool = True) -> list[str] | list[int]:
+        """Names are keys and sentences are slots. A superseded sentence connects nothing.
+
+        Without `speakers`, a sentence is not joined to someone who only said it.
+        """
+        if isinstance(node, int):
+            keys = [key for key in self._keys(node) if speakers or node not in self._only_spoken(key)]
+            return list(dict.fromkeys(self._forms(key)[0] for key in keys))
+        slots = (
+            slot
+            for key in self._forms(node)
+            for slot in self._slots(key)
+            if (self._usable is None or self._usable[slot]) and (speakers or slot not in self._only_spoken(key))
+        )
+        return list(dict.fromkeys(slots))
 
     def _is_bare_title(self, node: str | int) -> bool:
-        """Whether it is a title that no sentence mentions, such as "notes", which only joins one file's sentences."""
-        name = self._spelling(node) if isinstance(node, str) else None
-        return name is not None and name.title and not self._mentioning(name.key)
+        """Whether it is a title that no sentence writes, such as "notes", which only joins one file's sentences."""
+        return isinstance(node, str) and all(
+            self._only_titled(key) == len(self._slots(key)) for key in self._forms(node)
+        )
 
     def _cost(self, node: str | int) -> tuple[int, str | tuple[int, int]]:
         """Prefer rare names, and sentences that are current, have few other names, and are new."""
@@ -93,7 +113,7 @@ class NameLookup:
         return _REPLACED_COST * replaced + len(self._keys(node)), (-moment, -place)
 
     def _find_slots(self, key: str) -> list[int]:
-        return [*self._names.about(key), *self._mentioning(key)]
+        return [*self._names.about(key), *self._names.mentioning(key)]
 
     def _keys(self, slot: int) -> list[str]:
         """Return a sentence's names, including a word that only other sentences show to be one."""
@@ -105,6 +125,11 @@ class NameLookup:
         replacement = None if newer is None else self._sentence(newer)
         return Fact(sentence, about, replacement is None and not sentence.superseded, replacement)
 
+    def _most_written(self, counts: Mapping[str, int], limit: int) -> list[NameCount]:
+        """A title ranks by the sentences that write it, or else every file's name would come first."""
+        keys = nsmallest(limit, counts, lambda key: (self._only_titled(key) - counts[key], -counts[key], key))
+        return [NameCount(self._text(key), counts[key]) for key in keys]
+
     def _ranked(self, counts: Mapping[str, int], limit: int) -> list[NameCount]:
         keys = nsmallest(limit, counts, lambda key: (-counts[key], key))
         return [NameCount(self._text(key), counts[key]) for key in keys]
@@ -115,6 +140,10 @@ class NameLookup:
 
     def _sentence(self, slot: int) -> Sentence:
         return Sentence.from_row(self._memory, self._view.at(slot))
+
+
+def _name_or_none(node: str | int) -> str | None:
+    return node if isinstance(node, str) else None
 
 
 def _within(part: str, whole: str) -> bool:

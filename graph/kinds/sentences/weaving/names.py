@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from .....dynamics.answering.name_index import LONGEST_CONTINUATION
+from .....dynamics.answering.pronouns import referents
 from ....engine.kind import Batch
 from ....stores.tables import PairRow
 from ..tables import ABOUT, MENTIONS, NAME, NameRow
@@ -32,13 +33,15 @@ def plan_names(batch: Batch, changed: Sequence[Parsed], sign: int, parsed: Parse
     sources = {each.source for each in changed}
     later = {serial for each in changed for serial in _following(each, chains, batch.woven)} - own
     parsed.load(later)
-    relinked = [parsed[serial] for serial in sorted(later) if serial in parsed and parsed[serial].continues]
+    relinked = [parsed[serial] for serial in sorted(later) if serial in parsed and parsed[serial].pronoun]
     relinked = [each for each in relinked if each.source in sources]
     linked = [*relinked, *changed] if sign > 0 else relinked
-    earlier = {each.serial: _preceding(each, chains) for each in linked if each.continues}
+    earlier = {each.serial: _preceding(each, chains) for each in linked if each.pronoun}
     parsed.load(chain.from_iterable(earlier.values()))
     live = parsed if sign > 0 else {serial: each for serial, each in parsed.items() if serial not in own}
-    links = [links_of(each, map(live.get, earlier.get(each.serial, ()))) for each in linked if each.spellings or each.continues]
+    links = [
+        links_of(each, map(live.get, earlier.get(each.serial, ()))) for each in linked if each.spellings or each.pronoun
+    ]
     for role, link in enumerate((ABOUT, MENTIONS)):
         old = batch.tx.find(link, batch.key, "source", [each.serial for each in relinked])
         batch.edits.replace(link, old, [pair for pairs in links for pair in pairs[role]])
@@ -58,22 +61,19 @@ def name_rows(spellings: Mapping[int, Counter[str]]) -> Iterator[NameRow]:
 
 def links_of(parsed: Parsed, preceding: Iterable[Parsed | None]) -> tuple[list[PairRow], ...]:
     """Return an episode's ABOUT links and its MENTIONS links, given the episodes before it, the nearest first."""
-    antecedent = _antecedent(parsed, preceding) if parsed.continues else None
-    about = {*parsed.about, *(antecedent.referents if antecedent else ())}
+    about = {*parsed.about, *(_referents(parsed, preceding) if parsed.pronoun else ())}
     mentions = [PairRow(parsed.serial, number) for number in parsed.mentions if number not in about]
     return [PairRow(parsed.serial, number) for number in about], mentions
 
 
-def _antecedent(parsed: Parsed, preceding: Iterable[Parsed | None]) -> Parsed | None:
-    source = parsed.source
+def _referents(parsed: Parsed, preceding: Iterable[Parsed | None]) -> list[int]:
+    """Return whom an episode's pronoun stands for. A gap in the places may be a sentence that was forgotten."""
     for back, each in enumerate(preceding, 1):
-        if each is None or each.source != source:
+        if each is None or each.source != parsed.source or each.place != parsed.place - back:
             break
-        if source is None and each.place != parsed.place - back:
-            break
-        if not each.continues:
-            return each
-    return None
+        if (names := referents(each.episode, parsed.pronoun)) is not None:
+            return [number_of(name.key) for name in names if name.proper]
+    return []
 
 
 def _preceding(parsed: Parsed, chains: NextLinks) -> Sequence[int]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
-from .....dynamics.answering import Episode, names_of, topics_of
+from .....dynamics.answering import Episode, topics_of
+from .....dynamics.answering.names import names_with_speaker
 from .....dynamics.answering.shapes import read_words
 from .... import limits
 from ....engine.kind import Batch
@@ -18,13 +19,12 @@ class Parsed(NamedTuple):
     serial: int
     source: str | None
     place: int
-    continues: bool
-    """Whether it begins with a pronoun."""
+    pronoun: str
+    """The one that it begins with, if any."""
     about: tuple[int, ...]
     mentions: tuple[int, ...]
     spellings: tuple[str, ...]
     """Those of `about` and then of `mentions`."""
-    referents: tuple[int, ...]
     topics: tuple[int, ...]
     episode: Episode
 
@@ -32,15 +32,11 @@ class Parsed(NamedTuple):
 def parse(row: EpisodeRow) -> Parsed:
     episode = episode_of(row)
     read = read_words(episode.text)
-    names, topics = names_of(episode, read), tuple(map(number_of, topics_of(episode, read)))
+    names, topics = names_with_speaker(episode, read), tuple(map(number_of, topics_of(episode, read)))
     if not (spellings := [name.text[: limits.NAME_CHARACTERS] for name in names.about + names.mentions if name.proper]):
-        return Parsed(row.serial, row.source, row.place, names.continues, (), (), (), (), topics, episode)
-    about, mentions, referents = (
-        tuple([number_of(name.key) for name in group if name.proper])
-        for group in (names.about, names.mentions, names.referents())
-    )
-    proper = about, mentions, tuple(spellings), referents
-    return Parsed(row.serial, row.source, row.place, names.continues, *proper, topics, episode)
+        return Parsed(row.serial, row.source, row.place, names.pronoun, (), (), (), topics, episode)
+    about, mentions = (tuple([number_of(name.key) for name in group if name.proper]) for group in names[:2])
+    return Parsed(row.serial, row.source, row.place, names.pronoun, about, mentions, tuple(spellings), topics, episode)
 
 
 def number_of(key: str) -> int:

@@ -161,6 +161,17 @@ def test_after_any_history_the_graph_has_the_links_that_questions_use(store, nam
                 for each in index.names.of(slot).about
                 if each.proper
             }
+            places = {serials[slot]: index.table.place.item(slot) for slot in serials}
+            antecedents = {slot: index.names.antecedent(slot) for slot in serials}
+            sources = {places[serials[slot]]: seen.view.at(slot).source for slot in serials}
+        # The graph does not follow a pronoun past a sentence of another source.
+        interrupted = {
+            serials[slot]
+            for slot, first in antecedents.items()
+            if first is not None
+            and len({sources[place] for place in range(places[serials[first]], places[serials[slot]] + 1)}) > 1
+        }
+        about = {pair for pair in about if pair[0] not in interrupted}
         assert (set(rows(store, memory.name, REPLACES)), set(rows(store, memory.name, ABOUT))) == (newer, about)
         memory.forget_sentences(ids)
         memory.consolidate()
@@ -185,3 +196,27 @@ def test_a_file_name_joins_its_sentences_only_if_nothing_else_does(memory):
     assert memory.connection("Glasgow", "Acme")[0].names == ["Glasgow", "Anna Kowalski", "Tom", "Acme"]
     assert memory.connection("Glasgow", "Rome")[0].names == ["Glasgow", "notes", "Rome"]
     assert [node.name for node in memory.subgraph("names", ["Anna"], depth=0).nodes] == ["Anna Kowalski"]
+
+
+def test_a_connection_joins_a_given_name_to_the_only_full_name_and_lists_a_path_once(memory):
+    memory.store_sentences(["Anna Kowalski lives in Leeds.", "Anna works at Acme.", "Anna likes Acme."])
+    assert [each.names for each in memory.connection("Leeds", "Acme")] == [["Leeds", "Anna Kowalski", "Acme"]]
+    assert len(memory.connection("Anna", "Leeds")) == 1
+    memory.store_sentence("Anna Smith lives in York.")
+    assert memory.connection("Leeds", "Acme") == []
+
+
+def test_a_file_name_is_listed_after_the_names_that_are_written(memory):
+    memory.store_text("Anna lives in Leeds. Anna sings. It rains.", metadata={"file": "notes.txt"})
+    assert [each.name for each in memory.names()] == ["Anna", "Leeds", "notes"]
+
+
+def test_adding_to_a_long_topic_unpacks_only_its_end(store, memory, monkeypatch):
+    memory.store_sentences(f"My rent is {number}." for number in range(300))
+    memory.consolidate()
+    sizes, unpacked = [], rivals._unpacked
+    monkeypatch.setattr(rivals, "_unpacked", lambda packed: sizes.append(len(topic := unpacked(packed))) or topic)
+    memory.store_sentence("My rent is 950.")
+    memory.consolidate()
+    assert max(sizes) == rivals.NEAREST_RIVALS
+    assert (len(rows(store, memory.name, REPLACES)), memory.check()) == (300, [])
