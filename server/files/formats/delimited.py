@@ -59,6 +59,15 @@ def _delimiter(sample: list[str], given: str | None) -> str:
 def _split(
     lines: Iterable[str], delimiter: str, request: Request, read: int = 0, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
+    """Yield numbered rows. Where reading goes on past bad rows, a row is one line, so a stray quote spoils no other."""
+    parts = ([line] for line in lines) if request.on_bad else [lines]
+    for before, part in enumerate(parts, read):
+        yield from _rows(part, delimiter, request, before, strict)
+
+
+def _rows(
+    lines: Iterable[str], delimiter: str, request: Request, read: int, strict: bool
+) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     while True:
         line = read + reader.line_num + 1

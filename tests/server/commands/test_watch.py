@@ -102,6 +102,15 @@ def test_a_pipe_goes_on_past_bad_readings(pulsemem, memory):
     assert [seen.values["level"] for seen in memory.history("default").items[3:]] == [1.5, None, 3.5]
 
 
+def test_a_stray_quote_spoils_only_its_own_line_of_a_pipe(pulsemem, memory):
+    rows = [(at(minute), '"4' if minute in (5, 150, 160) else minute % 7 + 0.5) for minute in range(200)]
+    said = pulsemem.run("watch", stdin=table("time,level", rows)).err
+    assert (held(memory), all(f"line {line}:" in said for line in (7, 152, 162))) == (
+        {"default": (197, ["level"])},
+        True,
+    )
+
+
 def test_a_newest_first_pipe_is_reported_in_a_few_lines(pulsemem):
     said = pulsemem.run("watch", stdin=levels(range(299, -1, -1))).err
     assert (said.count("is late"), "299 late rows" in said, "newest first" in said) == (1, True, True)
