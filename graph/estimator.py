@@ -121,7 +121,7 @@ class PulsememClassifier(ClassifierMixin, _Estimator):
             left = max(1 - sum(named.values()), 0) / max(len(row) - len(named), 1)
             row[:] = np.clip(left, 1e-9, max(min(named.values()), 1e-9))
             row[list(named)] = np.maximum(list(named.values()), 1e-9)
-            row[best.value] += 1e-9  # Rounded chances can tie, and the predicted class must be the likeliest.
+            row[next(iter(named))] += 1e-9  # Rounded chances can tie, and the predicted class must be the likeliest.
         return chances / chances.sum(axis=1, keepdims=True)
 
 
