@@ -12,6 +12,7 @@ from .chains import Chains
 from .charge import A_SPEAKER, SOURCE_SHARE
 from .language import FOREIGN_QUESTION_WORDS, SOFT_WORDS
 from .link_index import FEW_PHRASES
+from .other_person import may_mean_another
 from .predicates import lacks_kind, lacks_measure, may_reword
 from .ranking import Found
 from .search import Search
@@ -260,6 +261,8 @@ def _leads(search: Search, matches: list[Found]) -> tuple[float, float, float]:
 
 
 def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
+    if may_mean_another(search, best, question):
+        return True
     episode = search.indexes[best.part].table.episode(best.slot)
     sentence = read_words(episode.text)
     speaker = "" if sentence.shape.startswith(("Wv", "Ws")) else episode.speaker or ""  # "Kim works" is not of Bob.
