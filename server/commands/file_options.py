@@ -1,6 +1,6 @@
 """The options of commands that read files. A file that needs one is refused with a message that names it."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import typer
 
@@ -8,7 +8,10 @@ from ..files.formats import RowFormat
 from ..files.options import DateOrder, DecimalMark
 
 RowsArgument = Annotated[str, typer.Argument(metavar="FILE", help="CSV, Excel, Parquet or JSON; - is standard input.")]
-RowFormatOption: TypeAlias = Annotated[RowFormat | None, typer.Option(help="By default from the name's ending, or else CSV.")]
+RowFormatOption = Annotated[
+    RowFormat | None,  # pyright: ignore[reportInvalidTypeForm]
+    typer.Option(help="By default from the name's ending, or else CSV."),
+]
 EncodingOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="If it is not UTF-8 or UTF-16: windows-1252, shift_jis and so on.")
 ]
