@@ -13,7 +13,6 @@ from .labels import date_terms, has_relative_date, naming_terms, speaker_term
 from .lexicon import Lexicon
 from .link_index import MOST_WORDS, LinkIndex
 from .name_index import NameIndex
-from .names import names_of
 from .ranking import Ranking
 from .search import Part, Search
 from .shapes import read_words
@@ -57,7 +56,7 @@ class EpisodeIndex:
         table = self.table
         for start in range(self._named, table.used, _BLOCK):
             slots = (table.alive[start : min(start + _BLOCK, table.used)].nonzero()[0] + start).tolist()
-            self._names.enter([(slot, names_of(table.episode(slot))) for slot in slots])
+            self._names.enter_slots(slots)
         self._named = table.used
         return self._names
 

@@ -198,6 +198,24 @@ def test_a_file_name_joins_its_sentences_only_if_nothing_else_does(memory):
     assert [node.name for node in memory.subgraph("names", ["Anna"], depth=0).nodes] == ["Anna Kowalski"]
 
 
+def test_forgetting_a_sentence_does_not_pass_its_pronoun_to_someone_else(store, memory):
+    memory.store_text("Anna lives in Leeds. Beth lives in York. She works at Acme.", source="notes", id="s")
+    memory.consolidate()
+    assert memory.ask("Where does Beth work?").best.sentence.id == "s-3"
+    memory.forget_sentences(["s-2"])
+    memory.consolidate()
+    best = memory.ask("Where does Anna work?").best
+    assert best is None or best.sentence.id != "s-3"
+    assert (linked(store, memory, ABOUT), memory.check()) == ({("s-1", "Anna")}, [])
+
+
+def test_a_question_does_not_get_the_fact_of_someone_else(memory):
+    memory.store_text("Anna met Tom at a party. He works at Acme.", source="notes", id="s")
+    assert memory.ask("Where does Tom work?").best.sentence.id == "s-2"
+    best = memory.ask("Where does Anna work?").best
+    assert best is None or best.sentence.id != "s-2"
+
+
 def test_a_connection_joins_a_given_name_to_the_only_full_name_and_lists_a_path_once(memory):
     memory.store_sentences(["Anna Kowalski lives in Leeds.", "Anna works at Acme.", "Anna likes Acme."])
     assert [each.names for each in memory.connection("Leeds", "Acme")] == [["Leeds", "Anna Kowalski", "Acme"]]
@@ -209,6 +227,17 @@ def test_a_connection_joins_a_given_name_to_the_only_full_name_and_lists_a_path_
 def test_a_file_name_is_listed_after_the_names_that_are_written(memory):
     memory.store_text("Anna lives in Leeds. Anna sings. It rains.", metadata={"file": "notes.txt"})
     assert [each.name for each in memory.names()] == ["Anna", "Leeds", "notes"]
+
+
+def test_a_speaker_is_a_name_and_whom_they_greet_is_only_mentioned(store, memory):
+    turns = [("Bob", "Hi Ann, I work at Acme."), ("Ann", "Rome wins."), ("Ann", "Oslo wins."), ("user", "I sing.")]
+    memory.store_sentences(SentenceInput(text, speaker=who, id=str(at)) for at, (who, text) in enumerate(turns))
+    memory.consolidate()
+    assert [[fact.about for fact in memory.name_info(who).facts] for who in ("Bob", "Ann")] == [[True], [False] * 3]
+    assert (memory.name_info("user"), memory.connection("Bob", "Acme")[0].names) == (None, ["Bob", "Acme"])
+    assert (linked(store, memory, ABOUT), memory.check()) == ({("0", "Bob"), ("1", "Rome"), ("2", "Oslo")}, [])
+    memory.store_sentences(["Tom left Rome.", "Tom met Sue.", "Sue likes Oslo."])
+    assert memory.connection("Rome", "Oslo")[0].names == ["Rome", "Tom", "Sue", "Oslo"]
 
 
 def test_adding_to_a_long_topic_unpacks_only_its_end(store, memory, monkeypatch):
