@@ -8,10 +8,7 @@ from ..files.formats import RowFormat
 from ..files.options import DateOrder, DecimalMark
 
 RowsArgument = Annotated[str, typer.Argument(metavar="FILE", help="CSV, Excel, Parquet or JSON; - is standard input.")]
-RowFormatOption = Annotated[
-    RowFormat | None,  # pyright: ignore[reportInvalidTypeForm]
-    typer.Option(help="By default from the name's ending, or else CSV."),
-]
+RowFormatOption = Annotated[RowFormat | None, typer.Option(help="By default from the name's ending, or else CSV.")]
 EncodingOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="If it is not UTF-8 or UTF-16: windows-1252, shift_jis and so on.")
 ]

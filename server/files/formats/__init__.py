@@ -9,7 +9,7 @@ from enum import StrEnum
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 
 class Format(StrEnum):
@@ -57,8 +57,12 @@ READERS = {
     Format.RECORDS: Reader("json_lines", (), "line"),
 }
 
-RowFormat = StrEnum("RowFormat", {each.name: each.value for each, how in READERS.items() if how.row and how.endings})
-"""The formats that `classify` and `watch` take."""
+if TYPE_CHECKING:
+    RowFormat = Format
+else:  # The formats that `classify` and `watch` take.
+    RowFormat = StrEnum(
+        "RowFormat", {each.name: each.value for each, how in READERS.items() if how.row and how.endings}
+    )
 
 _BY_ENDING = {ending: format for format, reader in READERS.items() for ending in reader.endings}
 
