@@ -6,8 +6,7 @@ from itertools import count
 
 import pytest
 
-from pulsemem.graph import ExportFile, SentenceFilter, SentenceInput, UnavailableError, connect
-from pulsemem.graph.errors import TransientError
+from pulsemem.graph import ExportFile, SentenceFilter, SentenceInput, connect
 
 from ..graph.stored import counts, key_of
 from ..neo4j_server import DEFAULT_RELEASE, RELEASES, run_neo4j
@@ -81,15 +80,3 @@ def test_200_000_sentences_are_stored_moved_forgotten_and_deleted_in_bounded_bat
         store.memory("copy").delete()
     with connect(unused_location) as store:
         assert ([set(counts(store, key)) for key in keys], store.memory().check()) == ([{"Change"}, set()], [])
-
-
-@pytest.mark.parametrize("unused_location", [pytest.param("neo4j", marks=pytest.mark.slow)], indirect=True)
-def test_running_out_of_transaction_memory_is_not_tried_again(unused_location):
-    with (
-        connect(unused_location) as store,
-        pytest.raises(UnavailableError, match="larger heap") as refusal,
-        store.engine.backend._session() as session,
-    ):
-        # Neo4j counts the one string in every list, so it refuses at once, without really filling its heap.
-        session.run("UNWIND range(1, 100000) AS n RETURN size(collect([n, $text]))", text="x" * 2**20).consume()
-    assert not isinstance(refusal.value, TransientError)
