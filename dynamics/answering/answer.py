@@ -44,7 +44,7 @@ def answer(
     count = max(limit, LEAST_CANDIDATES)
     allowed = [part.allowed for part in parts]
     found = search.matches(count, allowed)
-    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend(found)))
+    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend(found)), recency.of_past)
     ranked = recency.order_by_time(recency.settle(ranked), count)
     picks = _Picks(search, per_source)
     picks.take(_with_chains(search, _in_turns(ranked, chains)), count)
@@ -65,7 +65,7 @@ def answer(
     return Ranking(matches[:limit], unknown, confidence)
 
 
-def _own_words_first(search: Search, ranked: list[Found]) -> list[Found]:
+def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list[Found]:
     """Keep a stored question, and a reply that only borrows its words, below a statement that has them all itself."""
     whole = search.content_cues
 
@@ -81,12 +81,24 @@ def _own_words_first(search: Search, ranked: list[Found]) -> list[Found]:
         if not match.charges.gains.item(match.column) & UNINFORMATIVE
         if search.indexes[match.part].links.phrases.item(match.slot) <= _SHORT_STATEMENT
     )
-    ceiling = next((BORROWED_SHARE * each.score for each in statements if not whole & ~search.held_by(each)), inf)
+    statement = next((each for each in statements if not whole & ~search.held_by(each)), None)
+    ceiling = BORROWED_SHARE * statement.score if statement else inf
+
+    def nearness(match: Found) -> float:
+        meaning = search.meanings[match.part]
+        return meaning.nearness.item(match.slot) if meaning else 0
+
+    def rewords(match: Found) -> bool:
+        """Return whether a match is a statement that is nearer in meaning than the one that has the words."""
+        informs = not match.charges.gains.item(match.column) & UNINFORMATIVE
+        # What is nearest to a question of the past may well be the present fact.
+        return informs and not of_past and statement is not None and nearness(match) > nearness(statement)
+
     yes_or_no = ASKS_YES_OR_NO.match(search.text)
     for match in filterfalse(states, ranked):
         if not yes_or_no and SAYS_YES_OR_NO.match(search.indexes[match.part].table.texts[match.slot]):
             match.add(WHOLE_QUESTION, "says only yes or no", -match.score / 2)
-        if match.score > ceiling:
+        if match.score > ceiling and not rewords(match):
             match.move_to(ceiling := nextafter(ceiling, 0), "no statement of its own")
     return sorted(ranked, key=Found.merit)
 

@@ -45,9 +45,9 @@ class Recency:
             end = datetime.combine(search.period.last, time.max, UTC)
             self._until = (end - _EPOCH) // timedelta(microseconds=1)
         self._beside = BESIDE_A_VALUE.search(search.text)
-        self._of_past = bool(self._until is not None or self._earliest or self._earlier or self._beside)
+        self.of_past = bool(self._until is not None or self._earliest or self._earlier or self._beside)
         self._allowed = [
-            part.with_superseded() if self._of_past and part.with_superseded else part.allowed for part in search.parts
+            part.with_superseded() if self.of_past and part.with_superseded else part.allowed for part in search.parts
         ]
 
     def replacing(self, match: Found) -> Node | None:
@@ -143,7 +143,7 @@ class Recency:
         node, search = match.node, self._search
         if not self._may_have_rivals(match):
             return node
-        if not self._of_past:
+        if not self.of_past:
             return self._current_for(match)
         episode = self._episode(node)
         found_for = (each for each in statements_in(episode.text) if self._accounts_for(each, match))

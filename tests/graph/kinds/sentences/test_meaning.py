@@ -43,6 +43,13 @@ def test_a_rewording_is_found_at_once_and_explained(memory):
     assert answers(memory, CAR) == []
 
 
+def test_a_rewording_stays_ahead_of_a_statement_that_only_shares_the_known_word(memory):
+    memory.configure(meaning=True)
+    beagle = "We adopted a beagle called Biscuit."
+    memory.store_sentences([*FACTS, beagle, "I forgot the name of that restaurant."])
+    assert answers(memory, "What is my dog's name?")[0] == beagle
+
+
 @pytest.mark.parametrize("weave", [True, False])
 def test_switching_on_fills_in_what_is_stored_and_a_restart_encodes_none_again(memory, other, weave, encoded):
     memory.configure(weave=weave)
