@@ -59,6 +59,19 @@ class Found:
     def node(self) -> tuple[int, int]:
         return self.part, self.slot
 
+    @property
+    def gains(self) -> int:
+        """Return the traits that counted in its score."""
+        return self.charges.gains.item(self.column)
+
+    def charged(self) -> list[float]:
+        """Return its charge from each cue, and after those its source's charge from each topic cue."""
+        return self.charges.parts[: len(self.stimulus.cues) + self.stimulus.topic_end, self.column].tolist()
+
+    def repeats(self) -> list[float]:
+        """Return how often it holds each cue. Words spelled alike count as fractions."""
+        return self.charges.repeats[:, self.column].tolist()
+
     def at(self, node: tuple[int, int], order: tuple[int, int]) -> "Found":
         """Return a match of another episode that has this one's score, for the same reasons."""
         reasons = self.stimulus, self.charges, self.column, self.additions, self.chain, self.held

@@ -164,6 +164,16 @@ class Search:
         return collect(slots, stimulus, wave, index.table, index.sources, self.statistics, index.lexicon, meaning)
 
 
+def find_matches(searches: Sequence[Search], limit: int, allowed: Sequence[Mask | None]) -> list[list[Found]]:
+    """Return each question's best allowed episodes, best first. All questions must be put to the same memories."""
+    return [search.matches(limit, allowed) for search in searches]
+
+
+def find_scores(requests: Sequence[tuple[Search, list[int]]], part: int) -> list[list[Found]]:
+    """Score live episodes of one memory for each question, whether they respond or not."""
+    return [search.scored(part, slots) for search, slots in requests]
+
+
 def _statistics(indexes: Sequence["EpisodeIndex"]) -> Statistics:
     episodes = length = sources = 0
     for index in indexes:
