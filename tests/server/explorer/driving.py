@@ -36,7 +36,8 @@ class Server:
 class Explorer:
     def __init__(self, page, name):
         self.page, self._name = page, name
-        self.dialog = page.get_by_role("dialog")
+        # A closed dialog loses its role before it leaves the page, and until then its fields can still be found.
+        self.dialog = page.locator("dialog")
 
     def open(self, view="ask", memory=None):
         self.page.goto(f"/?{urlencode({'memory': memory or self._name})}#{view}")
