@@ -21,6 +21,11 @@ MARKDOWN_CHARACTERS = 4_000_000
 SOURCE_PARTS = 200
 """The calls that one learned file may fill."""
 
+QUESTIONS = 1_000
+QUESTIONS_CHARACTERS = 500_000
+QUESTIONS_MATCHES = 50_000
+"""The questions of one call, their total length, and their number times the call's `limit`."""
+
 ALSO = 16
 """Memories asked beside the first."""
 

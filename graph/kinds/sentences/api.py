@@ -12,7 +12,7 @@ from ...engine.catalog import Page
 from ...engine.gateway import MemoryHandle
 from ...engine.items import forget_ids, forget_selected, revise_item, share_of_call
 from ...engine.pending_commit import PendingCommit
-from ...errors import BadInputError
+from ...errors import BadInputError, TooLargeError
 from ...validation import check_count, check_ids, check_list, check_member, check_name, check_text, check_time, naming
 from .asking import ask
 from .documents import document_rows
@@ -164,14 +164,48 @@ class SentenceApi(MemoryHandle):
         `also` names more memories to ask as if all were one. `per_source` caps the matches of one source.
         `hops` is the most sentences in a chain. `now` is the time from which "yesterday" in the question counts.
         """
-        check_text("question", question)
-        check_count("limit", limit)
-        check_count("hops", hops, MOST_HOPS)
+        return self._ask([check_text("question", question)], limit, where, also, per_source, hops, now)[0]
+
+    def ask_questions(
+        self,
+        questions: Iterable[str],
+        limit: int = 10,
+        where: SentenceFilter | None = None,
+        *,
+        also: Iterable[str] = (),
+        per_source: int | None = None,
+        hops: int = MOST_HOPS,
+        now: datetime | None = None,
+    ) -> list[Answer]:
+        """Return what `ask` gives for each question, in their order and all from one state of the memory."""
+        listed = check_list("questions", questions, limits.QUESTIONS)
+        checked = [check_text(f"questions[{position}]", question) for position, question in enumerate(listed)]
+        if (length := sum(map(len, checked))) > limits.QUESTIONS_CHARACTERS:
+            raise TooLargeError(
+                f"questions have {length:,} characters in all; the limit is {limits.QUESTIONS_CHARACTERS:,}."
+            )
+        return self._ask(checked, limit, where, also, per_source, hops, now)
+
+    def _ask(
+        self,
+        questions: list[str],
+        limit: int,
+        where: SentenceFilter | None,
+        also: Iterable[str],
+        per_source: int | None,
+        hops: int,
+        now: datetime | None,
+    ) -> list[Answer]:
+        limit, hops = check_count("limit", limit), check_count("hops", hops, MOST_HOPS)
+        if (matches := len(questions) * limit) > limits.QUESTIONS_MATCHES:
+            raise TooLargeError(
+                f"The number of questions times limit is {matches:,}; the limit is {limits.QUESTIONS_MATCHES:,}."
+            )
         now = datetime.now(UTC) if now is None else check_time("now", now)
         if per_source is not None:
             check_count("perSource", per_source)
         others = [check_name("A name in also", name) for name in check_list("also", also, limits.ALSO)] if also else ()
-        return ask(self._gateway, {self.name, *others}, question, limit, read_filter(where), per_source, hops, now)
+        return ask(self._gateway, {self.name, *others}, questions, limit, read_filter(where), per_source, hops, now)
 
     def _store(self, rows: list[EpisodeRow], replace: bool = False) -> list[Sentence]:
         plan = partial(replace_source if replace else add_sentences, rows)

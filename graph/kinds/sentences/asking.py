@@ -23,14 +23,14 @@ from .view import SentenceView
 def ask(
     gateway: Gateway,
     names: set[str],
-    question: str,
+    questions: Sequence[str],
     limit: int,
     selection: Selection,
     per_source: int | None,
     hops: int,
     now: datetime,
-) -> Answer:
-    """Answer from the sentences of all these memories that pass the filter."""
+) -> list[Answer]:
+    """Answer each question from the sentences of all these memories that pass the filter."""
     # Always in one order, since each view is lent to one thread at a time.
     gateways = [gateway] if len(names) == 1 else [gateway.to(name) for name in sorted(names)]
     passage = partial(_passage, gateway, selection)
@@ -45,7 +45,9 @@ def ask(
             )
             for each, seen in zip(gateways, snapshots, strict=True)
         ]
-        ranking = answer(parts, question, limit, per_source=per_source, hops=hops, today=now.date())
+        rankings = [
+            answer(parts, each, limit, per_source=per_source, hops=hops, today=now.date()) for each in questions
+        ]
 
         def sentence(part: int, slot: int) -> Sentence:
             return Sentence.from_row(gateways[part].name, snapshots[part].view.at(slot))
@@ -55,8 +57,10 @@ def ask(
             replaced_by = found.replaced_by and sentence(*found.replaced_by)
             return Match(sentence(found.part, found.slot), found.score, chain, replaced_by, found, passage)
 
-        matches = list(map(match, ranking.matches))
-    return Answer(matches, ranking.confidence, ranking.unknown_words, partial(_context, gateway, selection))
+        context = partial(_context, gateway, selection)
+        return [
+            Answer(list(map(match, each.matches)), each.confidence, each.unknown_words, context) for each in rankings
+        ]
 
 
 def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[str], Meaning | None] | None:

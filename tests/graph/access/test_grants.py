@@ -13,6 +13,7 @@ READS = {
     "alarm_cursor": [],
     "alarms": [],
     "ask": ["fox"],
+    "ask_questions": [["fox"]],
     "associations": ["fox"],
     "attribute_values": ["kind"],
     "attributes": [],
