@@ -26,20 +26,17 @@ from statistics import fmean
 
 import numpy as np
 
-from pulsemem.dynamics.answering import Vectors
 from pulsemem.graph import Memory, connect
 from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
 from pulsemem.server.files.folders import files_in
 from pulsemem.server.files.formats import Format, format_of, load_reader
 from pulsemem.server.files.lines import open_lines
 
-from .questions import with_bm25s
+from .hybrid import with_hybrid_search
 from .tables import print_table
 
 PASSAGES = 5
 CHUNK_CHARACTERS = 800
-FUSED_DEPTH = 10
-FUSION_OFFSET = 60
 
 Ask = Callable[[str], list[str]]
 
@@ -77,25 +74,13 @@ def chunks_of(folder: Path) -> Iterator[str]:
         yield chunk
 
 
-def with_hybrid_search(folder: Path, cache: Path) -> Ask:
+def with_chunks(folder: Path, cache: Path) -> Ask:
     chunks, encoder = list(chunks_of(folder)), load_encoder(DEFAULT_ENCODER)
     saved = cache / f"{blake2b(repr((encoder.identity, chunks)).encode(), digest_size=8).hexdigest()}.npy"
     if not saved.exists():
         np.save(saved, [np.frombuffer(encoder.encode(chunk), np.uint8) for chunk in chunks])
-    encoded = [row.tobytes() for row in np.load(saved)]
-    vectors, alive = Vectors(len(encoded[0])), np.ones(len(encoded), bool)
-    vectors.put(range(len(encoded)), encoded)
-    by_words = with_bm25s("en", [{"id": str(at), "text": chunk} for at, chunk in enumerate(chunks)])
-
-    def ask(question: str) -> list[str]:
-        by_meaning = np.argsort(-vectors.nearness(encoder.encode(question), alive)[:-1])[:FUSED_DEPTH]
-        scores: defaultdict[int, float] = defaultdict(float)
-        for ranking in (by_words(question), by_meaning):
-            for rank, at in enumerate(ranking, 1):
-                scores[int(at)] += 1 / (FUSION_OFFSET + rank)
-        return [chunks[at] for at in sorted(scores, key=lambda at: -scores[at])[:PASSAGES]]
-
-    return ask
+    rank = with_hybrid_search(chunks, [row.tobytes() for row in np.load(saved)])
+    return lambda question: [chunks[at] for at in rank(question)[:PASSAGES]]
 
 
 def with_pulsemem(memory: Memory) -> Ask:
@@ -115,7 +100,7 @@ def main() -> None:
             memory.configure(weave=False)
             learn = ["learn", folder, "--meaning", "--memory", name, "--store", cache / "db"]
             subprocess.run([sys.executable, "-m", "pulsemem.server", *learn], check=True, stdout=subprocess.DEVNULL)
-            for engine, ask in {"pulsemem": with_pulsemem(memory), "hybrid": with_hybrid_search(folder, cache)}.items():
+            for engine, ask in {"pulsemem": with_pulsemem(memory), "hybrid": with_chunks(folder, cache)}.items():
                 found = [list(map(plain, ask(question))) for question, _ in questions]
                 hits = [
                     [bool(re.search(answer, passage)) for passage in passages]

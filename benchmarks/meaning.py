@@ -1,28 +1,24 @@
-"""What meaning adds to answers, and what it costs: python -m benchmarks.meaning DATA_FOLDER [quality] [cost]
+"""What meaning adds to answers: python -m benchmarks.meaning DATA_FOLDER
 
 The folder is that of questions.py. The everyday rewordings in rewordings.txt are always measured too.
-`cost` encodes 1,000 of the folder's sentences, and repeats them with their vectors to fill a memory to 100,000.
 """
 
 import argparse
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 from typing import Any
 
 import numpy as np
 
-from pulsemem.dynamics.answering import Vectors
 from pulsemem.graph import Store, connect
 from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 
-from .questions import DEPTH, Ask, Sentences, measure, print_results, read_collections, with_pulsemem
+from .hybrid import with_faiss
+from .questions import Ask, Sentences, measure, print_results, read_collections, with_pulsemem
 
-LARGE, ENCODED, ASKED = 100_000, 1_000, 100
 Collections = list[tuple[str, dict[str, Any]]]
 
 
@@ -38,15 +34,8 @@ def rewordings() -> dict[str, Any]:
 
 def with_encoder(encoder: Encoder, sentences: Sentences) -> Ask:
     """Rank by the cosine alone."""
-    encoded = [encoder.encode(sentence["text"]) for sentence in sentences]
-    vectors, alive = Vectors(len(encoded[0])), np.ones(len(encoded), bool)
-    vectors.put(range(len(encoded)), encoded)
-
-    def ask(question: str) -> list[str]:
-        nearness = vectors.nearness(encoder.encode(question), alive)[:-1]
-        return [sentences[index]["id"] for index in np.argsort(-nearness)[:DEPTH]]
-
-    return ask
+    rank = with_faiss([encoder.encode(sentence["text"]) for sentence in sentences])
+    return lambda question: [sentences[number]["id"] for number in rank(question)]
 
 
 def quality(store: Store, encoder: Encoder, collections: Collections) -> None:
@@ -71,51 +60,15 @@ def quality(store: Store, encoder: Encoder, collections: Collections) -> None:
     print(f"AUROC {auroc:.2f}\n", flush=True)
 
 
-def milliseconds(work: Callable[[str], object], texts: Sequence[str]) -> float:
-    """Return the processor time for one text."""
-    start = time.process_time()
-    for text in texts:
-        work(text)
-    return 1000 * (time.process_time() - start) / len(texts)
-
-
-def cost(store: Store, encoder: Encoder, collection: dict[str, Any], every_text: list[str]) -> None:
-    texts, questions = every_text[:ENCODED], [question["text"] for question in collection["questions"][:ASKED]]
-    encode = encoder.encode
-    encoder.encode = remembering = cache(encode)
-    encoding = milliseconds(remembering, texts)
-    memory = store.memory("large")
-    memory.configure(weave=False, meaning=True)
-    for start in range(0, LARGE, len(texts)):
-        memory.store_sentences(texts[: LARGE - start])
-    memory.consolidate()
-    encoder.encode = encode
-    print(
-        f"| At {LARGE:,} sentences, ms of processor time | A question | Storing one sentence |\n| --- | ---: | ---: |"
-    )
-    for meaning in (True, False):
-        memory.configure(meaning=meaning)
-        memory.ask("Is the index loaded?")
-        asking, storing = milliseconds(memory.ask, questions), milliseconds(memory.store_sentence, texts[:ASKED])
-        print(f"| {'With meaning' if meaning else 'Words alone'} | {asking:.2f} | {storing:.2f} |")
-    print(f"\nEncoding takes {encoding:.1f} ms a sentence of {fmean(map(len, texts)):.0f} characters", end=", ")
-    print(f"and {milliseconds(encode, questions):.1f} ms a question. A vector is {len(encode(texts[0]))} bytes.")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data_folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=["quality", "cost"])
     arguments = parser.parse_args()
     collections = [*read_collections(arguments.data_folder), ("rewordings", rewordings())]
     encoder = load_encoder(DEFAULT_ENCODER)
     with tempfile.TemporaryDirectory() as folder, connect(Path(folder) / "meaning.db") as store:
-        if "cost" in arguments.parts:
-            texts = {sentence["text"]: None for _, each in collections for sentence in each["sentences"]}
-            cost(store, encoder, collections[0][1], list(texts))
-        if "quality" in arguments.parts:
-            encoder.encode = cache(encoder.encode)  # Two engines ask for each vector.
-            quality(store, encoder, collections)
+        encoder.encode = cache(encoder.encode)  # Two engines ask for each vector.
+        quality(store, encoder, collections)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 In a chat, `@ DAY` begins a source, `SPEAKER: TEXT` is a turn, and `? KIND | QUESTION | WORDS` is a question whose
 `best` must hold those words, or be null if they are `-`. A line before any `@` is a sentence by itself.
-Every question is asked on 18 February 2026.
+Every question is asked on 18 February 2026. The peer's first result is judged the same way, and is never null.
 """
 
 import argparse
@@ -13,6 +13,8 @@ from pathlib import Path
 
 from pulsemem.graph import SentenceInput, connect
 
+from ..hybrid import with_hybrid_search
+from ..scale.searchers import searchable
 from ..tables import print_table
 
 NOW = datetime(2026, 2, 18, 12, tzinfo=UTC)
@@ -37,7 +39,7 @@ def read_chat(path: Path) -> tuple[list[SentenceInput], list[list[str]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", default=["assistant", "team", "notes", "family"])
+    parser.add_argument("names", nargs="*", default=["assistant", "team", "notes", "family", "allotment"])
     parser.add_argument("--meaning", action="store_true")
     parser.add_argument("--misses", action="store_true", help="print each question that was answered wrongly")
     options = parser.parse_args()
@@ -56,8 +58,10 @@ def main() -> None:
                 if options.misses and not right[kind][-1]:
                     print(question, f"{answer.confidence:.2f}", [match.sentence.text for match in answer.matches[:3]])
             right["all"] = [each for kind in KINDS for each in right[kind]]
-            rows.append([name, *(f"{sum(right[kind])} of {len(right[kind])}" for kind in (*KINDS, "all"))])
-    print_table(["Chat", *KINDS, "all"], rows)
+            rank = with_hybrid_search(list(map(searchable, turns)))
+            peer = sum(words != "-" and words in turns[rank(question)[0]].text for _, question, words in questions)
+            rows.append([name, *(f"{sum(right[kind])} of {len(right[kind])}" for kind in (*KINDS, "all")), peer])
+    print_table(["Chat", *KINDS, "all", "Hybrid search"], rows)
 
 
 if __name__ == "__main__":

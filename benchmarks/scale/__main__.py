@@ -21,11 +21,21 @@ import psutil
 
 from .rig import STORES, Rig
 
-SECTIONS = ("questions", "serving", "weaving", "operations")
+SECTIONS = ("questions", "meaning", "serving", "weaving", "operations")
 """Each is a module with a function `run(rig)`."""
 
 _SIZES, _SHORT_SIZES = (1_000, 100_000, 1_000_000), (1_000, 10_000)
-_PACKAGES = ("pulsemem", "numpy", "neo4j", "strawberry-graphql", "bm25s", "tantivy", "scikit-learn", "river")
+_PACKAGES = (
+    "pulsemem",
+    "numpy",
+    "neo4j",
+    "strawberry-graphql",
+    "bm25s",
+    "tantivy",
+    "faiss-cpu",
+    "scikit-learn",
+    "river",
+)
 
 
 def parse_arguments() -> argparse.Namespace:

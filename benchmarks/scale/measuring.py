@@ -1,10 +1,12 @@
 """Timing calls, and printing figures as Markdown tables."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 MIB = 1 << 20
+TURN = 50
 
 
 def timed(call: Callable[..., object], *arguments: Any, **options: Any) -> float:
@@ -21,6 +23,15 @@ def timed_each(call: Callable[[Any], object], inputs: Iterable[Any], budget: flo
         seconds.append(timed(call, given))
         if time.perf_counter() > deadline:
             break
+    return seconds
+
+
+def take_turns(timers: dict[Any, Callable[[str], float]], questions: Sequence[str]) -> dict[Any, list[float]]:
+    """Time each engine on all questions. They take turns, so that a slow spell of the machine hits all alike."""
+    seconds = defaultdict(list)
+    for start in range(0, len(questions), TURN):
+        for name, timer in timers.items():
+            seconds[name] += map(timer, questions[start : start + TURN])
     return seconds
 
 

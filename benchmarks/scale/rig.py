@@ -75,9 +75,9 @@ class Rig(ExitStack):
         """Return a place for a new memory, which ends with the run."""
         return self._place(store, self.folder, lasting=False)
 
-    def filled(self, store: str, size: int) -> Filled:
+    def filled(self, store: str, size: int, meaning: bool = False) -> Filled:
         """Return the shared memory of this size, filling it at its first use."""
-        note = self._home / f"{store}-{size}.json"
+        note = self._home / f"{store}-{size}{'-meaning' * meaning}.json"
         if note.exists():
             found = Filled(*json.loads(note.read_text()))
             found = found._replace(location=self.neo4j_url) if store == "neo4j" else found
@@ -89,9 +89,9 @@ class Rig(ExitStack):
         weighed = store == "sqlite" or size >= USUAL_SIZE  # Neo4j's files grow in steps.
         empty = self.disk_bytes(place.location) if weighed else None
         with connect(place.location) as opened:
-            opened.memory(place.name).configure(weave=False)
+            opened.memory(place.name).configure(weave=False, meaning=meaning)
             seconds = timed(store_all, opened.memory(place.name), sentences)
-            opened.engine.consolidator.take_turn(place.name)  # Now a server's worker finds nothing to do.
+            opened.memory(place.name).consolidate()  # Now a server's worker finds nothing to do.
         found = Filled(*place, seconds, None if empty is None else self.disk_bytes(place.location) - empty)
         note.write_text(json.dumps(found))
         return found
