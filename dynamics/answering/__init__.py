@@ -5,11 +5,12 @@ from .chains import MOST_HOPS
 from .confidence import LEAST_CONFIDENCE
 from .episodes import Episode
 from .index import EpisodeIndex
-from .meaning import Meaning, Vectors, cosine, pack_vector, trust_in
+from .meaning import Meaning, trust_in
 from .names import Name, Names, name_key, names_of
 from .ranking import Contribution, Found, Ranking
 from .search import Part
 from .statements import NEAREST_RIVALS, replaces, topics_of
+from .vectors import Vectors, cosine, pack_vector
 
 __all__ = [
     "LEAST_CONFIDENCE",

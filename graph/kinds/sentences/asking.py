@@ -78,8 +78,7 @@ def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[
         if not trust or ours not in view.vectors:
             return None
         nearness = view.vectors[ours].nearness(encoder.encode(question), view.live())
-        # Only a process that once held the forgotten vectors gets here with none, and must answer as the others do.
-        return Meaning(nearness, trust, partial(_compare, identity)) if nearness.any() else None
+        return Meaning(nearness, trust, partial(_compare, identity)) if nearness else None
 
     return understand
 
