@@ -6,6 +6,7 @@ from .confidence import LEAST_CONFIDENCE
 from .episodes import Episode
 from .index import EpisodeIndex
 from .meaning import Meaning, trust_in
+from .memos import Memos
 from .names import Name, Names, name_key, names_of
 from .ranking import Contribution, Found, Ranking
 from .search import Part
@@ -21,6 +22,7 @@ __all__ = [
     "EpisodeIndex",
     "Found",
     "Meaning",
+    "Memos",
     "Name",
     "Names",
     "Part",
