@@ -125,6 +125,13 @@ class Search:
                 mask &= holds
         return mask
 
+    def responding(self, part: int) -> Mask:
+        """Mark the episodes, live or not, for which `held` may be other than empty."""
+        index, links = self.indexes[part], self._local[part][0].links
+        mask = np.zeros(index.table.used, np.bool_)
+        mask[index.lexicon.holders([link[0] for link in links if link[1] < len(self.topic)])] = True
+        return mask
+
     def is_named(self, found: Found) -> bool:
         """Return whether a match's text has the name of a speaker whom the question names."""
         labels = self.stimulus.cues[self.stimulus.topic_end : self.stimulus.speaker_end]
