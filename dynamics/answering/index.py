@@ -12,6 +12,7 @@ from .episodes import Episode, EpisodeTable
 from .labels import date_terms, has_relative_date, naming_terms, speaker_term
 from .lexicon import Lexicon
 from .link_index import MOST_WORDS, LinkIndex
+from .memos import Memos
 from .name_index import NameIndex
 from .ranking import Ranking
 from .search import Part, Search
@@ -37,6 +38,7 @@ class EpisodeIndex:
 
     def __init__(self) -> None:
         self.analyser = Analyser()
+        self.memos = Memos()
         self.lexicon = Lexicon()
         self.table = EpisodeTable()
         self.sources = Sources(self.table)
@@ -56,18 +58,23 @@ class EpisodeIndex:
         table = self.table
         for start in range(self._named, table.used, _BLOCK):
             slots = (table.alive[start : min(start + _BLOCK, table.used)].nonzero()[0] + start).tolist()
-            self._names.enter_slots(slots)
+            with self.memos:
+                self._names.enter_slots(slots)
         self._named = table.used
         return self._names
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline
+        parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline, self.memos
         return 3000 + 250 * len(self._encodings) + sum([part.nbytes for part in parts])
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots."""
+        with self.memos:
+            self._add(episodes)
+
+    def _add(self, episodes: Sequence[Episode]) -> None:
         encode_labels = cache(self._encode_labels)
         for start in range(0, len(episodes), _BLOCK):
             block, first_slot = episodes[start : start + _BLOCK], self.table.used
@@ -100,6 +107,7 @@ class EpisodeIndex:
             self.dated -= sum([self.table.episode(slot).time is not None for slot in block.tolist()])
             self.table.kill(block)
             self.sources.remove(block)
+        self.memos.clear()
         self.links.changed()
         self.timeline.changed()
 

@@ -2,8 +2,9 @@
 
 import json
 import re
-from functools import lru_cache
 from typing import Any, NamedTuple
+
+from ...dynamics.answering.memos import Memo
 
 WIKI_LINK = re.compile(r"!?\[\[(?P<target>[^\[\]|\n]{1,256}?)(?:\\?\|(?P<shown>[^\[\]\n]{0,256}))?\]\](?!\()")
 """`[[Note]]`, `[[folder/Note#Section|shown words]]` or `![[Note]]`, but not the ordinary link `[[1]](#note)`."""
@@ -20,15 +21,23 @@ class DocumentNames(NamedTuple):
     tags: tuple[str, ...] = ()
 
 
-@lru_cache(maxsize=16)  # The sentences of a document come one after another, with the same metadata.
 def document_names(metadata: str | None) -> DocumentNames:
     """Return the names in a sentence's stored metadata."""
-    if not metadata or not any(f'"{key}"' in metadata for key in ("title", "file", "aliases", "tags")):
-        return DocumentNames()
+    return _DOCUMENT_NAMES.function()(metadata) if metadata else _NO_NAMES
+
+
+def _document_names(metadata: str) -> DocumentNames:
+    if not any(f'"{key}"' in metadata for key in ("title", "file", "aliases", "tags")):
+        return _NO_NAMES
     fields = json.loads(metadata)
     files = [file_title(name) for name in _names(fields.get("file"))]
     about = [*_names(fields.get("title")), *files, *_names(fields.get("aliases"))]
     return DocumentNames(tuple(dict.fromkeys(about)), tuple(_names(fields.get("tags"))))
+
+
+_NO_NAMES = DocumentNames()
+_DOCUMENT_NAMES = Memo(_document_names, entries=16, entry_bytes=500)
+"""The sentences of a document come one after another, with the same metadata."""
 
 
 def file_title(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ....dynamics.answering import Memos
 from ...engine.kind import Batch, Kind
 from ...engine.system_tables import Head, Watermark
 from ...stores.backend import Transaction
@@ -39,7 +40,8 @@ class _Sentences(Kind[EpisodeRow, SentenceView]):
         return fill_in(batch, head.mark(self.name), str(head.settings.encoder), head.tally(self.name).stored)
 
     def check(self, tx: Transaction, head: Head) -> Iterator[str]:
-        return recount(tx, head.key, head.mark(self.name))
+        with Memos():
+            yield from recount(tx, head.key, head.mark(self.name))
 
 
 SENTENCES = _Sentences("sentences", EPISODE, GRAPH)

@@ -67,7 +67,8 @@ class SentenceView(Catalog[EpisodeRow]):
             for tag in tags_of(*fields):
                 self._tagged[tag] += array("i", holders)
                 self._row_bytes += _BYTES_PER_HOLDER * len(holders)
-        self.index.add(list(map(episode_of, rows)))
+        with self.index.memos:
+            self.index.add(list(map(episode_of, rows)))
 
     def remove(self, serials: Collection[int]) -> None:
         if slots := self._drop_rows(serials):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from .....dynamics.answering import Memos
 from ....engine.kind import Batch, GraphBuilder
 from ..tables import EpisodeRow
 from .names import plan_names
@@ -32,7 +33,8 @@ class SentenceGraphBuilder(GraphBuilder[EpisodeRow]):
 
     def _link(self, batch: Batch, rows: Sequence[EpisodeRow], sign: int) -> None:
         self._chains.relink(batch, rows, sign)
-        parsed = ParsedEpisodes(batch, rows)
-        changed = list(parsed.values())
-        plan_names(batch, changed, sign, parsed, self._chains)
-        plan_rivals(batch, changed, sign, parsed)
+        with Memos():
+            parsed = ParsedEpisodes(batch, rows)
+            changed = list(parsed.values())
+            plan_names(batch, changed, sign, parsed, self._chains)
+            plan_rivals(batch, changed, sign, parsed)
