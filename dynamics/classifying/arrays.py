@@ -8,11 +8,28 @@ from typing import Literal
 import numpy as np
 
 _FOLDS = 32
+_BLOCK, _MIRRORED = 256, 64
+_LOWER = np.tri(_MIRRORED, dtype=bool)
 
 
 def chunks(count: int, size: int) -> Iterator[slice]:
     """Cut `count` rows into runs of at most `size`."""
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def add_lower_products(products: np.ndarray, points: np.ndarray) -> None:
+    """Add the dot products among points to a matrix, on and below its diagonal and in part above it."""
+    for part in chunks(len(points), _BLOCK):
+        products[part, : part.stop] += points[part] @ points[: part.stop].T
+
+
+def mirror_lower(matrix: np.ndarray) -> np.ndarray:
+    """Make a matrix symmetric from what lies below its diagonal, in blocks that stay in the processor's cache."""
+    for part in chunks(len(matrix), _MIRRORED):
+        matrix[: part.start, part] = matrix[part, : part.start].T
+        corner = matrix[part, part]
+        corner[:] = np.where(_LOWER[: len(corner), : len(corner)], corner, corner.T)
+    return matrix
 
 
 def footprint(root: object, without: object = None) -> int:

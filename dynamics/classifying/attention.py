@@ -6,8 +6,8 @@ on seeded batches, under a log-normal prior that keeps small tables near equal w
 
 import numpy as np
 
-from .receptors import Receptors, Signals, distances_from
-from .texts import mutual_products
+from .kernel import invert
+from .receptors import Receptors, Signals, distances_from, mutual_products
 
 START = 0.3
 """The sum of the weights before learning."""
@@ -40,7 +40,7 @@ def _slopes(
     squared = np.minimum(distances_from(points @ points.T) + sum(text_distances), 100)
     distance = np.sqrt(squared + 1e-4)
     rough, smooth = np.exp(-distance) / 2, np.exp(-squared) / 2
-    inverse = np.linalg.inv(rough + smooth + ridge * np.eye(len(dense)))
+    inverse = invert(rough + smooth + ridge * np.eye(len(dense)))
     strengths = inverse @ targets
     misfit = strengths @ strengths.T * (len(dense) / ((strengths * targets).sum() + 1e-12)) - inverse
     pull = misfit * (smooth + rough / (2 * distance)) * (squared > 1e-4)
@@ -71,7 +71,9 @@ def learn_weights(receptors: Receptors, signals: Signals, targets: np.ndarray) -
     """Return a weight for each group's squared distance. The targets are centred."""
     start, count = equal_weights(receptors), len(targets)
     random, pool = np.random.default_rng(0), min(count, _MOST_WITH_TEXT) if signals.texts else count
-    pooled = [distances_from(mutual_products(bags[:pool])) for bags in signals.texts]
+    pooled = [
+        distances_from(mutual_products(np.zeros((pool, 0)), bags.take(np.arange(pool)))) for bags in signals.texts
+    ]
     evidence = count / min(count, _BATCH) * min(targets.shape[1], _MOST_EVIDENCE)
     precision = np.append(np.ones(len(start)), [_COMMON_PRIOR, _COMMON_PRIOR])
     logs, momentum, power = np.zeros((3, len(precision)))

@@ -1,7 +1,8 @@
 """Records as matrices, one row a record and one column an attribute."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -67,11 +68,21 @@ def is_label(numbers: np.ndarray) -> np.ndarray:
     return is_true(numbers) | (numbers == 0) | (numbers == _FALSE)
 
 
+class Originals(dict[str, Any]):
+    """A record's values that a float cannot give back, and the features that have been computed from them."""
+
+    __slots__ = ("features",)
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        super().__init__(values)
+        self.features: dict[Hashable, bytes] | None = None
+
+
 @dataclass(frozen=True)
 class Cells:
     """`numbers` holds each number, NaN where a value is missing, a date's seconds, or else a digest.
 
-    So equal values have equal numbers. `originals` holds, per row, the values that a float cannot give back.
+    So equal values have equal numbers. `originals` holds each row's `Originals`, or None if it has none.
     Among asked records, `unknown` marks the missing values that were left out, and not given as None.
     """
 
@@ -108,7 +119,8 @@ class Cells:
                 elif value == value:
                     forms[column] = FRACTION if isinstance(value, float) else WHOLE
                     numbers[column], originals[name] = max(-_LARGEST, min(value, _LARGEST)), value
-            cells.forms[row], cells.numbers[row], cells.originals[row] = forms, numbers, originals or None
+            cells.forms[row], cells.numbers[row] = forms, numbers
+            cells.originals[row] = Originals(originals) if originals else None
         return cells
 
     def __len__(self) -> int:
@@ -140,9 +152,10 @@ class Cells:
         forms, numbers = np.where(hidden, MISSING, self.forms), np.where(hidden, np.nan, self.numbers)
         return Cells(self.columns, forms, numbers, self.originals, unknown)
 
-    def holders(self, name: str) -> np.ndarray:
-        """Return the rows that have a value for an attribute."""
-        return np.flatnonzero(self.forms[:, self.columns[name]])
+    def holders(self, name: str, form: int | None = None) -> np.ndarray:
+        """Return the rows that have a value for an attribute: any, or one of some form."""
+        forms = self.forms[:, self.columns[name]]
+        return (forms if form is None else forms == form).nonzero()[0]
 
     def lacking(self, names: Iterable[str]) -> np.ndarray:
         """Tell, as (row, attribute), where values are missing."""
@@ -185,8 +198,29 @@ class Cells:
 
     def objects(self, name: str, form: int) -> dict[int, Any]:
         """Return the strings or the arrays of an attribute, by row."""
-        rows = np.flatnonzero(self.forms[:, self.columns[name]] == form)
-        return {row: self.originals[row][name] for row in rows.tolist()}
+        rows = self.holders(name, form)
+        return dict(zip(rows.tolist(), [each[name] for each in self.originals[rows].tolist()], strict=True))
+
+    def features(
+        self, name: str, rows: np.ndarray, sort: Hashable, compute: Callable[[list[Any]], Iterable[bytes]]
+    ) -> list[bytes]:
+        """Return one sort of features of some rows' strings or arrays, each computed from its value alone.
+
+        They stay with the record until it is removed, so a new calibration does not compute them again.
+        """
+        records, key = self.originals[rows].tolist(), (name, sort)
+        found = [record.features and record.features.get(key) for record in records]
+        if new := [at for at, features in enumerate(found) if features is None]:
+            for at, features in zip(new, compute([records[at][name] for at in new]), strict=True):
+                # The mapping is replaced and not changed, because another thread may be reading it.
+                found[at], records[at].features = features, {**(records[at].features or {}), key: features}
+        return found
+
+    @property
+    def feature_bytes(self) -> int:
+        """What the features that are kept with these rows take."""
+        kept = [record.features for record in self.originals.tolist() if record and record.features]
+        return sum(sys.getsizeof(each) + sum(map(sys.getsizeof, each.values())) for each in kept)
 
     def value(self, row: int, name: str) -> Scalar:
         """Return a value as it was given."""

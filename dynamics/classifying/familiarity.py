@@ -71,10 +71,9 @@ class Familiarity:
         familiarity = _familiarity(distances[:, 0] / (self._spacing + lacking * CODE_LENGTH**2) - 1)
         strange: list[list[str]] = [[] for _ in range(len(asked))]
         for name in self._wordy:
-            for row, text in asked.objects(name, STRING).items():
-                if not self._rarities[name].knows_any(stems := stems_of([text], name)):
-                    nearby = stored.take(slots[row]).objects(name, STRING).values()
-                    strange[row] += [] if np.isin(stems, stems_of(nearby, name)).any() else [name]
+            for row in asked.holders(name, STRING).tolist():
+                if not self._rarities[name].knows_any(stems := stems_of(asked.take(slice(row, row + 1)), name)):
+                    strange[row] += [] if np.isin(stems, stems_of(stored.take(slots[row]), name)).any() else [name]
         if any(strange):
             familiarity = np.minimum(familiarity, self.with_unseen(asked, strange))
         numbers = asked.quantities(self._numbers)

@@ -1,6 +1,6 @@
 """Sensory fields: each turns attributes of one kind into receptor activities, NaN where a value is missing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import isqrt, prod
 from typing import NamedTuple, Protocol
 
@@ -25,6 +25,8 @@ _FURTHEST = 6
 _YEAR = 365.2425 * DAY
 _HARMONICS = np.array([1, 2, 3])
 _ACTIVITIES_AT_ONCE = 2**20
+_FEWEST_KEPT_PIXELS = 256
+"""The receptors of a smaller image are quick to compute again, and would take many times its room."""
 
 
 class Group(NamedTuple):
@@ -142,32 +144,47 @@ class ArrayField:
             self.groups = [Group(name, 1)] * size if size <= _SHORT_VECTOR else [Group(name, size, 4)]
 
     def sense(self, cells: Cells) -> np.ndarray:
-        arrays = {row: array for row, array in cells.objects(self._name, ARRAY).items() if array.shape == self._shape}
+        arrays = cells.objects(self._name, ARRAY)
+        rows = np.array([row for row, array in arrays.items() if array.shape == self._shape], np.intp)
+        if self._frame and prod(self._frame) >= _FEWEST_KEPT_PIXELS:
+            packed = cells.features(self._name, rows, self._frame, self._packed)
+        else:
+            packed = self._packed([arrays[row] for row in rows.tolist()])
         sensed = np.full((len(cells), width_of(self)), np.nan, np.float32)
-        rows = list(arrays)
-        for part in chunks(len(rows), max(1, _ACTIVITIES_AT_ONCE // max(prod(self._shape), 1))):
-            stacked = np.array([arrays[row].ravel() for row in rows[part]])
-            sensed[rows[part]] = sense_images(stacked.reshape(-1, *self._frame)) if self._frame else stacked
+        sensed[rows] = np.frombuffer(b"".join(packed), np.float32).reshape(len(rows), sensed.shape[1])
         return sensed
+
+    def _packed(self, arrays: list[np.ndarray]) -> Iterator[bytes]:
+        """Yield the bytes of each array's receptor activities."""
+        for part in chunks(len(arrays), max(1, _ACTIVITIES_AT_ONCE // max(prod(self._shape), 1))):
+            stacked = np.array(arrays[part])
+            sensed = sense_images(stacked.reshape(-1, *self._frame)) if self._frame else stacked.astype(np.float32)
+            yield from (row.tobytes() for row in sensed)
 
 
 class TextField:
     """The direction of a vector that is computed from a text: its meaning, or the way it is written."""
 
     def __init__(self, name: str, embed: Embed, share: float, ceiling: float = np.inf) -> None:
-        self._name, self._embed = name, embed
-        self.groups = [Group(name, len(embed("")), share, _FLOOR, ceiling)]
+        self._name, self._embed, blank = name, embed, embed("")
+        self._type = blank.dtype
+        self.groups = [Group(name, len(blank), share, _FLOOR, ceiling)]
 
     def sense(self, cells: Cells) -> np.ndarray:
         sensed = np.full((len(cells), width_of(self)), np.nan, np.float32)
-        for row, text in cells.objects(self._name, STRING).items():
-            vector = self._embed(text).astype(float)
-            sensed[row] = vector / (np.linalg.norm(vector) or 1)
+        rows = cells.holders(self._name, STRING)
+        packed = cells.features(self._name, rows, self._embed, self._packed)
+        vectors = np.frombuffer(b"".join(packed), self._type).reshape(len(rows), sensed.shape[1]).astype(float)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        sensed[rows] = vectors / np.where(lengths, lengths, 1)
         return sensed
+
+    def _packed(self, texts: list[str]) -> list[bytes]:
+        return [self._embed(text).astype(self._type).tobytes() for text in texts]
 
 
 def style_of(text: str) -> np.ndarray:
-    return np.sqrt(count_shapes(text, _STYLE_WIDTH))
+    return np.sqrt(count_shapes(text, _STYLE_WIDTH), dtype=np.float32)
 
 
 class FoldedField:

@@ -10,10 +10,11 @@ from functools import partial
 import numpy as np
 
 from .arrays import chunks, footprint, strongest
+from .bags import Bags, Postings
 from .basis import Question, teachers
 from .cells import ARRAY, STRING, Cells
 from .kinds import usual_shape
-from .texts import Bag, Postings, Rarity, count_keys
+from .texts import Rarity, count_keys
 from .values import ALTERNATIVES, EVIDENCE, AttributeKind, Prediction, ScoredValue, Verdict
 
 
@@ -76,20 +77,16 @@ class _TextSense:
     """The cosine of two texts' keys. The dissertation has no text, so this is an extension."""
 
     def __init__(self, stored: Cells, name: str) -> None:
-        texts = stored.objects(name, STRING)
-        counts = count_keys(texts.values(), name)
-        self._name, self._size, self._rows = name, len(stored), list(texts)
-        self._rarity, self._postings = Rarity(counts), Postings()
-        self._postings.add([self._unit(bag) for bag in counts])
+        counts = count_keys(stored, name)
+        self._name, self._rarity, self._postings = name, Rarity(counts.take(stored.holders(name, STRING))), Postings()
+        self._postings.add(self._unit(counts))
 
-    def _unit(self, counts: Bag) -> Bag:
-        keys, weights = self._rarity.weigh(counts)
-        return Bag(keys, weights / np.linalg.norm(weights))
+    def _unit(self, counts: Bags) -> Bags:
+        bags = self._rarity.weigh(counts)
+        return bags.weighted((bags.weights / np.sqrt(bags.norms)[bags.owners]).astype(np.float32))
 
     def charge(self, asked: Cells) -> np.ndarray | float:
-        charge = np.zeros(self._size)
-        for counts in count_keys(asked.objects(self._name, STRING).values(), self._name):
-            charge[self._rows] = self._postings.products(self._unit(counts))
+        (charge,) = self._postings.products(self._unit(count_keys(asked, self._name)))
         return charge.round(6).clip(0, 1)
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from .arrays import chunks
 from .attention import equal_weights, learn_weights
+from .bags import Postings
 from .basis import Plan, Task
 from .cells import Cells
 from .kernel import Kernel, choose_kernel, inhibit
 from .readouts import NumberReadout, make_readout
-from .receptors import CODE_LENGTH, Codes, Receptors, Signals
-from .texts import Postings
+from .receptors import CODE_LENGTH, Codes, Receptors, Signals, distances_from
 from .values import AttributeKind
 from .whole_numbers import codes_predict_better, input_is_code, may_be_codes
 
@@ -21,7 +21,7 @@ _KERNEL_SAMPLE = 640
 _TRIAL, _TRIAL_PER_CLASS = 768, 8
 """A number is tried as a class on this many records, or on this many for each of its values if that is more."""
 _TEXT_SHIFT = 0.2
-_CHUNK = 128
+_CHUNK = 32
 
 
 class Model:
@@ -43,12 +43,13 @@ class Model:
         tunable = len(basis) >= _FEWEST_TO_TUNE and 2 * alone <= len(basis)
         self._tune(signals, centred, tunable)
         self._postings = Postings()
-        self._postings.add(self.codes.bags)
+        if self.codes.bags:
+            self._postings.add(self.codes.bags)
         self.spacings = np.empty(len(basis))
         """The squared distance from each record of the basis to the nearest other."""
-        activity = np.empty((len(basis), len(basis)))
+        activity = self.codes.mutual_products()
         for part in chunks(len(basis), _CHUNK):
-            distances = self._distances(self.codes.take(part))
+            distances = self._distances(activity[part], self.codes.norms[part])
             activity[part] = self.kernel.activity(distances)
             np.fill_diagonal(distances[:, part], np.inf)
             self.spacings[part] = distances.min(axis=1)
@@ -84,7 +85,7 @@ class Model:
         self.kernel = Kernel()
         if tunable and len(weights):
             sample = slice(_KERNEL_SAMPLE)
-            distances = self.codes.take(sample).mutual_distances()
+            distances = distances_from(self.codes.take(sample).mutual_products())
             self.kernel = choose_kernel(distances, centred[sample], float(weights.sum()))
 
     def encode(self, cells: Cells) -> Codes:
@@ -92,14 +93,15 @@ class Model:
 
     def estimate(self, codes: Codes) -> np.ndarray:
         """Return the scores that the basis alone gives to some codes."""
-        return self._mean + self.kernel.activity(self._distances(codes)).astype(float) @ self._strengths
+        products = codes.dense @ self.codes.dense.T
+        for row, shared in zip(products, self._postings.products(codes.bags), strict=True) if codes.bags else ():
+            row += shared
+        return self._mean + self.kernel.activity(self._distances(products, codes.norms)).astype(float) @ self._strengths
 
-    def _distances(self, codes: Codes) -> np.ndarray:
-        distances = codes.dense @ self.codes.dense.T
-        for products, bag in zip(distances, codes.bags, strict=False):
-            products += self._postings.products(bag)
-        distances *= -2
-        distances += codes.norms[:, None]
+    def _distances(self, products: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        """Return the squared distances of some codes from the basis, given their products with it."""
+        distances = products * np.float32(-2)
+        distances += norms[:, None]
         distances += self.codes.norms
         return distances
 

@@ -1,17 +1,17 @@
 """The codes of all stored records, and the search for the nearest."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .arrays import strongest, with_room
+from .bags import BagList, Postings
 from .receptors import Codes, distances_from
-from .texts import Bag, Postings, mutual_products
 
 _AXES = 47
 _AXIS_LENGTH = 1024
 _SHORTLIST = 1.5
 _GONE = 1e30
-_BAG_BYTES = 300
-"""What a bag takes beside its numbers."""
 
 
 def _principal_axes(points: np.ndarray) -> np.ndarray:
@@ -35,35 +35,35 @@ class Neighbours:
         self._dense = np.zeros((0, sample.dense.shape[1]), np.int16)
         self._norms = np.zeros(0, np.float32)
         self._sketches = np.zeros((0, self._axes.shape[1] + 1), np.float32)
-        self._bags: list[Bag] = []
-        self._postings = Postings()
-        self._bag_bytes = 0
+        self._bags, self._postings = BagList() if sample.bags else None, Postings()
 
     @property
     def nbytes(self) -> int:
         """The bytes that grow with the number of codes."""
-        return self._dense.nbytes + self._norms.nbytes + self._sketches.nbytes + self._postings.nbytes + self._bag_bytes
+        parts = (self._dense, self._norms, self._sketches, self._postings, self._bags)
+        return sum(part.nbytes for part in parts if part is not None)
 
     def _sketch(self, codes: Codes) -> np.ndarray:
         return np.rint(codes.dense @ self._axes / _AXIS_LENGTH)
 
-    def reserve(self, count: int) -> None:
-        """Make room for more codes."""
-        shape = (self._size + count,)
+    def add(self, parts: Iterable[Codes], count: int) -> None:
+        """Give the next rows to some codes, which come in parts and are `count` in all."""
+        shape, bags = (self._size + count,), []
         self._dense, self._norms = with_room(self._dense, shape), with_room(self._norms, shape)
         self._sketches = with_room(self._sketches, shape, order="F")  # One probe scans columns faster than rows.
+        for codes in parts:
+            rows, sketches = slice(self._size, self._size + len(codes.norms)), self._sketch(codes)
+            self._dense[rows], self._norms[rows], self._sketches[rows, :-1] = codes.dense, codes.norms, sketches
+            self._sketches[rows, -1] = np.einsum("ij,ij->i", sketches, sketches)
+            if self._bags and codes.bags:
+                self._sketches[rows, -1] += codes.bags.norms
+                self._bags.add(codes.bags)
+                bags.append(codes.bags)
+            self._size = rows.stop
+        self._postings.add(*bags)
 
-    def add(self, codes: Codes) -> None:
-        """Give codes the next rows, for which room was reserved."""
-        rows, sketches = slice(self._size, self._size + len(codes.norms)), self._sketch(codes)
-        self._dense[rows], self._norms[rows], self._sketches[rows, :-1] = codes.dense, codes.norms, sketches
-        self._sketches[rows, -1] = (sketches**2).sum(axis=1)
-        if codes.bags:
-            self._sketches[rows, -1] += [bag.weights @ bag.weights for bag in codes.bags]
-            self._bags += codes.bags
-            self._bag_bytes += sum(_BAG_BYTES + bag.keys.nbytes + bag.weights.nbytes for bag in codes.bags)
-            self._postings.add(codes.bags)
-        self._size = rows.stop
+    def codes(self, rows: np.ndarray) -> Codes:
+        return Codes(self._dense[rows].astype(np.float32), self._bags and self._bags.take(rows), self._norms[rows])
 
     def keep_only(self, live: np.ndarray) -> None:
         self._sketches[np.flatnonzero(~live), -1] = _GONE
@@ -76,9 +76,10 @@ class Neighbours:
         shortlist = min(int(_SHORTLIST * limit), self._size - self._gone)
         rows = np.empty((len(probes), shortlist), np.intp)
         products = np.zeros(rows.shape, np.float32)
+        by_text = self._postings.products(asked.bags) if asked.bags else None
         for index, scores in enumerate(closeness):
-            if asked.bags:
-                shared = self._postings.products(asked.bags[index])
+            if by_text:
+                shared = next(by_text)
                 rows[index] = strongest(scores + 2 * shared, shortlist)
                 products[index] = shared[rows[index]]
             else:
@@ -90,10 +91,4 @@ class Neighbours:
 
     def mutual_distances(self, rows: np.ndarray) -> np.ndarray:
         """Return the squared distances within each list of rows."""
-        products = np.empty((*rows.shape, rows.shape[1]), np.float32)
-        for index, chosen in enumerate(rows):
-            dense = self._dense[chosen].astype(np.float32)
-            products[index] = dense @ dense.T
-            if self._bags:
-                products[index] += mutual_products([self._bags[row] for row in chosen.tolist()])
-        return distances_from(products)
+        return distances_from(np.array([self.codes(chosen).mutual_products() for chosen in rows]))

@@ -1,12 +1,12 @@
 """The default classifier for one question: a smooth estimate from the basis, corrected by the nearest records."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .arrays import chunks, footprint, with_room
-from .basis import Plan, teachers
+from .basis import Plan, Question, teachers
 from .cells import Cells
 from .familiarity import Familiarity
 from .model import learn_model
@@ -17,7 +17,9 @@ from .values import EVIDENCE, AttributeKind, Verdict
 
 _ACTIVE = 64
 """Records that inhibit each other for one answer."""
-_CHUNK = 128
+_CHUNK, _ENCODED_AT_ONCE = 128, 512
+_MOST_IN_ADVANCE = 2**16
+"""A question's first calibration computes the residuals of this many records, so that its answers are quick."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,17 @@ class Snapshot:
     cells: Cells
     slots: np.ndarray
     table_size: int
+    is_first: bool
+    """Whether the question has had no calibration before. This changes no answer."""
 
     @staticmethod
-    def take(storage: Storage, plans: Sequence[Plan]) -> list["Snapshot"]:
+    def take(storage: Storage, plans: Sequence[Plan], calibrated: Container[Question]) -> list["Snapshot"]:
         """Return a snapshot for each plan. They share one copy of the records."""
         if not plans:
             return []
         slots = np.flatnonzero(storage.live)
         cells = storage.cells.take(slots)
-        return [Snapshot(plan, cells, slots, storage.size) for plan in plans]
+        return [Snapshot(plan, cells, slots, storage.size, plan.question not in calibrated) for plan in plans]
 
     @property
     def nbytes(self) -> int:
@@ -51,7 +55,10 @@ class Snapshot:
 
 
 class Calibration:
-    """The model of a plan's basis, and the codes and residuals of all records that hold the answer."""
+    """The model of a plan's basis, and the codes of all records that hold the answer.
+
+    A record's residual under the model costs many times as much as its code, so it is computed when it is needed.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.plan = snapshot.plan
@@ -67,10 +74,19 @@ class Calibration:
         self._size = 0
         self._slots, self._in_basis = np.zeros(0, np.intp), np.zeros(0, bool)
         self._residuals = np.zeros((0, self.model.residuals.shape[1]), np.float32)
+        self._feature_bytes = basis.take(slice(_CHUNK)).feature_bytes / min(len(basis), _CHUNK)
         self._fixed_bytes = footprint(self, without=self.plan.embed)
         rows = teachers(snapshot.cells, self.plan.question, self.plan.kind)
         self._add(snapshot.cells, rows, snapshot.slots[rows], np.isin(rows, basis_rows))
         self._residuals[rows.searchsorted(basis_rows)] = self.model.residuals
+        if snapshot.is_first:
+            early = np.arange(min(len(rows), _MOST_IN_ADVANCE))
+            self._complete(early, snapshot.cells, rows[early])
+
+    @property
+    def feature_bytes(self) -> int:
+        """About what the records keep of their features, which the calibrations of all questions share."""
+        return int(self._feature_bytes * self._size)
 
     @property
     def nbytes(self) -> int:
@@ -80,16 +96,20 @@ class Calibration:
     def _add(self, cells: Cells, rows: np.ndarray, slots: np.ndarray, in_basis: np.ndarray) -> None:
         shape = (self._size + len(slots),)
         self._slots, self._in_basis = with_room(self._slots, shape), with_room(self._in_basis, shape)
-        self._residuals = with_room(self._residuals, shape)
+        self._residuals = with_room(self._residuals, shape, np.nan)
         self._slots[self._size : shape[0]], self._in_basis[self._size : shape[0]] = slots, in_basis
-        self._neighbours.reserve(len(slots))
-        for part in chunks(len(slots), _CHUNK):
-            added = cells.take(rows[part])
-            codes = self.model.encode(added.without_blanks(self._measured))
-            self._neighbours.add(codes)
-            if not in_basis[part].all():  # Records of the basis get their leave-one-out residuals instead.
-                self._residuals[self._size :][part] = self.model.readout.targets(added) - self.model.estimate(codes)
+        parts = (cells.take(rows[part]).without_blanks(self._measured) for part in chunks(len(rows), _ENCODED_AT_ONCE))
+        self._neighbours.add(map(self.model.encode, parts), len(rows))
         self._size = shape[0]
+
+    def _complete(self, rows: np.ndarray, cells: Cells, places: np.ndarray) -> None:
+        """Compute the residuals that some rows lack. `places` says where their records are among the cells."""
+        if (lacking := np.isnan(self._residuals[rows, 0])).any():
+            rows, first = np.unique(rows[lacking], return_index=True)
+            places = places[lacking][first]
+            for part in chunks(len(rows), _CHUNK):
+                estimates = self.model.estimate(self._neighbours.codes(rows[part]))
+                self._residuals[rows[part]] = self.model.readout.targets(cells.take(places[part])) - estimates
 
     def catch_up(self, storage: Storage) -> None:
         """Take in the changes since the last call. The plan must still be this one."""
@@ -115,7 +135,8 @@ class Calibration:
         inhibition += kernel.ridge * np.eye(rows.shape[1])
         influences = np.linalg.solve(inhibition, activity[..., None])[..., 0]
         # The estimate already includes the basis, so only other records bring a correction.
-        residuals, slots = self._residuals[rows], self._slots[rows]
+        self._complete(rows, stored, slots := self._slots[rows])
+        residuals = self._residuals[rows]
         scores = self.model.estimate(codes) + ((influences * ~self._in_basis[rows])[:, None] @ residuals)[:, 0]
         familiarity, strange = self.familiarity.judge(asked, stored, slots, distances)
         familiarity = np.minimum(familiarity, ceilings).round(DIGITS)

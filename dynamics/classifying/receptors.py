@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import chunks
+from .arrays import add_lower_products, chunks, mirror_lower
+from .bags import Bags
 from .basis import Plan
 from .cells import ARRAY, STRING, Cells
 from .fields import (
@@ -22,7 +23,7 @@ from .fields import (
     width_of,
 )
 from .kinds import is_identifier
-from .texts import EMPTY, Bag, Rarity, count_keys, join, mutual_products
+from .texts import Rarity, count_keys
 from .values import AttributeKind
 
 CODE_LENGTH = 512
@@ -51,23 +52,34 @@ class Signals:
     """Receptor activities, each group scaled to unit variance: a matrix, and a bag a row for each text attribute."""
 
     dense: np.ndarray
-    texts: list[list[Bag]]
+    texts: list[Bags]
 
 
 @dataclass(frozen=True)
 class Codes:
-    """Weighted, rounded signals, with their squared lengths. `bags` is empty if no attribute is text."""
+    """Weighted, rounded signals, with their squared lengths. `bags` is None if no attribute is text."""
 
     dense: np.ndarray
-    bags: list[Bag]
+    bags: Bags | None
     norms: np.ndarray
 
     def take(self, part: slice) -> "Codes":
-        return Codes(self.dense[part], self.bags[part], self.norms[part])
+        bags = self.bags and self.bags.take(np.arange(len(self.bags))[part])
+        return Codes(self.dense[part], bags, self.norms[part])
 
-    def mutual_distances(self) -> np.ndarray:
-        """Return the squared distances among a few codes."""
-        return distances_from(self.dense @ self.dense.T + (mutual_products(self.bags) if self.bags else 0))
+    def mutual_products(self) -> np.ndarray:
+        return mutual_products(self.dense, self.bags)
+
+
+def mutual_products(dense: np.ndarray, bags: Bags | None) -> np.ndarray:
+    """Return the dot products among points that have a dense part and perhaps a sparse one."""
+    if not bags and len(dense) <= _CHUNK:
+        return dense @ dense.T
+    products = np.zeros((len(dense), len(dense)), np.float32)
+    add_lower_products(products, dense)
+    if bags:
+        bags.add_lower_products(products)
+    return mirror_lower(products)
 
 
 def distances_from(products: np.ndarray) -> np.ndarray:
@@ -118,9 +130,10 @@ class Receptors:
                 wide.append(CalendarField(sample, name))
             elif kind is AttributeKind.CATEGORY:
                 wide.append(CategoryField(sample, name))
-            elif kind is AttributeKind.TEXT and (bags := count_keys(sample.objects(name, STRING).values(), name)):
+            elif kind is AttributeKind.TEXT and len(rows := sample.holders(name, STRING)):
+                bags = count_keys(sample, name).take(rows)
                 self.rarities[name] = Rarity(bags)
-                share = np.clip(len(join(bags).keys) / len(bags) / _KEYS_PER_SHARE, 0.5, _LARGEST_TEXT_SHARE)
+                share = np.clip(len(bags.keys) / len(bags) / _KEYS_PER_SHARE, 0.5, _LARGEST_TEXT_SHARE)
                 text_groups.append(Group(name, 0, float(share)))
                 if len(bags) >= _FEWEST_FOR_STYLE:
                     wide.append(TextField(name, style_of, _STYLE_SHARE * share, _STYLE_CEILING))
@@ -154,23 +167,16 @@ class Receptors:
         dense -= self._centre
         dense *= self._scale
         dense[np.isnan(dense)] = 0
-        texts = []
-        for name, rarity in self.rarities.items():
-            strings = cells.objects(name, STRING)
-            bags = dict(zip(strings, map(rarity.weigh, count_keys(strings.values(), name)), strict=True))
-            texts.append([bags.get(row, EMPTY) for row in range(len(cells))])
-        return Signals(dense, texts)
+        return Signals(dense, [rarity.weigh(count_keys(cells, name)) for name, rarity in self.rarities.items()])
 
     def encode(self, signals: Signals, weights: np.ndarray) -> Codes:
         """Weigh each group's squared distances. The weights sum to 1."""
         gains = (CODE_LENGTH * np.sqrt(weights)).astype(np.float32)
-        dense = np.rint(signals.dense * gains[self.group_of]).clip(-_LARGEST_ENTRY, _LARGEST_ENTRY)
-        text_gains = gains[len(gains) - len(signals.texts) :]
-        bags = [
-            join([Bag(bag.keys, np.rint(bag.weights * gain)) for bag, gain in zip(row, text_gains, strict=True)])
-            for row in zip(*signals.texts, strict=True)
-        ]
+        dense = signals.dense * gains[self.group_of]
+        np.rint(dense, out=dense).clip(-_LARGEST_ENTRY, _LARGEST_ENTRY, out=dense)
         norms = np.einsum("ij,ij->i", dense, dense)
-        if bags:
-            norms += np.array([bag.weights @ bag.weights for bag in bags])
-        return Codes(dense, bags, norms)
+        if not signals.texts:
+            return Codes(dense, None, norms)
+        texts = zip(signals.texts, gains[-len(signals.texts) :], strict=True)
+        bags = Bags.joined([counts.weighted(np.rint(counts.weights * gain)) for counts, gain in texts])
+        return Codes(dense, bags, norms + bags.norms.astype(np.float32))

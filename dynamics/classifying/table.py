@@ -48,7 +48,8 @@ class RecordTable:
         """An estimate of the memory held."""
         parts = [self._storage, self._literal, *self._calibrations.values()]
         planners = len(self._planners) * (_PLANNER_BYTES + _BYTES_PER_INPUT * len(self._storage.columns))
-        return planners + sum(part.nbytes for part in parts if part)
+        features = max((each.feature_bytes for each in self._calibrations.values()), default=0)
+        return planners + features + sum(part.nbytes for part in parts if part)
 
     def configure(self, preset: Preset, kinds: Mapping[str, AttributeKind], embed: Embed | None = None) -> None:
         """Set the preset, all declared kinds, and the encoder with which texts are also compared by meaning.
@@ -263,8 +264,8 @@ class RecordTable:
 
     def _due(self, questions: Sequence[Question]) -> list[Snapshot]:
         """Return a snapshot for each question that has no current calibration."""
-        plans = map(self._plan, questions)
-        return Snapshot.take(self._storage, [plan for plan in plans if not self._is_calibrated(plan)])
+        plans = [plan for plan in map(self._plan, questions) if not self._is_calibrated(plan)]
+        return Snapshot.take(self._storage, plans, self._calibrations)
 
     def _is_calibrated(self, plan: Plan) -> bool:
         known, longest = self._calibrations.get(plan.question), _MEANING_BACKLOG if plan.embed else _LONGEST_BACKLOG

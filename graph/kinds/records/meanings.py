@@ -8,7 +8,8 @@ from cachetools import LRUCache
 
 from ..sentences.vectors import encoder_of
 
-_KEPT_BYTES = 2**26
+_KEPT_BYTES = 2**22
+"""These serve texts that are asked about or repeated. A stored record keeps its own vector."""
 _ENTRY_BYTES = 350
 """What a cached vector takes beside its numbers."""
 

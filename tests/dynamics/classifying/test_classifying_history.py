@@ -1,11 +1,14 @@
 """Answers depend on the live records alone, and calibration is a separate, infrequent step."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.classifying import AttributeKind, RecordError, RecordTable, basis
+from pulsemem.dynamics.classifying import AttributeKind, RecordError, RecordTable, basis, fields, texts
+from pulsemem.dynamics.classifying.model import Model
 from pulsemem.dynamics.preset import Preset
 
 from .test_classifying import points, quadrant, table_of
@@ -121,3 +124,30 @@ def test_changes_during_a_calibration_are_honoured(removed):
     slots = [slot for slot in range(140) if slot != removed]
     fresh = table_of([records[slot] for slot in slots])
     assert answers(table, asked, ["signs"], slots) == answers(fresh, asked, ["signs"])
+
+
+def test_a_correction_computes_the_features_and_residuals_of_few_records(monkeypatch):
+    monkeypatch.setattr(basis, "LARGEST_IMAGE_BASIS", 32)
+    random = np.random.default_rng(0)
+    records = [each | {"photo": random.normal(each["c"], 1, (16, 16))} for each in mixed(403, 0)]
+    table = table_of(records[:400])
+    table.classify(records[400:], ["signs"])
+    counted = Counter()
+
+    def count(owner, name, size):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given: counted.update({name: size(*given)}) or real(*given))
+
+    count(fields, "sense_images", len)
+    count(texts, "split_words", lambda _: 1)
+    count(Model, "estimate", lambda _, codes: len(codes.norms))
+    table.remove(range(100))
+    table.add(corrected := [records[0] | {"signs": "++"}])
+    (snapshot,) = table.attempt(records[400:401], ["signs"])[1]
+    table.install(snapshot.calibrate())
+    first = answers(table, records[400:401], ["signs"], slots := [*range(100, 401)])
+    assert counted["sense_images"] == 2
+    assert counted["split_words"] <= 2
+    assert 0 < counted["estimate"] <= 65
+    fresh = table_of(records[100:400] + corrected)
+    assert first + answers(table, records[401:], ["signs"], slots) == answers(fresh, records[400:], ["signs"])
