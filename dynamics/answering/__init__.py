@@ -1,12 +1,12 @@
 """Asking a question: the charge that episodes collect from its words (dissertation 4.3, 4.4), and chains of them."""
 
-from .answer import answer
+from .answer import answer, answer_questions
 from .chains import MOST_HOPS
 from .confidence import LEAST_CONFIDENCE
 from .episodes import Episode
 from .index import EpisodeIndex
 from .meaning import Meaning, trust_in
-from .memos import Memos
+from .memos import Memo, Memos
 from .names import Name, Names, name_key, names_of
 from .ranking import Contribution, Found, Ranking
 from .search import Part
@@ -22,6 +22,7 @@ __all__ = [
     "EpisodeIndex",
     "Found",
     "Meaning",
+    "Memo",
     "Memos",
     "Name",
     "Names",
@@ -29,6 +30,7 @@ __all__ = [
     "Ranking",
     "Vectors",
     "answer",
+    "answer_questions",
     "cosine",
     "name_key",
     "names_of",

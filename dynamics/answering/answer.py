@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from datetime import date
 from itertools import filterfalse
 from math import inf, nextafter
+from typing import Any
 
 import numpy as np
 
 from .arrays import Mask
-from .chains import MOST_HOPS, Chains
+from .chains import MOST_HOPS, Chains, add_other_starts
 from .charge import A_SPEAKER
 from .confidence import confidence_in
 from .language import ASKS_YES_OR_NO, SAYS_YES_OR_NO, SPEAKS_OF_SELF
+from .memos import Memos
 from .question import without_framing
 from .ranking import WHOLE_QUESTION, Found, Ranking
 from .recency import Recency
-from .search import Node, Part, Search
+from .search import Node, Part, Search, find_matches
+from .shapes import read_words
 from .traits import SAYS_LITTLE, UNINFORMATIVE
 
 LEAST_CANDIDATES = 12
@@ -24,45 +27,66 @@ LEAST_CANDIDATES = 12
 TURN_SHARE = 0.8
 """Where a question has several names, each further match for one of them is worth this share of the one before."""
 BORROWED_SHARE = 0.9
+_BATCH = 128
+"""The questions that are ranked together, which bounds the memory in use."""
 _SHORT_STATEMENT = 5
 _MOST_ROUNDS = 64
 
 
-def answer(
+def answer_questions(
     parts: Sequence[Part],
-    question: str,
+    questions: Sequence[str],
     limit: int,
     *,
     per_source: int | None = None,
     hops: int = MOST_HOPS,
     today: date = date.min,
-) -> Ranking:
-    """Rank the episodes that answer a question, in one memory or in several as if they were one."""
-    search = Search(parts, without_framing(question), today)
-    recency = Recency(search)
-    chains = Chains(search, recency, hops)
+) -> list[Ranking]:
+    """Rank the episodes that answer each question, in one memory or in several as if they were one."""
+    count, allowed = max(limit, LEAST_CANDIDATES), [part.allowed for part in parts]
+    # One memory's caches must not keep the text of another.
+    reading = parts[0].episodes.memos if len(parts) == 1 else Memos()
+    rankings: list[Ranking] = []
+    for start in range(0, len(questions), _BATCH):
+        with parts[0].episodes.memos:
+            searches = [Search(parts, without_framing(each), today) for each in questions[start : start + _BATCH]]
+            read = [read_words(search.text) for search in searches]
+        with reading:
+            found = find_matches(searches, count, allowed)
+            chains = [
+                Chains(Recency(search), words, matches, hops)
+                for search, words, matches in zip(searches, read, found, strict=True)
+            ]
+            add_other_starts(chains)
+            rankings += [_ranking(each, limit, per_source) for each in chains]
+    return rankings
+
+
+def answer(parts: Sequence[Part], question: str, limit: int, **options: Any) -> Ranking:
+    """Answer one question, with the options of `answer_questions`."""
+    return answer_questions(parts, [question], limit, **options)[0]
+
+
+def _ranking(chains: Chains, limit: int, per_source: int | None) -> Ranking:
+    """Take one question from its matches by themselves to its answer."""
+    search, recency, found = chains.search, chains.recency, chains.matches
     count = max(limit, LEAST_CANDIDATES)
-    allowed = [part.allowed for part in parts]
-    found = search.matches(count, allowed)
-    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend(found)), recency.of_past)
+    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend()), recency.of_past)
     ranked = recency.order_by_time(recency.settle(ranked), count)
     picks = _Picks(search, per_source)
-    picks.take(_with_chains(search, _in_turns(ranked, chains)), count)
+    picks.take(_with_chains(search, _in_turns(ranked, chains)) if chains.origins else ranked, count)
     # While copies or full sources leave too few, ask again without them.
     for _ in range(_MOST_ROUNDS + count if per_source else _MOST_ROUNDS):
         if len(picks.matches) >= max(limit, 2) or len(found) < count:
             break
-        allowed = picks.still_open(allowed)
-        found = search.matches(count, allowed)
+        found = search.matches(count, picks.still_open())
         picks.take(found, count)
-    matches = picks.matches
-    confidence = confidence_in(search, matches, chains) if matches else 0.0
-    for match in matches[:limit]:
-        match.replaced_by = recency.replacing(match)
-        if chains.origins:
-            chains.add_antecedent(match)
-    unknown = [word for word in search.stimulus.unknown_words if word not in recency.marker_words]
-    return Ranking(matches[:limit], unknown, confidence)
+    confidence = confidence_in(search, picks.matches, chains) if picks.matches else 0.0
+    matches = picks.matches[:limit]
+    recency.mark_replaced(matches)
+    chains.add_antecedents(matches)
+    unknown = search.stimulus.unknown_words
+    return Ranking(matches, unknown and [word for word in unknown if word not in recency.marker_words], confidence)
 
 
 def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list[Found]:
@@ -70,7 +94,7 @@ def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list
     whole = search.content_cues
 
     def states(match: Found) -> bool:
-        return bool(search.held_by(match) & whole) and not match.charges.gains.item(match.column) & SAYS_LITTLE
+        return bool(search.held_by(match) & whole) and not match.gains & SAYS_LITTLE
 
     if not ranked or not whole or states(ranked[0]):
         return ranked
@@ -78,7 +102,7 @@ def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list
     statements = (
         match
         for match in ranked
-        if not match.charges.gains.item(match.column) & UNINFORMATIVE
+        if not match.gains & UNINFORMATIVE
         if search.indexes[match.part].links.phrases.item(match.slot) <= _SHORT_STATEMENT
     )
     statement = next((each for each in statements if not whole & ~search.held_by(each)), None)
@@ -90,7 +114,7 @@ def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list
 
     def rewords(match: Found) -> bool:
         """Return whether a match is a statement that is nearer in meaning than the one that has the words."""
-        informs = not match.charges.gains.item(match.column) & UNINFORMATIVE
+        informs = not match.gains & UNINFORMATIVE
         # What is nearest to a question of the past may well be the present fact.
         return informs and not of_past and statement is not None and nearness(match) > nearness(statement)
 
@@ -106,17 +130,11 @@ def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list
 def _named_speaker_first(search: Search, ranked: list[Found]) -> list[Found]:
     """Lower what others say of themselves, if one of them is ahead of the speaker whom the question names."""
     stimulus = search.stimulus
-    if (
-        not ranked
-        or stimulus.speaker_end == stimulus.topic_end
-        or ranked[0].charges.gains.item(ranked[0].column) & A_SPEAKER
-    ):
+    if not ranked or stimulus.speaker_end == stimulus.topic_end or ranked[0].gains & A_SPEAKER:
         return ranked
     for match in ranked:
         episode = search.indexes[match.part].table.episode(match.slot)
-        other = (
-            episode.speaker and not match.charges.gains.item(match.column) & A_SPEAKER and not search.is_named(match)
-        )
+        other = episode.speaker and not match.gains & A_SPEAKER and not search.is_named(match)
         if other and not match.chain and SPEAKS_OF_SELF.match(episode.text):
             match.add(WHOLE_QUESTION, "another speaker's own", -match.score * 2 / 3)
     return sorted(ranked, key=Found.merit)
@@ -177,10 +195,10 @@ class _Picks:
                 match.move_to(nextafter(matches[-1].score, 0), "rank")
             matches.append(match)
 
-    def still_open(self, allowed: Sequence[Mask | None]) -> list[Mask | None]:
+    def still_open(self) -> list[Mask | None]:
         """Leave out of each memory's mask the episodes that could no longer be taken."""
         masks: list[Mask | None] = []
-        for part, (index, mask) in enumerate(zip(self._search.indexes, allowed, strict=True)):
+        for part, (index, mask, *_) in enumerate(self._search.parts):
             used = index.table.used
             full = [source for (of, source), count in self._taken.items() if of == part and count == self._per_source]
             closed = np.isin(index.table.wording[:used], list(self._wordings)) | np.isin(

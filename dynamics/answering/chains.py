@@ -5,19 +5,20 @@ word of the question. An episode that adds none is *blind*: it can only be sayin
 other words, so a chain may have about as many of those as it leaves phrases unexplained.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import reduce
-from itertools import groupby, islice
-from operator import or_
+from itertools import groupby, islice, repeat
+from operator import attrgetter, or_
 from typing import NamedTuple
 
 from .language import NAMING_WORDS, TIME_MARKERS
-from .links import WEAKEST_LINK, Link, Links, Target
+from .links import WEAKEST_LINK, Link, Links, Route, Targets
 from .ranking import WHOLE_QUESTION, Found, Step
 from .recency import Recency
 from .relations import read_relations
-from .search import Node, Search
-from .shapes import Word, read_words
+from .search import Node, find_scores
+from .shapes import Word, Words, read_stored
 
 MOST_HOPS = 4
 """The most episodes in a chain."""
@@ -67,7 +68,7 @@ class Anchor(NamedTuple):
     text: str
     cues: int
     proper: bool
-    targets: dict[Node, Target]
+    targets: Targets
 
 
 class Chain(NamedTuple):
@@ -86,35 +87,53 @@ class Chain(NamedTuple):
     """The part of the score that holds only if it stops here."""
 
 
+class _Hop(NamedTuple):
+    """An episode to which a chain may go on."""
+
+    gain: float
+    order: tuple[int, int]
+    node: Node
+    standing: float
+    """The part of the gain that holds only if the chain stops there."""
+    held: int
+    blind: bool
+    titled: bool
+
+
 class Chains:
     """The chains of one question."""
 
-    def __init__(self, search: Search, recency: Recency, hops: int) -> None:
-        self._hops = hops
-        self._search, self._recency, self._links = search, recency, Links(search)
-        self._unit = search.stimulus.ideal
-        self.read = read_words(search.text)
-        stimulus = search.stimulus
-        labels = stimulus.cues[stimulus.topic_end : stimulus.speaker_end]
+    def __init__(self, recency: Recency, read: Words, matches: list[Found], hops: int) -> None:
+        """Find the anchors of a question, given its words and its matches by themselves."""
+        self.search = search = recency.search
+        self.recency, self.read, self.matches, self._hops = recency, read, matches, hops
+        self._links, self._unit = Links(search), search.stimulus.ideal
+        labels = search.stimulus.cues[search.stimulus.topic_end : search.stimulus.speaker_end]
         self._speakers = {cue.word.removesuffix("'s") for cue in labels}
         self._named: set[int] = set()
         """The positions of the words that name an anchor or a speaker."""
-        self.anchors: list[Anchor] = []
         self.origins: dict[Node, str] = {}
         """The key of the anchor from which each match was reached."""
         self._through_pronoun: dict[Node, str] = {}
         self._phrases: list[int] = []
         """The cues of each phrase."""
+        self._asked = 0
+        """The cues of all phrases."""
         self._phrase_texts: list[str] = []
+        self._held: dict[Node, tuple[int, int]] = {}
+        """The cues that an episode holds itself, and those that it holds twice, for each that a hop has reached."""
         self._frames: set[str] = set()
         self._relations, self._asks_kind = 0, False
+        self.anchors = self._find_anchors() if self._may_start() else []
+        self.other_starts: list[Found] = []
+        """The anchors' episodes that are not among the matches. `add_other_starts` scores them."""
 
-    def extend(self, matches: list[Found]) -> list[Found]:
+    def extend(self) -> list[Found]:
         """Favour the matches that have an anchor, and add the ends of the chains that start at them."""
-        if not self._may_start(matches):
+        matches = self.matches
+        if not self.anchors:
             return matches
-        self.anchors = self._find_anchors()
-        best = {match.node: match for match in (*matches, *self._other_starts(matches))}
+        best = {match.node: match for match in (*matches, *self.other_starts)}
         if not (wave := [chain for match in best.values() if (chain := self._start(match))]):
             return matches
         skipped = {at for at, word in enumerate(self.read.words) if word.key in _NO_RELATIONS}
@@ -122,15 +141,16 @@ class Chains:
         if not phrases:
             self._favour_definitions(wave)
         self._phrases = [self._cues(phrase) for phrase in phrases]
+        self._asked = reduce(or_, self._phrases, 0)
         # "My manager" may take a fact of its own.
         self._relations = facts + (bool(phrases) and not all(anchor.proper for anchor in self.anchors))
-        self._phrase_texts = [" ".join(word.text for word in phrase) for phrase in phrases]
-        if any(self._search.meanings):
+        if any(self.search.meanings):
+            self._phrase_texts = [" ".join(word.text for word in phrase) for phrase in phrases]
             self._weigh_rewordings(wave)
-        repeated = tuple(cues for at, cues in enumerate(self._phrases) if cues and cues in self._phrases[:at])
-        wave = [chain._replace(owed=_spend(chain.end, repeated, chain.end.held or 0)) for chain in wave]
+        if repeated := tuple(cues for at, cues in enumerate(self._phrases) if cues and cues in self._phrases[:at]):
+            wave = [chain._replace(owed=_spend(chain.end, repeated, chain.end.held or 0)) for chain in wave]
         # A sentence that has the whole question leaves nothing for a chain to add.
-        complete = (chain for chain in wave if not self._lacks(chain.end) and not self._recency.is_outdated(chain.end))
+        complete = (chain for chain in wave if not self._lacks(chain.end) and not self.recency.is_outdated(chain.end))
         hops = 1 if len(self.anchors) == 1 and any(complete) else self._hops
         least = LEAST_START * matches[0].score
         for _ in range(hops - 1):
@@ -143,58 +163,58 @@ class Chains:
                     best[end.node], self.origins[end.node] = end, chain.origin
         return sorted(best.values(), key=Found.merit)
 
-    def add_antecedent(self, match: Found) -> None:
-        """Begin a match's chain with the episode that names whom its first pronoun stands for."""
-        part, slot = match.chain[0][:2] if match.chain else match.node
-        if name := self._through_pronoun.get((part, slot)):
-            antecedent, allowed = self._search.indexes[part].links.antecedent(slot), self._search.parts[part].allowed
-            if (
-                antecedent is not None
-                and (allowed is None or allowed[antecedent])
-                and len(match.chain) + 1 < self._hops
-            ):
-                match.chain = (Step(part, antecedent, name), *match.chain)
+    def add_antecedents(self, matches: list[Found]) -> None:
+        """Begin each match's chain with the episode that names whom its first pronoun stands for."""
+        for match in matches if self._through_pronoun else ():
+            part, slot = match.chain[0][:2] if match.chain else match.node
+            if (name := self._through_pronoun.get((part, slot))) and len(match.chain) + 1 < self._hops:
+                index, allowed, *_ = self.search.parts[part]
+                if (antecedent := index.links.antecedent(slot)) is not None and (
+                    allowed is None or allowed[antecedent]
+                ):
+                    match.chain = (Step(part, antecedent, name), *match.chain)
 
     def is_blind(self, match: Found) -> bool:
         """Return whether a match was reached by a name alone, and has no other word of the question."""
         if match.node not in self.origins:
             return False
-        own = self._search.held(match.part, [match.slot])[0][0] if match.chain else self._search.held_by(match)
-        return not own & reduce(or_, self._phrases, 0)
+        return not (self._own_cues(match.node) if match.chain else self.search.held_by(match)) & self._asked
 
     def goes_astray(self, match: Found) -> bool:
         """Return whether a chain passes a fact that the question does not call for, as by a husband for "my sister"."""
         if len(match.chain) < 2 or self._lacks(match) or not self._phrases:
             return False
-        asked = reduce(or_, self._phrases)
-        return any(
-            not self._search.held(part, [slot])[0][0] & asked and not self._links.only_says_who((part, slot))
-            for part, slot, _ in match.chain[1:]
-        )
+        passed = (step[:2] for step in match.chain[1:])
+        return any(not self._own_cues(node) & self._asked and not self._links.only_says_who(node) for node in passed)
 
     def is_near_in_meaning(self, match: Found) -> bool:
         """Return whether a match means about the same as a phrase of the question that it lacks."""
         self._frames.clear()
-        return self._rewording(match.node, self._search.held_by(match)) >= REWORDED
+        return self._rewording(match.node, self.search.held_by(match)) >= REWORDED
 
     @property
     def joins_facts(self) -> bool:
         return len(self._phrases) > 1 + self._asks_kind
 
-    def _may_start(self, matches: list[Found]) -> bool:
+    def _may_start(self) -> bool:
         """Return whether one of the better matches can pass charge on, and has a word that may be an anchor.
 
         Most plain questions about prose end here, before any name is looked up.
         """
-        least = LEAST_START * matches[0].score if matches else 0
-        if not (able := [each for each in matches if each.score >= least and self._links.share(each.node) >= _ABLE]):
+        least, share = LEAST_START * self.matches[0].score if self.matches else 0, self._links.share
+        held = 0
+        for match in self.matches:
+            if match.score < least:
+                break
+            if share(match.node) >= _ABLE:
+                held |= self.search.held_by(match)
+        if not held:
             return False
         shape, words = self.read
         names = [word for word in words[1:] if word.letter in "WV" and word.key not in self._speakers]
         if not names and self._speakers:  # Only "Ann's doctor" can then be an anchor.
             names = [words[at + 1] for at, letter in enumerate(shape[:-1]) if letter in "sm"]
-        cues = self._cues(names if names or self._speakers else words)
-        return any(self._search.held_by(match) & cues for match in able)
+        return bool(held & self._cues(names if names or self._speakers else words))
 
     def _find_anchors(self) -> list[Anchor]:
         shape, words = self.read
@@ -211,23 +231,14 @@ class Chains:
             spans = [span for span in spans if words[span[1]].key in speakers or shape[span[1] - 1] in "sm"]
         anchors = []
         for key, start, end, proper in spans[:MOST_ANCHORS]:
-            if targets := self._links.targets(key):
+            if targets := self._links.targets(key, whole=True):
                 text = " ".join(word.text for word in words[start:end] if word.letter != ",").replace(" '", "'")
-                cues = self._cues(words[start:end])
-                anchors.append(Anchor(key, text, cues, proper, {target.node: target for target in targets}))
+                anchors.append(Anchor(key, text, self._cues(words[start:end]), proper, targets))
                 self._named.update(range(start, end))
         return anchors
 
-    def _other_starts(self, matches: list[Found]) -> Iterator[Found]:
-        """Score the episodes of each anchor that are not among the matches, unless it has very many."""
-        few = [anchor for anchor in self.anchors if len(anchor.targets) <= MOST_SEEDS]
-        nodes = {node for anchor in few for node in anchor.targets}.difference([match.node for match in matches])
-        for part in range(len(self._search.parts)):
-            if slots := [slot for holder, slot in nodes if holder == part]:
-                yield from self._search.scored(part, slots)
-
     def _start(self, match: Found) -> Chain | None:
-        search, node = self._search, match.node
+        search, node = self.search, match.node
         if not (anchors := [anchor for anchor in self.anchors if node in anchor.targets]):
             return None
         gain, anchor = max(((self._anchor_gain(each, node), each) for each in anchors), key=lambda pair: pair[0])
@@ -238,9 +249,10 @@ class Chains:
             match.held = held | lacking
             if search.indexes[match.part].links.continues(match.slot) and not anchor.targets[node].titled:
                 self._through_pronoun[node] = anchor.text
+            charged = match.charged()
             for at, cue in enumerate(search.topic):
                 if lacking >> at & 1:
-                    match.add(cue.word, "pronoun", max(cue.drive - match.charges.parts.item(at, match.column), 0))
+                    match.add(cue.word, "pronoun", max(cue.drive - charged[at], 0))
         blind = anchor.proper and not held & ~anchor.cues
         return Chain(match, anchor.key, frozenset(each.key for each in anchors), 1, blind)
 
@@ -261,13 +273,13 @@ class Chains:
         literal = max([chain.end.score for chain in wave if not chain.blind and not self._lacks(chain.end)], default=0)
         for chain in sorted(wave, key=lambda chain: chain.end.merit())[:PER_NAME]:
             end = chain.end
-            if chain.blind and not self._search.indexes[end.part].links.titled[end.slot]:
+            if chain.blind and not self.search.indexes[end.part].links.titled[end.slot]:
                 gain = MEANING_GAIN * self._rewording(end.node, end.held or 0) * self._unit
                 end.add(WHOLE_QUESTION, "meaning", min(gain, REWORDED_SHARE * literal - end.score) if literal else gain)
 
     def _lacks(self, match: Found) -> bool:
         """Return whether a match lacks a word of some phrase."""
-        return not all(self._phrases) or bool(reduce(or_, self._phrases, 0) & ~(match.held or 0))
+        return not all(self._phrases) or bool(self._asked & ~(match.held or 0))
 
     def _beam(self, wave: list[Chain]) -> list[Chain]:
         """Return the best chains of each anchor that may go on. One that ends in a replaced fact does not."""
@@ -279,7 +291,7 @@ class Chains:
 
     def _may_go_on(self, chain: Chain) -> bool:
         end = chain.end
-        titled = self._search.indexes[end.part].links.titled[end.slot]
+        titled = self.search.indexes[end.part].links.titled[end.slot]
         # Plain facts may go further than the grammar suggests. A document has too many names to risk that.
         most = max(self._relations, 2) if titled else self._relations + 1 + (self._relations > 1)
         if chain.facts >= most or not self._lacks(end):
@@ -288,56 +300,77 @@ class Chains:
             kind_lacking = self._asks_kind and not self._phrases[0] & (end.held or 0)
             if not (self._links.only_says_who(end.node) if chain.blind or end.chain else kind_lacking):
                 return False
-        return self._links.share(end.node) >= WEAKEST_LINK and not self._recency.is_outdated(end)
+        return self._links.share(end.node) >= WEAKEST_LINK and not self.recency.is_outdated(end)
 
     def _hop(self, beam: list[Chain]) -> list[Chain]:
         asked = {word.key for word in self.read.words}
         links = [(chain, link) for chain in beam for link in self._links.leaving(chain.end.node, chain.used, asked)]
-        held: dict[Node, tuple[int, int]] = {}
-        nodes = {target.node: None for _, link in links for target in link.targets}
-        for part in range(len(self._search.parts)):
-            if slots := [slot for holder, slot in nodes if holder == part]:
-                held.update(zip([(part, slot) for slot in slots], self._search.held(part, slots), strict=True))
-        return [longer for chain, link in links for longer in self._follow(chain, link, held)]
+        self._count_cues(
+            [node for node in {node: None for _, link in links for node in link.targets} if node not in self._held]
+        )
+        return [longer for chain, link in links for longer in self._follow(chain, link)]
 
-    def _follow(self, chain: Chain, link: Link, counted: dict[Node, tuple[int, int]]) -> list[Chain]:
+    def _count_cues(self, nodes: list[Node]) -> None:
+        for part in range(len(self.search.parts)):
+            if slots := [slot for holder, slot in nodes if holder == part]:
+                self._held.update(zip(zip(repeat(part), slots), self.search.held(part, slots), strict=True))
+
+    def _own_cues(self, node: Node) -> int:
+        if node not in self._held:
+            self._count_cues([node])
+        return self._held[node][0]
+
+    def _follow(self, chain: Chain, link: Link) -> list[Chain]:
         """Return the best chains that go on through one name."""
-        last, indexes = chain.end, self._search.indexes
-        before, share = last.held or 0, self._links.share(last.node)
-        passed = {step[:2] for step in last.chain}
-        targets = [target for target in link.targets if target.node not in passed]
+        last, before = chain.end, chain.end.held or 0
         # The "States" of "United States" does not explain the "state" of a question.
-        in_name = self._cues(read_words(link.name.text).words)
-        held = {node: counted[node][0] & ~in_name | counted[node][1] for node, *_ in targets}
-        in_document = reduce(or_, [held[target.node] for target in targets if target.titled], 0)
+        in_name = self._cues(read_stored(link.name.text).words)
+        passed = {last.node, *(step[:2] for step in last.chain)}
+        alike: defaultdict[tuple[int, Route], list[Node]] = defaultdict(list)
+        for node, route in link.targets.items():
+            if node not in passed:
+                once, twice = self._held[node]
+                alike[once & ~in_name | twice, route].append(node)
+        in_documents = [held for held, route in alike if route.titled]
+        in_document, share = reduce(or_, in_documents, 0), self._links.share(last.node)
         facts, blind = chain.facts + 1, chain.blind
         if link.says_who and (chain.blind or last.chain):
             facts, blind = facts - 1, max(blind - 1, 0)
-        steps: list[tuple[float, float, tuple[int, int], Node, bool]] = []
-        for node, strength, titled, only_mentions in targets:
-            added = held[node] & (in_name | ~before)
+        timelines, hops = [index.timeline for index in self.search.indexes], []
+        for (held, (strength, titled, only_mentions)), nodes in alike.items():
+            added = held & (in_name | ~before)
             if only_mentions and (not added or facts > self._relations):
                 continue
-            weighed = self._weigh(
+            if weighed := self._weigh(
                 before, added, in_document if titled else None, strength * share, facts, blind + (not added)
-            )
-            if weighed is not None:
-                gain, standing = weighed
-                order = indexes[node[0]].timeline.order(node[1])
-                gain += 0 if added or titled else MEANING_GAIN * self._rewording(node, before)
-                steps.append((gain + standing, standing, order, node, not added))
-        # Of a document's sentences that are otherwise equal, the first says most about its subject.
-        titled_first = any(target.titled for target in targets)
-        steps.sort(key=lambda step: (-step[0], step[2] if titled_first else (-step[2][0], -step[2][1])))
+            ):
+                hops += [
+                    _Hop(sum(weighed), timelines[node[0]].order(node[1]), node, weighed[1], held, not added, titled)
+                    for node in nodes
+                ]
+        if self._phrase_texts:
+            hops.sort(
+                key=attrgetter("order")
+            )  # Only so many are compared in meaning, and history must not choose them.
+            hops = [
+                hop._replace(gain=hop.gain + MEANING_GAIN * self._rewording(hop.node, before))
+                if hop.blind and not hop.titled
+                else hop
+                for hop in hops
+            ]
+        # Of equal hops the newer wins, but the first sentence of a document says most about its subject.
+        hops.sort(key=attrgetter("order"), reverse=not in_documents)
+        hops.sort(key=attrgetter("gain"), reverse=True)
+        steps, used = (*last.chain, Step(*last.node, link.name.text)), chain.used | {link.name.key}
         chains = []
-        for gain, standing, order, node, is_blind in steps[: PER_DOCUMENT if titled_first else PER_NAME]:
-            end = last.at(node, order)
-            end.chain, end.held = (*last.chain, Step(*last.node, link.name.text)), before | held[node]
-            end.add(link.name.text, "chain", gain * self._unit)
+        for hop in hops[: PER_DOCUMENT if in_documents else PER_NAME]:
+            end = last.at(hop.node, hop.order)
+            end.chain, end.held = steps, before | hop.held
+            end.add(link.name.text, "chain", hop.gain * self._unit)
             if chain.standing:
                 end.add(WHOLE_QUESTION, "chain", -chain.standing * self._unit)
-            used, owed = chain.used | {link.name.key}, _spend(end, chain.owed, held[node])
-            chains.append(Chain(end, chain.origin, used, facts, blind + is_blind, owed, standing))
+            owed = chain.owed and _spend(end, chain.owed, hop.held)
+            chains.append(Chain(end, chain.origin, used, facts, blind + hop.blind, owed, hop.standing))
         return chains
 
     def _weigh(
@@ -351,33 +384,48 @@ class Chains:
             return None if in_document is None else (link * self._drive(added) / self._unit / 10, -ASIDE_COST / link)
         unexplained = sum([not phrase & held for phrase in self._phrases])
         drive = self._drive(added) + DOCUMENT_SHARE * self._drive((in_document or 0) & ~held)
-        telling = any(phrase & added for phrase in self._phrases)
+        telling = bool(self._asked & added)
         gain = link * (drive / self._unit + TELLING_GAIN * telling + PHRASE_GAIN * explained)
         standing = link * REWORDING_GAIN * (needed and not added and unexplained > 0)
         return gain - WEAK_LINK_COST * (1 - link), standing - IDLE_COST * max(blind - unexplained, 0) - _TRIFLE
 
     def _rewording(self, node: Node, held: int) -> float:
         """Return how near in meaning an episode's words, without its names, are to a phrase that is unexplained."""
-        meaning = self._search.meanings[node[0]]
-        unexplained = [text for text, cues in zip(self._phrase_texts, self._phrases, strict=True) if not cues & held]
-        if not (meaning and meaning.compare and unexplained) or len(self._frames) >= MOST_FRAMES:
+        meaning = self.search.meanings[node[0]]
+        if not (meaning and meaning.compare) or len(self._frames) >= MOST_FRAMES:
             return 0.0
-        words = read_words(self._search.indexes[node[0]].table.texts[node[1]]).words
+        unexplained = [text for text, cues in zip(self._phrase_texts, self._phrases, strict=True) if not cues & held]
+        if not unexplained:
+            return 0.0
+        words = read_stored(self.search.indexes[node[0]].table.texts[node[1]]).words
         if not (frame := " ".join(word.text for word in words if word.letter in "wvcrj")):
             return 0.0
         self._frames.add(frame)
         return meaning.trust * (max(meaning.compare(text, frame) for text in unexplained[:MOST_HOPS]) - USUAL_NEARNESS)
 
     def _cues(self, words: list[Word]) -> int:
-        return self._search.cues_of({form for word in words for form in (word.key, word.stem)})
+        return self.search.cues_of({form for word in words for form in (word.key, word.stem)})
 
     def _drive(self, cues: int) -> float:
-        drive, topic = 0.0, self._search.topic
+        drive, topic = 0.0, self.search.topic
         while cues:
             lowest = cues & -cues
             drive += topic[lowest.bit_length() - 1].drive
             cues ^= lowest
         return drive
+
+
+def add_other_starts(questions: Sequence[Chains]) -> None:
+    """Score the episodes of each question's anchors that are not among its matches, unless an anchor has very many."""
+    requests: defaultdict[int, dict[Chains, list[int]]] = defaultdict(dict)
+    for chains in questions:
+        if few := [anchor.targets for anchor in chains.anchors if len(anchor.targets) <= MOST_SEEDS]:
+            for part, slot in set[Node]().union(*few).difference([match.node for match in chains.matches]):
+                requests[part].setdefault(chains, []).append(slot)
+    for part, wanted in sorted(requests.items()):
+        scored = find_scores([(chains.search, slots) for chains, slots in wanted.items()], part)
+        for chains, starts in zip(wanted, scored, strict=True):
+            chains.other_starts += starts
 
 
 def _spend(end: Found, owed: tuple[int, ...], held: int) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ from .other_person import may_mean_another
 from .predicates import lacks_kind, lacks_measure, may_reword
 from .ranking import Found
 from .search import Search
-from .shapes import Word, Words, read_words
+from .shapes import Word, Words, read_stored, read_words
 from .substitutes import has_substitute
 from .terms import Kind
 from .traits import IS_QUESTION, SAYS_LITTLE
@@ -117,8 +117,8 @@ def confidence_in(search: Search, matches: list[Found], chains: Chains) -> float
 
 def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     best, stimulus = matches[0], search.stimulus
-    meaning, gains = search.meanings[best.part], best.charges.gains.item(best.column)
-    charged = best.charges.parts[:, best.column].tolist()
+    meaning, gains = search.meanings[best.part], best.gains
+    charged = best.charged()
     held, near, around, lacking = _shares(search, best, charged)
     phrases = search.indexes[best.part].links.phrases.item(best.slot)
     plain_fact = phrases <= FEW_PHRASES
@@ -180,7 +180,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
 def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
     stimulus, own = search.stimulus, search.held_by(best)
     cues, size = stimulus.cues, search.statistics.episodes + _SMALLEST_MEMORY
-    repeats = best.charges.repeats[:, best.column].tolist()
+    repeats = best.repeats()
     places = {cue.key: at for at, cue in enumerate(cues[: stimulus.topic_end])}
     total = held = near = around = 0.0
     lacking: list[tuple[str, str]] = []
@@ -239,7 +239,7 @@ def _is_foreign(question: Words) -> bool:
 
 
 def _words_of(search: Search, match: Found) -> Words:
-    return read_words(search.indexes[match.part].timeline.stated(match.slot).text)
+    return read_stored(search.indexes[match.part].timeline.stated(match.slot).text)
 
 
 def _is_dated(search: Search, best: Found) -> bool:
@@ -264,7 +264,7 @@ def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
     if may_mean_another(search, best, question):
         return True
     episode = search.indexes[best.part].table.episode(best.slot)
-    sentence = read_words(episode.text)
+    sentence = read_stored(episode.text)
     speaker = "" if sentence.shape.startswith(("Wv", "Ws")) else episode.speaker or ""  # "Kim works" is not of Bob.
     known = {word.stem for word in read_words(f"{speaker} {episode.heading}").words}
     for cue in search.cues_in(search.held_by(best)):  # The key may be of another written form than the word.

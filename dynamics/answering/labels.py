@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import chain, starmap
 from typing import NamedTuple
 
-from .language import MONTHS, WEEKDAYS
+from .language import MONTHS, WEEKDAYS, at_word_start
 from .terms import Kind, Term
 
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
@@ -16,8 +16,8 @@ _MONTH = "|".join([*MONTHS, "sept", *_MONTH_NUMBERS])
 _NAMED_DATE = re.compile(rf"\b(?:(in|of|during|since|last|this) )?(?:{_DAY}\.? (?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?")
 _NUMERIC_DATE = re.compile(r"(?<=\d{4})[-/](\d\d?)(?:[-/](\d\d?))?(?!\d)|(\d\d?) ?月(?: ?(\d\d?) ?[日号])?")
 _YEAR = re.compile(r"(?<!\d)(\d{4})(?!\d)年?")
-_SIGN_OF_DATE = re.compile("|".join([*"0123456789", *_MONTH_NUMBERS]))
-"""Quick to seek, and in every date."""
+_SIGN_OF_DATE = re.compile("|".join([*"0123456789", at_word_start(*(rf"{name}\b" for name in _MONTH.split("|")))]))
+"""Every date has this, which is much quicker to search for."""
 _YEAR_FOLLOWS = re.compile(r",? \d{4}\b")
 
 _DAY_OFFSETS = {"the day before yesterday": -2, "yesterday": -1, "last night": -1}

@@ -7,6 +7,14 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def at_word_start(*patterns: str) -> str:
+    """Join patterns that each begin with a plain letter, and must begin a word.
+
+    This matches as a leading `\\b` would, but lets a search skip to those letters, which is several times quicker.
+    """
+    return "|".join(rf"{pattern[0]}(?<!\w.){pattern[1:]}" for pattern in patterns)
+
+
 FOREIGN_QUESTION_WORDS = _words(
     """wer wem wessen wann wo wie warum welche welcher welches welchen welchem
     qui quoi quel quelle quand combien pourquoi quien cual cuando donde"""
@@ -50,10 +58,14 @@ TIME_WORDS = _words(
 NUMBER_WORDS = _words("two three four five six seven eight nine ten eleven twelve twice hundred thousand million")
 
 ASKS_FOR_TIME = re.compile(
-    r"^when\b|\b(?:how long|(?:what|which) (?:year|month|day|date|time)|wann|welchem jahr|quand|cuándo)\b"
-    r"|何时|什么时候|哪一?年|いつ"
+    at_word_start(
+        r"how long\b", r"w(?:h(?:at|ich) (?:year|month|day|date|time)|ann|elchem jahr)\b", r"quand\b", r"cuándo\b"
+    )
+    + r"|w(?<=^w)hen\b|何时|什么时候|哪一?年|いつ"
 )
-ASKS_FOR_NUMBER = re.compile(r"\b(?:how (?:many|much|old)\b|wie ?viel|combien|cuánt[oa])|多少|いくつ|いくら")
+ASKS_FOR_NUMBER = re.compile(
+    at_word_start(r"how (?:many|much|old)\b", "wie ?viel", "combien", "cuánt[oa]") + "|多少|いくつ|いくら"
+)
 ASKS_IN_ENGLISH = re.compile(
     r"\W*(?:wh(?:at|ich|o|ose|ere|en|y)|how|does|did|should|(?:am|are|can|do|have|was|will) (?:i|we|you))\b",
     re.IGNORECASE,
@@ -113,6 +125,8 @@ FRAMING = re.compile(
     re.IGNORECASE,
 )
 """Words that put a question, and are no part of what it asks about."""
+SIGN_OF_LATER_FRAMING = re.compile(" (?:happened|mean|definition|stand for|again|please)")
+"""In lower case, every framing has one of these unless it begins the question. This is much quicker to search for."""
 ASKS_FOR_EARLIER = re.compile(
     r"\b(?:before|previous(?:ly)?|earlier|former(?:ly)?|(?<!how )old)\b",
     re.IGNORECASE,

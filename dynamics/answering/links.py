@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress, repeat
 from typing import NamedTuple
 
+import numpy as np
+
+from .arrays import Integers, Mask
 from .names import LONGEST_NAME, Name, Names
 from .search import Node, Search
-from .shapes import Words, read_words
+from .shapes import Words, read_stored
 
 MENTION_SHARE = 0.5
 """The strength of a link to an episode that only mentions the name."""
@@ -15,25 +19,31 @@ HALVING_SUBJECTS = 12
 OTHER_FORM_SHARE = 0.7
 """The strength of a link from "Anna" to "Anna Kowalski", or back."""
 WEAKEST_LINK = 0.1
+_SHORT_DOCUMENT = 40
+_FIRST_SENTENCES = 8
+"""More than a hop takes from one document, even if the chain has passed through some of them."""
 
 _DEFINITION = re.compile(r"A?[WVwvjd]+(?:,[^,]*,)?b[am]")
 _EQUATION = re.compile(r"A?[WVjJa]+bz?a?[WV][WVjJ]*\.?")
 """One name is said to be another."""
 
 
-class Target(NamedTuple):
-    """An episode that has a name."""
+class Route(NamedTuple):
+    """How a name leads to an episode."""
 
-    node: Node
     strength: float
     titled: bool
-    """Whether the name is its document's title."""
+    """Whether the name is the title of the episode's document."""
     only_mentions: bool
+
+
+Targets = dict[Node, Route]
+"""The episodes that have a name."""
 
 
 class Link(NamedTuple):
     name: Name
-    targets: list[Target]
+    targets: Targets
     says_who: bool
     """Whether the episode that it leaves only says who the name is, as "Anna is my sister" does."""
 
@@ -43,7 +53,8 @@ class Links:
 
     def __init__(self, search: Search) -> None:
         self._search = search
-        self._targets: dict[str, list[Target]] = {}
+        self._targets: dict[str, Targets] = {}
+        self._responding: dict[int, Mask] = {}
 
     def known_names(self, read: Words, capitalised: bool) -> Iterator[tuple[str, int, int]]:
         """Yield the key and the span of each longest run of words that is a name in the memory."""
@@ -60,55 +71,44 @@ class Links:
                 yield " ".join(keys[at : at + size]), places[at], places[at + size - 1] + 1
             at += size or 1
 
-    def targets(self, key: str) -> list[Target]:
-        """Return the allowed episodes that have a name, in order of time."""
-        if key not in self._targets:
-            found = {target.node: target for target in self._holders(key, 1)}
-            for other in sorted({form for index in self._search.indexes if (form := index.links.other_form(key))}):
-                found = {target.node: target for target in self._holders(other, OTHER_FORM_SHARE)} | found
-            order = [index.timeline.order for index in self._search.indexes]
-            self._targets[key] = sorted(found.values(), key=lambda target: order[target.node[0]](target.node[1]))
-        return self._targets[key]
+    def targets(self, key: str, whole: bool = False) -> Targets:
+        """Return the allowed episodes that have a name.
+
+        Unless `whole` is set, a long document gives only its first sentences and those that hold a topic cue.
+        A hop can choose no others.
+        """
+        if not whole and key in self._targets:
+            return self._targets[key]
+        found: Targets = {}
+        for other in sorted({form for index in self._search.indexes if (form := index.links.other_form(key))})[::-1]:
+            self._add_holders(found, other, OTHER_FORM_SHARE, whole)
+        self._add_holders(found, key, 1, whole)
+        if not whole:
+            self._targets[key] = found
+        return found
 
     def share(self, node: Node) -> float:
         """Return how much of its charge an episode passes on through each name."""
         links = self._search.indexes[node[0]].links
         return 1 if links.titled[node[1]] else links.share(node[1])
 
-    def _holders(self, key: str, share: float) -> Iterator[Target]:
-        parts = self._search.parts
-        holdings = [part.episodes.links.holding(key) for part in parts]
-        strength = share / (1 + max(sum([holding.subjects for holding in holdings]) - 1, 0) / HALVING_SUBJECTS)
-        for part, holding in enumerate(holdings if strength >= WEAKEST_LINK else ()):
-            share_of, allowed = parts[part].episodes.links.share, parts[part].allowed
-            found = [(slot, strength * MENTION_SHARE * share_of(slot), False, True) for slot in holding.mentioning]
-            found += [(slot, strength * share_of(slot), False, False) for slot in holding.about]
-            found += [(slot, strength, True, False) for slot in holding.titled]
-            for slot, link, titled, only_mentions in found:
-                if link >= WEAKEST_LINK and (allowed is None or allowed[slot]):
-                    yield Target((part, slot), link, titled, only_mentions)
-
     def defines(self, node: Node, key: str) -> bool:
         """Return whether an episode says who or what a name is."""
-        index = self._search.indexes[node[0]]
-        read = read_words(index.table.texts[node[1]])
-        own = index.links.of(node[1], read)
+        read, own = self._read(node)
         if own.continues or key not in [name.key for name in own.about]:
             return False
         return _says_who(own) or _DEFINITION.match(read.shape) is not None
 
     def only_says_who(self, node: Node) -> bool:
-        index = self._search.indexes[node[0]]
-        read = read_words(index.table.texts[node[1]])
-        return _EQUATION.fullmatch(read.shape) is not None or _says_who(index.links.of(node[1], read))
+        read, own = self._read(node)
+        return _EQUATION.fullmatch(read.shape) is not None or _says_who(own)
 
     def leaving(self, node: Node, used: frozenset[str], asked: set[str]) -> Iterator[Link]:
         """Yield the links through an episode's names, other than those `used` and those made of `asked` words."""
-        index = self._search.indexes[node[0]]
-        read = read_words(index.table.texts[node[1]])
-        own = index.links.of(node[1], read)
+        read, own = self._read(node)
         used |= {name.key for name in own.about if name.title}
-        if index.links.titled[node[1]]:  # A document's common nouns are too many to mean the same thing each time.
+        # A document's common nouns are too many to mean the same thing each time.
+        if self._search.indexes[node[0]].links.titled[node[1]]:
             used |= {name.key for name in own.about if not name.proper and not name.owned}
         names = {name.key: name for name in (*own.about, *own.mentions)}
         for key, start, end in self.known_names(read, capitalised=True):  # A title may span commas and small words.
@@ -118,7 +118,7 @@ class Links:
             key: targets
             for key in names
             if key not in used and not asked.issuperset(key.split())
-            if (targets := [target for target in self.targets(key) if target.node != node])
+            if len(targets := self.targets(key)) > (node in targets)
         }
         # Part of a name leads nowhere if the whole does, and "sister" is not every speaker's sister.
         wholes = [key for key, name in names.items() if key in used or key in leading or name.owned]
@@ -128,6 +128,36 @@ class Links:
             within = [whole for whole in wholes if whole != key and f" {key} " in f" {whole} "]
             if not within or separate.issuperset((key, *within)):
                 yield Link(names[key], targets, equates or (_says_who(own) and names[key] in own.about))
+
+    def _read(self, node: Node) -> tuple[Words, Names]:
+        index = self._search.indexes[node[0]]
+        return read_stored(index.table.texts[node[1]]), index.links.of(node[1])
+
+    def _add_holders(self, found: Targets, key: str, share: float, whole: bool) -> None:
+        parts = self._search.parts
+        holdings = [part.episodes.links.holding(key) for part in parts]
+        strength = share / (1 + max(sum([holding.subjects for holding in holdings]) - 1, 0) / HALVING_SUBJECTS)
+        for part, holding in enumerate(holdings if strength >= WEAKEST_LINK else ()):
+            share_of, allowed = parts[part].episodes.links.share, parts[part].allowed
+            for slots, only_mentions in ((holding.mentioning, True), (holding.about, False)):
+                most = strength * MENTION_SHARE if only_mentions else strength
+                for slot in slots:
+                    if (link := most * share_of(slot)) >= WEAKEST_LINK and (allowed is None or allowed[slot]):
+                        found[part, slot] = Route(link, False, only_mentions)
+            if titled := holding.titled:
+                if allowed is not None:
+                    titled = list(compress(titled, allowed[titled].tolist()))
+                if len(titled) > _SHORT_DOCUMENT and not whole:
+                    titled = self._first_or_responding(part, np.array(titled))
+                found.update(dict.fromkeys(zip(repeat(part), titled), Route(strength, True, False)))
+
+    def _first_or_responding(self, part: int, slots: Integers) -> list[int]:
+        if part not in self._responding:
+            self._responding[part] = self._search.responding(part)
+        table, responds = self._search.indexes[part].table, self._responding[part][slots]
+        others = slots[~responds]
+        first = others[np.lexsort((table.place[others], table.moment[others]))[:_FIRST_SENTENCES]]
+        return [*slots[responds].tolist(), *first.tolist()]
 
 
 def _says_who(names: Names) -> bool:

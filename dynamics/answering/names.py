@@ -5,15 +5,15 @@ The stored graph holds these names and `check` recounts them, so the format's ve
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
 from .episodes import Episode
 from .language import COMMON_OPENERS, FIRST_PERSONS, MONTHS
+from .memos import Memo
 from .name_words import GIVEN_NAMES, OPENING_VERBS, OPENING_WORDS, PRONOUNS, ROLES
-from .shapes import Word, Words, read_words, stem_of
+from .shapes import LONGEST_KEPT, Word, Words, read_stored, read_words, stem_of
 
 MOST_NAMES = 32
 """Of one sentence. A table or a list of credits would otherwise link everything to everything."""
@@ -97,7 +97,7 @@ def names_of(episode: Episode, read: Words | None = None) -> Names:
     >>> [name.text for name in names.about if name.proper], [name.text for name in names.mentions]
     (["Tom's sister", 'Anna'], ['Glasgow'])
     """
-    own = own_names(read or read_words(episode.text), episode.speaker)
+    own = own_names(read, episode.speaker) if read else stored_names(episode)
     if not episode.titles and not episode.links:
         return own
     written = {name.key for name in (*own.about, *own.mentions) if name.proper}
@@ -125,12 +125,29 @@ def names_with_speaker(episode: Episode, read: Words | None = None) -> Names:
     return names._replace(about=list(about.values()), mentions=list(mentions.values()))
 
 
-@lru_cache(maxsize=64)
+def stored_names(episode: Episode) -> Names:
+    """Return the names in a stored sentence's own words, which several steps of a question may need."""
+    read = _STORED.function() if len(episode.text) < LONGEST_KEPT else _read_names
+    return read(episode.text, episode.speaker)
+
+
+def _read_names(text: str, speaker: str | None) -> Names:
+    return own_names(read_stored(text), speaker)
+
+
 def title_names(titles: tuple[str, ...]) -> list[Name]:
     """Return the distinct names that titles give: "Alien (film)" is about Alien."""
+    return _TITLES.function()(titles)
+
+
+def _read_titles(titles: tuple[str, ...]) -> list[Name]:
     texts = [_QUALIFIER.sub("", title) or title for title in titles]
     names = {key: Name(key, text, True, title=True, implied=True) for text in texts[::-1] if (key := name_key(text))}
     return list(reversed(names.values()))
+
+
+_STORED = Memo(_read_names, entries=1024, entry_bytes=1200)
+_TITLES = Memo(_read_titles, entries=256, entry_bytes=500)
 
 
 def count_phrases(read: Words) -> int:

@@ -4,7 +4,7 @@ import re
 
 from .ranking import Found
 from .search import Search
-from .shapes import Words, read_words
+from .shapes import Words, read_stored
 
 _SUBJECT = re.compile(r"[hHbB]([WV]+)(s?)")
 """The name after the first verb of a question, and its possessive."""
@@ -15,8 +15,8 @@ def may_mean_another(search: Search, match: Found, question: Words) -> bool:
     index = search.indexes[match.part]
     if not index.links.continues(match.slot) or not (subject := _SUBJECT.search(question.shape)):
         return False
-    sentence = read_words(index.table.texts[match.slot])
-    names = index.links.of(match.slot, sentence)
+    sentence = read_stored(index.table.texts[match.slot])
+    names = index.links.of(match.slot)
     if names.pronoun not in ("he", "she"):
         return False
     if subject[2] and not any(word.text.lower() in ("his", "her") for word in sentence.words):

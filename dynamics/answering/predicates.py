@@ -21,10 +21,9 @@ _STATE = re.compile(r"b[zx]*(?:[amWVdTtr]|[wv]+\.?$)")
 def main_verb(question: Words) -> Word | None:
     """Return the verb that a question asks about, unless that is "be", "have" or "do".
 
-        >>> from .language import ASKS_FOR_TIME, NAMING_WORDS, PLACE_PREPOSITIONS, SPEECH_VERBS
-    from .shapes import read_words
-        >>> main_verb(read_words("Where does my boss live?")).text
-        'live'
+    >>> from .shapes import read_words
+    >>> main_verb(read_words("Where does my boss live?")).text
+    'live'
     """
     found = _VERB.match(question.shape, 0, _LONGEST_QUESTION)
     return question.words[found.start(found.lastindex or 0)] if found else None

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from .episodes import Episode
 from .name_words import GIVEN_NAMES, MOTION_VERBS, PERSON_NOUNS, PLACE_PREPOSITIONS
-from .names import MOST_NAMES, Name, Names, own_names
-from .shapes import Word, Words, read_words, stem_of
+from .names import MOST_NAMES, Name, Names, stored_names
+from .shapes import Word, Words, read_stored, stem_of
 
 _MOTIONS = frozenset(map(stem_of, MOTION_VERBS))
 _NOUN_PHRASE = re.compile(r"[aApPs][wv]{1,3}")
@@ -40,8 +40,7 @@ def referents(episode: Episode, pronoun: str) -> list[Name] | None:
     >>> referents(Episode("Anna met Beth at a party.", 0), "she")
     []
     """
-    read = read_words(episode.text)
-    names = own_names(read, episode.speaker)
+    read, names = read_stored(episode.text), stored_names(episode)
     people = _people(read, names)
     if pronoun in ("it", "they"):
         return None if names.pronoun == pronoun else _things_or_groups(names, people, pronoun)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..words import fold
 from .labels import Period, dates_named, relative_periods, speaker_term
-from .language import ASKS_FOR_NUMBER, ASKS_FOR_TIME, FRAMING, USED_TO
+from .language import ASKS_FOR_NUMBER, ASKS_FOR_TIME, FRAMING, SIGN_OF_LATER_FRAMING, USED_TO
 from .terms import Kind, Term
 from .traits import HAS_NUMBER, HAS_TIME
 
@@ -30,10 +30,10 @@ class Question(NamedTuple):
 
 def without_framing(text: str) -> str:
     """Leave out the words that only put the question, such as "tell me about", unless it has no others."""
-    bare = FRAMING.sub(" ", text)
+    bare = FRAMING.sub(" ", text) if FRAMING.match(text) or SIGN_OF_LATER_FRAMING.search(text.lower()) else text
     if used_to := " use" in bare and USED_TO.search(bare):
         bare = f"{bare[: used_to.start(1)]} before{bare[used_to.end(1) + 3 :]}"
-    return bare if _LETTER.search(bare) else text
+    return bare if bare is text or _LETTER.search(bare) else text
 
 
 def resolve_dates(text: str, today: date) -> tuple[str, list[Term], Period | None]:
@@ -58,7 +58,8 @@ def read_question(text: str, terms: list[Term], speakers: Container[str], dates:
         # Only a capital tells Will from "will".
         if key in speakers and (kind != Kind.FUNCTION or key.capitalize() in _CAPITALISED.findall(text)):
             labels.append(speaker_term(term))
-    labels += _distinct(dates)
+    if dates:
+        labels += _distinct(dates)
     folded = fold(text).strip()
     wanted = HAS_NUMBER if ASKS_FOR_NUMBER.search(folded) else HAS_TIME if ASKS_FOR_TIME.search(folded) else 0
     return Question(topic, grammar, labels, wanted) if topic else Question(grammar, [], labels, wanted)

@@ -1,7 +1,9 @@
 """Which of several matches is current, or held at the time that a question asks about."""
 
 import re
+from collections.abc import Container
 from datetime import UTC, datetime, time, timedelta
+from functools import cached_property
 from math import inf, nextafter
 
 import numpy as np
@@ -11,9 +13,10 @@ from .labels import has_relative_date
 from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST, BESIDE_A_VALUE, TIME_MARKERS
 from .ranking import WHOLE_QUESTION, Found
 from .search import Node, Search
-from .shapes import read_words
+from .shapes import read_stored, read_words
 from .statements import Statement, has_several_clauses, rival_statements, statements_in, stems_of
 from .terms import VARIANT
+from .written_forms import Holdings
 
 REPLACED_SHARE = 0.7
 """What is left of the score of a fact that does not hold at the time asked about."""
@@ -27,13 +30,14 @@ class Recency:
     """The rivals of a question's matches, among the episodes that may answer it."""
 
     def __init__(self, search: Search) -> None:
-        self._search = search
+        self.search = search
         self._successors: dict[Node, Node | None] = {}
-        self._asked = {cue.key for cue in search.stimulus.cues}
+        self._episodes: dict[Node, Episode] = {}
         self.marker_words: list[str] = []
         """The words that have turned out to say when, such as "latest"."""
         self._earlier = self._earliest = self._latest = None
-        if not TIME_MARKERS.isdisjoint([word for _, _, word in (*search.question.topic, *search.question.grammar)]):
+        words = [word for _, _, word in search.question.topic + search.question.grammar]
+        if not TIME_MARKERS.isdisjoint(words):
             asks = ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST
             self._earlier, self._earliest, self._latest = (each.search(search.text) for each in asks)
         if self._earliest and _tells_of_origin(search.text, self._earliest):
@@ -44,15 +48,19 @@ class Recency:
         if search.period:
             end = datetime.combine(search.period.last, time.max, UTC)
             self._until = (end - _EPOCH) // timedelta(microseconds=1)
-        self._beside = BESIDE_A_VALUE.search(search.text)
+        self._beside = BESIDE_A_VALUE.search(search.text) if "after" in words or "before" in words else None
         self.of_past = bool(self._until is not None or self._earliest or self._earlier or self._beside)
         self._allowed = [
             part.with_superseded() if self.of_past and part.with_superseded else part.allowed for part in search.parts
         ]
 
-    def replacing(self, match: Found) -> Node | None:
+    def mark_replaced(self, matches: list[Found]) -> None:
+        for match in filter(self._may_have_rivals, matches):
+            match.replaced_by = self._replacing(match)
+
+    def _replacing(self, match: Found) -> Node | None:
         """Return the first later episode that replaces what a match was found for."""
-        if not self._may_have_rivals(match) or (successor := self._successor(match.node)) is None:
+        if (successor := self._successor(match.node)) is None:
             return None
         text = self._episode(match.node).text
         if match.chain or not has_several_clauses(text):
@@ -62,7 +70,9 @@ class Recency:
 
     def is_outdated(self, match: Found) -> bool:
         """Return whether a match is not the one of its rivals that the question asks for."""
-        return self._wanted(match) != match.node
+        if self.of_past:
+            return self._wanted(match) != match.node
+        return self._may_have_rivals(match) and self._asked_successor(match) is not None
 
     def settle(self, matches: list[Found]) -> list[Found]:
         """Put the rival that a question asks for in the place of the best match among its rivals."""
@@ -85,7 +95,7 @@ class Recency:
 
     def order_by_time(self, matches: list[Found], limit: int) -> list[Found]:
         """Order the matches that hold the question's topic by time, if it asks for the latest or the first."""
-        search, latest = self._search, self._latest
+        search, latest = self.search, self._latest
         if not (marker := latest or self._earliest) or not matches:
             return matches
         best = matches[0]
@@ -112,12 +122,12 @@ class Recency:
         return sorted(by_node.values(), key=Found.merit)
 
     def _may_have_rivals(self, match: Found) -> bool:
-        timeline = self._search.indexes[0].timeline
+        timeline = self.search.indexes[0].timeline
         return self._everywhere or timeline.may_have_rivals(match.slot) or match.node in self._successors
 
     def _successor(self, node: Node) -> Node | None:
         if node not in self._successors:
-            search, (part, slot) = self._search, node
+            search, (part, slot) = self.search, node
             if len(search.parts) > 1:
                 amendment = search.indexes[part].timeline.amendment(slot, self._allowed[part])
                 found = [self._rival(node, later=True, nearest=True) if amendment is None else (part, amendment)]
@@ -133,14 +143,14 @@ class Recency:
 
     def _link_pronoun(self, match: Found) -> None:
         """Let "She lives in York now" replace "Anna lives in Leeds", which does not find it by its own words."""
-        if self._search.indexes[match.part].timeline.has_pronoun(match.slot):
+        if self.search.indexes[match.part].timeline.has_pronoun(match.slot):
             earlier = self._rival(match.node, later=False, nearest=True)
             if earlier and not self._successor(earlier):
                 self._successors[earlier] = match.node
 
     def _wanted(self, match: Found) -> Node:
         """Return the one of a match and its rivals that the question asks for."""
-        node, search = match.node, self._search
+        node, search = match.node, self.search
         if not self._may_have_rivals(match):
             return node
         if not self.of_past:
@@ -162,16 +172,17 @@ class Recency:
         return self._current_for(match)
 
     def _current_for(self, match: Found) -> Node:
-        successor = self.replacing(match)
-        return (
-            self._current(match.node, successor)
-            if successor and self._asks_about(match.node, successor)
-            else match.node
-        )
+        successor = self._asked_successor(match)
+        return self._current(match.node, successor) if successor else match.node
+
+    def _asked_successor(self, match: Found) -> Node | None:
+        """Return what replaces a match, unless the question is about the replaced value."""
+        successor = self._replacing(match)
+        return successor if successor and self._asks_about(match.node, successor) else None
 
     def _accounts_for(self, statement: Statement, match: Found) -> bool:
         """Return whether one statement of a match holds all the words of the question that the match does."""
-        search = self._search
+        search = self.search
         cues = search.cues_of({*statement.topic.split(), *stems_of(statement)})
         return bool(cues) and not search.held_by(match) & search.content_cues & ~cues
 
@@ -198,12 +209,12 @@ class Recency:
             history.insert(0, earlier)
         while len(history) < 2 * _LONGEST_HISTORY and (later := self._successor(history[-1])):
             history.append(later)
-        said = [{word.stem for word in read_words(self._episode(each).text).words if word.key} for each in history]
+        said = list(map(self._stems, history))
         value = {word.stem for word in read_words(marker["value"]).words}
         step = 1 if marker["later"] else -1
         for at in reversed(range(len(history))):
             if 0 <= at + step < len(history) and (named := value & said[at] - said[at + step]):
-                match.held = self._search.held_by(match) | self._search.cues_of(named)
+                match.held = self.search.held_by(match) | self.search.cues_of(named)
                 return history[at + step]
         return None
 
@@ -221,7 +232,7 @@ class Recency:
 
     def _hold_through_period(self, matches: list[Found]) -> list[Found]:
         """Give the charge of the date to a fact that was said before it, and had not been replaced by then."""
-        search, stimulus = self._search, self._search.stimulus
+        search, stimulus = self.search, self.search.stimulus
         dates = range(stimulus.speaker_end, stimulus.label_end)
         topic = search.content_cues
         for match in [each for each in matches if topic and not topic & ~search.held_by(each)][:LEADERS]:
@@ -231,45 +242,61 @@ class Recency:
                 match.lasting = True
                 for at in dates:
                     cue = stimulus.cues[at]
-                    match.add(cue.word, "still held", cue.drive - match.charges.parts.item(at, match.column))
+                    match.add(cue.word, "still held", cue.drive - match.charged()[at])
         return sorted(matches, key=Found.merit)
 
     def _promote(self, wanted: Node, rival: Found | None, match: Found) -> Found:
         if rival is None or rival.chain != match.chain:
-            own = rival or self._search.scored(wanted[0], [wanted[1]])[0]
+            own = rival or self.search.scored(wanted[0], [wanted[1]])[0]
             rival = match.at(wanted, own.order) if match.chain and own.score < match.score else own
         if rival.score < match.score:
             rival.move_to(match.score, "rival")
-        rival.held = self._search.held_by(rival) | self._search.held_by(match)
+        rival.held = self.search.held_by(rival) | self.search.held_by(match)
         match.outranked = True
         match.add(WHOLE_QUESTION, "replaced", (REPLACED_SHARE - 1) * match.score)
         return rival
 
     def _asks_about(self, node: Node, other: Node) -> bool:
         """Return whether a question is about what two rivals share, rather than about the value of the first."""
+        if not self._names_value(node, other):
+            return True
         first, second = self._episode(node), self._episode(other)
         if first.moment > second.moment or (rivals := rival_statements(second.text, first.text)) is None:
-            return not self._names_value(node, other)
-        return rivals[0].corrects or rivals[0].negated != rivals[1].negated or not self._names_value(node, other)
+            return False
+        return rivals[0].corrects or rivals[0].negated != rivals[1].negated
 
     def _names_value(self, node: Node, other: Node) -> bool:
         """Return whether the question has a word that an episode says and its rival does not."""
-        own, others = (
-            {word.stem for word in read_words(self._episode(each).text).words if word.key} for each in (node, other)
-        )
         values = {stem for statement in statements_in(self._episode(node).text) for stem in stems_of(statement)}
-        return not self._asked.isdisjoint(values & own - others) or self._names_other_form(node, other)
+        if (named := values & self._asked) and named & self._stems(node) - self._stems(other):
+            return True
+        return self._has_other_forms and self._names_other_form(node, other)
 
     def _names_other_form(self, node: Node, other: Node) -> bool:
         """Do the same for a word that the question spells another way, such as Mueller for Müller."""
-        analyser = self._search.indexes[0].analyser
+        analyser = self.search.indexes[0].analyser
         own, others = ({key for key, _, _ in analyser.terms(self._episode(each).text)} for each in (node, other))
-        asked = {cue.key.removeprefix(VARIANT) for cue in self._search.topic}
-        forms = {VARIANT + key for key in asked if key not in others} | (asked - self._asked)
-        return not forms.isdisjoint(own - others)
+        return not self._other_forms(others).isdisjoint(own - others)
+
+    def _other_forms(self, unless: Container[str]) -> set[str]:
+        """Return the keys of the other ways to write the question's words, except some words' variants."""
+        asked = {cue.key.removeprefix(VARIANT) for cue in self.search.topic}
+        return {VARIANT + key for key in asked if key not in unless} | (asked - self._asked)
+
+    @cached_property
+    def _has_other_forms(self) -> bool:
+        holdings = Holdings([(index.lexicon, index.table) for index in self.search.indexes])
+        return any(map(holdings.has, self._other_forms(())))
+
+    @cached_property
+    def _asked(self) -> set[str]:
+        return {cue.key for cue in self.search.stimulus.cues}
+
+    def _stems(self, node: Node) -> set[str]:
+        return {word.stem for word in read_stored(self._episode(node).text).words if word.key}
 
     def _rival(self, node: Node, later: bool, nearest: bool) -> Node | None:
-        episode, search = self._episode(node), self._search
+        episode, search = self._episode(node), self.search
         found = [
             (index.timeline.order(slot), (part, slot))
             for part, index in enumerate(search.indexes)
@@ -282,16 +309,18 @@ class Recency:
         word = marker[0].lower()
         if word == "before":
             return word in self._episode(match.node).text
-        return bool(self._search.held_by(match) & self._search.cues_of({word}))
+        return bool(self.search.held_by(match) & self.search.cues_of({word}))
 
     def _note(self, marker: re.Match[str]) -> None:
         self.marker_words.append(marker[0].lower())
 
     def _order(self, node: Node) -> tuple[int, int]:
-        return self._search.indexes[node[0]].timeline.order(node[1])
+        return self.search.indexes[node[0]].timeline.order(node[1])
 
     def _episode(self, node: Node) -> Episode:
-        return self._search.indexes[node[0]].timeline.stated(node[1])
+        if node not in self._episodes:
+            self._episodes[node] = self.search.indexes[node[0]].timeline.stated(node[1])
+        return self._episodes[node]
 
 
 def _tells_of_origin(question: str, marker: re.Match[str]) -> bool:
@@ -302,4 +331,4 @@ def _tells_of_origin(question: str, marker: re.Match[str]) -> bool:
 
 def _labels_held(match: Found) -> set[int]:
     labels = range(match.stimulus.topic_end, match.stimulus.label_end)
-    return {at for at in labels if match.charges.parts.item(at, match.column)}
+    return {at for at in labels if match.charged()[at]}

@@ -15,7 +15,6 @@ A letter is a capital if its word is capitalised, or is a small word within a na
 import re
 import threading
 import unicodedata
-from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -25,6 +24,7 @@ import Stemmer
 
 from ..words import LONGEST_WORD, fold
 from . import language as english
+from .memos import Memo
 from .name_words import GIVEN_NAMES, PARTICLES, PLACE_NOUNS, SAINTS
 
 _TOKEN = regex.compile(
@@ -58,6 +58,8 @@ _LETTERS = {
     for word in words
 }
 _WITHIN_NAME = re.compile(r"(?<=[WV])(?:[s&]|[wv][wj]?)(?=[WV])")
+LONGEST_KEPT = 1_000
+"""What is read in a longer text is not cached."""
 _LONGEST_CACHED = 40
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
@@ -79,7 +81,7 @@ class Words(NamedTuple):
 
 def read_words(text: str) -> Words:
     chunks = text.split()
-    read = _read_chunk if max(map(len, chunks), default=0) > _LONGEST_CACHED else _read_short_chunk
+    read = _read_chunk if max(map(len, chunks), default=0) > _LONGEST_CACHED else _CHUNKS.function()
     words = list(chain.from_iterable(map(read, chunks)))
     shape = "".join(map(itemgetter(0), words))
     for found in _WITHIN_NAME.finditer(shape):
@@ -87,6 +89,14 @@ def read_words(text: str) -> Words:
             words[found.start() : found.end()] = [word._replace(letter="W") for word in words[slice(*found.span())]]
             shape = ""
     return Words(shape or "".join(map(itemgetter(0), words)), words)
+
+
+_STORED = Memo(read_words, entries=1024, entry_bytes=700)
+
+
+def read_stored(text: str) -> Words:
+    """Read a stored sentence, which several steps of a question may need."""
+    return _STORED.function()(text) if len(text) < LONGEST_KEPT else read_words(text)
 
 
 def stem_of(key: str) -> str:
@@ -131,7 +141,7 @@ def _read_chunk(chunk: str) -> tuple[Word, ...]:
     return tuple(words)
 
 
-_read_short_chunk = lru_cache(maxsize=1 << 16)(_read_chunk)
+_CHUNKS = Memo(_read_chunk, entries=1 << 14, entry_bytes=400)
 
 
 def _is_abbreviation(text: str) -> bool:

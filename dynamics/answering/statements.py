@@ -5,12 +5,12 @@ The stored graph links rivals and `check` recounts them, so the format's version
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
 from .episodes import Episode
 from .language import ADDITION_MARKERS, BASE_FORMS, CALLED_OFF, CALLS_OFF, CHANGE_MARKERS, HEDGES
+from .memos import Memo
 from .names import NAME
 from .shapes import Word, Words, read_words
 
@@ -90,21 +90,23 @@ class Statement(NamedTuple):
     """Whether its topic is only "I" or a name, of which many different things may be said."""
     ends: bool
     """Whether it says that its subject has been called off."""
+    same_everywhere: bool
+    """Whether its subject is like "I" or "Anna". One like "the default" is another thing under each heading."""
 
 
 def topics_of(episode: Episode, read: Words | None = None) -> list[str]:
     """Return what a sentence's speaker talks about in it. Two sentences can be rivals only if they share a topic."""
     if episode.key:
         return [f"\n\n{episode.key}", *topics_of(episode._replace(key=None), read)]
-    if not _may_state(episode.text):
+    if read is None:
+        found = [(each.topic, each.same_everywhere) for each in statements_in(episode.text)]
+    elif _may_state(episode.text):  # Indexing needs no more of a statement than this.
+        shape, words = _plainly(episode.text) or read
+        found = [(_topic(words, clause), _is_same_everywhere(clause)) for clause in _CLAUSE.finditer(shape)]
+    else:
         return []
-    shape, words = _plainly(episode.text) or read or read_words(episode.text)
-    topics: dict[str, None] = {}
-    for clause in _CLAUSE.finditer(shape):
-        # "The default" is another thing under each heading, but "I" and "Anna" are the same.
-        scope = episode.heading if episode.heading and not _SAME_EVERYWHERE.search(clause["topic"]) else ""
-        topics[f"{_topic(words, clause)}\n{episode.speaker or ''}\n{_without_repeats(scope)}"] = None
-    return list(topics)
+    speaker, heading = episode.speaker or "", _without_repeats(episode.heading)
+    return list({f"{topic}\n{speaker}\n{'' if everywhere else heading}": None for topic, everywhere in found})
 
 
 def replaces(newer: Episode, older: Episode) -> bool:
@@ -132,13 +134,17 @@ def rival_statements(newer: str, older: str) -> tuple[Statement, Statement] | No
 
 
 def statements_in(text: str) -> list[Statement]:
-    return _read_statements(text) if _may_state(text) else []
+    return _STATEMENTS.function()(text) if len(text) < _MOST_CHARACTERS else []
 
 
-@lru_cache(maxsize=1 << 12)
 def _read_statements(text: str) -> list[Statement]:
+    if not _may_state(text):
+        return []
     shape, words = _plainly(text) or read_words(text)
     return [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
+
+
+_STATEMENTS = Memo(_read_statements, entries=4096, entry_bytes=800)
 
 
 def moves_after(episode: Episode) -> Iterator[tuple[str, str, Statement]]:
@@ -205,6 +211,10 @@ def _plainly(text: str) -> Words | None:
     return read_words(text)
 
 
+def _is_same_everywhere(clause: re.Match[str]) -> bool:
+    return _SAME_EVERYWHERE.search(clause["topic"]) is not None
+
+
 def _topic(words: list[Word], clause: re.Match[str]) -> str:
     start, end = clause.span("topic")
     apposition = _APPOSITION.match(clause.string, start, end)  # "My sister Anna" is Anna.
@@ -240,6 +250,7 @@ def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
         verb=rest[len(verbs) - 1].text.lower() if "c" in verbs else "be" if "b" in verbs else verb,
         of_person=head[-1].letter in "bhzx" or re.fullmatch(f"[iI]|{NAME}", clause["topic"]) is not None,
         ends=ends,
+        same_everywhere=_is_same_everywhere(clause),
     )
 
 

@@ -126,15 +126,15 @@ class Analyser:
         return terms
 
     def tokens(self, text: str) -> list[Token]:
-        tokens: list[Token] = []
-        for chunk in map(bare_chunk, text.split()):
-            if _is_plain(chunk):
-                tokens.append(Token([Part(self._plain_term(chunk))]))
-            elif chunk.isascii() and chunk.isalpha() and chunk.isupper():
-                tokens.append(Token(self._words(chunk.lower()[:LONGEST_WORD]), is_code=True))
-            else:
-                tokens += self._split(chunk)
-        return tokens
+        return [token for chunk in text.split() for token in self.chunk_tokens(chunk)]
+
+    def chunk_tokens(self, chunk: str) -> list[Token]:
+        """Return the tokens of what stands between two spaces."""
+        if _is_plain(chunk := bare_chunk(chunk)):
+            return [Token([Part(self._plain_term(chunk))])]
+        if chunk.isascii() and chunk.isalpha() and chunk.isupper():
+            return [Token(self._words(chunk.lower()[:LONGEST_WORD]), is_code=True)]
+        return list(self._split(chunk))
 
     def key(self, word: str) -> str:
         """Return the key of one folded word."""

@@ -1,13 +1,14 @@
 """Choosing a question's terms by how the memory writes them: joined or split, and in which spelling."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from itertools import islice, pairwise
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from .episodes import EpisodeTable
 from .lexicon import Lexicon
+from .memos import Memo
 from .terms import LONG_NUMBER, VARIANT, Analyser, Kind, Part, Term, Token
 
 _LONGEST_SPLIT = 30
@@ -15,6 +16,8 @@ _MOST_SPLIT = 8
 """Only so many unknown words of a question are tried in pieces."""
 _MOST_NUMBER_GROUPS = 5
 _MOST_GROUPINGS = 20
+_FEW_HOLDERS = 50
+"""The terms of this many episodes are read sooner than a second key's holders could rule some out."""
 
 
 class Holdings:
@@ -42,34 +45,73 @@ class Holdings:
 
 
 def _in_a_row(keys: Sequence[str], lexicon: Lexicon, table: EpisodeTable) -> bool:
-    numbers = lexicon.numbers
-    options = [[numbers[form] for form in (key, VARIANT + key) if form in numbers] for key in keys]
-    slots = reduce(np.intersect1d, map(lexicon.holders, options))
+    numbers, fan_out = lexicon.numbers, lexicon.fan_out
+    options = [[term for form in (key, VARIANT + key) if (term := numbers.get(form)) is not None] for key in keys]
+    if not all(options):
+        return False
+    rarest, *others = sorted(options, key=lambda terms: sum([fan_out[term] for term in terms]))
+    slots = lexicon.holders(rarest)
+    if len(slots) > _FEW_HOLDERS and others:
+        also_holds = np.zeros(table.used, np.bool_)
+        also_holds[lexicon.holders(others[0])] = True
+        slots = slots[also_holds[slots]]
     if not len(slots := slots[table.alive[slots]]):
         return False
     held = table.read(slots)
-    places = np.arange(len(held.terms)) + 2 * held.rows  # The gap keeps a row from going on in the next episode.
-    reached = places[np.isin(held.terms, options[0])]
-    for terms in options[1:]:
-        reached = np.intersect1d(places[np.isin(held.terms, terms)], [reached + 1, reached + 2])
-    return bool(len(reached))
+    # Two blanks after each episode keep a row from going on in the next.
+    spaced = np.full(len(held.terms) + 2 * len(slots), -1)
+    spaced[np.arange(len(held.terms)) + 2 * held.rows] = held.terms
+    reached, *later = [(spaced == terms[0]) | (spaced == terms[-1]) for terms in options]
+    for holds in later:
+        holds[2:] &= reached[1:-1] | reached[:-2]
+        holds[:2] &= (False, reached[0])
+        reached = holds
+    return bool(reached.any())
+
+
+class _Chunk(NamedTuple):
+    """What stands between two spaces of a question."""
+
+    tokens: list[Token]
+    separate: list[Part]
+    """The parts that may be joined to a neighbour, or cut in two."""
+    plain: Term | None
+    """Its only term, if it has no other written form."""
+
+
+def _read_chunk(analyser: Analyser, chunk: str) -> _Chunk:
+    tokens = analyser.chunk_tokens(chunk)
+    separate = [part for token in tokens if len(token.parts) == 1 or token.joined.isdigit() for part in token.parts]
+    is_plain = len(tokens) == len(tokens[0].parts) == 1 if tokens else False
+    is_plain = is_plain and not tokens[0].marked and not separate[0].spellings
+    return _Chunk(tokens, separate, separate[0].term if is_plain else None)
+
+
+_CHUNKS = Memo(_read_chunk, entries=4096, entry_bytes=900)
 
 
 def question_terms(text: str, analyser: Analyser, holdings: Holdings) -> list[Term]:
     """Return a question's terms. One that is not held gives way to another form of it that is."""
     is_shouted = text.isupper() and " " in text.strip()  # Its capitals then mark no identifiers.
-    tokens = analyser.tokens(text.lower() if is_shouted else text)
+    read, has = _CHUNKS.function(), holdings.has
     terms: list[Term] = []
-    for token in tokens:
-        terms += _of_token(token, holdings)
-    parts = [part for token in tokens for part in token.parts if len(token.parts) == 1 or token.joined.isdigit()]
-    for run in _runs([part.term for part in parts]):
+    parts: list[Part] = []
+    unknown: list[Part] = []
+    for chunk in (text.lower() if is_shouted else text).split():
+        tokens, separate, plain = read(analyser, chunk)
+        parts += separate
+        if plain and (plain[1] == Kind.FUNCTION or has(plain[0])):
+            terms.append(plain)
+            continue
+        for token in tokens:
+            terms += _of_token(token, holdings)
+        unknown += [part for part in separate if part.term[1] == Kind.WORD and not has(part.term[0])]
+    for run in _runs(parts):
         if joined := holdings.form_of(analyser.key("".join([word for _, _, word in run]))):
-            unheld = [term for term in run if not holdings.has(term[0])]
+            unheld = [term for term in run if not has(term[0])]
             terms = [term for term in terms if term not in unheld]
             kind = Kind.FRAGMENT if not unheld and holdings.has_in_a_row([key for key, _, _ in run]) else Kind.WORD
             terms.append((joined, kind, " ".join(word for _, _, word in run)))
-    unknown = [part for part in parts if part.term[1] == Kind.WORD and not holdings.has(part.term[0])]
     for (key, _, word), spellings, _, _ in unknown[:_MOST_SPLIT]:
         at = next((at for at, term in enumerate(terms) if term[0] == key), None)
         splits = _splits(next(filter(str.isdigit, (key, *spellings)), word), analyser, holdings)
@@ -119,20 +161,27 @@ def _of_part(part: Part, holdings: Holdings, is_code: bool = False) -> list[Term
     return [(key, Kind.CODE if is_code or len(part.pieces) > 1 else kind, word)]
 
 
-def _runs(terms: list[Term]) -> Iterator[list[Term]]:
-    """Yield the neighbours that may be one word: any two that are not both numbers, and the groups of a number."""
-    for first, second in pairwise(terms):
-        if first[1] == second[1] == Kind.WORD and not (first[0].isdigit() and second[0].isdigit()):
-            yield [first, second]
-    groups: list[Term] = []
-    for term in (*terms, None):
-        if term and term[0].isdigit():
-            groups.append(term)
-        elif groups:
-            sizes = [len(key) for key, _, _ in groups]
-            if len(groups) > 1 and (sum(sizes) >= LONG_NUMBER or set(sizes[1:]) == {3}):
-                yield groups
-            groups = []
+def _runs(parts: list[Part]) -> list[list[Term]]:
+    """Return the neighbours that may be one word: any two that are not both numbers, and the groups of a number."""
+    pairs: list[list[Term]] = []
+    numbers: list[list[Term]] = []
+    before, after_number = None, False
+    for term, _, _, _ in parts:
+        is_word, is_number = term[1] == Kind.WORD, term[0].isdigit()
+        if is_number and after_number:
+            numbers[-1].append(term)
+        else:
+            if is_word and before:
+                pairs.append([before, term])
+            if is_number:
+                numbers.append([term])
+        before, after_number = term if is_word else None, is_number
+    return [*pairs, *filter(_may_be_one_number, numbers)] if numbers else pairs
+
+
+def _may_be_one_number(groups: list[Term]) -> bool:
+    sizes = [len(key) for key, _, _ in groups]
+    return len(groups) > 1 and (sum(sizes) >= LONG_NUMBER or set(sizes[1:]) == {3})
 
 
 def _splits(word: str, analyser: Analyser, holdings: Holdings) -> Iterator[list[str]]:

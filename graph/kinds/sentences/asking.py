@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import cache, partial
 
-from ....dynamics.answering import Found, Meaning, Part, answer, cosine, trust_in
+from ....dynamics.answering import Found, Meaning, Memo, Part, answer_questions, cosine, trust_in
 from ... import limits
 from ...engine.gateway import Gateway
 from ...engine.loading import Snapshot
@@ -41,19 +41,17 @@ def ask(
                 seen.view.index,
                 seen.view.answering(selection),
                 _understanding(each, seen),
-                partial(seen.view.answering, selection, superseded_too=True),
+                cache(partial(seen.view.answering, selection, superseded_too=True)),
             )
             for each, seen in zip(gateways, snapshots, strict=True)
         ]
-        rankings = [
-            answer(parts, each, limit, per_source=per_source, hops=hops, today=now.date()) for each in questions
-        ]
+        rankings = answer_questions(parts, questions, limit, per_source=per_source, hops=hops, today=now.date())
 
         def sentence(part: int, slot: int) -> Sentence:
             return Sentence.from_row(gateways[part].name, snapshots[part].view.at(slot))
 
         def match(found: Found) -> Match:
-            chain = [ChainLink(sentence(part, slot), name) for part, slot, name in found.chain]
+            chain = [ChainLink(sentence(part, slot), name) for part, slot, name in found.chain] if found.chain else []
             replaced_by = found.replaced_by and sentence(*found.replaced_by)
             return Match(sentence(found.part, found.slot), found.score, chain, replaced_by, found, passage)
 
@@ -83,9 +81,15 @@ def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[
     return understand
 
 
-@lru_cache(maxsize=1024)
 def _compare(identity: str, first: str, second: str) -> float:
+    return _COSINES.function()(identity, first, second)
+
+
+def _cosine(identity: str, first: str, second: str) -> float:
     return cosine(*map(encoder_of(identity).encode, (first, second)))
+
+
+_COSINES = Memo(_cosine, entries=1024, entry_bytes=400)
 
 
 def _passage(gateway: Gateway, selection: Selection, sentence: Sentence, before: int, after: int) -> str:
