@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import strawberry
 from graphql import GraphQLField
 
-from ..graph import Caller, Memory
+from ..graph import Answer, Caller, Memory
 
 Resolver = TypeVar("Resolver", bound=Callable[..., Any])
 
@@ -20,6 +20,8 @@ class Context:
     store: Caller
     writing: bool
     count_alarms: Callable[[int], None] = lambda _: None
+    answer: Answer | None = None
+    """The answer to the request's one question, if that was ranked with others."""
 
     def memory(self, name: str) -> Memory:
         return self.store.memory(name, self.writing)

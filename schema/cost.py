@@ -54,6 +54,12 @@ class QueryCost:
         """Add fields that occur `times` times. A list with no size of its own inherits its parent's, as on a page."""
         for selection in selections:
             size = self._size(selection) if selection.definition.args else 0
+            if questions := self._questions(selection):  # Each is an operation, with `size` matches.
+                self.operations += times * questions
+                self.items += times * questions * size
+                self.values += times * questions
+                self.add(selection.parts, times * questions, size)
+                continue
             if selection.is_operation:
                 self.operations += times
                 self.items += times * size
@@ -62,10 +68,16 @@ class QueryCost:
             if selection.parts:
                 self.add(selection.parts, each, 1 if selection.is_list else size or 1)
 
+    def _questions(self, selection: Selection) -> int:
+        if "questions" not in selection.arguments:
+            return 0
+        questions = argument(selection, "questions", self._variables)
+        return len(questions) if isinstance(questions, list) else 1  # GraphQL wraps a single value in a list.
+
     def _size(self, selection: Selection) -> int:
         size = 0
         for name in selection.definition.args:
-            if name in selection.arguments or name in _COUNTS:
+            if name in _COUNTS or (name in selection.arguments and name != "questions"):
                 value = argument(selection, name, self._variables)
                 if isinstance(value, list):
                     size = max(size, len(value))

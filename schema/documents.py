@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, OperationDefinitionNode, SelectionSetNode
 
 from ..graph import BadInputError, TooLargeError
+from ..graph.engine.shared_lru import SharedLru
 from . import limits
 from .common import uses_memory
 from .executor import Projections
@@ -19,6 +20,7 @@ SCHEMA = schema._schema
 
 _LONGEST_CACHED = 8_000
 _CACHED_CHARACTERS = 250_000
+_PREPARED_QUESTIONS = 16
 
 
 class InvalidQueryError(Exception):
@@ -31,6 +33,7 @@ class InvalidQueryError(Exception):
 class Selection(NamedTuple):
     """A selected field, with fragments written out."""
 
+    node: FieldNode
     arguments: dict[str, graphql.ValueNode]
     definition: graphql.GraphQLField
     is_list: bool
@@ -47,6 +50,8 @@ class Plan(NamedTuple):
     variable_defaults: dict[str, Any]
     label: str
     """The name in the schema of its one root field, or "several"."""
+    question: Selection | None
+    """Its only root field, if that is askQuestion and no directive makes the selection vary."""
 
 
 class Document:
@@ -58,6 +63,8 @@ class Document:
         self.characters = len(query)
         self._selections = self._aliases = self._directives = 0
         self._projections: Projections = {}
+        self.prepared: SharedLru[str, Any] = SharedLru(_PREPARED_QUESTIONS)
+        """What requests of a single question have worked out, by all that they sent beside the question."""
         try:
             self.node = _parse(query)
             definitions = self.node.definitions
@@ -83,7 +90,7 @@ class Document:
 
     def _plan(self, node: OperationDefinitionNode) -> Plan:
         uses: Counter[str] = Counter()
-        root = SCHEMA.get_root_type(node.operation)
+        root, directives = SCHEMA.get_root_type(node.operation), self._directives
         selections = list(self._walk(root, node.selection_set, 1, uses))
         defaults = {
             each.variable.name.value: graphql.value_from_ast_untyped(each.default_value)
@@ -93,7 +100,8 @@ class Document:
         fields = root.fields if root else {}
         names = {name for name, field in fields.items() if any(each.definition is field for each in selections)}
         label = names.pop() if len(names) == 1 else "several" if names else "schema"
-        return Plan(node, selections, uses, defaults, label)
+        is_question = label == "askQuestion" and len(selections) == 1 and self._directives == directives
+        return Plan(node, selections, uses, defaults, label, selections[0] if is_question else None)
 
     def _walk(self, parent: Any, chosen: SelectionSetNode, depth: int, uses: Counter[str]) -> Iterator[Selection]:
         """Walk selections, and stop at the first limit. Validation reports unknown fields later."""
@@ -112,7 +120,7 @@ class Document:
             uses.update(name for value in arguments.values() for name in _variables(value))
             if field:
                 is_list = graphql.is_list_type(graphql.get_nullable_type(field.type))
-                yield Selection(arguments, field, is_list, uses_memory(field), parts)
+                yield Selection(node, arguments, field, is_list, uses_memory(field), parts)
 
     def _count(self, node: graphql.SelectionNode) -> None:
         self._selections += 1

@@ -22,13 +22,16 @@ class Executor(graphql.Executor[Any]):
         self._size, self._projections = ResponseSize(), projections
         self._deadline = time.monotonic() + limits.SECONDS
 
-    def complete_value(
-        self, return_type: Any, field_details_list: Any, info: Any, path: Any, result: Any, position_context: Any
-    ) -> Any:
+    def projection(self, return_type: Any, field_details_list: Any) -> Projection | None:
         key = id(return_type), *[id(details.node) for details in field_details_list]
         if key not in self._projections:
             self._projections[key] = projection_of(return_type, field_details_list, self.collect_subfields)
-        if project := self._projections[key]:
+        return self._projections[key]
+
+    def complete_value(
+        self, return_type: Any, field_details_list: Any, info: Any, path: Any, result: Any, position_context: Any
+    ) -> Any:
+        if project := self.projection(return_type, field_details_list):
             size = self._size
             before = size.values, size.characters
             try:

@@ -1,7 +1,7 @@
 """Queries and mutations for sentences."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import strawberry
 from strawberry import UNSET
@@ -9,7 +9,7 @@ from strawberry.scalars import JSON
 
 from .. import graph
 from . import sentence_types as types
-from .common import After, First, Info, MemoryName, about, blocking, given
+from .common import After, Context, First, Info, MemoryName, about, blocking, given
 
 Id = Annotated[strawberry.ID, about("The sentence's id.")]
 Where = Annotated[types.SentenceFilter | None, about("Only the sentences that pass this filter.")]
@@ -17,10 +17,26 @@ Source = Annotated[str | None, about(types.SOURCE)]
 Speaker = Annotated[str | None, about(types.SPEAKER)]
 Time = Annotated[datetime | None, about(types.TIME)]
 Metadata = Annotated[JSON | None, about(types.METADATA)]
+Also = Annotated[list[str] | None, about("More memories to ask, as if all were one.")]
+PerSource = Annotated[int | None, about("The most matches from one source.")]
+Hops = Annotated[int, about("The most sentences in a chain, from 1 to 4. With 1, no chain is followed.")]
+Now = Annotated[datetime | None, about('From when "yesterday" counts; the present by default.')]
 
 
 def _filter(where: types.SentenceFilter | None) -> graph.SentenceFilter | None:
     return graph.SentenceFilter(**given(**vars(where))) if where else None
+
+
+def asking(
+    context: Context,
+    memory: str,
+    also: list[str] | None = None,
+    where: types.SentenceFilter | None = None,
+    **options: Any,
+) -> tuple[graph.Memory, dict[str, Any]]:
+    """Return the memory that a question's arguments name, and the other arguments as its `ask` takes them."""
+    others = (context.memory(name).name for name in also) if also else ()
+    return context.memory(memory), given(also=others, where=_filter(where), **options)
 
 
 @strawberry.type
@@ -57,14 +73,36 @@ class SentenceQuery:
         question: Annotated[str, about("The question, in plain words; nothing in it is query syntax.")],
         limit: First = 10,
         where: Where = UNSET,
-        also: Annotated[list[str] | None, about("More memories to ask, as if all were one.")] = UNSET,
-        per_source: Annotated[int | None, about("The most matches from one source.")] = UNSET,
-        hops: Annotated[int, about("The most sentences in a chain, from 1 to 4. With 1, no chain is followed.")] = 4,
-        now: Annotated[datetime | None, about('From when "yesterday" counts; the present by default.')] = UNSET,
+        also: Also = UNSET,
+        per_source: PerSource = UNSET,
+        hops: Hops = 4,
+        now: Now = UNSET,
     ) -> graph.Answer:
-        others = (info.context.memory(name).name for name in also) if also else UNSET
-        options = given(also=others, per_source=per_source, hops=hops, now=now)
-        return info.context.memory(memory).ask(question, limit, _filter(where), **options)
+        if info.context.answer is not None:
+            return info.context.answer
+        asked, options = asking(
+            info.context, memory, also, where, limit=limit, per_source=per_source, hops=hops, now=now
+        )
+        return asked.ask(question, **options)
+
+    @blocking(list[types.Answer], "What askQuestion gives for each question, in their order. It is quicker a question.")
+    def ask_questions(
+        self,
+        info: Info,
+        *,
+        memory: MemoryName = "default",
+        questions: Annotated[list[str], about("The questions. All are answered from one state of the memory.")],
+        limit: Annotated[int, about("The most matches for each question.")] = 10,
+        where: Where = UNSET,
+        also: Also = UNSET,
+        per_source: PerSource = UNSET,
+        hops: Hops = 4,
+        now: Now = UNSET,
+    ) -> list[graph.Answer]:
+        asked, options = asking(
+            info.context, memory, also, where, limit=limit, per_source=per_source, hops=hops, now=now
+        )
+        return asked.ask_questions(questions, **options)
 
 
 @strawberry.type

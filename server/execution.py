@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 from ..graph import Caller, UnauthenticatedError, UnavailableError
 from ..graph.access.caller import share_checks
-from ..schema import Documents, Request
+from ..schema import Documents, Request, ask_together
 from .bodies import Parameters
 from .clients import Client
 from .metrics import Metrics
@@ -15,13 +16,14 @@ from .replies import Reply
 from .workers import GroupedQueues, Workers
 
 _RETRY_SECONDS = 1
+_ASKING = ("askQuestion", "askQuestions")
 
 
 class Execution:
     """Prepares and runs requests. Use it from the event loop."""
 
     def __init__(self, workers: Workers, metrics: Metrics) -> None:
-        self._metrics, self._questions = metrics, GroupedQueues(workers, self._run_together)
+        self._metrics, self._questions = metrics, GroupedQueues(workers, _ask_together)
         self.documents = Documents()
 
     async def prepare(self, client: Client, parameters: Parameters, is_small: bool) -> Request:
@@ -33,7 +35,7 @@ class Execution:
     async def answer(self, client: Client, caller: Caller, request: Request) -> Reply:
         """Run a query or a mutation."""
         memories = request.memories()
-        if request.is_one_question and (granted := frozenset(filter(caller.expects, memories))):
+        if request.question is not None and (granted := frozenset(filter(caller.expects, memories))):
             return await self._questions.run(granted, (request, caller))
         return await client.run(memories, self._run, request, caller)
 
@@ -68,15 +70,21 @@ class Execution:
         return Request(self.documents.read(query), variables, operation_name)
 
     def _run(self, request: Request, caller: Caller) -> Reply:
-        try:
-            reply = Reply.of(request.run(caller, self._metrics.alarms.inc))
-        except Exception as error:
-            reply = Reply.of_failure(error)
-        return _if_key_is_valid(reply, caller)
+        if request.label in _ASKING:  # Otherwise each passage and context would check its memory again.
+            share_checks([caller])
+        return _reply(partial(request.run, caller, self._metrics.alarms.inc), caller)
 
-    def _run_together(self, questions: list[tuple[Request, Caller]]) -> list[Reply]:
-        share_checks([caller for _, caller in questions])
-        return [self._run(request, caller) for request, caller in questions]
+
+def _ask_together(asked: list[tuple[Request, Caller]]) -> list[Reply]:
+    return [_reply(respond, caller) for respond, (_, caller) in zip(ask_together(asked), asked, strict=True)]
+
+
+def _reply(respond: Callable[[], dict[str, Any]], caller: Caller) -> Reply:
+    try:
+        reply = Reply.of(respond())
+    except Exception as error:
+        reply = Reply.of_failure(error)
+    return _if_key_is_valid(reply, caller)
 
 
 def _confirmed(caller: Caller) -> Caller:

@@ -29,8 +29,7 @@ class Caller:
         self._engine, self._keys, self._secret = engine, keys, secret or None
         self._admitted = keys.cached(self._secret)
         self._confirmed = False
-        self._shared: _Checks = {}
-        self._checked: set[str] = set()
+        self._shared: _Checks | None = None
 
     @property
     def known(self) -> bool:
@@ -93,20 +92,20 @@ class Caller:
         return head, self._admitted[1]
 
     def _read(self, name: str) -> Checked:
-        """Check a memory in the store. Only this caller's first check of it may reuse another caller's."""
-        if name in self._checked or name not in self._shared:
+        if self._shared is None:
+            return self._engine.loader.check(name)
+        if name not in self._shared:
             try:
                 self._shared[name] = self._engine.loader.check(name)
             except UnavailableError as error:
                 self._shared[name] = error
-        self._checked.add(name)
         if isinstance(outcome := self._shared[name], UnavailableError):
             raise outcome
         return outcome
 
 
 def share_checks(callers: Iterable[Caller]) -> None:
-    """Let callers share one check of each memory. They must all have arrived, only read, and run one at a time."""
+    """Let callers check each memory only once, for all. They must all have arrived, only ask, and run one at a time."""
     checks: _Checks = {}
     for caller in callers:
         caller._shared = checks

@@ -2,12 +2,13 @@
 
 import json
 import os
+from functools import partial
 from typing import Any, Self
 
 import httpx2
 import tenacity
 
-from ...graph import BadInputError, MemoryPage, PulsememError, Store, UnavailableError, errors
+from ...graph import Answer, BadInputError, Memory, MemoryPage, PulsememError, Store, UnavailableError, errors
 from .arguments import plain_json
 from .memories import AsyncRemoteMemory, RemoteMemory
 from .operations import Operation, Request
@@ -61,8 +62,15 @@ class _Connection:
         return operation.result(request, tenacity.Retrying(**self._policy)(self._post, _encoded(request, selected)))
 
     def _built(self, operation: Operation, memory: str, request: Request, data: Any) -> Any:
-        origin = Origin(memory, lambda selected: self._select(operation, request, selected))
-        return build(operation.returns, data, origin)
+        if operation.method is not Memory.ask_questions:
+            return build(operation.returns, data, Origin(memory, partial(self._select, operation, request)))
+
+        def ask_again(question: str, selected: str) -> Any:
+            alone = request._replace(variables=request.variables | {"questions": [question]})
+            return self._select(operation, alone, selected)[0]
+
+        answered = zip(request.variables["questions"], data, strict=True)
+        return [build(Answer, each, Origin(memory, partial(ask_again, question))) for question, each in answered]
 
 
 class Client(_Connection):

@@ -59,6 +59,7 @@ class _Operations:
     sentences = Remote(Memory.sentences)
     sources = Remote(Memory.sources)
     ask = Remote(Memory.ask, "askQuestion")
+    ask_questions = Remote(Memory.ask_questions)
     recall = Remote(Memory.recall)
     novelty = Remote(Memory.novelty)
     predict_next = Remote(Memory.predict_next)

@@ -48,7 +48,7 @@ class Operation:
 
     @cached_property
     def selection(self) -> str:
-        return selection(self.returns, self._fields[-1].type)
+        return selection(self.returns, self._fields[-1].type, costly=self.method is not Memory.ask_questions)
 
     @cached_property
     def _is_write(self) -> bool:

@@ -16,6 +16,8 @@ from ...graph import Answer, AttributeKind, Classification, Match, RecordMatch, 
 from ...graph.validation import check_count
 from ..json_values import camel_case
 
+_BECAUSE = "because { cue via charge }"
+
 
 class Origin(NamedTuple):
     """Where a result came from."""
@@ -26,27 +28,32 @@ class Origin(NamedTuple):
 
 
 class _Match(Match):
-    _because: list[Contribution]
-    _passages: dict[tuple[int, int], str]
+    _because: list[Contribution] | None
+    _passages: dict[tuple[int, int], str | None]
     _origin: Origin
 
     @property
     def because(self) -> list[Contribution]:
+        if self._because is None:
+            return build(list[Contribution], self._select_again(_BECAUSE) or [], self._origin)
         return self._because
 
     def passage(self, before: int = 1, after: int = 2) -> str:
         around = check_count("before", before, least=0), check_count("after", after, least=0)
-        if around not in self._passages:
-            selection = f"{{ matches {{ sentence {{ id memory }} passage(before: {before}, after: {after}) }} }}"
-            ours = {"id": self.sentence.id, "memory": self.sentence.memory}
-            found = (each for each in self._origin.select_again(selection)["matches"] if each["sentence"] == ours)
-            self._passages[around] = next((each["passage"] for each in found), self.sentence.text)
-        return self._passages[around]
+        passage = self._passages.get(around) or self._select_again(f"passage(before: {before}, after: {after})")
+        self._passages[around] = passage
+        return passage or self.sentence.text
+
+    def _select_again(self, field: str) -> Any:
+        """Ask the question again for one field of this match. Return None if the sentence no longer matches."""
+        matches = self._origin.select_again(f"{{ matches {{ sentence {{ id memory }} wanted: {field} }} }}")["matches"]
+        ours = {"id": self.sentence.id, "memory": self.sentence.memory}
+        return next((each["wanted"] for each in matches if each["sentence"] == ours), None)
 
 
 class _Answer(Answer):
     _knows: bool
-    _context: str
+    _context: str | None
     _origin: Origin
 
     @property
@@ -55,7 +62,7 @@ class _Answer(Answer):
 
     def context(self, max_characters: int | None = None) -> str:
         if max_characters is None:
-            return self._context
+            return self._origin.select_again("{ context }")["context"] if self._context is None else self._context
         most = check_count("maxCharacters", max_characters, 2**31 - 1)
         return self._origin.select_again(f"{{ context(maxCharacters: {most}) }}")["context"]
 
@@ -73,22 +80,26 @@ class _Extra(NamedTuple):
     selection: str
     attributes: Callable[[dict[str, Any], Origin], dict[str, Any]]
     subclass: type | None = None
+    costly: str = ""
+    """A further selection, which a batch of questions leaves out. The subclass then fetches it when it is used."""
 
 
 _EXTRAS: dict[type, _Extra] = {
     Match: _Extra(
-        "because { cue via charge } passage",
+        "",
         lambda data, origin: {
-            "_because": build(list[Contribution], data["because"], origin),
-            "_passages": {(1, 2): data["passage"]},
+            "_because": build(list[Contribution], data.get("because"), origin),
+            "_passages": {(1, 2): data.get("passage")},
             "_origin": origin,
         },
         _Match,
+        f"{_BECAUSE} passage",
     ),
     Answer: _Extra(
-        "best { score } context",
-        lambda data, origin: {"_knows": bool(data["best"]), "_context": data["context"], "_origin": origin},
+        "best { score }",
+        lambda data, origin: {"_knows": bool(data["best"]), "_context": data.get("context"), "_origin": origin},
         _Answer,
+        "context",
     ),
     Classification: _Extra(
         "evidence(limit: 10) { similarity record { id values source } }",
@@ -102,17 +113,17 @@ _EXTRAS: dict[type, _Extra] = {
 }
 
 
-def selection(hint: Any, kind: Any) -> str:
+def selection(hint: Any, kind: Any, costly: bool) -> str:
     """Return the selection of each field of a GraphQL type that a Python type has too."""
     kind, hint = graphql.get_named_type(kind), _without_none(hint)
     while get_origin(hint) in (list, tuple):
         hint = _without_none(get_args(hint)[0])
     if not isinstance(kind, GraphQLObjectType):
         return ""
-    parts = [_EXTRAS[hint].selection] if hint in _EXTRAS else []
+    parts = [extra.selection, extra.costly * costly] if (extra := _EXTRAS.get(hint)) else []
     for name, inner in _fields(hint).items():
         if (field := kind.fields.get(camel_case(name))) and (
-            (below := selection(inner, field.type)) or graphql.is_leaf_type(graphql.get_named_type(field.type))
+            (below := selection(inner, field.type, costly)) or graphql.is_leaf_type(graphql.get_named_type(field.type))
         ):
             parts.append(f"{camel_case(name)} {below}")
     return f"{{ {' '.join(parts)} }}" if parts else ""

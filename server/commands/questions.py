@@ -1,16 +1,18 @@
 """The `ask` and `recall` commands."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..json_values import to_json
 from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, existing, open_memory
 from ..output import counted, say, say_json, tell
 
 if TYPE_CHECKING:
-    from ...graph import Match, Sentence
+    from ...graph import Answer, Match, Sentence
 
 
 class Network(StrEnum):
@@ -20,7 +22,12 @@ class Network(StrEnum):
 
 
 def ask(
-    question: Annotated[list[str], typer.Argument(metavar="QUESTION", help="The question, with or without quotes.")],
+    question: Annotated[
+        list[str] | None, typer.Argument(metavar="QUESTION", help="The question, with or without quotes.")
+    ] = None,
+    questions: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Ask each line of this file instead; - is standard input.")
+    ] = None,
     store: StoreOption = DEFAULT_STORE,
     memory: MemoryOption = DEFAULT_MEMORY,
     as_json: JsonOption = False,
@@ -41,21 +48,56 @@ def ask(
     \b
       pulsemem ask "Where does the monkey sit?"
       pulsemem ask How do I get a refund --memory help --passage
+      pulsemem ask --questions questions.txt --json
     """
+    if (question is None) == (questions is None):
+        raise typer.BadParameter("Give either a QUESTION or --questions FILE.")
     from ...graph import connect
 
     with connect(store, create=False) as opened:
         others = [existing(opened, name).name for name in also or ()]
-        asked_at = (now or datetime.now()).astimezone()
-        answer = existing(opened, memory).ask(" ".join(question), limit, also=others, hops=hops, now=asked_at)
-        if as_json:
-            return say_json(answer)
-        if context:
-            return _say_lines(answer.context())
-        if answer.matches and answer.best is None:
-            say("The memory does not know. The nearest sentences:")
-        for rank, match in enumerate(answer.matches, 1):
-            _show(rank, match, match.passage() if passage else _said(match.sentence), memory)
+        asked = existing(opened, memory)
+
+        def options() -> dict[str, Any]:
+            return {"limit": limit, "also": others, "hops": hops, "now": (now or datetime.now()).astimezone()}
+
+        def show(answer: "Answer") -> None:
+            _say_lines(answer.context()) if context else _show_answer(answer, passage, memory)
+
+        if questions is None:
+            answer = asked.ask(" ".join(question or ()), **options())
+            return say_json(answer) if as_json else show(answer)
+        for batch in _batches(questions, limit):
+            for line, answer in zip(batch, asked.ask_questions(batch, **options()), strict=True):
+                if as_json:
+                    say_json({"question": line, **to_json(answer)})
+                else:
+                    say(f"? {line}")
+                    show(answer)
+
+
+def _batches(file: str, limit: int) -> Iterator[list[str]]:
+    """Yield the lines that are not blank as soon as they arrive, in batches that are within the limits of a call."""
+    from ...graph import limits
+    from ...graph.validation import check_text
+    from ..files.lines import open_lines
+
+    most = max(min(limits.QUESTIONS_CHARACTERS // limits.TEXT_CHARACTERS, limits.QUESTIONS_MATCHES // limit), 1)
+    batch: list[str] = []
+    with open_lines(file, None) as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.isspace():
+                batch.append(check_text(f"line {number}", line.strip()))
+            if batch and (len(batch) == most or not lines.waiting):
+                yield batch
+                batch = []
+
+
+def _show_answer(answer: "Answer", passage: bool, asked: str) -> None:
+    if answer.matches and answer.best is None:
+        say("The memory does not know. The nearest sentences:")
+    for rank, match in enumerate(answer.matches, 1):
+        _show(rank, match, match.passage() if passage else _said(match.sentence), asked)
     unknown = f" Unknown words: {', '.join(answer.unknown_words)}." if answer.unknown_words else ""
     say((f"Confidence {answer.confidence:.2f}." if answer.matches else "No sentence answers that.") + unknown)
 

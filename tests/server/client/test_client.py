@@ -66,6 +66,7 @@ def test_every_result_is_the_embedded_one(remote, memory):
         *(lambda each, question=question: each.ask(question, 3) for question in questions),
         lambda each: each.ask("rent", where=SentenceFilter(source="notes")).matches[0].passage(0, 1),
         lambda each: each.ask(questions[0]).context(60),
+        lambda each: each.ask_questions(iter(questions), 2, hops=2),
         lambda each: each.sentences(SentenceFilter(since=NOON), newest_first=True, first=2),
         lambda each: each.sources().items,
         lambda each: each.names("r"),

@@ -33,6 +33,17 @@ def test_ask_and_recall_answer_and_say_why(pulsemem, memory):
 
 
 @sqlite_only
+def test_ask_takes_questions_from_a_file(pulsemem, memory, tmp_path):
+    memory.store_sentences(MONKEY)
+    questions = ["Where does it sit?", "quokka"] * 14
+    (file := tmp_path / "questions.txt").write_text("\n\n".join(questions))
+    alone = {question: f"? {question}\n{pulsemem('ask', question)}" for question in questions[:2]}
+    assert pulsemem("ask", "--questions", file) == "".join(map(alone.get, questions))
+    lines = list(map(json.loads, pulsemem("ask", "--questions", file, "--json").splitlines()))
+    assert (len(lines), lines[0]) == (28, {"question": questions[0], **pulsemem.json("ask", questions[0])})
+
+
+@sqlite_only
 def test_ask_shows_a_chain_a_replaced_fact_and_that_it_does_not_know(pulsemem, memory):
     memory.store_sentences(["My doctor is Dr Lee.", "My doctor is now Dr Novak.", "Dr Novak works in Moseley."])
     assert "through Dr Novak: My doctor is now Dr Novak." in pulsemem("ask", "Where does my doctor work?")
@@ -122,7 +133,7 @@ def test_a_pipe_is_judged_row_by_row_beside_a_running_server(pulsemem, serve, wr
 @sqlite_only
 def test_an_error_is_one_line(pulsemem):
     assert "no memory called" in pulsemem.error("ask", "Who?")
-    assert "Missing argument" in pulsemem.error("ask")
+    assert "a QUESTION or --questions" in pulsemem.error("ask")
     assert "No such option" in pulsemem.error("learn", "--typo")
     assert "a\\nb.txt: No such file" in pulsemem.error("learn", "a\nb.txt")
 
