@@ -6,7 +6,7 @@ other words, so a chain may have about as many of those as it leaves phrases une
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import groupby, islice, repeat
 from operator import attrgetter, or_
@@ -88,16 +88,18 @@ class Chain(NamedTuple):
 
 
 class _Hop(NamedTuple):
-    """An episode to which a chain may go on."""
+    """Episodes to which a chain may go on, and that are alike in all that counts for that."""
 
+    nodes: list[Node]
     gain: float
-    order: tuple[int, int]
-    node: Node
     standing: float
     """The part of the gain that holds only if the chain stops there."""
     held: int
     blind: bool
     titled: bool
+
+
+_GAIN = attrgetter("gain")
 
 
 class Chains:
@@ -336,35 +338,20 @@ class Chains:
         facts, blind = chain.facts + 1, chain.blind
         if link.says_who and (chain.blind or last.chain):
             facts, blind = facts - 1, max(blind - 1, 0)
-        timelines, hops = [index.timeline for index in self.search.indexes], []
+        hops: list[_Hop] = []
         for (held, (strength, titled, only_mentions)), nodes in alike.items():
             added = held & (in_name | ~before)
             if only_mentions and (not added or facts > self._relations):
                 continue
-            if weighed := self._weigh(
-                before, added, in_document if titled else None, strength * share, facts, blind + (not added)
-            ):
-                hops += [
-                    _Hop(sum(weighed), timelines[node[0]].order(node[1]), node, weighed[1], held, not added, titled)
-                    for node in nodes
-                ]
+            around = in_document if titled else None
+            if weighed := self._weigh(before, added, around, strength * share, facts, blind + (not added)):
+                hops.append(_Hop(nodes, sum(weighed), weighed[1], held, not added, titled))
         if self._phrase_texts:
-            hops.sort(
-                key=attrgetter("order")
-            )  # Only so many are compared in meaning, and history must not choose them.
-            hops = [
-                hop._replace(gain=hop.gain + MEANING_GAIN * self._rewording(hop.node, before))
-                if hop.blind and not hop.titled
-                else hop
-                for hop in hops
-            ]
-        # Of equal hops the newer wins, but the first sentence of a document says most about its subject.
-        hops.sort(key=attrgetter("order"), reverse=not in_documents)
-        hops.sort(key=attrgetter("gain"), reverse=True)
+            hops = self._with_meaning(hops, before)
         steps, used = (*last.chain, Step(*last.node, link.name.text)), chain.used | {link.name.key}
         chains = []
-        for hop in hops[: PER_DOCUMENT if in_documents else PER_NAME]:
-            end = last.at(hop.node, hop.order)
+        for order, node, hop in self._best(hops, bool(in_documents)):
+            end = last.at(node, order)
             end.chain, end.held = steps, before | hop.held
             end.add(link.name.text, "chain", hop.gain * self._unit)
             if chain.standing:
@@ -372,6 +359,27 @@ class Chains:
             owed = chain.owed and _spend(end, chain.owed, hop.held)
             chains.append(Chain(end, chain.origin, used, facts, blind + hop.blind, owed, hop.standing))
         return chains
+
+    def _with_meaning(self, hops: list[_Hop], before: int) -> list[_Hop]:
+        """Give each blind episode outside a document a hop of its own, which gains by what it means."""
+        kept = [hop for hop in hops if hop.titled or not hop.blind]
+        # Only so many are compared, and the order of the slots must not choose them.
+        for _, node, hop in sorted(self._episodes_of([hop for hop in hops if hop.blind and not hop.titled])):
+            kept.append(hop._replace(nodes=[node], gain=hop.gain + MEANING_GAIN * self._rewording(node, before)))
+        return kept
+
+    def _best(self, hops: list[_Hop], in_document: bool) -> list[tuple[tuple[int, int], Node, _Hop]]:
+        """Choose the episodes that gain most. A tie goes to the newer, or in a document to the earlier sentence."""
+        best, most = [], PER_DOCUMENT if in_document else PER_NAME
+        for _, tied in groupby(sorted(hops, key=_GAIN, reverse=True), _GAIN):
+            best += sorted(self._episodes_of(tied), reverse=not in_document)
+            if len(best) >= most:
+                break
+        return best[:most]
+
+    def _episodes_of(self, hops: Iterable[_Hop]) -> list[tuple[tuple[int, int], Node, _Hop]]:
+        indexes = self.search.indexes
+        return [(indexes[node[0]].timeline.order(node[1]), node, hop) for hop in hops for node in hop.nodes]
 
     def _weigh(
         self, before: int, added: int, in_document: int | None, link: float, facts: int, blind: int

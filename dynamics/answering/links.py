@@ -1,6 +1,7 @@
 """The names by which a question or an episode leads to other episodes, and how strongly."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import compress, repeat
 from typing import NamedTuple
@@ -74,8 +75,7 @@ class Links:
     def targets(self, key: str, whole: bool = False) -> Targets:
         """Return the allowed episodes that have a name.
 
-        Unless `whole` is set, a long document gives only its first sentences and those that hold a topic cue.
-        A hop can choose no others.
+        Unless `whole` is set, a long document gives only the sentences that a hop could choose.
         """
         if not whole and key in self._targets:
             return self._targets[key]
@@ -148,16 +148,21 @@ class Links:
                 if allowed is not None:
                     titled = list(compress(titled, allowed[titled].tolist()))
                 if len(titled) > _SHORT_DOCUMENT and not whole:
-                    titled = self._first_or_responding(part, np.array(titled))
+                    titled = self._first_of_each_kind(part, np.array(titled))
                 found.update(dict.fromkeys(zip(repeat(part), titled), Route(strength, True, False)))
 
-    def _first_or_responding(self, part: int, slots: Integers) -> list[int]:
+    def _first_of_each_kind(self, part: int, slots: Integers) -> list[int]:
+        """Return the first few sentences for each set of topic cues that some of them hold."""
         if part not in self._responding:
             self._responding[part] = self._search.responding(part)
-        table, responds = self._search.indexes[part].table, self._responding[part][slots]
-        others = slots[~responds]
-        first = others[np.lexsort((table.place[others], table.moment[others]))[:_FIRST_SENTENCES]]
-        return [*slots[responds].tolist(), *first.tolist()]
+        table = self._search.indexes[part].table
+        slots = slots[np.lexsort((table.place[slots], table.moment[slots]))]
+        responds = self._responding[part][slots]
+        kinds: defaultdict[tuple[int, int], list[int]] = defaultdict(list, {(0, 0): slots[~responds].tolist()})
+        if holders := slots[responds].tolist():
+            for slot, held in zip(holders, self._search.held(part, holders), strict=True):
+                kinds[held].append(slot)
+        return [slot for kind in kinds.values() for slot in kind[:_FIRST_SENTENCES]]
 
 
 def _says_who(names: Names) -> bool:

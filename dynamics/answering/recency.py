@@ -1,7 +1,6 @@
 """Which of several matches is current, or held at the time that a question asks about."""
 
 import re
-from collections.abc import Container
 from datetime import UTC, datetime, time, timedelta
 from functools import cached_property
 from math import inf, nextafter
@@ -16,7 +15,7 @@ from .search import Node, Search
 from .shapes import read_stored, read_words
 from .statements import Statement, has_several_clauses, rival_statements, statements_in, stems_of
 from .terms import VARIANT
-from .written_forms import Holdings
+from .written_forms import Holdings, keys_in
 
 REPLACED_SHARE = 0.7
 """What is left of the score of a fact that does not hold at the time asked about."""
@@ -270,23 +269,22 @@ class Recency:
         values = {stem for statement in statements_in(self._episode(node).text) for stem in stems_of(statement)}
         if (named := values & self._asked) and named & self._stems(node) - self._stems(other):
             return True
-        return self._has_other_forms and self._names_other_form(node, other)
+        return self._names_other_form(node, other)
 
     def _names_other_form(self, node: Node, other: Node) -> bool:
         """Do the same for a word that the question spells another way, such as Mueller for Müller."""
         analyser = self.search.indexes[0].analyser
-        own, others = ({key for key, _, _ in analyser.terms(self._episode(each).text)} for each in (node, other))
-        return not self._other_forms(others).isdisjoint(own - others)
-
-    def _other_forms(self, unless: Container[str]) -> set[str]:
-        """Return the keys of the other ways to write the question's words, except some words' variants."""
-        asked = {cue.key.removeprefix(VARIANT) for cue in self.search.topic}
-        return {VARIANT + key for key in asked if key not in unless} | (asked - self._asked)
+        if not self._other_forms or not (own := self._other_forms & keys_in(self._episode(node).text, analyser)):
+            return False
+        others = keys_in(self._episode(other).text, analyser)
+        return any(form not in others and form.removeprefix(VARIANT) not in others for form in own)
 
     @cached_property
-    def _has_other_forms(self) -> bool:
+    def _other_forms(self) -> set[str]:
+        """Return the keys of the other ways to write the question's words, as far as a memory holds them."""
+        asked = {cue.key.removeprefix(VARIANT) for cue in self.search.topic}
         holdings = Holdings([(index.lexicon, index.table) for index in self.search.indexes])
-        return any(map(holdings.has, self._other_forms(())))
+        return set(filter(holdings.has, {VARIANT + key for key in asked} | (asked - self._asked)))
 
     @cached_property
     def _asked(self) -> set[str]:

@@ -122,14 +122,15 @@ def _read_chunk(chunk: str) -> tuple[Word, ...]:
     if chunk.isalpha():
         return (_word(chunk),)
     words: list[Word] = []
-    for token in _TOKEN.findall(chunk):
+    ends_with_mark = chunk[-1] in _PUNCTUATION and chunk[:-1].isalpha()
+    for token in (chunk[:-1], chunk[-1]) if ends_with_mark else _TOKEN.findall(chunk):
         if token == "." and words and _is_abbreviation(words[-1].text):
             words[-1] = _word(words[-1].text + token)
         elif token == "&":
             words.append(Word("&", token, "", token))
         elif token in _PUNCTUATION:
             words.append(Word(_PUNCTUATION[token], token, "", token))
-        elif clitic := _CLITIC.search(token):
+        elif not token.isalnum() and (clitic := _CLITIC.search(token)):
             host, ending = token[: clitic.start()], fold(clitic[0])
             words.append(_word(_NEGATED_AUXILIARIES.get(host.lower(), host) if ending == "n't" else host))
             if ending == "'s" and words[-1].key:

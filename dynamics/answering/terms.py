@@ -107,6 +107,17 @@ def bare_chunk(chunk: str) -> str:
     return bare.lower() if bare.isascii() and bare.istitle() and bare.isalpha() else bare
 
 
+def terms_of(tokens: list[Token]) -> list[Term]:
+    terms: list[Term] = []
+    for parts, joined, marked, _ in tokens:
+        terms += [part.term for part in parts]
+        if variants := [key for _, *others in parts for keys in others for key in keys] + [
+            *filter(None, (joined, marked))
+        ]:
+            terms += [(VARIANT + key, Kind.FRAGMENT, parts[0].term[2]) for key in dict.fromkeys(variants)]
+    return terms
+
+
 class Analyser:
     """Turns text into terms. Not thread-safe, because its stemmer is not."""
 
@@ -115,15 +126,7 @@ class Analyser:
 
     def terms(self, text: str) -> list[Term]:
         """Return the terms of a text in order, each token's variants after it. No term spans white space."""
-        if _is_plain(text):
-            return [self._plain_term(text)]
-        terms: list[Term] = []
-        for parts, joined, marked, _ in self.tokens(text):
-            variants = [key for _, *others in parts for keys in others for key in keys]
-            variants += filter(None, (joined, marked))
-            terms += [part.term for part in parts]
-            terms += [(VARIANT + key, Kind.FRAGMENT, parts[0].term[2]) for key in dict.fromkeys(variants)]
-        return terms
+        return [self._plain_term(text)] if _is_plain(text) else terms_of(self.tokens(text))
 
     def tokens(self, text: str) -> list[Token]:
         return [token for chunk in text.split() for token in self.chunk_tokens(chunk)]

@@ -9,7 +9,7 @@ import numpy as np
 from .episodes import EpisodeTable
 from .lexicon import Lexicon
 from .memos import Memo
-from .terms import LONG_NUMBER, VARIANT, Analyser, Kind, Part, Term, Token
+from .terms import LONG_NUMBER, VARIANT, Analyser, Kind, Part, Term, Token, terms_of
 
 _LONGEST_SPLIT = 30
 _MOST_SPLIT = 8
@@ -77,17 +77,23 @@ class _Chunk(NamedTuple):
     """The parts that may be joined to a neighbour, or cut in two."""
     plain: Term | None
     """Its only term, if it has no other written form."""
+    keys: list[str]
 
 
 def _read_chunk(analyser: Analyser, chunk: str) -> _Chunk:
     tokens = analyser.chunk_tokens(chunk)
     separate = [part for token in tokens if len(token.parts) == 1 or token.joined.isdigit() for part in token.parts]
-    is_plain = len(tokens) == len(tokens[0].parts) == 1 if tokens else False
-    is_plain = is_plain and not tokens[0].marked and not separate[0].spellings
-    return _Chunk(tokens, separate, separate[0].term if is_plain else None)
+    terms = terms_of(tokens)
+    return _Chunk(tokens, separate, terms[0] if len(terms) == 1 else None, [key for key, _, _ in terms])
 
 
 _CHUNKS = Memo(_read_chunk, entries=4096, entry_bytes=900)
+
+
+def keys_in(text: str, analyser: Analyser) -> set[str]:
+    """Return the keys of a text's terms."""
+    read = _CHUNKS.function()
+    return {key for chunk in text.split() for key in read(analyser, chunk).keys}
 
 
 def question_terms(text: str, analyser: Analyser, holdings: Holdings) -> list[Term]:
@@ -98,7 +104,7 @@ def question_terms(text: str, analyser: Analyser, holdings: Holdings) -> list[Te
     parts: list[Part] = []
     unknown: list[Part] = []
     for chunk in (text.lower() if is_shouted else text).split():
-        tokens, separate, plain = read(analyser, chunk)
+        tokens, separate, plain, _ = read(analyser, chunk)
         parts += separate
         if plain and (plain[1] == Kind.FUNCTION or has(plain[0])):
             terms.append(plain)
