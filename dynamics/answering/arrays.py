@@ -1,5 +1,6 @@
 """Array helpers, chosen for their low overhead on short arrays."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
-_BEFORE_ALL = np.array([-2, -1])
+_BLANK = np.array([-1], np.int32)
 
 
 def grown(values: NDArray[_Scalar], size: int, fill: int = 0) -> NDArray[_Scalar]:
@@ -32,42 +33,29 @@ def run_starts(ordered: Integers) -> Mask:
 
 def distinct(*parts: Integers) -> Integers:
     """Return the distinct values of flat arrays, other than -1, in order."""
-    return blank_and_distinct(*parts)[1:]
-
-
-def blank_and_distinct(*parts: Integers) -> Integers:
-    """Return -1, which as a slot is no episode, and then the other distinct values in order."""
-    ordered = np.concatenate((_BEFORE_ALL, *parts))
+    ordered = np.concatenate((_BLANK, *parts))
     ordered.sort()
     later = ordered[1:]
     return later[later != ordered[:-1]]
 
 
-def nth_largest(values: Floats, rank: int) -> np.floating[Any]:
-    """Return the value that `rank - 1` others exceed or equal."""
-    # With many ties, NumPy sorts in a third of the time that it takes to partition.
-    ordered = values.copy()
-    ordered.sort()
-    return ordered[-rank]
+def joined(parts: Sequence[NDArray[_Scalar]]) -> NDArray[_Scalar]:
+    """Return arrays side by side. One alone is not copied."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, -1)
 
 
 class Numbering:
-    """A table that numbers a few of many keys. It is used again and again, so no question pays for its size."""
+    """A table of zeros that is used again and again, so that no question pays for its size."""
 
     def __init__(self) -> None:
-        self._numbers = np.zeros(0, np.intp)
-        self._keys = np.zeros(0, np.intp)
+        self._table = np.zeros(0, np.int32)
 
     @property
     def nbytes(self) -> int:
-        return self._numbers.nbytes
+        return self._table.nbytes
 
-    def of(self, keys: Integers, size: int) -> Integers:
-        """Return the table, good until the next call. It holds the index of each key, and 0 for all else."""
-        if size >= len(self._numbers):
-            self._numbers = grown(self._numbers, size + 1)
-        numbers = self._numbers
-        numbers[self._keys] = 0
-        self._keys = keys
-        numbers[keys] = np.arange(len(keys))
-        return numbers
+    def zeros(self, size: int) -> NDArray[np.int32]:
+        """Return the table, with room for `size` keys and for -1. The caller must leave it all zeros."""
+        if size >= len(self._table):
+            self._table = grown(self._table, size + 1)
+        return self._table

@@ -1,28 +1,28 @@
 """The charge that an episode's LTM cell collects from a question (dissertation 4.3), in closed form.
 
 Every step works on one episode at a time and adds in a fixed order, so that a score does not depend, even in its
-last bit, on which other episodes are scored with it.
+last bit, on which other episodes or questions are scored with it.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Integers, Mask, blank_and_distinct
-from .cues import Statistics, Stimulus
-from .episodes import EpisodeTable
-from .lexicon import Lexicon
+from .arrays import Floats, Integers, Mask
+from .cues import FATIGUE, MASK_BITS, Statistics, Stimulus
 from .meaning import LEAST_NEARNESS, Meaning
-from .sources import Sources
+from .source_charge import SOURCE_SHARE, SourceCharges  # noqa: F401
 from .traits import HAS_NUMBER, HAS_TIME, IS_QUESTION, SAYS_LITTLE, SPEAKER_BITS, UNINFORMATIVE
-from .wave import Wave
 
-FATIGUE, SIZE_EFFECT = 0.6, 0.3
-SOURCE_FATIGUE, SOURCE_SIZE_EFFECT = 1.2, 0.75
+if TYPE_CHECKING:
+    from .index import EpisodeIndex
+
+SIZE_EFFECT = 0.3
 EARLY_GAIN = 0.02
 NEIGHBOUR_SHARES = (0.5, 0.3, 0.3, 0.2)
 """What is lent by the previous episode, the second previous, the next and the second next."""
-SOURCE_SHARE = 0.35
 ORDER_SHARE = 0.2
 SPEAKER_GAIN = 1.5
 WANTED_GAIN = 1.3
@@ -41,8 +41,10 @@ GAINS = (
 # The second column is for what follows a question: that is its answer, and takes on its words in full.
 _SHARES = (1 + FATIGUE) * np.array([(1, *NEIGHBOUR_SHARES), (1, 1, *NEIGHBOUR_SHARES[1:])]).T.copy()
 _EARLINESS = 1 + EARLY_GAIN / np.arange(1, 101)
-_SOURCE_PEAK = SOURCE_SHARE * (1 + SOURCE_FATIGUE)
-_ABSENT = 1 << 40
+_ABSENT = 1 << 30
+_BITS = 1 << np.arange(MASK_BITS)
+_NO_LINK = (-1, 0, 0.0, 0)
+_BLANK = np.array([-1])
 _FARTHEST = 10
 # The efficiency of a synapse across each gap (eq. 3-7), halved against the order asked; nothing past either end.
 _EFFICIENCY = [(1 + (gap - 1) / 15) ** -4 for gap in range(1, _FARTHEST + 1)]
@@ -50,8 +52,13 @@ _CLOSENESS = ORDER_SHARE * np.array([0, *(value / 2 for value in reversed(_EFFIC
 
 
 class Charges(NamedTuple):
-    """The parts of some scores. Each array has a column an episode, and shares nothing with the index."""
+    """The parts of some scores. Each array has a column for each question and episode, and is not the index's own.
 
+    A question with fewer cues than another has rows of 0 after its own.
+    """
+
+    questions: Integers
+    """The index of the column's question."""
     scores: Floats
     responds: Mask
     """Whether the topic or a label reached the episode, which makes it a match."""
@@ -61,9 +68,14 @@ class Charges(NamedTuple):
     """By cue: where the episode first holds it."""
     own: Floats
     """By cue of the text: the episode's own response."""
-    parts: Floats
-    """The charges. By cue: from the greater of its own response and what its neighbours lend. Then by topic cue: from
-    its source. Then by pair of successive topic cues: for their closeness."""
+    sensed: Floats
+    """By cue: the charge from the greater of its own response and what its neighbours lend."""
+    sourced: Floats
+    """By topic cue: the charge from its source."""
+    ordered: Floats
+    """By pair of successive topic cues: the charge for their closeness."""
+    held: Integers
+    """The set of topic cues that it holds."""
     meant: Floats | None
     """Two rows: the charge from the episode's own meaning, and the greater of that and what its neighbours lend."""
     gains: Integers
@@ -80,53 +92,101 @@ def cell_size(lengths: Floats, statistics: Statistics) -> Floats:
 
 
 def collect(
-    slots: Integers,
-    stimulus: Stimulus,
-    wave: Wave,
-    table: EpisodeTable,
-    sources: Sources,
+    stimuli: Sequence[Stimulus],
+    meanings: Sequence[Meaning | None],
+    shortlists: Sequence[Integers],
+    source_charges: SourceCharges,
+    index: "EpisodeIndex",
     statistics: Statistics,
-    lexicon: Lexicon,
-    meaning: Meaning | None,
 ) -> Charges:
-    """Work out the charges of the blank slot, which comes first, and one episode or more."""
-    topic_end, label_end = stimulus.topic_end, stimulus.label_end
-    around = sources.around(slots)
-    involved = blank_and_distinct(around.ravel())
-    around = around.T.copy()
-    columns = table.numbering.of(involved, table.used)[around]
-    repeats, first = occurrences(involved, stimulus, table, lexicon)
-    # A cell tires of a repeated cue (eq. 3-20).
-    responses = (repeats / (repeats + cell_size(table.length[involved], statistics))).take(columns, 1)
-    first = first.take(columns[0], 1)
+    """Work out the charges of each question's episodes, end to end. The last column is a blank that nothing reaches."""
+    table, slots = index.table, np.concatenate((*shortlists, _BLANK))
+    sizes = list(map(len, shortlists))
+    sizes[-1] += 1
+    by_question = [
+        (at, each.wanted | UNINFORMATIVE, each.topic_end, each.speaker_end, each.label_end)
+        for at, each in enumerate(stimuli)
+    ]
+    by_column = np.array(by_question).T.repeat(sizes, 1)
+    cues, topic = max([len(each.cues) for each in stimuli]), max([each.topic_end for each in stimuli])
+    of_topic, before_dates, before_grammar = np.arange(cues)[:, None] < by_column[2:, None]
+    padded = [[cue.drive for cue in each.cues] + [0.0] * (cues - len(each.cues)) for each in stimuli]
+    drives = np.array(padded).T.repeat(sizes, 1)
 
+    around = index.sources.around(slots)
+    repeats, first = occurrences(stimuli, around, sizes, cues, index)
+    around = around.T.astype(np.intp, order="C")
+    # A cell tires of a repeated cue (eq. 3-20).
+    responses = repeats + cell_size(table.length[around], statistics)
+    np.divide(repeats, responses, out=responses)
+    repeats, first = repeats[:, 0].copy(), first[:, 0].copy()
     shares = _SHARES.take(table.traits[around[1]] & IS_QUESTION, 1)
     responses *= shares
-    own = responses[:, 0]
-    own *= _EARLINESS.take(first, mode="clip")
+    responses[:, 0] = own = responses[:, 0] * _EARLINESS.take(first, mode="clip")
+    holds = first < _ABSENT
     sensed = np.maximum.reduce(responses, 1)
-    gains = table.traits[slots] & (UNINFORMATIVE | stimulus.wanted)
-    if label_end > topic_end:
-        labelled = sensed[topic_end:label_end] = first[topic_end:label_end] < _ABSENT
-        if stimulus.speaker_end > topic_end:
-            gains[np.logical_or.reduce(labelled[: stimulus.speaker_end - topic_end])] |= A_SPEAKER
+    gains = table.traits[slots] & by_column[1]
+    if any(each.label_end > each.topic_end for each in stimuli):
+        np.copyto(sensed, holds, where=before_grammar > of_topic)
+        gains[np.logical_or.reduce(holds & (before_dates > of_topic))] |= A_SPEAKER
+    responds = np.logical_or.reduce(np.logical_and(sensed, before_grammar))
+    sensed *= drives
 
-    drives = [cue.drive for cue in stimulus.cues]
-    topic = drives[:topic_end]
-    gaps = first[1:topic_end] - first[:topic_end][:-1]
-    closeness = _CLOSENESS.take(gaps + (_FARTHEST + 1), mode="clip")
-    parts = np.concatenate((sensed, _source_responses(slots, wave, topic_end, sources, statistics), closeness))
-    parts *= np.array([*drives, *[_SOURCE_PEAK * drive for drive in topic], *map(min, topic, topic[1:])])[:, None]
-    # Across two columns or more, NumPy adds the rows one after another.
-    deciding = np.add.reduce(parts[:label_end])
-    scores, responds, meant = deciding + np.add.reduce(parts[label_end:]), deciding.astype(np.bool_), None
-    if meaning:
-        meant = _meant(meaning.nearness[around], shares) * (meaning.trust * stimulus.meaning_drive)
+    sourced = source_charges.of(by_column[0], index.sources.of_slot.take(slots), topic)
+    drives = drives[:topic] * of_topic[:topic]
+    ordered = _CLOSENESS.take(first[1:topic] - first[:topic][:-1] + (_FARTHEST + 1), mode="clip")
+    ordered *= np.minimum(drives[1:], drives[:-1])
+    # Across two columns or more, NumPy adds the rows one after another. The blank sees to that.
+    scores = np.add.reduce(np.concatenate((sensed, sourced, ordered)))
+    meant = np.zeros((2, len(slots))) if any(meanings) else None
+    if meant is not None:
+        for stimulus, meaning, span in zip(stimuli, meanings, pairwise(accumulate(sizes, initial=0)), strict=True):
+            if meaning:
+                columns = slice(*span)
+                nearness = meaning.nearness[around[:, columns]]
+                meant[:, columns] = _meant(nearness, shares[:, columns]) * (meaning.trust * stimulus.meaning_drive)
+                responds[columns] |= nearness[0] > LEAST_NEARNESS
         scores += meant[1]
-        responds |= meaning.nearness[slots] > LEAST_NEARNESS
-    scores *= GAINS[gains]
-    repeats = repeats.take(columns[0], 1)
-    return Charges(scores, responds, repeats, first, own, parts, meant, gains, around, table.heading_start[slots])
+    scores *= GAINS.take(gains)
+    parts = own, sensed, sourced, ordered, cue_sets(holds & of_topic), meant, gains
+    return Charges(by_column[0], scores, responds, repeats, first, *parts, around, table.heading_start[slots])
+
+
+def cue_sets(marks: Mask) -> Integers:
+    """Return, for each column, the set of the cues whose rows are marked."""
+    return _BITS[: len(marks)] @ marks[:MASK_BITS]
+
+
+def occurrences(
+    stimuli: Sequence[Stimulus], slots: Integers, sizes: Sequence[int], cues: int, index: "EpisodeIndex"
+) -> tuple[Floats, Integers]:
+    """Return the summed strength of the terms that each cue reaches in each episode, and the position of the first.
+
+    Each question has so many rows of `slots`, in turn. The results are by cue and then by column and row of those.
+    """
+    terms, of_cue, strengths, _ = zip(_NO_LINK, *[link for each in stimuli for link in each.links], strict=True)
+    held, (rows, columns) = index.table.read(slots.ravel()), slots.shape
+    starts = np.append(held.starts[::columns], len(held.terms)).take([*accumulate(sizes, initial=0)]).tolist()
+    links, numbers = np.empty(len(held.terms), np.int32), np.arange(len(terms), dtype=np.int32)
+    terms, link_of_term, low = np.array(terms), index.lexicon.numbering.zeros(len(index.lexicon.keys)), 1
+    for stimulus, (start, end) in zip(stimuli, pairwise(starts), strict=True):
+        high = low + len(stimulus.links)
+        linked = terms[low:high]
+        try:
+            link_of_term[linked] = numbers[low:high]
+            link_of_term.take(held.terms[start:end], out=links[start:end], mode="clip")
+        finally:
+            link_of_term[linked] = 0
+        low = high
+
+    hits = links.astype(np.bool_).nonzero()[0]
+    links, episodes = links.take(hits).astype(np.intp), held.rows.take(hits)
+    cells = np.arange(slots.size).reshape(columns, rows).T.ravel().take(episodes)
+    cells += (np.array(of_cue) * slots.size).take(links)
+    repeats = np.bincount(cells, np.array(strengths).take(links), cues * slots.size).astype(np.float64, copy=False)
+    first = np.full(len(repeats), _ABSENT)
+    np.minimum.at(first, cells, hits - held.starts.take(episodes))
+    return repeats.reshape(cues, columns, rows), first.reshape(cues, columns, rows)
 
 
 def _meant(nearness: Floats, shares: Floats) -> Floats:
@@ -134,35 +194,3 @@ def _meant(nearness: Floats, shares: Floats) -> Floats:
     responses = np.maximum(nearness.astype(np.float64), 0)
     lent = np.maximum.reduce(responses[1:] * shares[1:]) / (1 + FATIGUE)
     return np.array((responses[0], np.maximum(responses[0], lent)))
-
-
-def occurrences(slots: Integers, stimulus: Stimulus, table: EpisodeTable, lexicon: Lexicon) -> tuple[Floats, Integers]:
-    """Return, by cue and episode, the summed strength of the terms it reaches and the position of the first."""
-    width = len(slots)
-    terms, cues, strengths = zip((-1, 0, 0.0), *stimulus.links, strict=True)
-    held = table.read(slots)
-    links = lexicon.numbering.of(np.array(terms), len(lexicon.keys)).take(held.terms)
-    hits = links.astype(np.bool_).nonzero()[0]
-    links, rows = links[hits], held.rows[hits]
-    cells = np.array([cue * width for cue in cues])[links] + rows
-    size = len(stimulus.cues) * width
-    repeats = np.bincount(cells, np.array(strengths)[links], size).astype(np.float64, copy=False)
-    first = np.empty(size, np.intp)
-    first.fill(_ABSENT)
-    np.minimum.at(first, cells, hits - held.starts[rows])
-    return repeats.reshape(-1, width), first.reshape(-1, width)
-
-
-def _source_responses(slots: Integers, wave: Wave, cues: int, sources: Sources, statistics: Statistics) -> Floats:
-    """Return, by cue and episode, the response of the episode's source, as one large cell, to the rare terms."""
-    of_slot, width = sources.of_slot[slots].astype(np.intp), len(slots)
-    # Episodes of one source share a column. Column 0 takes the sources that are of no interest.
-    column_of_source = sources.numbering.of(of_slot, sources.count)
-    rare = slice(wave.rare_terms)
-    counts = np.array(wave.counts[rare], np.intp)
-    cells = np.array([cue * width for cue in wave.cues[rare]], np.intp).repeat(counts)
-    cells += column_of_source.take(sources.of_slot.take(wave.slots[: len(cells)]))
-    repeats = np.bincount(cells, np.array(wave.strengths[rare]).repeat(counts), cues * width).reshape(cues, width)
-    repeats = repeats.take(column_of_source[of_slot], 1)
-    scale = SOURCE_FATIGUE * SOURCE_SIZE_EFFECT / statistics.mean_source_length
-    return repeats / (repeats + (SOURCE_FATIGUE * (1 - SOURCE_SIZE_EFFECT) + scale * sources.length[of_slot]))

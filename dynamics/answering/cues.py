@@ -15,9 +15,13 @@ KIND_WEIGHTS = {Kind.WORD: 1.0, Kind.FUNCTION: 0.6, Kind.FRAGMENT: 0.25, Kind.SP
 KIND_WEIGHTS[Kind.CODE] = KIND_WEIGHTS[Kind.WORD]
 LETTER_WEIGHT = 0.1
 """What each letter of a stem adds, from the third to the tenth: a long word says more."""
+FATIGUE = 0.6
+"""How soon a cell tires of a repeated cue."""
 ALIKE_SHARE = 0.9
 MOST_ALIKE = 4
 MOST_CUES = 128
+MASK_BITS = 62
+"""A set of topic cues is an integer with a bit for each. Any further cues are left out of such sets."""
 _SHORT_WORD = 7
 UNHELD = -1
 """The term of a cue that no live episode holds."""
@@ -42,6 +46,8 @@ class Statistics(NamedTuple):
     episodes: int
     mean_length: float
     mean_source_length: float
+    unseen: float
+    """The drive of a term that no episode holds."""
 
 
 @dataclass(slots=True)
@@ -57,8 +63,9 @@ class Cue:
     fan_out: int
 
 
-Link = tuple[int, int, float]
-"""A stored term, the index of the cue that stimulates it, and how strongly: 1, or less if it is only spelled alike."""
+Link = tuple[int, int, float, int]
+"""A stored term, the index of the cue that stimulates it, how strongly (1, or less if it is only spelled alike), and
+the term's fan-out in all the memories asked."""
 
 
 class Stimulus(NamedTuple):
@@ -119,7 +126,7 @@ def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulu
     topic_end = speaker_end = label_end = len(cues)
     grammar_traits = speaker_traits = 0
     for index, cue in enumerate(others, topic_end):
-        links.append((cue.term, index, 1.0))
+        links.append((cue.term, index, 1.0, cue.fan_out))
         if cue.kind == Kind.FUNCTION:
             grammar_traits |= lexicon.traits[cue.term]
         elif cue.kind == Kind.SPEAKER:
@@ -180,7 +187,7 @@ def _reach(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> tuple[list[C
     for cue in topic:
         index, before, own_fan_out = len(reaching), len(links), 0
         if cue.term != UNHELD:
-            links.append((cue.term, index, 1.0))
+            links.append((cue.term, index, 1.0, cue.fan_out))
             own_fan_out = fan_out[cue.term]
         room = MOST_ALIKE
         for term, likeness in lexicon.alike(cue.key) if cue.kind == Kind.WORD else ():
@@ -191,7 +198,7 @@ def _reach(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> tuple[list[C
                 # A commoner word must not collect the drive of a rare one that resembles it.
                 share *= drive_of(fan_out[term], episodes) / drive_of(own_fan_out, episodes)
             # Squared, because the response saturates: it then comes to about that share.
-            links.append((term, index, share * share))
+            links.append((term, index, share * share, fan_out[term]))
             taken.add(term)
             if not (room := room - 1):
                 break

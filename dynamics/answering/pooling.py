@@ -28,11 +28,10 @@ class PooledLexicon:
     def alike(self, key: str) -> list[tuple[int, float]]:
         return self._alike[key]
 
-    def localise(self, stimulus: Stimulus, lexicon: Lexicon) -> tuple[Stimulus, dict[int, int]]:
-        """Put a stimulus's links in one lexicon's numbers. Return it with the pooled fan-out of each of their terms."""
-        local = {term: lexicon.numbers[key] for term, key in enumerate(self.keys) if key in lexicon.numbers}
-        links = [(local[term], cue, strength) for term, cue, strength in stimulus.links if term in local]
-        return stimulus._replace(links=links), {number: self.fan_out[term] for term, number in local.items()}
+    def localise(self, stimulus: Stimulus, lexicon: Lexicon) -> Stimulus:
+        """Put a stimulus's links in one lexicon's numbers, leaving out the terms that it lacks."""
+        numbered = [(lexicon.numbers.get(self.keys[term]), rest) for term, *rest in stimulus.links]
+        return stimulus._replace(links=[(term, *rest) for term, rest in numbered if term is not None])
 
     def _enter(self, key: str) -> int:
         if key not in self.numbers:

@@ -1,6 +1,7 @@
 """The answer to a question, and where each match got its charge."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,11 +45,13 @@ class Found:
     charges: Charges
     column: int
     """Where `charges` has the episode, or the first of its chain."""
+    gains: int
+    """The traits that counted in its score."""
+    held: int
+    """The set of topic cues that it holds, itself or through its chain."""
     additions: tuple[Contribution, ...] = ()
     """What was added to the score, or taken from it, after those charges."""
     chain: tuple[Step, ...] = ()
-    held: int | None = None
-    """The set of topic cues that it holds, once that has been worked out."""
     outranked: bool = False
     """Whether it stands lower only because another match is its rival, or comes before it in time."""
     lasting: bool = False
@@ -59,22 +62,19 @@ class Found:
     def node(self) -> tuple[int, int]:
         return self.part, self.slot
 
-    @property
-    def gains(self) -> int:
-        """Return the traits that counted in its score."""
-        return self.charges.gains.item(self.column)
-
     def charged(self) -> list[float]:
         """Return its charge from each cue, and after those its source's charge from each topic cue."""
-        return self.charges.parts[: len(self.stimulus.cues) + self.stimulus.topic_end, self.column].tolist()
+        stimulus, charges, column = self.stimulus, self.charges, self.column
+        sourced = charges.sourced[: stimulus.topic_end, column].tolist()
+        return charges.sensed[: len(stimulus.cues), column].tolist() + sourced
 
     def repeats(self) -> list[float]:
         """Return how often it holds each cue. Words spelled alike count as fractions."""
-        return self.charges.repeats[:, self.column].tolist()
+        return self.charges.repeats[: len(self.stimulus.cues), self.column].tolist()
 
     def at(self, node: tuple[int, int], order: tuple[int, int]) -> "Found":
         """Return a match of another episode that has this one's score, for the same reasons."""
-        reasons = self.stimulus, self.charges, self.column, self.additions, self.chain, self.held
+        reasons = self.stimulus, self.charges, self.column, self.gains, self.held, self.additions, self.chain
         return Found(*node, self.score, order, *reasons)
 
     def merit(self) -> tuple[float, int, int]:
@@ -115,23 +115,31 @@ class Ranking(NamedTuple):
         return [match.score for match in self.matches]
 
 
-def best_of(part: int, stimulus: Stimulus, charges: Charges, table: EpisodeTable, limit: int | None) -> list[Found]:
-    """Return the best episodes that respond, or with no limit all that were charged. A tie goes to the newer."""
-    slots = charges.around[0]
+def best_of(
+    part: int, stimuli: Sequence[Stimulus], charges: Charges, table: EpisodeTable, limit: int | None
+) -> list[list[Found]]:
+    """Return each question's best episodes that respond, or with no limit all of them. A tie goes to the newer."""
+    slots, questions = charges.around[0], charges.questions
     moments, places = table.moment[slots], table.place[slots]
-    order = np.lexsort((places, moments, charges.scores))[::-1]
-    best = order[order > 0] if limit is None else order[charges.responds[order]][:limit]
-    columns = slots[best].tolist(), charges.scores[best].tolist(), moments[best].tolist(), places[best].tolist()
-    return [
-        Found(part, slot, score, (moment, place), stimulus, charges, column)
-        for column, slot, score, moment, place in zip(best.tolist(), *columns, strict=True)
-    ]
+    order = np.lexsort((places, moments, charges.scores, -questions))[::-1]
+    order = order[(slots >= 0 if limit is None else charges.responds).take(order)]
+    questions = questions.take(order)
+    if limit is not None:
+        # A column is past the limit if the one so many before it is of the same question.
+        order = np.concatenate((order[:limit], order[limit:][questions[limit:] != questions[:-limit]]))
+    wholes = np.array((charges.questions, slots, moments, places, charges.gains, charges.held)).take(order, 1)
+    found: list[list[Found]] = [[] for _ in stimuli]
+    for column, score, at, slot, moment, place, gains, held in zip(
+        order.tolist(), charges.scores.take(order).tolist(), *wholes.tolist(), strict=True
+    ):
+        found[at].append(Found(part, slot, score, (moment, place), stimuli[at], charges, column, gains, held))
+    return found
 
 
 def _explain(stimulus: Stimulus, charges: Charges, column: int) -> defaultdict[tuple[str, str], float]:
     """Split one episode's score by cue and route."""
     cues, (_, *neighbours) = stimulus.cues, charges.around[:, column].tolist()
-    charged = charges.parts[:, column].tolist()
+    charged, sourced = charges.sensed[:, column].tolist(), charges.sourced[:, column].tolist()
     parts: defaultdict[tuple[str, str], float] = defaultdict(float)
     for index, cue in enumerate(cues):
         if stimulus.topic_end <= index < stimulus.label_end:
@@ -141,8 +149,8 @@ def _explain(stimulus: Stimulus, charges: Charges, column: int) -> defaultdict[t
         parts[_name(cue), "heading" if charges.first[index, column] >= charges.heading_start[column] else route] += own
         parts[_name(cue), "neighbour"] += charged[index] - own
         if index < stimulus.topic_end:
-            parts[_name(cue), route if max(neighbours) < 0 else "source"] += charged[len(cues) + index]
-    for index, charge in enumerate(charged[len(cues) + stimulus.topic_end :]):
+            parts[_name(cue), route if max(neighbours) < 0 else "source"] += sourced[index]
+    for index, charge in enumerate(charges.ordered[: max(stimulus.topic_end - 1, 0), column].tolist()):
         parts[f"{_name(cues[index])} {_name(cues[index + 1])}", "order"] += charge
 
     if charges.meant is not None:

@@ -1,23 +1,24 @@
 """Matching a question against each episode by itself, in one memory or in several as if they were one."""
 
 from collections import ChainMap
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..words import split_words
-from .arrays import Mask, blank_and_distinct
-from .charge import Charges, collect, occurrences
-from .cues import Cue, Statistics, stimulate, without_speakers
+from .arrays import Mask
+from .charge import collect, cue_sets, occurrences
+from .cues import MASK_BITS, Cue, Statistics, drive_of, stimulate, without_speakers
 from .meaning import FULL_NEARNESS, Meaning
 from .pooling import PooledLexicon
 from .question import read_question, resolve_dates
 from .ranking import Found, best_of
-from .shortlist import shortlist
+from .shortlist import shortlists
+from .source_charge import MOST_QUESTIONS, SourceCharges
 from .terms import Kind
-from .wave import Wave, spread
+from .wave import spread
 from .written_forms import Holdings, question_terms
 
 if TYPE_CHECKING:
@@ -26,9 +27,8 @@ if TYPE_CHECKING:
 Node = tuple[int, int]
 """An episode, as the index of its memory among those asked and its slot there."""
 
-MASK_BITS = 62
-"""A set of topic cues is an integer with a bit for each. Any further cues are left out of such sets."""
-_BITS = 1 << np.arange(MASK_BITS)
+_CHUNK_WEIGHT = 100_000
+"""About how many array items the questions that are ranked together may need, so that those stay in the cache."""
 
 
 class Part(NamedTuple):
@@ -64,7 +64,8 @@ class Search:
         pool = PooledLexicon([each.lexicon for each in indexes], self.question) if len(parts) > 1 else None
         self.stimulus = stimulus = stimulate(self.question, pool or first.lexicon, self.statistics.episodes)
         self.topic = stimulus.cues[: min(stimulus.topic_end, MASK_BITS)]
-        self._local = [pool.localise(stimulus, each.lexicon) if pool else (stimulus, {}) for each in indexes]
+        self.stimuli = [pool.localise(stimulus, each.lexicon) for each in indexes] if pool else [stimulus]
+        """By memory: the stimulus in its own terms."""
         self.meanings = [
             part.understand(without_speakers(self.text, stimulus)) if part.understand else None for part in parts
         ]
@@ -80,37 +81,24 @@ class Search:
         self.date_cues = self.cues_of(split_words(" ".join(words for _, _, words in self.dates))) if self.dates else 0
         self.least_dates = len(self.dates) - (self.period is not None and self.period.days == 2)
         """How many date labels an episode of its period has: either day of a weekend will do."""
-        self._waves: dict[tuple[int, bool], Wave] = {}
 
     def matches(self, limit: int, allowed: Sequence[Mask | None]) -> list[Found]:
         """Return the best of the allowed episodes that respond, best first."""
-        found: list[Found] = []
-        for part, index in enumerate(self.indexes):
-            if index.table.live_count and (self.stimulus.cues or self.meanings[part]):
-                wave = self._wave(part, common_too=False)
-                best = self._best(part, wave, limit, allowed[part])
-                if not wave.complete and (len(best) < limit or not len(wave.slots)):
-                    best = self._best(part, self._wave(part, common_too=True), limit, allowed[part])
-                found += best
-        return found if len(self.indexes) == 1 else sorted(found, key=Found.merit)
+        return find_matches([self], limit, allowed)[0]
 
     def scored(self, part: int, slots: list[int]) -> list[Found]:
         """Return live episodes of one memory with their scores, whether they respond or not."""
-        charges = self._charges(part, blank_and_distinct(np.array(slots)), self._wave(part, common_too=False))
-        return best_of(part, self._local[part][0], charges, self.indexes[part].table, None)
+        return find_scores([(self, slots)], part)[0]
 
     def held(self, part: int, slots: Sequence[int]) -> list[tuple[int, int]]:
         """Return the set of topic cues that each episode holds itself, and the set of those it holds twice."""
-        index = self.indexes[part]
-        repeats, _ = occurrences(np.asarray(slots), self._local[part][0], index.table, index.lexicon)
-        bits, repeats = _BITS[: len(self.topic)], repeats[: len(self.topic)]
-        return list(zip((bits @ (repeats > 0)).tolist(), (bits @ (repeats > 1)).tolist(), strict=True))
+        stimulus, index = self.stimuli[part], self.indexes[part]
+        repeats, _ = occurrences([stimulus], np.array(slots)[:, None], [len(slots)], len(stimulus.cues), index)
+        repeats = repeats[: len(self.topic), 0]
+        return list(zip(cue_sets(repeats > 0).tolist(), cue_sets(repeats > 1).tolist(), strict=True))
 
     def held_by(self, found: Found) -> int:
         """Return the set of topic cues that a match holds itself, or through its chain."""
-        if found.held is None:
-            repeats = found.charges.repeats[: len(self.topic), found.column].tolist()
-            found.held = sum([1 << cue for cue, count in enumerate(repeats) if count])
         return found.held
 
     def holders(self, part: int, cues: int) -> Mask:
@@ -120,14 +108,14 @@ class Search:
         for cue in range(len(self.topic)):
             if cues >> cue & 1:
                 holds = np.zeros_like(mask)
-                terms = [term for term, of, strength in self._local[part][0].links if of == cue and strength == 1]
+                terms = [term for term, of, strength, _ in self.stimuli[part].links if of == cue and strength == 1]
                 holds[index.lexicon.holders(terms)] = True
                 mask &= holds
         return mask
 
     def responding(self, part: int) -> Mask:
         """Mark the episodes, live or not, for which `held` may be other than empty."""
-        index, links = self.indexes[part], self._local[part][0].links
+        index, links = self.indexes[part], self.stimuli[part].links
         mask = np.zeros(index.table.used, np.bool_)
         mask[index.lexicon.holders([link[0] for link in links if link[1] < len(self.topic)])] = True
         return mask
@@ -151,34 +139,74 @@ class Search:
         """Return the set of topic cues that come from these folded words."""
         return sum([1 << at for at, cue in enumerate(self.topic) if cue.key in words or cue.word in words])
 
-    def _wave(self, part: int, common_too: bool) -> Wave:
-        if (wave := self._waves.get((part, common_too))) is None:
-            index, (stimulus, pooled) = self.indexes[part], self._local[part]
-            wave = spread(stimulus, index.lexicon, index.table, self.statistics.episodes, pooled, common_too)
-            self._waves[part, common_too] = wave
-        return wave
-
-    def _best(self, part: int, wave: Wave, limit: int, allowed: Mask | None) -> list[Found]:
-        index, stimulus, meaning = self.indexes[part], self._local[part][0], self.meanings[part]
-        slots = shortlist(stimulus, wave, index.table, index.sources, self.statistics, limit, allowed, meaning)
-        if len(slots) == 1:
-            return []
-        return best_of(part, stimulus, self._charges(part, slots, wave), index.table, limit)
-
-    def _charges(self, part: int, slots: np.ndarray, wave: Wave) -> Charges:
-        index, stimulus = self.indexes[part], self._local[part][0]
-        meaning = self.meanings[part]
-        return collect(slots, stimulus, wave, index.table, index.sources, self.statistics, index.lexicon, meaning)
-
 
 def find_matches(searches: Sequence[Search], limit: int, allowed: Sequence[Mask | None]) -> list[list[Found]]:
     """Return each question's best allowed episodes, best first. All questions must be put to the same memories."""
-    return [search.matches(limit, allowed) for search in searches]
+    found: list[list[Found]] = [[] for _ in searches]
+    for part, mask in enumerate(allowed):
+        asking = [
+            at
+            for at, search in enumerate(searches)
+            if search.indexes[part].table.live_count and (search.stimulus.cues or search.meanings[part])
+        ]
+        for chunk in _chunks(searches, asking, [2 * limit] * len(searches)):
+            for at, best in zip(chunk, _rank([searches[at] for at in chunk], part, limit, mask), strict=True):
+                found[at] += best
+    return found if len(allowed) == 1 else [sorted(each, key=Found.merit) for each in found]
 
 
 def find_scores(requests: Sequence[tuple[Search, list[int]]], part: int) -> list[list[Found]]:
     """Score live episodes of one memory for each question, whether they respond or not."""
-    return [search.scored(part, slots) for search, slots in requests]
+    searches = [search for search, _ in requests]
+    found: list[list[Found]] = [[] for _ in requests]
+    for chunk in _chunks(searches, range(len(requests)), [len(slots) for _, slots in requests]):
+        index, statistics = searches[0].indexes[part], searches[0].statistics
+        stimuli, meanings = [searches[at].stimuli[part] for at in chunk], [searches[at].meanings[part] for at in chunk]
+        slots = [np.array(sorted(set(requests[at][1])), np.intp) for at in chunk]
+        sourced = SourceCharges([spread(stimulus, index, statistics) for stimulus in stimuli], index, statistics)
+        charges = collect(stimuli, meanings, slots, sourced, index, statistics)
+        for at, scored in zip(chunk, best_of(part, stimuli, charges, index.table, None), strict=True):
+            found[at] = scored
+    return found
+
+
+def _rank(
+    searches: Sequence[Search], part: int, limit: int, allowed: Mask | None, common_too: bool = False
+) -> list[list[Found]]:
+    """Return the best matches of each question of a chunk in one memory."""
+    index, statistics = searches[0].indexes[part], searches[0].statistics
+    stimuli, meanings = [each.stimuli[part] for each in searches], [each.meanings[part] for each in searches]
+    waves = [spread(stimulus, index, statistics, common_too) for stimulus in stimuli]
+    sourced = SourceCharges(waves, index, statistics)
+    slots = shortlists(waves, meanings, sourced, index, statistics, limit, allowed)
+    found = best_of(part, stimuli, collect(stimuli, meanings, slots, sourced, index, statistics), index.table, limit)
+    if short := [at for at, wave in enumerate(waves) if not wave.complete and len(found[at]) < limit]:
+        again = _rank([searches[at] for at in short], part, limit, allowed, common_too=True)
+        for at, best in zip(short, again, strict=True):
+            found[at] = best
+    return found
+
+
+def _chunks(searches: Sequence[Search], asking: Sequence[int], episodes: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Group some of the questions, each with so many episodes to score, by their number of cues.
+
+    A chunk's arrays have a row for each cue of its longest question, so a long one does not go with short ones.
+    """
+    if len(asking) == 1:
+        yield asking
+        return
+    chunk: list[int] = []
+    columns = 0
+    for at in sorted(asking, key=lambda at: len(searches[at].stimulus.cues)):
+        search = searches[at]
+        rows = 5 * (len(search.stimulus.cues) + search.statistics.mean_length)
+        if chunk and (len(chunk) == MOST_QUESTIONS or rows * (columns + episodes[at]) > _CHUNK_WEIGHT):
+            yield chunk
+            chunk, columns = [], 0
+        chunk.append(at)
+        columns += episodes[at]
+    if chunk:
+        yield chunk
 
 
 def _statistics(indexes: Sequence["EpisodeIndex"]) -> Statistics:
@@ -188,4 +216,4 @@ def _statistics(indexes: Sequence["EpisodeIndex"]) -> Statistics:
         length += index.table.live_length
         sources += index.sources.live_count
     length = max(length, 1)  # Episodes may have labels and no text at all.
-    return Statistics(episodes, length / max(episodes, 1), length / max(sources, 1))
+    return Statistics(episodes, length / max(episodes, 1), length / max(sources, 1), drive_of(0, episodes))

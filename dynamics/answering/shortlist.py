@@ -1,90 +1,223 @@
 """Choosing the episodes whose charge is worked out in full. Every tie is kept or settled by place, never by slot."""
 
-from math import sqrt
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Integers, Mask, blank_and_distinct, distinct, nth_largest
-from .charge import GAINS, cell_size
-from .cues import Statistics, Stimulus
-from .episodes import EpisodeTable
+from .arrays import Floats, Integers, Mask, distinct, joined
+from .charge import GAINS, NEIGHBOUR_SHARES, SIZE_EFFECT
+from .cues import FATIGUE, Statistics, Stimulus
 from .meaning import Meaning
-from .sources import Sources
-from .traits import SAYS_LITTLE
-from .wave import Wave
+from .source_charge import SourceCharges
+from .traits import IS_QUESTION, UNINFORMATIVE
+from .wave import CUE_BITS, CUE_MASK, Wave, live_holders, rough_scale
 
-LEAST_SEEDS = 36
-SEEDS_PER_MATCH = 3
-POOL_PER_SEED = 10
+if TYPE_CHECKING:
+    from .index import EpisodeIndex
+
+LEAST_MATCHES = 12
+"""A lower limit makes no list shorter. The sizes below are for each match that is asked for."""
+POOLED = 24
+LENDERS_PER_CUE = 0.8
+"""These and the pooled are counted once for each term that they hold."""
+LEAST_SHORTLISTED, MOST_SHORTLISTED = 1.5, 8
+NEAREST = 3
+MARGIN, GRAMMAR_MARGIN = 0.92, 0.25
+"""An estimate may fall to this share of the last match's, less that share of the function words' drive."""
+GRAMMAR_SHARE = 0.8
+"""Function words are known by hashed bits, so some that seem to be held are not."""
+WEIGHTY_GRAMMAR = 0.25
+"""Function words count in choosing the pool if they have this share of a question's drive."""
+
+_SUBSETS = (np.arange(1 << CUE_BITS) >> np.arange(CUE_BITS)[:, None] & 1).astype(np.float64)
+_LENT_BY_PREVIOUS = np.array([NEIGHBOUR_SHARES[0], 1])
 
 
-def shortlist(
-    stimulus: Stimulus,
-    wave: Wave,
-    table: EpisodeTable,
-    sources: Sources,
+class _Grammar(NamedTuple):
+    """The rough charge of a question's function words."""
+
+    each: int
+    total: float
+    weighty: bool
+
+
+class _Pool(NamedTuple):
+    """One question's candidates, a column each."""
+
+    slots: Integers
+    previous: Integers
+    rough: Integers
+    """The rough charges of the candidate and its neighbours."""
+    sourced: Integers
+    """The rough charge from its source."""
+
+
+def shortlists(
+    waves: Sequence[Wave],
+    meanings: Sequence[Meaning | None],
+    sourced: SourceCharges,
+    index: "EpisodeIndex",
     statistics: Statistics,
     limit: int,
     allowed: Mask | None,
-    meaning: Meaning | None,
-) -> Integers:
-    """Return the allowed episodes that the wave charges most, called seeds, and the neighbours of the best.
+) -> list[Integers]:
+    """Return, for each question, the allowed episodes that may be among its best matches."""
+    limit = max(limit, LEAST_MATCHES)
+    scale = rough_scale(statistics)
+    grammars = [_grammar(wave.stimulus, scale) for wave in waves]
+    pools = [
+        _pool(wave, grammar, sourced.sources[start:end], sourced.rough[start:end], index, limit, allowed)
+        for wave, grammar, (start, end) in zip(waves, grammars, pairwise(sourced.bounds), strict=True)
+    ]
+    estimates = _estimate(waves, grammars, pools, index, statistics)
+    chosen: list[Integers] = []
+    end = 0
+    for (slots, _, _, _), grammar, meaning in zip(pools, grammars, meanings, strict=True):
+        # The estimates know nothing of meaning, so they choose more with it.
+        best = _best(slots, estimates[end : (end := end + len(slots))], grammar, 2 * limit if meaning else limit)
+        if meaning:
+            nearest = meaning.nearest(NEAREST * limit, index.table.place, allowed)
+            best = distinct(best, nearest, _neighbours(nearest[:limit], index, allowed))
+        chosen.append(best)
+    return chosen
 
-    Slot -1 comes first, as a blank that no cue reaches.
+
+def _grammar(stimulus: Stimulus, scale: float) -> _Grammar:
+    drives = [cue.drive for cue in stimulus.cues[stimulus.label_end :]]
+    total = sum(drives)
+    each = int(GRAMMAR_SHARE * scale * total / (len(drives) or 1))
+    return _Grammar(each, scale * total, total > WEIGHTY_GRAMMAR * stimulus.ideal)
+
+
+def _pool(
+    wave: Wave,
+    grammar: _Grammar,
+    sources: Integers,
+    source_charges: Integers,
+    index: "EpisodeIndex",
+    limit: int,
+    allowed: Mask | None,
+) -> _Pool:
+    """Return the episodes that a wave and their sources charge most, and the neighbours of the best.
+
+    The work here is on long arrays and on tables as large as the memory, so it is done for one question at a time.
     """
-    count = max(LEAST_SEEDS, SEEDS_PER_MATCH * limit)
-    charges = np.zeros(table.used, np.float32)
-    cues = stimulus.cues
-    pulses = [cues[cue].drive * sqrt(strength) for cue, strength in zip(wave.cues, wave.strengths, strict=True)]
-    np.add.at(charges, wave.slots, np.array(pulses, np.float32).repeat(wave.counts))
+    stimulus, counts, table, of_slot = wave.stimulus, wave.counts, index.table, index.sources.of_slot
+    slots = live_holders(index, wave.terms, sum(counts))
+    by_slot, by_source = table.numbering.zeros(table.used), index.sources.numbering.zeros(index.sources.count + 1)
+    try:
+        np.add.at(by_slot, slots, np.array(wave.pulses, np.int32).repeat(counts))
+        np.add.at(by_source, sources, source_charges)
+        charges = by_slot.take(slots)
+        charges += by_source.take(of_slot.take(slots))
+        if grammar.weighty:
+            charges += np.bitwise_count(table.traits[slots] & stimulus.grammar_traits) * np.int32(grammar.each)
+        if stimulus.speaker_traits:
+            charges += (charges >> 1) * (table.traits[slots] & stimulus.speaker_traits).astype(np.bool_)
+        pool = _candidates(wave, slots, charges, index, limit, allowed)
+        around = index.sources.around(pool).T
+        return _Pool(pool, around[1], by_slot.take(around), by_source.take(of_slot.take(pool)))
+    finally:
+        by_slot[slots] = 0
+        by_source[sources] = 0
 
-    def best(slots: Integers) -> Integers:
-        pool = _pool(slots, charges, count)
-        return pool[_estimate(charges[pool], pool, stimulus, table, statistics).argsort()[: -count - 1 : -1]]
 
+def _candidates(
+    wave: Wave, slots: Integers, charges: Integers, index: "EpisodeIndex", limit: int, allowed: Mask | None
+) -> Integers:
+    """Return the most charged of a wave's allowed slots, and the allowed neighbours of the best that hold the topic."""
+    pooled = max(POOLED, len(wave.terms)) * limit
+    lending = int((1 + LENDERS_PER_CUE * wave.stimulus.topic_end) * limit)
+    of_topic, bulk = sum(wave.counts[: wave.topic_terms]), index.table.bulk
     if allowed is None:
-        seeds = best(wave.slots)
-        lenders = seeds[: count // SEEDS_PER_MATCH]
+        best = _most_charged(slots, charges, pooled, bulk)
     else:
-        passes = allowed.take(wave.slots)
-        seeds = best(wave.slots.compress(passes))
+        best = allowed.take(slots).nonzero()[0]
+        best = best.take(_most_charged(slots.take(best), charges.take(best), pooled, bulk))
+    pool, topical = slots.take(best), best[: best.searchsorted(of_topic)]
+    lenders = pool.take(_most_charged(pool[: len(topical)], charges.take(topical), lending, bulk))
+    if allowed is not None:
         # An episode that is filtered out still lends to its neighbours.
-        barred = wave.slots.compress(~passes)
-        if len(seeds) < count:
-            neighbours = sources.around(barred)[:, 1:]
-            barred = barred.compress((allowed.take(neighbours, mode="clip") & (neighbours >= 0)).any(axis=1))
-        lenders = np.concatenate((seeds[: count // SEEDS_PER_MATCH], best(barred)))
-    if meaning:
-        nearest = meaning.nearest(count, table.place, allowed)
-        seeds, lenders = (
-            np.concatenate((seeds, nearest)),
-            np.concatenate((lenders, nearest[: count // SEEDS_PER_MATCH])),
-        )
-    neighbours = sources.around(lenders).ravel()
-    return blank_and_distinct(seeds, neighbours if allowed is None else neighbours[allowed[neighbours]])
+        barred = (~allowed.take(slots[:of_topic])).nonzero()[0]
+        if len(best) < pooled:
+            beside = index.sources.around(slots.take(barred))[:, 1:]
+            barred = barred.compress((allowed.take(beside, mode="clip") & (beside >= 0)).any(axis=1))
+        outside = slots.take(barred)
+        lenders = np.concatenate((lenders, outside.take(_most_charged(outside, charges.take(barred), lending, bulk))))
+    return distinct(pool, _neighbours(lenders, index, allowed))
 
 
-def _pool(slots: Integers, charges: Floats, count: int) -> Integers:
-    """Return the most charged of the slots, each once: several times `count` of them, if there are so many."""
-    size = POOL_PER_SEED * count
-    if len(slots) > size:
-        charged = charges.take(slots)
-        least = nth_largest(charged, size)
-        # Thousands may tie at the least charge. They are let in only if there are few above it.
-        if len(pool := distinct(slots[charged > least])) >= 2 * count:
-            return pool
-        if len(pool := distinct(slots.compress(charged >= least))) >= count:
-            return pool
-    return distinct(slots)
+def _most_charged(slots: Integers, charges: Integers, count: int, bulk: Floats) -> Integers:
+    """Return, in order, the indices of at least so many of the most charged. Of many that tie, the shortest stay."""
+    if len(slots) <= count:
+        return np.arange(len(slots))
+    # With many ties, NumPy sorts in a third of the time that it takes to partition.
+    ordered = charges.copy()
+    ordered.sort()
+    best = (charges >= ordered[-count]).nonzero()[0]
+    if len(best) > 2 * count:
+        bulks = bulk[slots.take(best)]
+        bulks[charges.take(best) > ordered[-count]] = -np.inf
+        best = best.compress(bulks <= np.partition(bulks, 2 * count)[2 * count])
+    return best
+
+
+def _neighbours(slots: Integers, index: "EpisodeIndex", allowed: Mask | None) -> Integers:
+    around = index.sources.around(slots).ravel()
+    return around if allowed is None else around[allowed[around]]
 
 
 def _estimate(
-    charges: Floats, slots: Integers, stimulus: Stimulus, table: EpisodeTable, statistics: Statistics
+    waves: Sequence[Wave],
+    grammars: Sequence[_Grammar],
+    pools: Sequence[_Pool],
+    index: "EpisodeIndex",
+    statistics: Statistics,
 ) -> Floats:
-    """Improve on the wave's charges with what the episodes' traits and lengths tell."""
+    """Estimate the scores of all questions' candidates, end to end, from their rough charges, traits and lengths."""
+    table = index.table
+    slots, previous, rough, sourced = map(joined, zip(*pools, strict=True))
+    by_question = [
+        (at << CUE_BITS, grammar.each, each.grammar_traits, each.speaker_traits | each.wanted | UNINFORMATIVE)
+        for at, (grammar, each) in enumerate(zip(grammars, [wave.stimulus for wave in waves], strict=True))
+    ]
+    by_candidate = np.array(by_question).T.repeat([len(pool.slots) for pool in pools], 1)
     traits = table.traits[slots]
-    if grammar := stimulus.cues[stimulus.label_end :]:
-        mean_drive = sum([cue.drive for cue in grammar]) / len(grammar)
-        charges = charges + np.bitwise_count(traits & stimulus.grammar_traits) * mean_drive
-    estimates = charges / (1 + cell_size(table.bulk[slots], statistics))
-    return estimates * GAINS[traits & (stimulus.speaker_traits | stimulus.wanted | SAYS_LITTLE)]
+    own = np.bitwise_count(traits & by_candidate[2]).astype(np.int64)
+    own *= by_candidate[1]
+    own += rough[0]
+    estimates = table.bulk[slots]
+    estimates *= FATIGUE * SIZE_EFFECT / statistics.mean_length / (1 + FATIGUE)
+    estimates += (1 + FATIGUE * (1 - SIZE_EFFECT)) / (1 + FATIGUE)
+    np.divide(own, estimates, out=estimates)
+    estimates += sourced
+
+    rough &= CUE_MASK
+    near = rough[0] | rough[1]
+    far = rough[2] | rough[3]
+    far |= rough[4]
+    far |= near
+    far ^= near
+    near ^= rough[0]
+    # Whole numbers add up exactly in any order, so this product does not depend on the batch.
+    charge_of_set = np.array([wave.lendable for wave in waves], np.float64).dot(_SUBSETS)
+    lent = charge_of_set.take(by_candidate[0] + near)
+    lent *= _LENT_BY_PREVIOUS.take(table.traits[previous] & IS_QUESTION)
+    estimates += lent
+    estimates += charge_of_set.take(by_candidate[0] + far) * NEIGHBOUR_SHARES[1]
+    estimates *= GAINS.take(traits & by_candidate[3])
+    return estimates
+
+
+def _best(slots: Integers, estimates: Floats, grammar: _Grammar, limit: int) -> Integers:
+    """Return the slots whose estimates come near the best few."""
+    least, most = int(LEAST_SHORTLISTED * limit), MOST_SHORTLISTED * limit
+    if len(slots) <= least:
+        return slots
+    ordered = estimates.copy()
+    ordered.sort()
+    near = min(MARGIN * ordered.item(-limit) - GRAMMAR_MARGIN * grammar.total, ordered.item(-least))
+    cut = max(near, ordered.item(max(len(slots) - most, 0)))
+    return slots[estimates >= cut]

@@ -19,7 +19,10 @@ SAYS_LITTLE = 8
 """It is nothing but a question, or a reply such as "Let me check."."""
 UNINFORMATIVE = IS_QUESTION | SAYS_LITTLE
 SPEAKER_BITS = range(4, 15)
-_FUNCTION_BITS = range(15, 63)
+_COMMONEST = "the and to of a in i it that is you for he was with on as his at my she her had not"
+_OWN_BITS = {word: 1 << bit for bit, word in enumerate(_COMMONEST.split(), SPEAKER_BITS.stop)}
+"""These function words share their bits with no other, which would seem to be in most episodes too."""
+_FUNCTION_BITS = range(SPEAKER_BITS.stop + len(_OWN_BITS), 63)
 
 _TIME_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(TIME_WORDS)))
 _NUMBER_STEMS = frozenset(Stemmer.Stemmer("english").stemWords(list(NUMBER_WORDS)))
@@ -47,6 +50,8 @@ def traits_of_text(text: str) -> int:
 
 def traits_of(key: str, kind: str) -> int:
     """Return the bits that a term sets in the episodes that hold it."""
+    if kind == Kind.FUNCTION and key in _OWN_BITS:
+        return _OWN_BITS[key]
     if kind in (Kind.FUNCTION, Kind.SPEAKER):
         bits = _FUNCTION_BITS if kind == Kind.FUNCTION else SPEAKER_BITS
         return 1 << bits[crc32(key.encode()) % len(bits)]

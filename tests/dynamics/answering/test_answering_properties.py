@@ -1,15 +1,18 @@
 """Asking a question: agreement with the plain formula, and independence of history."""
 
 import random
+import tracemalloc
 from datetime import UTC, datetime
+from itertools import accumulate
+from zlib import crc32
 
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.answering import Episode, EpisodeIndex, Part, answer
-from pulsemem.dynamics.answering.search import Search
+from pulsemem.dynamics.answering import Episode, EpisodeIndex, Meaning, Part, Vectors, answer
+from pulsemem.dynamics.answering.search import Search, find_matches, find_scores
 
 from .answering_oracle import Oracle
 
@@ -88,20 +91,28 @@ def test_a_filter_comes_before_the_limit_and_changes_no_score(stored, question, 
     assert history.ask(question, 10, lambda episode: episode.place in places)[0] == expected[:10]
 
 
+class Zipf:
+    """Random text in which a few words are common and most are rare."""
+
+    def __init__(self, seed):
+        self.generator = random.Random(seed)
+        self.vocabulary = [*WORDS, *(f"w{number}" for number in range(200))]
+        self.generator.shuffle(self.vocabulary)
+        self.weights = list(accumulate(1 / rank for rank in range(1, len(self.vocabulary) + 1)))
+
+    def text(self, most=6):
+        count = self.generator.randint(1, most)
+        return " ".join(self.generator.choices(self.vocabulary, cum_weights=self.weights, k=count))
+
+    def episode(self, place):
+        source = self.generator.choice([None, f"s{place // 40}", "long"])
+        return Episode(self.text(), place, source, self.generator.choice([None, "Ada"]), self.generator.choice(TIMES))
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_shortlists_of_a_large_memory_do_not_depend_on_history(seed):
-    generator = random.Random(seed)
-    vocabulary = [*WORDS, *(f"w{number}" for number in range(200))]
-    generator.shuffle(vocabulary)
-    weights = [1 / rank for rank in range(1, len(vocabulary) + 1)]
-
-    def text():
-        return " ".join(generator.choices(vocabulary, weights, k=generator.randint(1, 6)))
-
-    def episode(place):
-        source = generator.choice([None, f"s{place // 40}", "long"])
-        return Episode(text(), place, source, generator.choice([None, "Ada"]), generator.choice(TIMES))
-
+    zipf = Zipf(seed)
+    generator, text, episode = zipf.generator, zipf.text, zipf.episode
     history = History()
     for size in (6000, 1, 3000, 40, 1, 5000):
         history.store([episode(place) for place in generator.sample(range(14_000), size)])
@@ -111,6 +122,94 @@ def test_shortlists_of_a_large_memory_do_not_depend_on_history(seed):
         question = text()
         passes = (None, lambda episode: episode.place % 3 == 0, lambda episode: episode.source == "s7")[number % 3]
         assert history.ask(question, 10, passes) == fresh.ask(question, 10, passes)
+
+
+def vector_of(text):
+    return random.Random(crc32(text.encode())).randbytes(8)
+
+
+def part_of(stored, passes=None, meaning=False):
+    """Return a memory to ask. With meaning, questions of an odd length still have none."""
+    allowed = passes and np.array([passes(episode) for episode in stored], bool)
+    vectors = Vectors(8)
+    if meaning and stored:
+        vectors.put(range(len(stored)), [vector_of(episode.text) for episode in stored])
+
+    def understand(text):
+        nearness = len(text) % 2 == 0 and vectors.nearness(vector_of(text), np.ones(len(stored), bool))
+        return Meaning(nearness, 1) if nearness else None
+
+    return Part(History(stored).index, allowed, understand if meaning else None)
+
+
+def whole(matches):
+    return [(each.node, each.score, each.held, each.gains, each.charged(), each.because()) for each in matches]
+
+
+def assert_batch_changes_nothing(parts, questions, limit):
+    searches, allowed = [Search(parts, question) for question in questions], [part.allowed for part in parts]
+    alone = [search.matches(limit, allowed) for search in searches]
+    assert list(map(whole, find_matches(searches, limit, allowed))) == list(map(whole, alone))
+    requests = [
+        (search, [match.slot for match in matches if match.part == 0])
+        for search, matches in zip(searches, alone, strict=True)
+    ]
+    scored = [whole([match for match in matches if match.part == 0]) for matches in alone]
+    assert list(map(whole, find_scores(requests, 0))) == scored
+
+
+@quick
+@given(
+    st.lists(episodes, max_size=20, unique_by=lambda episode: episode.place),
+    st.lists(texts, max_size=5),
+    st.none() | st.sets(st.integers(0, 24)),
+    st.booleans(),
+    st.integers(1, 2),
+)
+def test_a_question_in_a_batch_gets_what_it_gets_alone(stored, questions, barred, meaning, memories):
+    passes = None if barred is None else lambda episode: episode.place not in barred
+    parts = [part_of(stored[at::memories], passes, meaning) for at in range(memories)]
+    assert_batch_changes_nothing(parts, questions, 5)
+
+
+@pytest.fixture(scope="module")
+def large():
+    zipf = Zipf(2)
+    return part_of([zipf.episode(place) for place in range(5000)], meaning=True)
+
+
+@pytest.mark.parametrize("filtered", [False, True])
+@pytest.mark.parametrize("meaning", [False, True])
+def test_a_long_batch_to_a_large_memory_changes_no_answer(large, filtered, meaning):
+    zipf = Zipf(2)
+    part = Part(large.episodes, np.arange(5000) % 3 == 0 if filtered else None, large.understand if meaning else None)
+    assert_batch_changes_nothing([part], [*(zipf.text(9) for _ in range(70)), " ".join(zipf.vocabulary), ""], 10)
+
+
+def test_the_shortlist_finds_nearly_all_of_the_best(large):
+    zipf, found, everything = Zipf(2), [], list(range(5000))
+    for _ in range(40):
+        search = Search([Part(large.episodes)], zipf.text(9))
+        matches = search.matches(10, [None])
+        if len(matches) == 10:
+            tenth = search.scored(0, everything)[9].score
+            found += [match.score >= tenth for match in matches]
+    assert sum(found) >= 0.95 * len(found) > 300
+
+
+def test_a_long_question_does_not_widen_the_arrays_of_the_others(large):
+    zipf, parts = Zipf(2), [Part(large.episodes)]
+    short, long = [Search(parts, zipf.text()) for _ in range(60)], Search(parts, " ".join(zipf.vocabulary))
+
+    def peak(searches):
+        tracemalloc.start()
+        try:
+            find_matches(searches, 10, [None])
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak([*short, long]) < peak(short) + 2 * peak([long])
 
 
 def pooled_scores(parts, question, limit):
