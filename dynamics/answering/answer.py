@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from itertools import filterfalse
 from math import inf, nextafter
 from typing import Any
 
 import numpy as np
 
+from .anchors import Anchors, find_anchors, score_other_starts
 from .arrays import Mask
-from .chains import MOST_HOPS, Chains, add_other_starts
+from .chains import MOST_HOPS, Chains
 from .charge import A_SPEAKER
 from .confidence import confidence_in
 from .language import ASKS_YES_OR_NO, SAYS_YES_OR_NO, SPEAKS_OF_SELF
@@ -19,7 +21,7 @@ from .question import without_framing
 from .ranking import WHOLE_QUESTION, Found, Ranking
 from .recency import Recency
 from .search import Node, Part, Search, find_matches
-from .shapes import read_words
+from .shapes import Words, read_words
 from .traits import SAYS_LITTLE, UNINFORMATIVE
 
 LEAST_CANDIDATES = 12
@@ -53,12 +55,9 @@ def answer_questions(
             read = [read_words(search.text) for search in searches]
         with reading:
             found = find_matches(searches, count, allowed)
-            chains = [
-                Chains(Recency(search), words, matches, hops)
-                for search, words, matches in zip(searches, read, found, strict=True)
-            ]
-            add_other_starts(chains)
-            rankings += [_ranking(each, limit, per_source) for each in chains]
+            anchors = list(map(find_anchors, searches, read, found))
+            score_other_starts([(search, each) for search, each in zip(searches, anchors, strict=True) if each])
+            rankings += map(partial(_ranking, limit, per_source, hops), searches, read, found, anchors)
     return rankings
 
 
@@ -67,24 +66,33 @@ def answer(parts: Sequence[Part], question: str, limit: int, **options: Any) -> 
     return answer_questions(parts, [question], limit, **options)[0]
 
 
-def _ranking(chains: Chains, limit: int, per_source: int | None) -> Ranking:
+def _ranking(
+    limit: int,
+    per_source: int | None,
+    hops: int,
+    search: Search,
+    question: Words,
+    found: list[Found],
+    anchors: Anchors | None,
+) -> Ranking:
     """Take one question from its matches by themselves to its answer."""
-    search, recency, found = chains.search, chains.recency, chains.matches
-    count = max(limit, LEAST_CANDIDATES)
-    ranked = _own_words_first(search, _named_speaker_first(search, chains.extend()), recency.of_past)
-    ranked = recency.order_by_time(recency.settle(ranked), count)
+    count, recency = max(limit, LEAST_CANDIDATES), Recency(search)
+    chains = anchors and Chains(search, question, anchors, recency, hops)
+    ranked = _named_speaker_first(search, chains.extend() if chains else found)
+    ranked = recency.order_by_time(recency.settle(_own_words_first(search, ranked, recency.of_past)), count)
     picks = _Picks(search, per_source)
-    picks.take(_with_chains(search, _in_turns(ranked, chains)) if chains.origins else ranked, count)
+    picks.take(_with_chains(search, _in_turns(ranked, chains)) if chains else ranked, count)
     # While copies or full sources leave too few, ask again without them.
     for _ in range(_MOST_ROUNDS + count if per_source else _MOST_ROUNDS):
         if len(picks.matches) >= max(limit, 2) or len(found) < count:
             break
         found = search.matches(count, picks.still_open())
         picks.take(found, count)
-    confidence = confidence_in(search, picks.matches, chains) if picks.matches else 0.0
+    confidence = confidence_in(search, picks.matches, question, chains) if picks.matches else 0.0
     matches = picks.matches[:limit]
     recency.mark_replaced(matches)
-    chains.add_antecedents(matches)
+    if chains:
+        chains.add_antecedents(matches)
     unknown = search.stimulus.unknown_words
     return Ranking(matches, unknown and [word for word in unknown if word not in recency.marker_words], confidence)
 
@@ -94,7 +102,7 @@ def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list
     whole = search.content_cues
 
     def states(match: Found) -> bool:
-        return bool(search.held_by(match) & whole) and not match.gains & SAYS_LITTLE
+        return bool(match.held & whole) and not match.gains & SAYS_LITTLE
 
     if not ranked or not whole or states(ranked[0]):
         return ranked
@@ -105,7 +113,7 @@ def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list
         if not match.gains & UNINFORMATIVE
         if search.indexes[match.part].links.phrases.item(match.slot) <= _SHORT_STATEMENT
     )
-    statement = next((each for each in statements if not whole & ~search.held_by(each)), None)
+    statement = next((each for each in statements if not whole & ~each.held), None)
     ceiling = BORROWED_SHARE * statement.score if statement else inf
 
     def nearness(match: Found) -> float:
@@ -142,7 +150,7 @@ def _named_speaker_first(search: Search, ranked: list[Found]) -> list[Found]:
 
 def _in_turns(ranked: list[Found], chains: Chains) -> list[Found]:
     """Let each name of a question have its turn, so that "Which of A and B" is answered for both."""
-    if sum([anchor.proper for anchor in chains.anchors]) < 2:
+    if chains.proper_anchors < 2:
         return ranked
     turns: Counter[str] = Counter()
     for match in ranked:

@@ -107,11 +107,11 @@ class _Shares(NamedTuple):
     """The word and kind of each term that nothing around the match holds."""
 
 
-def confidence_in(search: Search, matches: list[Found], chains: Chains) -> float:
+def confidence_in(search: Search, matches: list[Found], question: Words, chains: Chains | None) -> float:
     weights = WEIGHTS_WITH_MEANING if search.meanings[matches[0].part] else WEIGHTS
-    signs = read_signs(search, matches, chains.read)
+    signs = read_signs(search, matches, question)
     chance = 1 / (1 + math.exp(-sum(map(mul, weights, signs))))
-    is_other = signs.other_fact or (signs.plain_fact and _says_something_else(search, matches, chains, signs))
+    is_other = signs.other_fact or (signs.plain_fact and _says_something_else(search, matches, question, chains, signs))
     return chance * _OTHER_FACT_SHARE if is_other else chance
 
 
@@ -131,7 +131,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         runs = [question.words[slice(*run.span())] for run in spans]
         name_missing = any(kind == Kind.CODE for _, kind in lacking)
         name_missing |= any(absent.issuperset(word.key for word in run) for run in runs if not _is_abbreviation(run))
-        only_name = all(cue.word.removesuffix("'s") in names for cue in search.cues_in(search.held_by(best)))
+        only_name = all(cue.word.removesuffix("'s") in names for cue in search.cues_in(best.held))
         if not best.chain:
             nouns = {word.key for run in _NOUNS.finditer(question.shape) for word in question.words[slice(*run.span())]}
             noun_missing = any(word in nouns for word, _ in lacking) * (1 if plain_fact else 1 - around)
@@ -178,7 +178,7 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
 
 
 def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
-    stimulus, own = search.stimulus, search.held_by(best)
+    stimulus, own = search.stimulus, best.held
     cues, size = stimulus.cues, search.statistics.episodes + _SMALLEST_MEMORY
     repeats = best.repeats()
     places = {cue.key: at for at, cue in enumerate(cues[: stimulus.topic_end])}
@@ -201,19 +201,21 @@ def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
     return _Shares(held / total, near / total, around / total, lacking) if total else _Shares(1, 1, 1, lacking)
 
 
-def _says_something_else(search: Search, matches: list[Found], chains: Chains, signs: Signs) -> bool:
+def _says_something_else(
+    search: Search, matches: list[Found], question: Words, chains: Chains | None, signs: Signs
+) -> bool:
     """Return whether a plain fact is about whom the question names, but what it asks is in no sentence of the match."""
-    best, question = matches[0], chains.read
+    best = matches[0]
     index = search.indexes[best.part]
     if not _is_english(question) or index.links.titled[best.slot]:
         return False
     sentence = _words_of(search, best)
-    if chains.goes_astray(best) or lacks_kind(question, sentence, bool(signs.kind_missing)):
+    if lacks_kind(question, sentence, bool(signs.kind_missing)) or (chains and chains.passes_unasked_fact(best)):
         return True
-    if not chains.is_blind(best):
+    if not chains or not chains.is_blind(best):
         return False
     # A reply need not repeat the words of the question before it.
-    previous, held = index.sources.beside(best.slot)[0], search.held_by(best)
+    previous, held = index.sources.beside(best.slot)[0], best.held
     if previous >= 0 and index.table.traits.item(previous) & IS_QUESTION:
         held |= search.held(best.part, [previous])[0][0]
     lacking = {word for _, _, word in search.content} - {cue.word for cue in search.cues_in(held)}
@@ -244,7 +246,7 @@ def _words_of(search: Search, match: Found) -> Words:
 
 def _is_dated(search: Search, best: Found) -> bool:
     """Return whether a match has a time, and does not itself have the words of the question's date."""
-    date_words = search.held_by(best) & search.date_cues
+    date_words = best.held & search.date_cues
     return not date_words and search.indexes[best.part].table.episode(best.slot).time is not None
 
 
@@ -267,7 +269,7 @@ def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
     sentence = read_stored(episode.text)
     speaker = "" if sentence.shape.startswith(("Wv", "Ws")) else episode.speaker or ""  # "Kim works" is not of Bob.
     known = {word.stem for word in read_words(f"{speaker} {episode.heading}").words}
-    for cue in search.cues_in(search.held_by(best)):  # The key may be of another written form than the word.
+    for cue in search.cues_in(best.held):  # The key may be of another written form than the word.
         known.update((cue.key, *(word.stem for word in read_words(cue.word).words)))
     return has_substitute(question, sentence, known)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Integers, Mask
+from .link_index import LinkIndex
 from .names import LONGEST_NAME, Name, Names
 from .search import Node, Search
 from .shapes import Words, read_stored
@@ -88,9 +89,7 @@ class Links:
         return found
 
     def share(self, node: Node) -> float:
-        """Return how much of its charge an episode passes on through each name."""
-        links = self._search.indexes[node[0]].links
-        return 1 if links.titled[node[1]] else links.share(node[1])
+        return passing_share(self._search.indexes[node[0]].links, node[1])
 
     def defines(self, node: Node, key: str) -> bool:
         """Return whether an episode says who or what a name is."""
@@ -163,6 +162,11 @@ class Links:
             for slot, held in zip(holders, self._search.held(part, holders), strict=True):
                 kinds[held].append(slot)
         return [slot for kind in kinds.values() for slot in kind[:_FIRST_SENTENCES]]
+
+
+def passing_share(links: LinkIndex, slot: int) -> float:
+    """Return how much of its charge an episode passes on through each name."""
+    return 1 if links.titled.item(slot) else links.share(slot)
 
 
 def _says_who(names: Names) -> bool:

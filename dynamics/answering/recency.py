@@ -29,7 +29,7 @@ class Recency:
     """The rivals of a question's matches, among the episodes that may answer it."""
 
     def __init__(self, search: Search) -> None:
-        self.search = search
+        self._search = search
         self._successors: dict[Node, Node | None] = {}
         self._episodes: dict[Node, Episode] = {}
         self.marker_words: list[str] = []
@@ -94,12 +94,12 @@ class Recency:
 
     def order_by_time(self, matches: list[Found], limit: int) -> list[Found]:
         """Order the matches that hold the question's topic by time, if it asks for the latest or the first."""
-        search, latest = self.search, self._latest
+        search, latest = self._search, self._latest
         if not (marker := latest or self._earliest) or not matches:
             return matches
         best = matches[0]
         episode = self._episode(best.node)
-        cues = search.held_by(best) & search.content_cues
+        cues = best.held & search.content_cues
         in_document = episode.source is not None and episode.time is None and episode.speaker is None
         if in_document or best.chain or not cues or self._holds(best, marker):
             return matches
@@ -121,12 +121,12 @@ class Recency:
         return sorted(by_node.values(), key=Found.merit)
 
     def _may_have_rivals(self, match: Found) -> bool:
-        timeline = self.search.indexes[0].timeline
+        timeline = self._search.indexes[0].timeline
         return self._everywhere or timeline.may_have_rivals(match.slot) or match.node in self._successors
 
     def _successor(self, node: Node) -> Node | None:
         if node not in self._successors:
-            search, (part, slot) = self.search, node
+            search, (part, slot) = self._search, node
             if len(search.parts) > 1:
                 amendment = search.indexes[part].timeline.amendment(slot, self._allowed[part])
                 found = [self._rival(node, later=True, nearest=True) if amendment is None else (part, amendment)]
@@ -142,14 +142,14 @@ class Recency:
 
     def _link_pronoun(self, match: Found) -> None:
         """Let "She lives in York now" replace "Anna lives in Leeds", which does not find it by its own words."""
-        if self.search.indexes[match.part].timeline.has_pronoun(match.slot):
+        if self._search.indexes[match.part].timeline.has_pronoun(match.slot):
             earlier = self._rival(match.node, later=False, nearest=True)
             if earlier and not self._successor(earlier):
                 self._successors[earlier] = match.node
 
     def _wanted(self, match: Found) -> Node:
         """Return the one of a match and its rivals that the question asks for."""
-        node, search = match.node, self.search
+        node, search = match.node, self._search
         if not self._may_have_rivals(match):
             return node
         if not self.of_past:
@@ -158,7 +158,7 @@ class Recency:
         found_for = (each for each in statements_in(episode.text) if self._accounts_for(each, match))
         if not match.chain and has_several_clauses(episode.text) and not any(found_for):
             return node
-        if self._until is not None and episode.time and not search.held_by(match) & search.date_cues:
+        if self._until is not None and episode.time and not match.held & search.date_cues:
             return self._held_at(node, self._until) if search.content else node
         if self._beside and (neighbour := self._beside_value(match, self._beside)):
             return neighbour
@@ -181,9 +181,9 @@ class Recency:
 
     def _accounts_for(self, statement: Statement, match: Found) -> bool:
         """Return whether one statement of a match holds all the words of the question that the match does."""
-        search = self.search
+        search = self._search
         cues = search.cues_of({*statement.topic.split(), *stems_of(statement)})
-        return bool(cues) and not search.held_by(match) & search.content_cues & ~cues
+        return bool(cues) and not match.held & search.content_cues & ~cues
 
     def _current(self, node: Node, successor: Node) -> Node:
         current = max(successor, self._rival(node, later=True, nearest=False) or successor, key=self._order)
@@ -213,7 +213,7 @@ class Recency:
         step = 1 if marker["later"] else -1
         for at in reversed(range(len(history))):
             if 0 <= at + step < len(history) and (named := value & said[at] - said[at + step]):
-                match.held = self.search.held_by(match) | self.search.cues_of(named)
+                match.held = match.held | self._search.cues_of(named)
                 return history[at + step]
         return None
 
@@ -231,10 +231,10 @@ class Recency:
 
     def _hold_through_period(self, matches: list[Found]) -> list[Found]:
         """Give the charge of the date to a fact that was said before it, and had not been replaced by then."""
-        search, stimulus = self.search, self.search.stimulus
+        search, stimulus = self._search, self._search.stimulus
         dates = range(stimulus.speaker_end, stimulus.label_end)
         topic = search.content_cues
-        for match in [each for each in matches if topic and not topic & ~search.held_by(each)][:LEADERS]:
+        for match in [each for each in matches if topic and not topic & ~each.held][:LEADERS]:
             episode = self._episode(match.node)
             lasting = any(not each.past for each in statements_in(episode.text)) and not has_relative_date(episode.text)
             if lasting and episode.time and episode.moment <= (self._until or 0) and not self.is_outdated(match):
@@ -246,11 +246,11 @@ class Recency:
 
     def _promote(self, wanted: Node, rival: Found | None, match: Found) -> Found:
         if rival is None or rival.chain != match.chain:
-            own = rival or self.search.scored(wanted[0], [wanted[1]])[0]
+            own = rival or self._search.scored(wanted[0], [wanted[1]])[0]
             rival = match.at(wanted, own.order) if match.chain and own.score < match.score else own
         if rival.score < match.score:
             rival.move_to(match.score, "rival")
-        rival.held = self.search.held_by(rival) | self.search.held_by(match)
+        rival.held = rival.held | match.held
         match.outranked = True
         match.add(WHOLE_QUESTION, "replaced", (REPLACED_SHARE - 1) * match.score)
         return rival
@@ -273,7 +273,7 @@ class Recency:
 
     def _names_other_form(self, node: Node, other: Node) -> bool:
         """Do the same for a word that the question spells another way, such as Mueller for Müller."""
-        analyser = self.search.indexes[0].analyser
+        analyser = self._search.indexes[0].analyser
         if not self._other_forms or not (own := self._other_forms & keys_in(self._episode(node).text, analyser)):
             return False
         others = keys_in(self._episode(other).text, analyser)
@@ -282,19 +282,19 @@ class Recency:
     @cached_property
     def _other_forms(self) -> set[str]:
         """Return the keys of the other ways to write the question's words, as far as a memory holds them."""
-        asked = {cue.key.removeprefix(VARIANT) for cue in self.search.topic}
-        holdings = Holdings([(index.lexicon, index.table) for index in self.search.indexes])
+        asked = {cue.key.removeprefix(VARIANT) for cue in self._search.topic}
+        holdings = Holdings([(index.lexicon, index.table) for index in self._search.indexes])
         return set(filter(holdings.has, {VARIANT + key for key in asked} | (asked - self._asked)))
 
     @cached_property
     def _asked(self) -> set[str]:
-        return {cue.key for cue in self.search.stimulus.cues}
+        return {cue.key for cue in self._search.stimulus.cues}
 
     def _stems(self, node: Node) -> set[str]:
         return {word.stem for word in read_stored(self._episode(node).text).words if word.key}
 
     def _rival(self, node: Node, later: bool, nearest: bool) -> Node | None:
-        episode, search = self._episode(node), self.search
+        episode, search = self._episode(node), self._search
         found = [
             (index.timeline.order(slot), (part, slot))
             for part, index in enumerate(search.indexes)
@@ -307,17 +307,17 @@ class Recency:
         word = marker[0].lower()
         if word == "before":
             return word in self._episode(match.node).text
-        return bool(self.search.held_by(match) & self.search.cues_of({word}))
+        return bool(match.held & self._search.cues_of({word}))
 
     def _note(self, marker: re.Match[str]) -> None:
         self.marker_words.append(marker[0].lower())
 
     def _order(self, node: Node) -> tuple[int, int]:
-        return self.search.indexes[node[0]].timeline.order(node[1])
+        return self._search.indexes[node[0]].timeline.order(node[1])
 
     def _episode(self, node: Node) -> Episode:
         if node not in self._episodes:
-            self._episodes[node] = self.search.indexes[node[0]].timeline.stated(node[1])
+            self._episodes[node] = self._search.indexes[node[0]].timeline.stated(node[1])
         return self._episodes[node]
 
 
