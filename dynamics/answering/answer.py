@@ -183,25 +183,27 @@ class _Picks:
         self._search, self._per_source = search, per_source
         self.matches: list[Found] = []
         self._wordings: set[int] = set()
-        self._taken: Counter[tuple[int, int]] = Counter()
+        self._taken: dict[tuple[int, int], int] = {}
 
     def take(self, ranked: list[Found], most: int) -> None:
-        indexes, matches = self._search.indexes, self.matches
+        indexes, matches, wordings = self._search.indexes, self.matches, self._wordings
+        lowest = matches[-1].score if matches else inf
         for match in ranked:
             if len(matches) == most:
                 break
             index = indexes[match.part]
-            if (wording := index.table.wording.item(match.slot)) in self._wordings:
+            if (wording := index.table.wording.item(match.slot)) in wordings:
                 continue
             if self._per_source:
                 source = match.part, index.sources.of_slot.item(match.slot)
-                if self._taken[source] == self._per_source:
+                if (taken := self._taken.get(source, 0)) == self._per_source:
                     continue
-                self._taken[source] += 1
-            self._wordings.add(wording)
-            if matches and match.score > matches[-1].score:
-                match.move_to(nextafter(matches[-1].score, 0), "rank")
+                self._taken[source] = taken + 1
+            wordings.add(wording)
+            if match.score > lowest:
+                match.move_to(nextafter(lowest, 0), "rank")
             matches.append(match)
+            lowest = match.score
 
     def still_open(self) -> list[Mask | None]:
         """Leave out of each memory's mask the episodes that could no longer be taken."""

@@ -9,7 +9,7 @@ from operator import mul
 from typing import NamedTuple
 
 from .chains import Chains
-from .charge import A_SPEAKER, SOURCE_SHARE
+from .charge import A_SPEAKER
 from .language import FOREIGN_QUESTION_WORDS, SOFT_WORDS
 from .link_index import FEW_PHRASES
 from .other_person import may_mean_another
@@ -17,6 +17,7 @@ from .predicates import lacks_kind, lacks_measure, may_reword
 from .ranking import Found
 from .search import Search
 from .shapes import Word, Words, read_stored, read_words
+from .source_charge import SOURCE_SHARE
 from .substitutes import has_substitute
 from .terms import Kind
 from .traits import IS_QUESTION, SAYS_LITTLE
@@ -98,15 +99,6 @@ WEIGHTS_WITH_MEANING = Signs(
 # fmt: on
 
 
-class _Shares(NamedTuple):
-    held: float
-    near: float
-    around: float
-    """With the source's words too."""
-    lacking: list[tuple[str, str]]
-    """The word and kind of each term that nothing around the match holds."""
-
-
 def confidence_in(search: Search, matches: list[Found], question: Words, chains: Chains | None) -> float:
     weights = WEIGHTS_WITH_MEANING if search.meanings[matches[0].part] else WEIGHTS
     signs = read_signs(search, matches, question)
@@ -117,24 +109,19 @@ def confidence_in(search: Search, matches: list[Found], question: Words, chains:
 
 def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
     best, stimulus = matches[0], search.stimulus
-    meaning, gains = search.meanings[best.part], best.gains
-    charged = best.charged()
+    meaning, gains, charged = search.meanings[best.part], best.gains, best.charged()
     held, near, around, lacking = _shares(search, best, charged)
     phrases = search.indexes[best.part].links.phrases.item(best.slot)
-    plain_fact = phrases <= FEW_PHRASES
+    plain_fact, foreign = phrases <= FEW_PHRASES, _is_foreign(question)
     only_name = noun_missing = name_missing = False
     if lacking:
-        names = {word.key for word in question.words[1:] if word.letter in "WV"}
-        absent = {word.removesuffix("'s") for word, _ in lacking}
         # Other languages may capitalise every noun.
-        spans = _NAMES.finditer(question.shape, 1) if _is_english(question) else ()
-        runs = [question.words[slice(*run.span())] for run in spans]
-        name_missing = any(kind == Kind.CODE for _, kind in lacking)
-        name_missing |= any(absent.issuperset(word.key for word in run) for run in runs if not _is_abbreviation(run))
-        only_name = all(cue.word.removesuffix("'s") in names for cue in search.cues_in(best.held))
-        if not best.chain:
-            nouns = {word.key for run in _NOUNS.finditer(question.shape) for word in question.words[slice(*run.span())]}
-            noun_missing = any(word in nouns for word, _ in lacking) * (1 if plain_fact else 1 - around)
+        is_english = not foreign and _ENGLISH.search(question.shape) is not None
+        name_missing = Kind.CODE in [kind for _, kind in lacking] or (is_english and _lacks_name(question, lacking))
+        names = {word.key for word in question.words[1:] if word.letter in "WV"}
+        only_name = names.issuperset([cue.word.removesuffix("'s") for cue in search.cues_in(best.held)])
+        if not best.chain and _lacks_noun(question, lacking):
+            noun_missing = 1 if plain_fact else 1 - around
     other_thing = (
         (held < 1 or plain_fact)
         and phrases <= _LONGEST_FACT
@@ -171,16 +158,19 @@ def read_signs(search: Search, matches: list[Found], question: Words) -> Signs:
         bool(search.dates) and not other_date,
         bool(stimulus.wanted and not gains & stimulus.wanted and not best.chain),
         bool(gains & SAYS_LITTLE),
-        _is_foreign(question),
+        foreign,
         nearness,
         lead * (1 - around) * nearness * 2,
     )
 
 
-def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
-    stimulus, own = search.stimulus, best.held
+def _shares(search: Search, best: Found, charged: list[float]) -> tuple[float, float, float, list[tuple[str, str]]]:
+    """Return the shares of the question that a match holds: itself, with its neighbours, and with its whole source.
+
+    Return also the word and the kind of each term that none of those holds.
+    """
+    stimulus, repeats = search.stimulus, best.repeats()
     cues, size = stimulus.cues, search.statistics.episodes + _SMALLEST_MEMORY
-    repeats = best.repeats()
     places = {cue.key: at for at, cue in enumerate(cues[: stimulus.topic_end])}
     total = held = near = around = 0.0
     lacking: list[tuple[str, str]] = []
@@ -188,9 +178,12 @@ def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
         here = beside = in_source = fan_out = 0
         if (at := places.get(key)) is not None:
             cue = cues[at]
-            here = min(math.sqrt(repeats[at]) / _ALIKE, 1) if repeats[at] else own >> at & 1
-            beside = max(here, min(charged[at] / cue.drive, 1))
-            in_source = max(beside, min(charged[len(cues) + at] / (SOURCE_SHARE * cue.drive), 1))
+            here = math.sqrt(repeats[at]) / _ALIKE or best.held >> at & 1
+            if here >= 1:
+                here = beside = in_source = 1
+            else:
+                beside = max(here, min(charged[at] / cue.drive, 1))
+                in_source = max(beside, min(charged[len(cues) + at] / (SOURCE_SHARE * cue.drive), 1))
             fan_out = cue.fan_out
         if here or word not in SOFT_WORDS:
             weight = math.log(size / (fan_out + 1)) / (4 if kind == Kind.FRAGMENT else 1)
@@ -198,7 +191,18 @@ def _shares(search: Search, best: Found, charged: list[float]) -> _Shares:
             near, around = near + weight * beside, around + weight * in_source
             if not in_source:
                 lacking.append((word, kind))
-    return _Shares(held / total, near / total, around / total, lacking) if total else _Shares(1, 1, 1, lacking)
+    return (held / total, near / total, around / total, lacking) if total else (1, 1, 1, lacking)
+
+
+def _lacks_name(question: Words, lacking: list[tuple[str, str]]) -> bool:
+    absent = {word.removesuffix("'s") for word, _ in lacking}
+    names = [question.words[run.start() : run.end()] for run in _NAMES.finditer(question.shape, 1)]
+    return any(absent.issuperset([word.key for word in name]) and not _is_abbreviation(name) for name in names)
+
+
+def _lacks_noun(question: Words, lacking: list[tuple[str, str]]) -> bool:
+    nouns = {word.key for run in _NOUNS.finditer(question.shape) for word in question.words[run.start() : run.end()]}
+    return not nouns.isdisjoint([word for word, _ in lacking])
 
 
 def _says_something_else(
@@ -207,7 +211,7 @@ def _says_something_else(
     """Return whether a plain fact is about whom the question names, but what it asks is in no sentence of the match."""
     best = matches[0]
     index = search.indexes[best.part]
-    if not _is_english(question) or index.links.titled[best.slot]:
+    if signs.foreign or not _ENGLISH.search(question.shape) or index.links.titled[best.slot]:
         return False
     sentence = _words_of(search, best)
     if lacks_kind(question, sentence, bool(signs.kind_missing)) or (chains and chains.passes_unasked_fact(best)):
@@ -232,12 +236,9 @@ def _says_something_else(
     )
 
 
-def _is_english(question: Words) -> bool:
-    return _ENGLISH.search(question.shape) is not None and not _is_foreign(question)
-
-
 def _is_foreign(question: Words) -> bool:
-    return any(word.letter in "fF" and word.text.lower() in FOREIGN_QUESTION_WORDS for word in question.words[:3])
+    openers = [word.text.lower() for word in question.words[:3] if word.letter in "fF"]
+    return not FOREIGN_QUESTION_WORDS.isdisjoint(openers)
 
 
 def _words_of(search: Search, match: Found) -> Words:
@@ -253,8 +254,9 @@ def _is_dated(search: Search, best: Found) -> bool:
 def _leads(search: Search, matches: list[Found]) -> tuple[float, float, float]:
     best = matches[0]
     sources = search.indexes[best.part].sources
-    kin = {*(step[:2] for step in best.chain), *((best.part, slot) for slot in sources.beside(best.slot))}
-    others = [each for each in matches[1:11] if not each.outranked and (each.part, each.slot) not in kin]
+    related = {(best.part, slot) for slot in sources.beside(best.slot)}
+    related.update([step[:2] for step in best.chain])
+    others = [each for each in matches[1:11] if not each.outranked and (each.part, each.slot) not in related]
     source_of = sources.of_slot.item
     source = source_of(best.slot)
     elsewhere = next((each for each in others if each.part != best.part or source_of(each.slot) != source), None)
@@ -268,9 +270,9 @@ def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
     episode = search.indexes[best.part].table.episode(best.slot)
     sentence = read_stored(episode.text)
     speaker = "" if sentence.shape.startswith(("Wv", "Ws")) else episode.speaker or ""  # "Kim works" is not of Bob.
-    known = {word.stem for word in read_words(f"{speaker} {episode.heading}").words}
-    for cue in search.cues_in(best.held):  # The key may be of another written form than the word.
-        known.update((cue.key, *(word.stem for word in read_words(cue.word).words)))
+    cues = search.cues_in(best.held)  # A key may be of another written form than its word.
+    said = read_words(" ".join([speaker, episode.heading, *[cue.word for cue in cues]]))
+    known = {word.stem for word in said.words}.union([cue.key for cue in cues])
     return has_substitute(question, sentence, known)
 
 

@@ -133,7 +133,7 @@ class Hops:
         return chains
 
     def _group(self, last: Found, link: Link, in_name: int) -> dict[tuple[int, Route], list[Node]]:
-        """Group the episodes that a chain has not passed, by their route and the cues that they hold beside the name."""
+        """Group the episodes that a chain has not passed by their route, and by their cues outside the name."""
         passed = {last.node, *[step[:2] for step in last.chain]}
         groups: defaultdict[tuple[int, Route], list[Node]] = defaultdict(list)
         for node, route in link.targets.items():
