@@ -12,6 +12,7 @@ from .access.keys import API_KEY, EVERY_MEMORY, Keys
 from .engine.checking import orphaned
 from .engine.engine import Engine, Progress
 from .engine.gateway import FullAccess, Gateway
+from .engine.segments import SEGMENT
 from .engine.supervisor import supervised_worker
 from .engine.system_tables import FORMAT, MEMORY, ROOT, SYSTEM_TABLES
 from .errors import NotFoundError, PulsememError
@@ -106,10 +107,13 @@ class Store:
         """Consolidate every memory in a child process, until the store is closed or this process ends."""
         if not self.engine.has_worker:
             self._worker.enter_context(supervised_worker(self._location, self.engine.cache.budget))
-            self.engine.has_worker = True
+            self.engine.has_worker = self.engine.segments.in_background = True
 
     def close(self) -> None:
-        """Erase what was forgotten or deleted through this connection, unless a worker had that job, and disconnect."""
+        """Erase what was forgotten through this connection, store the index of what it added, and disconnect.
+
+        A worker, if there is one, has had those jobs.
+        """
         engine, failure = self.engine, None
         try:
             self._worker.close()
@@ -124,6 +128,7 @@ class Store:
                     pass
                 if not engine.journal.retired:
                     engine.backend.purge()
+            engine.segments.finish()
             if failure:
                 raise failure
         finally:
@@ -136,6 +141,7 @@ class Store:
         if isinstance(error, KeyboardInterrupt):  # Stop now. The store lists what is left to erase.
             self.engine.journal.forgot_in.clear()
             self.engine.journal.retired.clear()
+            self.engine.segments.abandon()
         self.close()
 
 
@@ -163,7 +169,7 @@ def connect(
     backend = open_backend(location, create)
     try:
         upgrading = open_format(backend)
-        backend.prepare([*SYSTEM_TABLES, API_KEY, *(table for kind in KINDS for table in kind.tables)])
+        backend.prepare([*SYSTEM_TABLES, SEGMENT, API_KEY, *(table for kind in KINDS for table in kind.tables)])
         engine = Engine(backend, KINDS, memory_budget, encoder)
         if upgrading:
             upgrade_memories(engine)

@@ -37,11 +37,13 @@ def work(engine: Engine) -> None:
         engine.backend.bulk_factor = 1  # Larger batches make Neo4j collect garbage more often, which stops questions.
 
     def consolidate(name: str) -> bool:
-        before = engine.loader.head(name)
+        before, saved = engine.loader.head(name), engine.segments.saved
         consolidator.take_turn(name, backoff=backoff)
         after = engine.loader.head(name)
-        if before is None or after is None or after.weave == before.weave:
+        if before is None or after is None:
             return False
+        if after.weave == before.weave:
+            return engine.segments.saved > saved
         return consolidator.pending(after) > consolidator.batch_items
 
     def tidy() -> None:

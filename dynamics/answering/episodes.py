@@ -1,21 +1,24 @@
 """Episodes: the stored sentences, as arrays of terms."""
 
-from array import array
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import chain
+from functools import lru_cache
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from .arrays import Floats, Integers, Mask, Numbering, grown
-from .traits import SAYS_LITTLE, traits_of_text
+from .columns import Segment, Values
+from .traits import SAYS_LITTLE
 
 _PLACE_STEP = 2.0**-32
 _WHOLE = ("place", "traits", "heading_start", "start", "size", "moment", "wording")
 _RECORD = np.dtype([*((name, np.int64) for name in _WHOLE), ("length", np.float64), ("bulk", np.float64)])
 """An episode's properties lie together, so that reading the first brings the others into the processor's cache."""
+_DECODED_SETTINGS = 256
 
 
 class Episode(NamedTuple):
@@ -38,8 +41,22 @@ class Episode(NamedTuple):
 
 
 def wording_of(episode: Episode) -> int:
-    """Return a hash of the text and the speaker, which copies of a sentence share. It holds only in this process."""
-    return hash((episode.text.casefold().strip(" .!"), episode.speaker))
+    """Return a hash of the text and the speaker, which copies of a sentence share."""
+    said = f"{episode.speaker or ''}\0{episode.text.casefold().strip(' .!')}"
+    return int.from_bytes(blake2b(said.encode(), digest_size=8).digest(), signed=True)
+
+
+def settings_of(episodes: Sequence[Episode]) -> list[bytes]:
+    """Return the fields of each episode from `source` to `key`, as JSON."""
+    return [
+        orjson.dumps((source, speaker, time and time.isoformat(), heading, titles, links, key))
+        for _, _, source, speaker, time, heading, titles, links, key, _ in episodes
+    ]
+
+
+def _decode_settings(encoded: bytes) -> tuple[Any, ...]:
+    source, speaker, time, heading, titles, links, key = orjson.loads(encoded)
+    return source, speaker, time and datetime.fromisoformat(time), heading, tuple(titles), tuple(links), key
 
 
 class EpisodeTerms(NamedTuple):
@@ -63,17 +80,16 @@ class EpisodeTable:
         self.numbering = Numbering()
         self._terms = np.zeros(0, np.int32)
         self._terms_used = 0
-        self.texts: Any = np.zeros(1, object)
-        self._settings = np.zeros(1, object)
-        """By slot: the fields of its `Episode` from `source` to `key`. Neighbours mostly share one tuple."""
-        self._text_bytes = 0
+        self.texts = Values()
+        self._settings = Values()
+        self._decoded = lru_cache(_DECODED_SETTINGS)(_decode_settings)
         self._hold(np.zeros(1, _RECORD))
 
     @property
     def nbytes(self) -> int:
         """Return the size of the arrays."""
-        arrays = self._records.nbytes + 17 * len(self.alive) + self.numbering.nbytes + self._terms.nbytes
-        return arrays + self._text_bytes
+        arrays = self._records.nbytes + len(self.alive) + self.numbering.nbytes + self._terms.nbytes
+        return arrays + self.texts.nbytes + self._settings.nbytes + 500 * self._decoded.cache_info().currsize
 
     def informative(self) -> Mask:
         """Mark the episodes that are neither a question nor an empty reply."""
@@ -81,48 +97,39 @@ class EpisodeTable:
 
     def episode(self, slot: int) -> Episode:
         """Return a live episode."""
-        return Episode._make((self.texts[slot], self.place.item(slot), *self._settings[slot], self.moment.item(slot)))
+        settings = self._decoded(self._settings.encoded(slot))
+        return Episode._make((self.texts[slot], self.place.item(slot), *settings, self.moment.item(slot)))
 
-    def append(
-        self,
-        episodes: Sequence[Episode],
-        texts: list[bytes],
-        headings: list[bytes],
-        labels: list[bytes],
-        term_traits: "array[int]",
-    ) -> tuple[Integers, Integers]:
-        """Store episodes with their encoded parts. Return all their terms, and the slot of each."""
-        new = slice(self.used, self.used + len(episodes))
-        if new.stop >= len(self.alive):
-            self.alive = grown(self.alive, new.stop + 1)
-            self._hold(grown(self._records, new.stop + 1))
-            self.texts, self._settings = grown(self.texts, new.stop + 1), grown(self._settings, new.stop + 1)
-        self._keep(new, episodes)
-        parts = texts, headings, labels
-        terms = np.frombuffer(b"".join(chain.from_iterable(zip(*parts, strict=True))), np.int32)
-        heading_starts, lengths, sizes = np.add.accumulate([list(map(len, part)) for part in parts]) // 4
-        self.heading_start[new], self.length[new], self._size[new] = heading_starts, lengths, sizes
-        self.alive[new] = True
-        self.wording[new] = list(map(wording_of, episodes))
-        self._start[new] = np.add.accumulate(sizes) - sizes + self._terms_used
-        self.place[new] = [episode.place for episode in episodes]
-        self.bulk[new] = self.length[new] - _PLACE_STEP * self.place[new]
-        self.traits[new] = [traits_of_text(episode.text) for episode in episodes]
-        slots = np.arange(new.start, new.stop).repeat(sizes)
-        np.bitwise_or.at(self.traits, slots, np.frombuffer(term_traits, np.int64)[terms])
-        self._terms = grown(self._terms, self._terms_used + len(terms))
-        self._terms[self._terms_used : self._terms_used + len(terms)] = terms
-
-        self._terms_used += len(terms)
-        self.used = new.stop
-        self.live_count += len(episodes)
-        self.live_length += sum(lengths.tolist())
-        return terms, slots
+    def extend(self, segments: Sequence[Segment], term_numbers: Sequence[Integers]) -> None:
+        """Put episodes in the next slots. Each segment comes with the lexicon's numbers of its terms."""
+        if (size := self.used + sum([segment.size for segment in segments])) >= len(self.alive):
+            self.alive = grown(self.alive, size + 1)
+            self._hold(grown(self._records, size + 1))
+        term_count = sum([len(segment.columns["terms"].codes) for segment in segments])
+        self._terms = grown(self._terms, self._terms_used + term_count)
+        for (count, arrays, columns), numbers in zip(segments, term_numbers, strict=True):
+            new, (_, _, codes, sizes) = slice(self.used, self.used + count), columns["terms"]
+            records = self._records[new]
+            for name in ("place", "moment", "wording", "traits", "heading_start", "length"):
+                records[name] = arrays[name]
+            records["size"] = sizes
+            records["start"] = np.add.accumulate(sizes, dtype=np.int64) - sizes + self._terms_used
+            records["bulk"] = arrays["length"] - _PLACE_STEP * arrays["place"]
+            self.alive[new] = True
+            numbers.take(codes, out=self._terms[self._terms_used : self._terms_used + len(codes)], mode="clip")
+            self._terms_used += len(codes)
+            self.used = new.stop
+            self.live_count += count
+            self.live_length += int(arrays["length"].sum())
+        self.texts.extend([segment.columns["texts"] for segment in segments])
+        self._settings.extend([segment.columns["settings"] for segment in segments])
 
     def kill(self, slots: Integers) -> None:
         """Mark distinct live slots as removed."""
         self.alive[slots] = False
-        self.texts[slots] = self._settings[slots] = None
+        self.texts.drop(slots)
+        self._settings.drop(slots)
+        self._decoded.cache_clear()
         self.live_count -= len(slots)
         self.live_length -= int(self.length[slots].sum())
 
@@ -134,14 +141,6 @@ class EpisodeTable:
         addresses = (self._start[slots] - starts).repeat(sizes)
         addresses += np.arange(len(rows))
         return EpisodeTerms(self._terms.take(addresses), rows, starts)
-
-    def _keep(self, new: slice, episodes: Sequence[Episode]) -> None:
-        shared: dict[tuple[object, ...], tuple[object, ...]] = {}
-        settings = [shared.setdefault(fields := episode[2:-1], fields) for episode in episodes]
-        self.texts[new] = texts = [episode.text for episode in episodes]
-        self._settings[new] = np.fromiter(settings, object, len(episodes))
-        self.moment[new] = [episode.moment for episode in episodes]
-        self._text_bytes += sum(map(len, texts)) + 50 * len(texts) + 200 * len(shared)
 
     def _hold(self, records: NDArray[np.void]) -> None:
         """Name the columns. Index them and never `take` from them, which would copy a column whole."""

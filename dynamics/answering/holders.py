@@ -1,38 +1,196 @@
-"""Lists of numbers by key, such as the slots that hold a name."""
+"""Lists of numbers by key, such as the slots that hold a term or a name."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Integers
+from .arrays import Integers, run_starts
+from .columns import Column, number_keys
 
-_BYTES_PER_KEY = 190
+_BYTES_PER_KEY = 130
+_FEW_RECENT, _RECENT_SHARE = 500, 1 / 8
+"""The flat array is made again once more values than these two add up to would stand beside it."""
+_MOST_WAITING = 256
+_NONE = np.zeros(0, np.int32)
 
 
-class Holders:
-    """Packed 32-bit numbers by key. Nothing is taken out, so a reader must leave out the slots that were removed."""
+class Run(NamedTuple):
+    """Lists end to end."""
+
+    keys: Integers
+    """They are distinct."""
+    counts: Integers
+    values: Integers
+
+    @classmethod
+    def of(cls, keys: Integers, values: Integers) -> "Run":
+        """Group pairs by key, with each key's distinct values in order. None may be negative.
+
+        >>> [each.tolist() for each in Run.of(np.array([7, 2, 7, 7]), np.array([5, 1, 3, 5]))]
+        [[2, 7], [1, 2], [1, 3, 5]]
+        """
+        if not len(keys):
+            return cls(_NONE, _NONE, _NONE)
+        bits = int(values.max()).bit_length()
+        pairs = keys.astype(np.int32 if int(keys.max()).bit_length() + bits < 32 else np.int64)
+        pairs <<= bits
+        pairs |= values
+        pairs.sort()
+        pairs = pairs.compress(run_starts(pairs))
+        keys = pairs >> bits
+        starts = run_starts(keys).nonzero()[0]
+        counts = -starts
+        counts[:-1] += starts[1:]
+        counts[-1] += len(pairs)
+        pairs &= (1 << bits) - 1
+        return cls(keys[starts], counts, pairs.astype(np.int32, copy=False))
+
+
+class Postings:
+    """Lists of 32-bit values by number. Most lie in one flat array, and those added lately in small ones beside it."""
 
     def __init__(self) -> None:
-        self.packed: defaultdict[str, bytearray] = defaultdict(bytearray)
-        self._count = 0
+        self._flat = _NONE.data
+        self._starts = array("q", [0])
+        """By number: where its list begins in the flat array. One more ends the last list."""
+        self._recent: defaultdict[int, bytearray] = defaultdict(bytearray)
+        self._recent_values = 0
 
     @property
     def nbytes(self) -> int:
-        return _BYTES_PER_KEY * len(self.packed) + 5 * self._count
+        return self._flat.nbytes + 8 * len(self._starts) + 150 * len(self._recent) + 5 * self._recent_values
+
+    def packed(self, numbers: Iterable[int]) -> bytearray:
+        """Return the lists of some numbers, end to end."""
+        flat, starts, recent = self._flat, self._starts, self._recent.get
+        if not self._recent:
+            return bytearray().join([flat[starts[each] : starts[each + 1]] for each in numbers])
+        lists: list[bytes | bytearray | memoryview] = []
+        for each in numbers:
+            lists += flat[starts[each] : starts[each + 1]], recent(each, b"")
+        return bytearray().join(lists)
+
+    def add(self, runs: Sequence[Run], size: int) -> None:
+        """Append runs to the lists, of which there are now `size`."""
+        self._starts.extend(self._starts[-1:] * (size + 1 - len(self._starts)))
+        self._recent_values += sum([len(run.values) for run in runs])
+        if self._recent_values > _FEW_RECENT + _RECENT_SHARE * len(self._flat):
+            self._flatten(runs, size)
+            return
+        for keys, counts, values in runs:
+            packed, bounds = values.tobytes(), [0, *(4 * np.add.accumulate(counts)).tolist()]
+            for key, (start, end) in zip(keys.tolist(), pairwise(bounds), strict=True):
+                self._recent[key] += packed[start:end]
+
+    def _flatten(self, new: Sequence[Run], size: int) -> None:
+        recent = self._recent
+        runs = [
+            Run(np.arange(size), np.diff(self._starts), np.asarray(self._flat)),
+            Run(
+                np.fromiter(recent, np.intp),
+                np.fromiter(map(len, recent.values()), np.intp) // 4,
+                np.frombuffer(b"".join(recent.values()), np.int32),
+            ),
+            *new,
+        ]
+        starts = np.zeros(size + 1, np.int64)
+        for keys, counts, _ in runs:
+            starts[1:][keys] += counts
+        np.add.accumulate(starts, out=starts)
+        flat, ends = np.empty(starts[-1], np.int32), starts.copy()
+        steps = np.arange(max([len(run.values) for run in runs]))
+        for keys, counts, values in runs:
+            ends[keys] += counts
+            addresses = (ends[keys] - np.add.accumulate(counts)).repeat(counts)
+            addresses += steps[: len(values)]
+            flat[addresses] = values
+        self._flat, self._starts = flat.data, array("q", starts.tobytes())
+        self._recent, self._recent_values = defaultdict(bytearray), 0
+
+
+class Holders:
+    """Lists by string. Nothing is taken out, so a reader must leave out the slots that were removed."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self.postings = Postings()
+
+    @property
+    def nbytes(self) -> int:
+        return _BYTES_PER_KEY * len(self.numbers) + self.postings.nbytes
 
     def __contains__(self, key: str) -> bool:
-        return key in self.packed
+        return key in self.numbers
 
-    def add(self, entries: Iterable[tuple[str, int]]) -> None:
-        packed = self.packed
-        for key, number in entries:
-            packed[key] += number.to_bytes(4, "little")
-            self._count += 1
+    def add(self, keys: Sequence[str], codes: Integers, values: Integers) -> Integers:
+        """Append each value to the list of the key whose index stands beside it. Return the number of each's key."""
+        if not len(codes):
+            return _NONE
+        numbers = number_keys(keys, self.numbers, len(self.numbers))[0][codes]
+        self.postings.add([Run.of(numbers, values)], len(self.numbers))
+        return numbers
 
-    def newest_first(self, key: str) -> Iterator[int]:
-        packed = self.packed.get(key, b"")
-        return (int.from_bytes(packed[end - 4 : end], "little") for end in range(len(packed), 0, -4))
+    def newest_first(self, key: str) -> Iterable[int]:
+        return reversed(memoryview(self._packed(key)).cast("i"))
 
     def of(self, key: str) -> Integers:
-        return np.frombuffer(bytes(self.packed.get(key, b"")), "<i4")
+        return np.frombuffer(self._packed(key), np.int32)
+
+    def _packed(self, key: str) -> bytearray:
+        return self.postings.packed([self.numbers[key]] if key in self.numbers else ())
+
+
+class Entries(NamedTuple):
+    """The strings of columns that follow one another, with the row of each."""
+
+    keys: list[str]
+    codes: Integers
+    slots: Integers
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], first_slot: int) -> "Entries":
+        keys: list[str] = []
+        codes: list[Integers] = []
+        for column in columns:
+            if column.strings:
+                codes.append(np.add(column.codes, len(keys), dtype=np.int32))
+                keys += column.keys()
+        if not keys:
+            return cls(keys, _NONE, _NONE)
+        sizes = np.concatenate([column.sizes for column in columns])
+        slots = np.arange(first_slot, first_slot + len(sizes), dtype=np.int32).repeat(sizes)
+        return cls(keys, np.concatenate(codes), slots)
+
+
+class LazyHolders:
+    """The slots that have each string of a column. Nothing is indexed until someone asks, as few questions do."""
+
+    def __init__(self) -> None:
+        self._holders, self._indexed = Holders(), 0
+        self._waiting: list[Column] = []
+        self._waiting_bytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self._holders.nbytes + self._waiting_bytes
+
+    def extend(self, columns: Sequence[Column]) -> None:
+        self._waiting += columns
+        self._waiting_bytes += sum([500 + len(each.strings) + 4 * len(each.sizes) for each in columns])
+        if len(self._waiting) > _MOST_WAITING:
+            self._index()
+
+    def of(self, key: str) -> Integers:
+        """Return the slots, live or not, in order."""
+        if self._waiting:
+            self._index()
+        return self._holders.of(key)
+
+    def _index(self) -> None:
+        self._holders.add(*Entries.of(self._waiting, self._indexed))
+        self._indexed += sum([len(column.sizes) for column in self._waiting])
+        self._waiting, self._waiting_bytes = [], 0

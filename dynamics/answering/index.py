@@ -1,30 +1,25 @@
 """The episodes of one memory, indexed for questions."""
 
 from collections.abc import Sequence
-from datetime import date
-from functools import cache
 
 import numpy as np
-from cachetools import FIFOCache
 
+from .analysis import Analysis
 from .arrays import Mask, distinct
+from .columns import Segment, gathered
 from .episodes import Episode, EpisodeTable
-from .labels import date_terms, has_relative_date, naming_terms, speaker_term
 from .lexicon import Lexicon
-from .link_index import MOST_WORDS, LinkIndex
+from .link_index import LinkIndex
 from .memos import Memos
 from .name_index import NameIndex
 from .ranking import Ranking
 from .search import Part, Search
-from .shapes import read_words
 from .sources import Sources
-from .terms import Analyser, bare_chunk
+from .terms import Analyser
 from .timeline import Timeline
 
-_BLOCK = 20_000
+_BLOCK = 10_000
 """Episodes handled at once, which bounds the temporary arrays."""
-_READ_AT_ONCE = 200
-_MOST_CHUNKS = 300_000
 
 
 class EpisodeIndex:
@@ -46,53 +41,48 @@ class EpisodeIndex:
         self._names, self._named = NameIndex(self.table, self.sources), 0
         self.timeline = Timeline(self.table, self.links, self.sources)
         self.speakers: dict[str, None] = {}
-        """The keys of their names."""
+        """The keys of the names of those who said a live episode."""
         self.dated = 0
         """How many live episodes have a time."""
-        self._encodings: FIFOCache[str, bytes] = FIFOCache(_MOST_CHUNKS)
-        """The encoded terms of what stands between spaces. They outlast an `add`, as a load is many calls."""
+        self._analysis = Analysis(self.analyser)
 
     @property
     def names(self) -> NameIndex:
         """Return all names. Questions need only `links`, so these are found when they are first asked for."""
         table = self.table
         for start in range(self._named, table.used, _BLOCK):
-            slots = (table.alive[start : min(start + _BLOCK, table.used)].nonzero()[0] + start).tolist()
             with self.memos:
-                self._names.enter_slots(slots)
+                self._names.enter_slots(range(start, min(start + _BLOCK, table.used)))
         self._named = table.used
         return self._names
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline, self.memos
-        return 3000 + 250 * len(self._encodings) + sum([part.nbytes for part in parts])
+        parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline
+        return 6000 + sum([part.nbytes for part in (*parts, self.memos, self._analysis)])
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots."""
-        with self.memos:
-            self._add(episodes)
+        self.extend([self.analyse(episodes[start : start + _BLOCK]) for start in range(0, len(episodes), _BLOCK)])
 
-    def _add(self, episodes: Sequence[Episode]) -> None:
-        encode_labels = cache(self._encode_labels)
-        for start in range(0, len(episodes), _BLOCK):
-            block, first_slot = episodes[start : start + _BLOCK], self.table.used
-            encoded = cache(self._encode)  # Quicker to look up than the lasting cache behind it.
-            texts = [b"".join(map(encoded, episode.text.split())) for episode in block]
-            headings = [encoded(episode.heading) for episode in block]
-            labels = [
-                encode_labels(speaker, time and time.date(), text if time and has_relative_date(text) else "")
-                for text, _, _, speaker, time, *_ in block
-            ]
-            self.lexicon.link(*self.table.append(block, texts, headings, labels, self.lexicon.traits))
-            self.sources.add(first_slot, [episode.source for episode in block])
-            self.dated += sum([episode.time is not None for episode in block])
-            for offset in range(0, len(block), _READ_AT_ONCE):
-                run = block[offset : offset + _READ_AT_ONCE]
-                read = [read_words(text) if text.count(" ") < MOST_WORDS else None for text, *_ in run]
-                self.links.add(first_slot + offset, run, read)
-                self.timeline.add(first_slot + offset, run, read)
+    def analyse(self, episodes: Sequence[Episode]) -> Segment:
+        """Return the segment of some episodes, which any index can take in. This one stays as it is."""
+        with self.memos:
+            return self._analysis.segment(episodes)
+
+    def extend(self, segments: Sequence[Segment]) -> None:
+        """Put the episodes of segments in the next slots. This takes no Python work for each episode."""
+        if not segments:
+            return
+        first_slot = self.table.used
+        self.table.extend(segments, self.lexicon.extend(first_slot, [each.columns["terms"] for each in segments]))
+        self.sources.extend(first_slot, [each.columns["sources"] for each in segments])
+        self.links.extend(first_slot, segments)
+        self.timeline.extend(first_slot, segments)
+        self.dated += int(np.count_nonzero(gathered(segments, "dated")))
+        for segment in segments:
+            self.speakers.update(dict.fromkeys(segment.columns["speakers"].compacted().keys()))
 
     def remove(self, slots: Sequence[int]) -> None:
         """Forget episodes. Their slots are not used again, and removing one twice does nothing."""
@@ -104,6 +94,9 @@ class EpisodeIndex:
             block = doomed[start : start + _BLOCK]
             held = self.table.read(block)
             self.lexicon.unlink(held.terms, block[held.rows])
+            for term in distinct(held.terms).tolist() if self.speakers else ():
+                if not self.lexicon.fan_out[term] and (key := self.lexicon.keys[term]).startswith("@"):
+                    self.speakers.pop(key[1:], None)
             self.dated -= sum([self.table.episode(slot).time is not None for slot in block.tolist()])
             self.table.kill(block)
             self.sources.remove(block)
@@ -118,16 +111,4 @@ class EpisodeIndex:
 
     def end_load(self) -> None:
         """Free the cache that speeds up a load, if it has grown large."""
-        if len(self._encodings) > len(self.lexicon.keys) // 4:
-            self._encodings = FIFOCache(_MOST_CHUNKS)
-
-    def _encode(self, chunk: str) -> bytes:
-        bare = bare_chunk(chunk)
-        if (encoded := self._encodings.get(bare)) is None:
-            encoded = self._encodings[bare] = self.lexicon.encode(self.analyser.terms(bare))
-        return encoded
-
-    def _encode_labels(self, speaker: str | None, day: date | None, text: str) -> bytes:
-        name = naming_terms(self.analyser.terms(speaker or ""))
-        self.speakers.update((key, None) for key, _, _ in name)
-        return self.lexicon.encode([*map(speaker_term, name), *(date_terms(day, text) if day else ())])
+        self._analysis.shrink(len(self.lexicon.keys) // 4)

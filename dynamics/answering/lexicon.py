@@ -1,14 +1,20 @@
 """The terms of a memory, and the episodes that hold each."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .arrays import Integers, Numbering, distinct, run_starts
-from .spelling import Spellings
-from .terms import VARIANT, Kind, Term
+from .arrays import Integers, Numbering
+from .columns import Column, number_keys
+from .holders import Postings, Run
+from .spelling import Spellings, spelling_mark
 from .traits import traits_of
+
+
+def term_marks(key: str, kind: str) -> tuple[int, int]:
+    """Return the marks that a term has in a segment."""
+    return traits_of(key, kind), spelling_mark(key, kind)
 
 
 class Lexicon:
@@ -21,59 +27,56 @@ class Lexicon:
         """How many live episodes hold each term."""
         self.traits = array("q")
         self.numbering = Numbering()
-        self._spellings = Spellings(self.keys)
-        self._holders: list[bytearray] = []
-        """Packed 32-bit slots. Unlike arrays, these give the garbage collector nothing to visit."""
-        self._links = 0
+        self._spellings = Spellings(self.keys, self.numbers)
+        self._holders = Postings()
 
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        return 270 * len(self.keys) + self._spellings.nbytes + 5 * self._links
+        return 160 * len(self.keys) + self._spellings.nbytes + self._holders.nbytes
 
     def alike(self, key: str) -> list[tuple[int, float]]:
         """Return the other terms that are spelled like a key, each with its likeness, most alike first."""
         return self._spellings.alike(key)
 
-    def encode(self, terms: list[Term]) -> bytes:
-        """Return the numbers of terms as packed 32-bit integers, numbering those that are new."""
-        numbers = self.numbers
-        return array(
-            "i", [numbers[key] if key in numbers else self._new(key, kind) for key, kind, _ in terms]
-        ).tobytes()
-
-    def link(self, terms: Integers, slots: Integers) -> None:
-        """Record that each slot holds the term beside it."""
-        for term, holders in _holders_by_term(terms, slots):
-            self._holders[term] += holders
-            self.fan_out[term] += len(holders) // 4
-            self._links += len(holders) // 4
+    def extend(self, first_slot: int, columns: Sequence[Column]) -> list[Integers]:
+        """Take in the terms of new episodes. Return, for each column, the numbers of its strings."""
+        known, numbered, runs, marks = len(self.keys), [], [], []
+        for column in columns:
+            before = len(self.keys)
+            numbers, new = number_keys(column.keys(), self.numbers, before)
+            self.keys += new
+            marks.append(column.marks[numbers >= before])
+            numbered.append(numbers)
+            codes, counts, rows = Run.of(
+                column.codes, np.arange(len(column.sizes), dtype=np.int32).repeat(column.sizes)
+            )
+            runs.append(Run(numbers[codes], counts, np.add(rows, first_slot, out=rows)))
+            first_slot += len(column.sizes)
+        if len(self.keys) > known:
+            traits, spellings = np.concatenate(marks, dtype=np.int64).T
+            self.traits.frombytes(traits.tobytes())
+            self.fan_out += [0] * len(traits)
+            self._spellings.extend(spellings)
+        self._holders.add(runs, len(self.keys))
+        self._count(runs, 1)
+        return numbered
 
     def unlink(self, terms: Integers, slots: Integers) -> None:
         """Stop counting removed episodes. They stay among the holders, since taking them out needs a search."""
-        for term, holders in _holders_by_term(terms, slots):
-            self.fan_out[term] -= len(holders) // 4
+        self._count([Run.of(terms, slots)], -1)
 
-    def holders(self, terms: Sequence[int]) -> Integers:
+    def holders(self, terms: Iterable[int]) -> Integers:
         """Return the slots, live or not, that hold each term in turn."""
-        return np.frombuffer(b"".join(map(self._holders.__getitem__, terms)), np.int32).astype(np.intp)
+        return np.frombuffer(self._holders.packed(terms), np.int32).astype(np.intp)
 
-    def _new(self, key: str, kind: str) -> int:
-        term = self.numbers[key] = len(self.keys)
-        self.keys.append(key)
-        self.fan_out.append(0)
-        self._holders.append(bytearray())
-        self.traits.append(traits_of(key, kind))
-        if kind == Kind.WORD or key.startswith(VARIANT):
-            self._spellings.add(key, term)
-        return term
-
-
-def _holders_by_term(terms: Integers, slots: Integers) -> Iterator[tuple[int, bytes]]:
-    """Group pairs by term, and give each term its distinct slots as packed 32-bit integers."""
-    pairs = distinct(terms.astype(np.int64) << 32 | slots)
-    packed = pairs.astype(np.int32).tobytes()
-    starts = run_starts(pairs >> 32).nonzero()[0]
-    bounds = [*(4 * starts).tolist(), len(packed)]
-    for term, start, end in zip((pairs[starts] >> 32).tolist(), bounds, bounds[1:], strict=False):
-        yield term, packed[start:end]
+    def _count(self, runs: Sequence[Run], sign: int) -> None:
+        if sum([len(run.keys) for run in runs]) > len(self.keys):
+            fan_out = np.array(self.fan_out, np.int64)
+            for terms, counts, _ in runs:
+                fan_out[terms] += sign * counts
+            self.fan_out[:] = fan_out.tolist()
+            return
+        for terms, counts, _ in runs:
+            for term, count in zip(terms.tolist(), counts.tolist(), strict=True):
+                self.fan_out[term] += sign * count

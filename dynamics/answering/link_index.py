@@ -7,6 +7,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from .arrays import distinct, grown
+from .columns import Segment, gathered
 from .episodes import Episode, EpisodeTable
 from .name_index import ABOUT, SHIFT, TITLE, NameIndex
 from .names import Names, count_phrases, names_of, title_names
@@ -39,6 +40,14 @@ class Holding(NamedTuple):
 _UNHELD = Holding([], [], [], 0)
 
 
+def linking_names(episode: Episode, words: Words | None) -> tuple[int, Names | None]:
+    """Return an episode's number of phrases, and the names by which chains go. A long one is given no words."""
+    phrases = min(count_phrases(words), _MANY_PHRASES) if words else _MANY_PHRASES
+    if phrases <= MOST_PHRASES:
+        return phrases, names_of(episode, words)
+    return phrases, Names(title_names(episode.titles), []) if episode.titles else None
+
+
 class LinkIndex(NameIndex):
     """The part of a memory's names that every question may need, and that is therefore kept up to date."""
 
@@ -53,21 +62,12 @@ class LinkIndex(NameIndex):
     def nbytes(self) -> int:
         return super().nbytes + 2 * len(self.phrases)
 
-    def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words | None]) -> None:
-        """Take in new episodes, with the words of those that have no more than `MOST_WORDS`."""
-        found: list[tuple[int, Names]] = []
-        phrases = [_MANY_PHRASES] * len(episodes)
-        for at, (episode, words) in enumerate(zip(episodes, read, strict=True)):
-            if words:
-                phrases[at] = min(count_phrases(words), _MANY_PHRASES)
-            if phrases[at] <= MOST_PHRASES:
-                found.append((first_slot + at, names_of(episode, words)))
-            elif episode.titles:
-                found.append((first_slot + at, Names(title_names(episode.titles), [])))
-        self.enter(found)
-        new = slice(first_slot, first_slot + len(episodes))
+    def extend(self, first_slot: int, segments: Sequence[Segment]) -> None:
+        """Take in the episodes that were just put in the table."""
+        self.enter(first_slot, [segment.columns for segment in segments])
+        new = slice(first_slot, self._table.used)
         self.phrases, self.titled = grown(self.phrases, new.stop), grown(self.titled, new.stop)
-        self.phrases[new], self.titled[new] = phrases, [bool(episode.titles) for episode in episodes]
+        self.phrases[new], self.titled[new] = gathered(segments, "phrases"), gathered(segments, "titled")
         self.changed()
 
     def changed(self) -> None:
@@ -81,9 +81,9 @@ class LinkIndex(NameIndex):
 
     def longest(self, words: Sequence[str]) -> int:
         """Return how many of the first words make the longest name that a live episode has."""
-        packed, key, known = self._entries.packed, "", []
+        numbers, key, known = self._entries.numbers, "", []
         for count, word in enumerate(words, 1):
-            if (key := f"{key} {word}" if key else word) in packed or (count == 1 and key in self._wholes):
+            if (key := f"{key} {word}" if key else word) in numbers or (count == 1 and key in self._wholes):
                 known.append((count, key))
         return next((count for count, key in reversed(known) if self.has(key) or self.other_form(key)), 0)
 

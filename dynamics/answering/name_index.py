@@ -1,14 +1,15 @@
 """The names of one memory, and the episodes that are about each or mention it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress, islice
 
 import numpy as np
 
 from .arrays import Integers
+from .columns import Column
 from .episodes import EpisodeTable
-from .holders import Holders
+from .holders import Entries, Holders
 from .language import HONORIFICS
 from .names import Name, Names, names_with_speaker
 from .pronouns import referents
@@ -21,6 +22,26 @@ LONGEST_CONTINUATION = 8
 # An entry is a slot, shifted left, with these bits.
 PROPER, ABOUT, TITLE, IMPLIED = 1, 2, 4, 8
 SHIFT = 4
+_HAS_SHORT_FORM = 1 << SHIFT
+"""In a segment, a name is marked with the bits of its entry and this one."""
+
+
+def name_columns(found: Sequence[Names | None]) -> dict[str, Column]:
+    """Return the columns in which a segment holds its episodes' names."""
+    return {
+        "names": Column.of_marked([_marked(names) if names else () for names in found]),
+        "pronouns": Column.of([(names.pronoun,) if names and names.pronoun else () for names in found]),
+    }
+
+
+def _marked(names: Names) -> list[tuple[str, int]]:
+    marked: list[tuple[str, int]] = []
+    for role, group in ((ABOUT, names.about), (0, names.mentions)):
+        for name in group:
+            mark = role | name.proper | TITLE * name.title | IMPLIED * name.implied
+            shortens = name.proper and not name.owned and " " in name.key and _short_form(name.key)
+            marked.append((name.key, mark | _HAS_SHORT_FORM if shortens else mark))
+    return marked
 
 
 class NameIndex:
@@ -45,21 +66,23 @@ class NameIndex:
         pronouns = 200 * len(self._continuing) + 400 * len(self._referents) + self._places.nbytes
         return self._entries.nbytes + pronouns + 300 * len(self._wholes)
 
-    def enter(self, found: Iterable[tuple[int, Names]]) -> None:
-        """Take in the names of some slots."""
-        entries: list[tuple[str, int]] = []
-        for slot, names in found:
-            for role, group in ((slot << SHIFT | ABOUT, names.about), (slot << SHIFT, names.mentions)):
-                for name in group:
-                    entries.append((name.key, role | name.proper | TITLE * name.title | IMPLIED * name.implied))
-                    if name.proper and not name.owned and " " in name.key and (short := _short_form(name.key)):
-                        self._wholes[short][name.key] = None
-            if names.pronoun:
-                self._continuing[self._table.place.item(slot)], self._pronouns[slot] = slot, names.pronoun
-        self._entries.add(entries)
+    def enter(self, first_slot: int, segments: Sequence[Mapping[str, Column]]) -> None:
+        """Take in the names of the next slots, from columns that `name_columns` made."""
+        keys, codes, slots = Entries.of([columns["names"] for columns in segments], first_slot)
+        if keys:
+            marks = np.concatenate([columns["names"].marks for columns in segments])
+            self._entries.add(keys, codes, slots << SHIFT | marks[codes] & _HAS_SHORT_FORM - 1)
+            for key in dict.fromkeys(compress(keys, (marks & _HAS_SHORT_FORM).tolist())):
+                self._wholes[_short_form(key) or key][key] = None
+        pronouns, codes, slots = Entries.of([columns["pronouns"] for columns in segments], first_slot)
+        if pronouns:
+            self._continuing.update(zip(self._table.place[slots].tolist(), continuing := slots.tolist(), strict=True))
+            self._pronouns.update(zip(continuing, map(pronouns.__getitem__, codes.tolist()), strict=True))
 
-    def enter_slots(self, slots: Iterable[int]) -> None:
-        self.enter([(slot, self._own(slot)) for slot in slots])
+    def enter_slots(self, slots: range) -> None:
+        """Find and take in the names of the next slots."""
+        alive = self._table.alive
+        self.enter(slots.start, [name_columns([self._own(slot) if alive[slot] else None for slot in slots])])
 
     def has(self, key: str) -> bool:
         """Return whether a live episode has a name."""
@@ -121,7 +144,7 @@ class NameIndex:
 
     def counts(self, wanted: Callable[[str], bool]) -> dict[str, int]:
         """Map the key of each wanted proper name to the number of episodes about or mentioning it."""
-        found = ((key, self._live(key)) for key in self._entries.packed if wanted(key))
+        found = ((key, self._live(key)) for key in self._entries.numbers if wanted(key))
         return {
             key: len({*(entries >> SHIFT).tolist(), *self._about(key, entries)})
             for key, entries in found

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
+from zlib import crc32
 
 import numpy as np
 from cachetools import LRUCache
 
 from .amendments import amended, may_amend
 from .arrays import Integers, Mask, grown
+from .columns import Segment, gathered
 from .episodes import Episode, EpisodeTable, wording_of
-from .holders import Holders
+from .holders import Entries, Holders
 from .link_index import FEW_PHRASES, LinkIndex
-from .shapes import Words
+from .names import Names
 from .sources import Sources
 from .statements import NEAREST_RIVALS, has_several_clauses, move_in, moves_after, name_after, replaces, topics_of
 
@@ -24,6 +26,19 @@ _MOST_AMENDMENTS = 4
 """In a row, each of the one before."""
 _PRONOUN = re.compile(r"^(?:[Ss]he|[Hh]e)(?= (?:\w+ )?(?:is|has|\w+s)\b)")
 """The subject of a verb in the present."""
+_MAY_AMEND, _HAS_PRONOUN = 1, 2
+_NO_SLOT = 2**31 - 1
+
+
+def timeline_flags(episode: Episode, phrases: int, names: Names | None) -> int:
+    """Return what a segment notes of an episode for the timeline, given its `linking_names`."""
+    has_pronoun = phrases <= FEW_PHRASES and names and names.continues and _PRONOUN.match(episode.text)
+    return _MAY_AMEND * bool(may_amend(episode.text)) | _HAS_PRONOUN * bool(has_pronoun)
+
+
+def voice_of(episode: Episode) -> int:
+    """Return a hash of an episode's source and speaker. Other pairs may share it."""
+    return crc32(_voice(episode).encode()) >> 1
 
 
 class Timeline:
@@ -31,36 +46,35 @@ class Timeline:
 
     def __init__(self, table: EpisodeTable, links: LinkIndex, sources: Sources) -> None:
         self._table, self._links, self._sources = table, links, sources
-        self._amendments = Holders()
-        """The episodes that may amend the one before, by source and speaker."""
+        self._voices, self._flags = np.zeros(0, np.int32), np.zeros(0, np.int8)
+        self._amendments: dict[int, list[int]] = {}
+        """The episodes that may amend the one before, by `voice_of`."""
         self._topics = Holders()
+        self._first_on_topic = np.zeros(0, np.int32)
         self._successors: LRUCache[int, int | None] = LRUCache(4096)
         self.contested = np.zeros(1, np.bool_)
-        """By slot: False if it cannot have a rival, since no other episode has ever shared a topic with it."""
+        """By slot: False if it cannot have a rival, since no other has ever shared its topic or amended its voice."""
 
     @property
     def nbytes(self) -> int:
-        return self._topics.nbytes + self._amendments.nbytes + len(self.contested)
+        return self._topics.nbytes + self._first_on_topic.nbytes + 200 * len(self._amendments) + 6 * len(self.contested)
 
-    def add(self, first_slot: int, episodes: Sequence[Episode], read: Sequence[Words | None]) -> None:
-        entries = [
-            (topic, slot)
-            for slot, (episode, words) in enumerate(zip(episodes, read, strict=True), first_slot)
-            for topic in topics_of(episode, words)
-        ]
-        self._topics.add(entries)
-        self._amendments.add(
-            [(_voice(each), slot) for slot, each in enumerate(episodes, first_slot) if may_amend(each.text)]
-        )
+    def extend(self, first_slot: int, segments: Sequence[Segment]) -> None:
+        """Take in the episodes that were just put in the table."""
+        size, voices, flags = self._table.used, gathered(segments, "voice"), gathered(segments, "timeline")
+        self._voices, self._flags = grown(self._voices, size), grown(self._flags, size)
+        self._voices[first_slot:size], self._flags[first_slot:size] = voices, flags
+        self.contested = grown(self.contested, size + 1)
+        self.contested[first_slot:size] = flags & _HAS_PRONOUN
+        self._enter_topics(Entries.of([segment.columns["topics"] for segment in segments], first_slot))
+        amendments, known = self._amendments, len(self._amendments)
+        for row in (flags & _MAY_AMEND).nonzero()[0].tolist():
+            amendments.setdefault(voices.item(row), []).append(first_slot + row)
+        if amendments:
+            self.contested[first_slot:size] |= np.fromiter(map(amendments.__contains__, voices.tolist()), np.bool_)
+        if len(amendments) > known and first_slot:
+            self.contested[:first_slot] |= np.isin(self._voices[:first_slot], list(amendments)[known:])
         self.changed()
-        self.contested = grown(self.contested, first_slot + len(episodes) + 1)
-        packed = self._topics.packed
-        shared = [(slot, held) for topic, slot in entries if len(held := packed[topic]) > 4]
-        self.contested[[slot for slot, _ in shared]] = True
-        self.contested[[slot for slot in range(first_slot, first_slot + len(episodes)) if self.has_pronoun(slot)]] = (
-            True
-        )
-        self.contested[[int.from_bytes(held[:4], "little") for _, held in shared]] = True
 
     def order(self, slot: int) -> tuple[int, int]:
         """Return what orders episodes in time: their own time or else that of storing, and then their place."""
@@ -71,9 +85,7 @@ class Timeline:
         self._successors.clear()
 
     def may_have_rivals(self, slot: int) -> bool:
-        if self.contested[slot]:
-            return True
-        return bool(self._amendments.packed) and _voice(self._table.episode(slot)) in self._amendments.packed
+        return self.contested.item(slot)
 
     def stated(self, slot: int, depth: int = _MOST_AMENDMENTS) -> Episode:
         """Return an episode in full: an amendment as what it amends, and a plain fact with a name for "he" or "she"."""
@@ -87,12 +99,7 @@ class Timeline:
         return episode
 
     def has_pronoun(self, slot: int) -> bool:
-        links = self._links
-        return (
-            links.phrases.item(slot) <= FEW_PHRASES
-            and links.continues(slot)
-            and bool(_PRONOUN.match(self._table.texts[slot]))
-        )
+        return bool(self._flags.item(slot) & _HAS_PRONOUN)
 
     def replaced_by(self, slot: int, allowed: Mask | None = None) -> int | None:
         """Return the first later episode that replaces one by its own words, as the stored graph links them."""
@@ -110,11 +117,13 @@ class Timeline:
 
     def amendment(self, slot: int, allowed: Mask | None) -> int | None:
         """Return the speaker's next turn, if that amends an episode."""
-        table = self._table
-        slots = self._amendments.of(_voice(table.episode(slot)))
-        if not len(slots := slots[table.alive[slots] & (table.place[slots] > table.place[slot])]):
+        if not (found := self._amendments.get(self._voices.item(slot))):
             return None
-        first = slots.item(table.place[slots].argmin())
+        table, slots = self._table, np.array(found)
+        slots = slots[table.alive[slots] & (table.place[slots] > table.place[slot])]
+        in_order, voice = slots[table.place[slots].argsort()].tolist(), _voice(table.episode(slot))
+        if (first := next((each for each in in_order if _voice(table.episode(each)) == voice), None)) is None:
+            return None
         if (allowed is not None and not allowed[first]) or self.order(first) < self.order(slot):
             return None
         amends = self._own_turn_before(first) == slot and self.stated(first).text != table.texts[first]
@@ -153,6 +162,14 @@ class Timeline:
                 if _is_place(moved[1], compare) == _is_place(name_after(statement, 0), compare):
                     return slot
         return None
+
+    def _enter_topics(self, entries: Entries) -> None:
+        if len(topics := self._topics.add(*entries)):
+            self._first_on_topic = grown(self._first_on_topic, len(self._topics.numbers), _NO_SLOT)
+            np.minimum.at(self._first_on_topic, topics, entries.slots)
+            firsts = self._first_on_topic[topics]
+            shared = firsts != entries.slots
+            self.contested[firsts[shared]] = self.contested[entries.slots[shared]] = True
 
     def _successor(self, slot: int, allowed: Mask | None) -> int | None:
         amendment = self.amendment(slot, allowed)

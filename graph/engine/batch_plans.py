@@ -17,7 +17,7 @@ _READS_PER_BATCH = 6
 """A batch's items are read in up to this many pages, so that few are read and then left out."""
 
 
-def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> tuple[list[Row], bool]:
+def fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> tuple[list[Row], bool]:
     """Take the first rows that fit, and always one. Also return whether those are all."""
     taken: list[Row] = []
     for row in rows:
@@ -30,7 +30,7 @@ def _fitting(rows: Iterable[Row], weight: Callable[[Row], int], room: int) -> tu
 def weave(kind: Kind[Row, Any], builder: GraphBuilder[Row], batch: Batch, head: Head) -> Watermark:
     mark, stored = head.mark(kind.name), head.tally(kind.name).stored
     pages = batch.tx.pages(kind.items, batch.key, mark.woven, stored, batch.size // MIN_WEIGHT // _READS_PER_BATCH + 1)
-    rows, all_fit = _fitting(chain.from_iterable(pages), lambda row: max(kind.weight(row), MIN_WEIGHT), batch.size)
+    rows, all_fit = fitting(chain.from_iterable(pages), lambda row: max(kind.weight(row), MIN_WEIGHT), batch.size)
     if not builder.weave(batch, rows):
         return Watermark(mark.woven, mark.erased, batch.counters)
     woven = stored if all_fit else rows[-1][0]  # Serials past the last row were erased before their turn.
@@ -48,11 +48,11 @@ def erase(kind: Kind[Row, Any], builder: GraphBuilder[Row], batch: Batch, head: 
     mark, killed = head.mark(kind.name), head.tally(kind.name).killed
     limit = max(batch.size // MIN_WEIGHT, 1)
     due = [row for row in batch.tx.scan(kind.tombstones, batch.key, 0, limit) if row.number <= killed]
-    tombstones, _ = _fitting(due, lambda row: len(list(unpack_ranges(row.serials))), limit)
+    tombstones, _ = fitting(due, lambda row: len(list(unpack_ranges(row.serials))), limit)
     serials = [serial for row in tombstones for serial in unpack_ranges(row.serials)]
     left = {row[0]: row for row in batch.tx.get(kind.items, batch.key, serials)}
     in_order = (left[serial] for serial in serials if serial in left)
-    rows, _ = _fitting(in_order, lambda row: kind.weight(row) if row[0] <= mark.woven else 1, batch.size)
+    rows, _ = fitting(in_order, lambda row: kind.weight(row) if row[0] <= mark.woven else 1, batch.size)
     if not rows:
         raise LookupError(f"Dead {kind.name} are missing from the store.")
     batch.edits.erasing = True

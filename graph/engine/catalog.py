@@ -1,5 +1,6 @@
 """Loaded items by slot, serial and id, listed in the order stored."""
 
+from abc import ABC, abstractmethod
 from array import array
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
@@ -29,30 +30,28 @@ class Page(Generic[Entry]):
     next: str | None
 
 
-class Catalog(Generic[Entry]):
-    """Items in slots, which are dense, follow the serials and are never reused."""
+class Listing(ABC, Generic[Entry]):
+    """Items in slots, which are dense, follow the serials and are never reused. A subclass keeps the items."""
 
     def __init__(self) -> None:
-        self._rows = np.zeros(0, object)
-        """An array is used because the garbage collector would traverse a list."""
+        self.count = 0
         self._alive = bytearray()
         self._serials = array("q")
         self._places = array("q")
-        self._slots: dict[str, int] = {}
-
-    @property
-    def count(self) -> int:
-        return len(self._slots)
 
     @property
     def wasteful(self) -> bool:
         return len(self._alive) > 2 * self.count + _TOLERATED_DEAD
 
-    def at(self, slot: int) -> Entry:
-        return self._rows[slot]
+    @abstractmethod
+    def at(self, slot: int) -> Entry: ...
+
+    @abstractmethod
+    def slot_of(self, item_id: str) -> int | None:
+        """Return the slot of the live item that has an id."""
 
     def with_id(self, item_id: str) -> Entry | None:
-        return self.at(self._slots[item_id]) if item_id in self._slots else None
+        return None if (slot := self.slot_of(item_id)) is None else self.at(slot)
 
     def serials(self, mask: Mask) -> list[int]:
         return np.asarray(self._serials)[mask].tolist()
@@ -61,7 +60,7 @@ class Catalog(Generic[Entry]):
         """Return a mask of the live items, or of those among them that have one of these ids."""
         if ids is None:
             return np.array(self._alive, dtype=np.bool_)
-        return self._mask([self._slots[each] for each in ids if each in self._slots])
+        return self._mask([slot for slot in map(self.slot_of, ids) if slot is not None])
 
     def page(self, mask: Mask, first: int, after: str | None, newest_first: bool = False) -> Page[Entry]:
         """List masked items by place. A cursor is a place, so it survives any write."""
@@ -80,25 +79,53 @@ class Catalog(Generic[Entry]):
         mask[np.array(slots, dtype=np.int64)] = True
         return mask
 
-    def _enter(self, rows: Sequence[Any], packed: Iterable[Any] | None = None) -> range:
-        """Give rows the next slots. If a view passes them in a `packed` form too, its `at` unpacks them."""
-        slots = range(len(self._alive), len(self._alive) + len(rows))
+    def _append(self, serials: ArrayLike, places: ArrayLike) -> range:
+        """Give items the next slots."""
+        self._serials.frombytes(np.asarray(serials, np.int64).tobytes())
+        self._places.frombytes(np.asarray(places, np.int64).tobytes())
+        slots = range(len(self._alive), len(self._serials))
+        self._alive += b"\x01" * len(slots)
+        self.count += len(slots)
+        return slots
+
+    def _kill(self, serials: Collection[int]) -> list[int]:
+        """Mark the items that are held under these serials as dead, and return their slots."""
+        slots = []
+        for serial in sorted(serials):
+            slot = bisect_left(self._serials, serial)
+            if slot < len(self._alive) and self._serials[slot] == serial and self._alive[slot]:
+                self._alive[slot] = 0
+                slots.append(slot)
+        self.count -= len(slots)
+        return slots
+
+
+class Catalog(Listing[Entry]):
+    """A listing that keeps its rows as they are."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = np.zeros(0, object)
+        """An array is used because the garbage collector would traverse a list."""
+        self._slots: dict[str, int] = {}
+
+    def at(self, slot: int) -> Entry:
+        return self._rows[slot]
+
+    def slot_of(self, item_id: str) -> int | None:
+        return self._slots.get(item_id)
+
+    def _enter(self, rows: Sequence[Any]) -> range:
+        slots = self._append([row.serial for row in rows], [row.place for row in rows])
         self._rows = grown(self._rows, slots.stop)
-        self._rows[slots.start : slots.stop] = np.fromiter(rows if packed is None else packed, object, len(rows))
-        self._alive += b"\x01" * len(rows)
-        self._serials.extend(map(attrgetter("serial"), rows))
-        self._places.extend(map(attrgetter("place"), rows))
+        self._rows[slots.start : slots.stop] = np.fromiter(rows, object, len(rows))
         self._slots.update(zip(map(attrgetter("id"), rows), slots, strict=True))
         return slots
 
     def _drop_rows(self, serials: Collection[int]) -> list[int]:
         """Drop the rows that are held under these serials, and return their slots."""
-        slots = []
-        for serial in sorted(serials):
-            slot = bisect_left(self._serials, serial)
-            if slot < len(self._alive) and self._serials[slot] == serial and self._alive[slot]:
-                row: Any = self.at(slot)
-                del self._slots[row.id]
-                self._rows[slot], self._alive[slot] = None, 0
-                slots.append(slot)
+        slots = self._kill(serials)
+        for slot in slots:
+            del self._slots[self._rows[slot].id]
+            self._rows[slot] = None
         return slots

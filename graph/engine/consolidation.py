@@ -17,6 +17,8 @@ from .edits import Edits
 from .kind import Batch, FoldedKind, GraphBuilder, Kind
 from .pending_commit import PendingCommit
 from .rebuilding import save_repair, start_rebuild
+from .segment_upkeep import SegmentUpkeep
+from .segments import SEGMENT, may_hold, read_headers
 from .shared_lru import SharedLru
 from .system_tables import (
     CHANGE,
@@ -30,7 +32,7 @@ from .system_tables import (
     Watermark,
     abandon_import,
     damaged,
-    settled_memory,
+    settled_head,
 )
 
 _log = logging.getLogger("pulsemem")
@@ -75,7 +77,10 @@ class _CachedBuilder:
 class Consolidator:
     """Computes each batch with no lock held, and commits it only if no other batch got there first."""
 
-    def __init__(self, backend: Backend, cache: Cache, kinds: Sequence[Kind[Any, Any]]) -> None:
+    def __init__(
+        self, backend: Backend, cache: Cache, kinds: Sequence[Kind[Any, Any]], segments: SegmentUpkeep
+    ) -> None:
+        self._segments = segments
         self._backend = backend
         self._cache = cache
         self._kinds = kinds
@@ -133,7 +138,7 @@ class Consolidator:
         Work that fails does not stop the rest, and the first failure is raised at the end. `backoff` skips work that
         has failed lately.
         """
-        if not (head := self._locked_head(name)):
+        if not (head := settled_head(self._backend, name)):
             return False
         memory, backoff, failures = head.memory, backoff or Backoff(), []
         self._revisions.put(memory.key, memory.revision)
@@ -150,14 +155,15 @@ class Consolidator:
             except PulsememError as failure:
                 backoff.failed(job)
                 failures.append(failure)
-                head = self._locked_head(name)
+                head = settled_head(self._backend, name)
             else:
                 backoff.succeeded(job)
             if head is None:
                 return False
+        unsaved = weaving and self._save_segment(head, backoff, failures)
         if failures:
             raise failures[0]
-        if not self._trim(memory) and memory.backlog and not self.pending(head):
+        if not self._trim(memory) and memory.backlog and not unsaved and not self.pending(head):
             self.write(lambda tx: _clear_backlog(tx, memory))
         return True
 
@@ -165,16 +171,21 @@ class Consolidator:
         """Erase and weave one small batch of one kind, and no more. Return False if another batch got there first."""
 
         def attempt() -> Head | None:
-            head = self._locked_head(name)
+            head = settled_head(self._backend, name)
             head = head and self._erase_due(head, kind)
             return head and self._weave_due(head, kind)
 
         return retrying(attempt)() is not None
 
-    def _locked_head(self, name: str) -> Head | None:
-        memory = settled_memory(self._backend, name)
-        weave = self._backend.run(Mode.STEADY, lambda tx: tx.lock(WEAVE, ROOT, name))
-        return Head(memory, weave) if memory and weave and weave.key == memory.key else None
+    def _save_segment(self, head: Head, backoff: Backoff, failures: list[PulsememError]) -> bool:
+        """Write a segment if one is due, and return whether more may be."""
+        if backoff.is_due(job := (head.key, head.generation, "segments")):
+            try:
+                return self._backend.retried(self._segments.save_next, head)
+            except PulsememError as failure:
+                backoff.failed(job)
+                failures.append(failure)
+        return True
 
     def _erase_due(self, head: Head, kind: Kind[Any, Any]) -> Head | None:
         if kind.name in head.clearing:
@@ -266,6 +277,9 @@ class Consolidator:
         def commit(tx: Transaction) -> bool:
             if ours := unchanged(tx):
                 tx.update(WEAVE, ROOT, [after.weave])
+                if erased:  # Whatever else happens, no segment keeps an item that this commit erases.
+                    holders = may_hold(read_headers(tx, head.key), erased, after.mark(kind.name).erased)
+                    edits.deleted[SEGMENT] = [each.name for each in holders]
                 edits.apply(tx, head.key)
             return ours
 
@@ -281,6 +295,8 @@ class Consolidator:
             if self._backend.run(Mode.STEADY, unchanged):
                 raise
             return None
+        if erased := edits.deleted[kind.items] if kind is self._segments.kind else []:
+            self._segments.scrub(head, erased, after.mark(kind.name).erased)
         if not self.write(commit, Mode.BULK if size > self._backend.batch_size else Mode.WRITE):
             return None
         cached.builder = builder if builder.nbytes <= self._cache.budget * _SHARE_OF_BUDGET else None

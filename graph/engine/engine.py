@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..errors import PulsememError
-from ..stores.backend import Backend
+from ..stores.backend import Backend, ReadOnlyError
 from .backoff import Backoff
 from .cache import Cache
 from .consolidation import Consolidator
 from .journal import Journal
-from .kind import Kind
+from .kind import Kind, SegmentedKind
 from .loading import Loader
+from .segment_upkeep import SegmentUpkeep
 from .system_tables import Head
 
 Progress = Callable[[int, int], None]
@@ -33,9 +35,10 @@ class Engine:
         self.encoder = encoder
         """The name or folder of the encoder that a memory takes when its `meaning` is switched on."""
         self.cache = Cache(memory_budget)
-        self.loader = Loader(backend, self.cache)
+        self.segments = SegmentUpkeep(backend, next(kind for kind in kinds if isinstance(kind, SegmentedKind)))
+        self.loader = Loader(backend, self.cache, self.segments)
         self.journal = Journal(backend, self.loader)
-        self.consolidator = Consolidator(backend, self.cache, kinds)
+        self.consolidator = Consolidator(backend, self.cache, kinds, self.segments)
         self.has_worker = False
         """Whether a process of ours is consolidating in the background."""
 
@@ -71,5 +74,8 @@ class Engine:
                 except PulsememError as error:
                     failure = failure or error
             head = self.loader.head(name)
+        if weaving and not self.has_worker:
+            with suppress(ReadOnlyError):
+                self.segments.save_all(name)
         self.backend.purge()
         return head

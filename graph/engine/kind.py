@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from ...dynamics.answering.columns import Segment
 from ..settings import Settings
 from ..stores.backend import Transaction
 from ..stores.tables import Label, Row, Table
@@ -35,7 +36,19 @@ class View(Protocol):
         """Drop items; a serial that is not held is ignored."""
 
 
+class SegmentedView(View, Protocol):
+    """A view that takes in items in two steps, the first of which is slow and can be stored."""
+
+    def analyse(self, rows: Sequence[Any]) -> Segment:
+        """Return the segment of some items, with their serials in the array `serial`. The view stays as it is."""
+        ...
+
+    def extend(self, segments: Sequence[Segment]) -> None:
+        """Add the items of segments, as `add` would."""
+
+
 Loaded = TypeVar("Loaded", bound=View)
+LoadedFromSegments = TypeVar("LoadedFromSegments", bound=SegmentedView)
 
 
 class Batch(NamedTuple):
@@ -133,6 +146,15 @@ class Kind(ABC, Generic[Row, Loaded]):
     def dead_near(self, tx: Transaction, key: str, serials: Iterable[int]) -> set[int]:
         """Return the serials that have a tombstone in the same buckets as the given ones."""
         return _serials(tx.find(self.tombstones, key, "bucket", list({serial // _BUCKET for serial in serials})))
+
+
+class SegmentedKind(Kind[Row, LoadedFromSegments]):
+    """Its view is loaded from stored segments. Only one kind can be such, as a segment does not name its kind."""
+
+    @property
+    @abstractmethod
+    def segment_version(self) -> str:
+        """A text that changes with anything that changes the segments."""
 
 
 class FoldedKind(Kind[Row, Any]):

@@ -3,14 +3,18 @@
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any, Generic, NamedTuple
 
+from ...dynamics.answering.columns import Segment
 from ..errors import UnavailableError
 from ..settings import Settings
 from ..stores.backend import PAGE, Backend, Mode, Transaction
 from .cache import Cache
 from .heads import Checked, Heads
-from .kind import Kind, Loaded
+from .kind import Kind, Loaded, SegmentedKind
+from .segment_upkeep import SegmentUpkeep
+from .segments import Header, only_live, read_segments
 from .system_tables import (
     MEMORY,
     ROOT,
@@ -70,15 +74,40 @@ class _CachedView(Generic[Loaded]):
         """Whether the view is whole and no older than the memory. A load can lack what was erased while it ran."""
         return self.view is not None and self.revision >= memory.revision and self.view.count == self.tally.live
 
-    def load(self, tx: Transaction, memory: MemoryRow) -> None:
+    def load(self, backend: Backend, tx: Transaction, memory: MemoryRow) -> int:
+        """Load the view afresh. Return for how many serials a kind with segments has none."""
         tally = read_tallies(memory).get(self.kind.name, Tally())
-        view = self.kind.new_view()
+        view, lacking = self.kind.new_view(), 0
         # Tombstones first: an item and its tombstone are erased together, so no dead item is read without it.
         dead = self.kind.dead(tx, memory.key, tally.killed)
-        with closing(self._pages(tx, memory.key, 0, tally.stored, dead)) as pages:
-            for page in pages:
-                view.add(page)
+        if isinstance(self.kind, SegmentedKind):
+            stored = list(read_segments(backend, self.kind, memory.key, tally.stored))
+            lacking = self._load_segments(tx, view, memory.key, stored, tally.stored, dead)
+        else:
+            with closing(self._pages(tx, memory.key, 0, tally.stored, dead)) as pages:
+                for page in pages:
+                    view.add(page)
         self.view, self.revision, self.tally = view, memory.revision, tally
+        return lacking
+
+    def _load_segments(
+        self, tx: Transaction, view: Any, key: str, stored: list[tuple[Header, Segment]], last: int, dead: set[int]
+    ) -> int:
+        """Fill a view from segments and from the items between them. Return how many serials lie between them."""
+        segments: list[Segment] = []
+        after = lacking = 0
+        for header, segment in [*stored, (None, None)]:
+            if header and header.first <= after:  # The one before has grown over it while they were read.
+                continue
+            gap_end = min(header.first - 1, last) if header else last
+            with closing(self._pages(tx, key, after, gap_end, dead)) as pages:
+                segments += map(view.analyse, pages)
+            lacking += max(gap_end - after, 0)
+            if header and segment:
+                segments.append(only_live(segment, dead, last))
+                after = header.last
+        view.extend(segments)
+        return lacking
 
     def catch_up(self, tx: Transaction, memory: MemoryRow, settled: bool) -> None:
         """Apply the changes up to the memory's revision, if all that they name can be read."""
@@ -132,7 +161,8 @@ class _CachedView(Generic[Loaded]):
 class Loader:
     """Checks heads and lends views. A warm read costs one query, which concurrent reads share."""
 
-    def __init__(self, backend: Backend, cache: Cache) -> None:
+    def __init__(self, backend: Backend, cache: Cache, segments: SegmentUpkeep) -> None:
+        self._segments = segments
         self._backend = backend
         self._cache = cache
         self._heads = Heads(backend)
@@ -155,6 +185,8 @@ class Loader:
         self, before: MemoryRow, after: MemoryRow, kind: Kind[Any, Any], added: list[Any], killed: set[int]
     ) -> None:
         """Apply a small write directly to a view that is being read, so that its next reader need not fetch it."""
+        if kind is self._segments.kind and added:
+            self._segments.note_write(after.name, added[0][0] - 1, added[-1][0])
         with self._cache.use_if_free(before.key, kind.name) as cached:
             due = isinstance(cached, _CachedView) and cached.was_read and len(added) + len(killed) <= _FEW_ITEMS
             if due and cached.revision == before.revision and cached.shows(before):
@@ -191,7 +223,8 @@ class Loader:
                 if loaded_at == memory.revision:  # No write came during the last load, so it read all that there is.
                     raise damaged(seen.name, f"its stored {cached.kind.name} do not match its journal")
                 cached.view, loaded_at = None, memory.revision
-                self._backend.run(Mode.READ, lambda tx, memory=memory: cached.load(tx, memory))
+                lacking = self._backend.run(Mode.READ, partial(cached.load, self._backend, memory=memory))
+                self._segments.note_load(seen.name, lacking)
             else:
                 self._backend.run(Mode.READ, lambda tx, memory=memory: cached.catch_up(tx, memory, settled=True))
         raise UnavailableError(f"The {cached.kind.name} keep changing while they are loaded; try again.")

@@ -9,6 +9,7 @@ from ..stores.backend import Transaction
 from ..stores.tables import Label
 from .kind import Kind
 from .pending_commit import PendingCommit
+from .segments import delete_all_segments
 from .system_tables import CHANGE, ROOT, WEAVE, Head, Tally, Watermark, read_tallies, unpack_ranges, write_tallies
 
 
@@ -59,4 +60,6 @@ def save_repair(tx: Transaction, head: Head, pending: PendingCommit) -> Head:
     pending.configure(pending.settings)
     weave = head.with_new_generation().weave
     tx.update(WEAVE, ROOT, [weave])
-    return Head(pending.save(tx, secrets.token_hex(12)), weave)
+    memory = pending.save(tx, secrets.token_hex(12))
+    delete_all_segments(tx, head.key)
+    return Head(memory, weave)

@@ -1,18 +1,20 @@
 """Repairing a memory whose nodes were changed from outside, for instance in Neo4j Browser."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from ..errors import DamagedError, NotFoundError
-from ..stores.backend import PAGE, Mode, Transaction
+from ..stores.backend import PAGE, Mode, ReadOnlyError, Transaction
 from .checking import check_kind, check_memory
 from .edits import Edits
 from .engine import Engine, Progress
 from .kind import Batch, FoldedKind, Kind
 from .pending_commit import PendingCommit
 from .rebuilding import save_repair, start_rebuild
+from .segments import delete_all_segments
 from .system_tables import (
     CHANGE,
     MEMORY,
@@ -84,10 +86,17 @@ def repair_memory(
         save_repair(tx, head, pending)
         edits.apply(tx, key)
 
+    def drop_segments(tx: Transaction) -> None:
+        if weave := tx.lock(WEAVE, ROOT, name):
+            delete_all_segments(tx, weave.key)
+
     missing: list[str] = []
     if not (found := check_memory(engine, name)):
         if engine.loader.head(name) is None:
             raise _no_memory(name)
+        with suppress(ReadOnlyError):  # An edit from outside need not be a fault, but a segment would hide it.
+            backend.run(Mode.WRITE, drop_segments)
+            engine.segments.save_all(name)
         return Repaired([], [], [])
     key, damaged, mends = backend.run(Mode.LONG, diagnose)
     backend.run(Mode.WRITE, mend)

@@ -220,6 +220,13 @@ def settled_memory(backend: Backend, name: str) -> MemoryRow | None:
     return backend.run(Mode.STEADY, lambda tx: tx.lock(MEMORY, ROOT, name))
 
 
+def settled_head(backend: Backend, name: str) -> Head | None:
+    """Read a memory's head in the same way, between two batches as well."""
+    memory = settled_memory(backend, name)
+    weave = backend.run(Mode.STEADY, lambda tx: tx.lock(WEAVE, ROOT, name))
+    return Head(memory, weave) if memory and weave and weave.key == memory.key else None
+
+
 def damaged(name: str, cause: str) -> DamagedError:
     return DamagedError(f"The memory {name!r} is damaged: {cause}. Run `pulsemem repair`.")
 

@@ -111,7 +111,9 @@ def weave_again(engine: Engine, names: Iterable[str]) -> None:
 
 def _weave(engine: Engine, name: str, report: Reporter) -> None:
     head = engine.loader.head(name)
-    total = head.tally(SENTENCES.name).stored if head and head.settings.weave else 0
+    stored = head.tally(SENTENCES.name).stored if head else 0
+    engine.segments.note_write(name, 0, stored)
+    total = stored if head and head.settings.weave else 0
     while head and (woven := head.mark(SENTENCES.name).woven) < total and head.settings.weave:
         report(f"weaving {name!r}, {woven:,} of {total:,} sentences")
         fault, batches = None, head.weave.batches

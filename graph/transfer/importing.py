@@ -71,6 +71,8 @@ def import_memories(engine: Engine, export: ExportFile, names: Mapping[str, str]
         engine.backend.run(Mode.WRITE, partial(_publish, token, heads))
     if export.version < FORMAT_VERSION:
         weave_again(engine, list(names.values()))
+    for head in heads:
+        engine.segments.note_write(head.memory.name, 0, head.tally(engine.segments.kind.name).stored)
 
 
 def _head(engine: Engine, memory: MemoryRow, opening: Opening) -> Head:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import lru_cache
 
-from ....dynamics.answering import Episode
+from ....dynamics.answering.episodes import Episode
 from ...text.names import document_names, linked_names
 from ..times import microseconds
 from .tables import EpisodeRow

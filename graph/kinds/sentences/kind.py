@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ....dynamics.answering import Memos
-from ...engine.kind import Batch, Kind
+from ...engine.kind import Batch, SegmentedKind
 from ...engine.system_tables import Head, Watermark
 from ...stores.backend import Transaction
+from .index_version import index_version
 from .tables import EPISODE, GRAPH, EpisodeRow
 from .vectors import encoded_up_to, fill_in
 from .view import SentenceView
@@ -17,8 +18,12 @@ _ROWS_PER_WORD = 4
 _CHARACTERS_PER_ROW = 500
 
 
-class _Sentences(Kind[EpisodeRow, SentenceView]):
+class _Sentences(SegmentedKind[EpisodeRow, SentenceView]):
     weaves_in_bulk = True
+
+    @property
+    def segment_version(self) -> str:
+        return index_version()
 
     def new_view(self) -> SentenceView:
         return SentenceView()

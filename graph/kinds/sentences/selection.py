@@ -1,22 +1,18 @@
 """A sentence filter, checked and put in the terms that a loaded memory is indexed by."""
 
-import json
-from collections.abc import Hashable
 from typing import NamedTuple
 
 from ... import limits
 from ...errors import BadInputError
-from ...validation import check_ids, check_list, check_object, check_optional, check_time, comparable
+from ...validation import check_ids, check_list, check_object, check_optional, check_time
 from ..times import microseconds
+from .rows import metadata_tag, tags_of
 from .types import SentenceFilter
-
-Tag = tuple[Hashable, ...]
-"""Something that a sentence has and a filter can ask for: its source, speaker or key, or one entry of its metadata."""
 
 
 class Selection(NamedTuple):
     ids: list[str] | None
-    tags: list[list[Tag]]
+    tags: list[list[str]]
     """A sentence must have one tag of each list."""
     since: int | None
     until: int | None
@@ -31,15 +27,6 @@ class Selection(NamedTuple):
 _EVERYTHING = Selection(None, [], None, None)
 
 
-def tags_of(source: str | None, speaker: str | None, key: str | None, metadata: str | None) -> list[Tag]:
-    tags: list[Tag] = [tag for tag in (("source", source), ("speaker", speaker), ("key", key)) if tag[1]]
-    if metadata:
-        for name, value in json.loads(metadata).items():
-            members = [each for each in value if not isinstance(each, list | dict)] if isinstance(value, list) else []
-            tags += {("metadata", name, comparable(each)): None for each in (value, *members)}
-    return tags
-
-
 def read_filter(where: SentenceFilter | None) -> Selection:
     """Check a filter."""
     if where is None:
@@ -51,10 +38,10 @@ def read_filter(where: SentenceFilter | None) -> Selection:
     tags = [[tag] for tag in tags_of(source, speaker, check_optional("where.key", where.key), None)]
     if where.metadata is not None:
         for key, value in check_object("where.metadata", where.metadata).items():
-            tags.append([("metadata", key, comparable(value))])
+            tags.append([metadata_tag(key, value)])
     if where.metadata_in is not None:
         for key, values in check_object("where.metadataIn", where.metadata_in).items():
-            tags.append([("metadata", key, comparable(each)) for each in check_list(f"where.metadataIn.{key}", values)])
+            tags.append([metadata_tag(key, each) for each in check_list(f"where.metadataIn.{key}", values)])
     since, until = (
         None if time is None else microseconds(check_time(f"where.{name}", time))
         for name, time in (("since", where.since), ("until", where.until))

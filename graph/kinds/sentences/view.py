@@ -1,32 +1,28 @@
 """A memory's live sentences, loaded for asking, listing and filtering."""
 
-import marshal
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
+import orjson
 
 from ....dynamics.answering import EpisodeIndex, Vectors
-from ...engine.catalog import Catalog, Mask, Page
-from .episodes import episode_of
-from .selection import Selection, Tag, tags_of
+from ....dynamics.answering.columns import Segment, Values, gathered
+from ....dynamics.answering.holders import LazyHolders
+from ...engine.catalog import Listing, Mask, Page
+from .rows import VECTORS, segment_of
+from .selection import Selection
 from .tables import EpisodeRow
 from .types import Source
 
-_VECTOR = EpisodeRow._fields.index("vector")
-"""The last field, which is kept apart."""
-_BYTES_PER_ROW = 255
-_BYTES_PER_HOLDER = 5
-_BYTES_PER_TAG = 300
+_BYTES_PER_SLOT = 18
 
 
-class SentenceView(Catalog[EpisodeRow]):
-    """The rows, the index that answers questions, and the columns that filters read, all on the same slots.
-
-    A row is kept as one string of bytes: a third of the size, and nothing for the garbage collector to visit.
-    """
+class SentenceView(Listing[EpisodeRow]):
+    """The rows, the index that answers questions, and the columns that filters read, all on the same slots."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,43 +31,58 @@ class SentenceView(Catalog[EpisodeRow]):
         """By the fingerprint of their encoder."""
         self._encoded = "", 0
         """An encoder, and a serial up to which no live sentence lacks its vector."""
-        self._tagged: defaultdict[Tag, bytearray] = defaultdict(bytearray)
-        """Packed 32-bit slots."""
-        self._superseded = array("i")
-        self._keyed = array("i")
-        self._row_bytes = 0
+        self._ids, self._fields = Values(), Values()
+        self._by_id, self._by_tag = LazyHolders(), LazyHolders()
+        self._superseded = array("q")
+        self._keyed = array("q")
 
     @property
     def nbytes(self) -> int:
-        vectors = sum([each.nbytes for each in self.vectors.values()])
-        return self._row_bytes + len(self._tagged) * _BYTES_PER_TAG + self.index.nbytes + vectors
+        parts = self.index, self._ids, self._fields, self._by_id, self._by_tag, *self.vectors.values()
+        return _BYTES_PER_SLOT * len(self._alive) + sum([part.nbytes for part in parts])
 
     def at(self, slot: int) -> EpisodeRow:
-        return EpisodeRow(*marshal.loads(self._rows[slot]))
+        return EpisodeRow(*self.fields([slot])[0])
+
+    def fields(self, slots: Sequence[int]) -> list[tuple[Any, ...]]:
+        """Return the rows of some slots as plain tuples, which end before `encoder`."""
+        serials, ids, places, texts = self._serials, self._ids, self._places, self.index.table.texts
+        others, loads = self._fields.encoded, orjson.loads
+        return [(serials[slot], ids[slot], places[slot], texts[slot], *loads(others(slot))) for slot in slots]
+
+    def slot_of(self, item_id: str) -> int | None:
+        slots = self._by_id.of(item_id)
+        return slot if len(slots) and self._alive[slot := slots.item(-1)] else None
 
     def add(self, rows: Sequence[EpisodeRow]) -> None:
-        if not rows:
-            return
-        packed = [marshal.dumps(row[:_VECTOR]) for row in rows]
-        slots = self._enter(rows, packed)
-        self._row_bytes += _BYTES_PER_ROW * len(rows) + sum(map(len, packed))
-        self.take_vectors(rows)
-        held: defaultdict[tuple[str | None, ...], list[int]] = defaultdict(list)
-        for slot, row in zip(slots, rows, strict=True):
-            if row.key:
-                self._keyed.append(slot)
-            if row.superseded:
-                self._superseded.append(slot)
-            held[row.source, row.speaker, row.key, row.metadata].append(slot)
-        for fields, holders in held.items():
-            for tag in tags_of(*fields):
-                self._tagged[tag] += array("i", holders)
-                self._row_bytes += _BYTES_PER_HOLDER * len(holders)
+        if rows:
+            self.extend([self.analyse(rows)])
+
+    def analyse(self, rows: Sequence[EpisodeRow]) -> Segment:
         with self.index.memos:
-            self.index.add(list(map(episode_of, rows)))
+            return segment_of(rows, self.index.analyse)
+
+    def extend(self, segments: Sequence[Segment]) -> None:
+        if not segments:
+            return
+        first = self._append(gathered(segments, "serial"), gathered(segments, "place")).start
+        for name, slots in (("keyed", self._keyed), ("superseded", self._superseded)):
+            slots.frombytes((gathered(segments, name).nonzero()[0] + first).astype(np.int64).tobytes())
+        for name, part in (("ids", self._ids), ("ids", self._by_id), ("fields", self._fields), ("tags", self._by_tag)):
+            part.extend([segment.columns[name] for segment in segments])
+        self.index.extend(segments)
+        end = len(self._alive)
+        for size, arrays, _ in reversed(segments):  # The last first, so that room for the vectors is made once.
+            end -= size
+            for name in arrays:
+                if name.startswith(VECTORS) and len(rows := np.flatnonzero(arrays[name].any(axis=1))):
+                    vectors = self.vectors.setdefault(name.removeprefix(VECTORS), Vectors(arrays[name].shape[1]))
+                    vectors.put(rows + end, [arrays[name][rows].tobytes()])
 
     def remove(self, serials: Collection[int]) -> None:
-        if slots := self._drop_rows(serials):
+        if slots := self._kill(serials):
+            self._ids.drop(slots)
+            self._fields.drop(slots)
             self.index.remove(slots)
 
     def take_vectors(self, rows: Sequence[EpisodeRow]) -> None:
@@ -99,7 +110,7 @@ class SentenceView(Catalog[EpisodeRow]):
         """Return a mask of the live sentences that meet every condition."""
         mask = self.live(selection.ids)
         for options in selection.tags:
-            mask &= self._mask(np.frombuffer(b"".join([self._tagged.get(tag, b"") for tag in options]), np.int32))
+            mask &= self._mask(np.frombuffer(b"".join([self._by_tag.of(tag).data for tag in options]), np.int32))
         if selection.has_key is not None:
             mask &= self._mask(self._keyed) == selection.has_key
         moments = self.index.table.moment[: len(mask)]
@@ -119,7 +130,6 @@ class SentenceView(Catalog[EpisodeRow]):
         """List the sources in the order of their first sentences."""
         sizes = self.index.sources.sizes()
         page = self.page(self._mask(list(sizes)), first, after)
-        return Page([Source(str(row.source), sizes[self._slots[row.id]]) for row in page.items], page.total, page.next)
-
-    def slot_of(self, sentence_id: str) -> int | None:
-        return self._slots.get(sentence_id)
+        firsts = (bisect_left(self._serials, row.serial) for row in page.items)
+        sources = [Source(str(row.source), sizes[slot]) for row, slot in zip(page.items, firsts, strict=True)]
+        return Page(sources, page.total, page.next)
