@@ -23,7 +23,9 @@ class Workers:
     """Threads for work that waits for the store or takes long. Use it from the event loop."""
 
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(THREADS, "pulsemem-request")
+        self._threads = asyncio.Semaphore(THREADS)
+        self._idle: list[ThreadPoolExecutor] = []
+        """One thread each. The one that worked last goes first, since its data is still in the processor's caches."""
         self._slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def run(
@@ -34,24 +36,36 @@ class Workers:
         share: asyncio.Semaphore | None = None,
     ) -> Result:
         """Do work on a thread, once these memories and the `share` have a free slot. A wait holds no thread."""
-        needed = [self._slots.setdefault(name, asyncio.Semaphore(THREADS_PER_MEMORY)) for name in sorted(memories)]
+        needed = [*map(self._slots_of, sorted(memories)), *([share] if share else ()), self._threads]
         held: list[asyncio.Semaphore] = []
         try:
-            for slots in [*needed, share] if share else needed:
+            for slots in needed:
                 try:
                     await asyncio.wait_for(slots.acquire(), _QUEUE_SECONDS) if slots.locked() else await slots.acquire()
                 except TimeoutError:
                     raise UnavailableError(_TOO_BUSY) from None
                 held.append(slots)
-            running = asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
-            try:
-                return await asyncio.shield(running)
-            except asyncio.CancelledError:  # A thread cannot be cancelled, so its slots stay taken until it ends.
-                await asyncio.gather(running, return_exceptions=True)
-                raise
+            return await self._on_a_thread(work, arguments)
         finally:
             for slots in held:
                 slots.release()
+
+    def _slots_of(self, memory: str) -> asyncio.Semaphore:
+        if (slots := self._slots.get(memory)) is None:
+            slots = self._slots[memory] = asyncio.Semaphore(THREADS_PER_MEMORY)
+        return slots
+
+    async def _on_a_thread(self, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        loop, ended = asyncio.get_running_loop(), asyncio.Event()
+        thread = self._idle.pop() if self._idle else ThreadPoolExecutor(1, "pulsemem-request")
+        running = thread.submit(work, *arguments)
+        running.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(ended.set))
+        try:
+            await ended.wait()
+        finally:
+            await ended.wait()  # A thread cannot be cancelled, so its slots stay taken until it ends.
+            self._idle.append(thread)
+        return running.result()
 
 
 class _Waiting(NamedTuple):

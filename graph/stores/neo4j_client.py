@@ -51,13 +51,13 @@ class Client:
         """Run a statement that commits by itself, in one round trip. Neo4j ends it after `seconds`."""
         loop, query = self._available(), neo4j.Query(cast(LiteralString, statement), timeout=seconds)
         opening = partial(loop.open_session, database, lambda session: session.run(query, dict(parameters)))
-        return loop.call(loop.fetch(opening), seconds)[0]
+        return loop.call(loop.fetch(opening, _rows), seconds)
 
     def describe(self, database: str | None) -> tuple[str | None, str]:
         """Return the name of a database, where None stands for the user's home database, and the server's version."""
         loop = self._available()
         opening = partial(loop.open_session, database, lambda session: session.run("RETURN 1"))
-        summary = loop.call(loop.fetch(opening))[1]
+        summary = loop.call(loop.fetch(opening, neo4j.AsyncResult.consume))
         return summary.database, summary.server.agent
 
     @contextmanager
@@ -179,12 +179,14 @@ class _DriverLoop:
         return await self._open(database, neo4j.READ_ACCESS, begin)
 
     async def fetch(
-        self, opening: Callable[[], Awaitable[tuple[neo4j.AsyncSession, neo4j.AsyncResult]]]
-    ) -> tuple[Rows, neo4j.ResultSummary]:
-        """Open a session with one statement, read the whole result, and close the session."""
+        self,
+        opening: Callable[[], Awaitable[tuple[neo4j.AsyncSession, neo4j.AsyncResult]]],
+        read_all: Callable[[neo4j.AsyncResult], Awaitable[Result]],
+    ) -> Result:
+        """Open a session with one statement, read its result to the end, and close the session."""
         session, result = await opening()
         try:
-            return await _rows(result), await result.consume()
+            return await read_all(result)
         finally:
             await self.close_session(session)
 
@@ -214,7 +216,7 @@ class _DriverLoop:
         opening = partial(
             self._open, "system", neo4j.READ_ACCESS, lambda session: session.run(statement, name=database)
         )
-        return ("read-only",) in (await self.fetch(opening))[0]
+        return ("read-only",) in await self.fetch(opening, _rows)
 
     def _check_health(self) -> futures.Future[Any]:
         """Return the health check that is under way, or start one."""
