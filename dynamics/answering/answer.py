@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .anchors import Anchors, find_anchors, score_other_starts
-from .arrays import Mask
+from .arrays import Integers, Mask
 from .chains import MOST_HOPS, Chains
 from .charge import A_SPEAKER
 from .confidence import confidence_in
@@ -183,6 +183,8 @@ class _Picks:
         self._search, self._per_source = search, per_source
         self.matches: list[Found] = []
         self._wordings: set[int] = set()
+        self._copied = False
+        """Whether a copy has been passed over."""
         self._taken: dict[tuple[int, int], int] = {}
 
     def take(self, ranked: list[Found], most: int) -> None:
@@ -193,6 +195,7 @@ class _Picks:
                 break
             index = indexes[match.part]
             if (wording := index.table.wording.item(match.slot)) in wordings:
+                self._copied = True
                 continue
             if self._per_source:
                 source = match.part, index.sources.of_slot.item(match.slot)
@@ -210,9 +213,16 @@ class _Picks:
         masks: list[Mask | None] = []
         for part, (index, mask, *_) in enumerate(self._search.parts):
             used = index.table.used
-            full = [source for (of, source), count in self._taken.items() if of == part and count == self._per_source]
-            closed = np.isin(index.table.wording[:used], list(self._wordings)) | np.isin(
-                index.sources.of_slot[:used], full
-            )
-            masks.append(~closed if mask is None else mask & ~closed)
+            is_open = np.ones(used, np.bool_) if mask is None else mask.copy()
+            is_open[[match.slot for match in self.matches if match.part == part]] = False
+            if self._copied:
+                is_open &= _is_none_of(index.table.wording[:used], list(self._wordings))
+            if full := [key[1] for key, count in self._taken.items() if key[0] == part and count == self._per_source]:
+                is_open &= _is_none_of(index.sources.of_slot[:used], full)
+            masks.append(is_open)
         return masks
+
+
+def _is_none_of(column: Integers, values: list[int]) -> Mask:
+    # NumPy compares with each of a few values in turn, which is quickest on a contiguous column.
+    return np.isin(np.ascontiguousarray(column), values, invert=True, kind="sort")

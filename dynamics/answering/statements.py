@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from .change_phrases import simplify
 from .episodes import Episode
-from .language import ADDITION_MARKERS, BASE_FORMS, CALLED_OFF, CALLS_OFF, CHANGE_MARKERS, HEDGES
+from .language import ADDITION_MARKERS, BASE_FORMS, CALLED_OFF, CHANGE_MARKERS, HEDGES
 from .memos import Memo
 from .names import NAME
 from .shapes import Word, Words, read_words
@@ -41,31 +42,8 @@ _ADDING = ADDITION_MARKERS | HEDGES
 _SAME_EVERYWHERE = re.compile(r"^[iImM]|^W(?!$)|.[WV]")
 _SPEECH = re.compile(r"""[,.!?]['"’”](?: [a-z]|$)""")
 """The end of a quotation, in which "I" is someone else."""
+_PERSON = re.compile(f"[iI]|{NAME}")
 _APPOSITION = re.compile(r"[mM]w{1,2},?(?=[WV])")
-_PERSON = r"((?!She\b|He\b|It\b|Th(?:is|at)\b)[A-Z][\w.]+(?: [A-Z]\w+){0,2})"
-_ROLE = r"(?:my|our) \w+(?: (?!now\b)\w+)?"
-_PLAINER = [
-    (re.compile(phrase), word)
-    for phrase, word in (
-        (r"\b(?:went|gone) (?:up|down)(?= to\b)", "changed"),
-        (r"\b(?:[Tt]hese days|[Ff]rom now on|[Aa]t the moment|[Rr]ight now|any more)\b", "now"),
-        (r"\b([Mm]y|[Oo]ur|[Tt]he|\w+['’]s) (?:new|current)\b", r"\1 now"),
-        # Several people may be "my friend", so such a sentence replaces another only if it says so.
-        (rf"^{_PERSON} is (now |no longer |not )({_ROLE})\b", r"\3 is \2\1"),
-        (rf"^{_PERSON} is ((?:my|our) now \w+)\b", r"\2 is \1"),
-        (rf"^{_PERSON} is ({_ROLE})(?=\.?$)", r"\2 is also \1"),
-        (r"^(?:Just so you know|For your information|Heads up),? ", ""),
-        (r" got (?=cancell?ed|called off)", " is "),
-        (CALLS_OFF.pattern, r"\1 is cancelled"),
-        (r"\b(?:gave|given) up\b", "quit"),
-        (r"\b([Ii]|[Ww]e)(?:['’]m|['’]re| am| are)((?: now| currently| not| no longer)? \w{2,}ing )", r"\1\2"),
-    )
-]
-"""Phrases, and the simpler words that stand for them."""
-_SIGN_OF_PHRASE = re.compile(
-    r" (?:up|down|days|now|moment|more|new|current|know|information|off|got|"
-    r"(?:is|longer|not) (?:my|our))\b|[ '’](?:a?m|a?re) .*ing |ed (?:the|my|our) "
-)
 
 
 class Statement(NamedTuple):
@@ -101,7 +79,7 @@ def topics_of(episode: Episode, read: Words | None = None) -> list[str]:
     if read is None:
         found = [(each.topic, each.same_everywhere) for each in statements_in(episode.text)]
     elif _may_state(episode.text):  # Indexing needs no more of a statement than this.
-        shape, words = _plainly(episode.text) or read
+        shape, words = _simplified(episode.text) or read
         found = [(_topic(words, clause), _is_same_everywhere(clause)) for clause in _CLAUSE.finditer(shape)]
     else:
         return []
@@ -140,7 +118,7 @@ def statements_in(text: str) -> list[Statement]:
 def _read_statements(text: str) -> list[Statement]:
     if not _may_state(text):
         return []
-    shape, words = _plainly(text) or read_words(text)
+    shape, words = _simplified(text) or read_words(text)
     return [_statement(words, clause) for clause in _CLAUSE.finditer(shape)]
 
 
@@ -202,13 +180,10 @@ def stems_of(statement: Statement) -> set[str]:
     return {word.stem for word in statement.words if word.key}
 
 
-def _plainly(text: str) -> Words | None:
+def _simplified(text: str) -> Words | None:
     """Read a text again with one word for each phrase of change, if it has any."""
-    if not _SIGN_OF_PHRASE.search(text):
-        return None
-    for phrase, word in _PLAINER:
-        text = phrase.sub(word, text)
-    return read_words(text)
+    simpler = simplify(text)
+    return None if simpler == text else read_words(simpler)
 
 
 def _is_same_everywhere(clause: re.Match[str]) -> bool:
@@ -225,8 +200,9 @@ def _topic(words: list[Word], clause: re.Match[str]) -> str:
 
 def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
     head, shape = words[clause.start("topic") : clause.end("topic")], clause[0]
-    rest = [word for word in words[clause.end("topic") : clause.end()] if word.letter not in "zxZX."]
-    rest_shape = "".join(word.letter for word in rest)
+    after = words[clause.end("topic") : clause.end()]
+    rest = [word for word in after if word.letter not in "zxZX."]
+    rest_shape = "".join([word.letter for word in rest])
     verbs = _PREDICATE.match(rest_shape)[0]  # pyright: ignore[reportOptionalSubscript]
     # A marker may stand before a colon, as in "Correction: the meeting is on Thursday".
     said = {word.text.lower() for word in words[max(clause.start() - 2, 0) : clause.end()]}
@@ -236,8 +212,8 @@ def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
     past |= bool(clause["person"]) and verb in _UNINFLECTED_PASTS
     dated = "t" in clause["opening"].lower()
     event = past and (dated or bool(clause["person"]))
-    predicate = " ".join(word.text for word in words[clause.end("topic") : clause.end()] if word.letter not in "bhz")
-    ends = bool(clause["whole"] and CALLED_OFF.match(predicate)) and said.isdisjoint(HEDGES)
+    predicate = clause["whole"] and " ".join([word.text for word in after if word.letter not in "bhz"])
+    ends = bool(predicate and CALLED_OFF.match(predicate)) and said.isdisjoint(HEDGES)
     return Statement(
         _topic(words, clause),
         rest_shape[len(verbs) :],
@@ -248,7 +224,7 @@ def _statement(words: list[Word], clause: re.Match[str]) -> Statement:
         adds=not said.isdisjoint(_ADDING) or (event and said.isdisjoint(("correction", "actually"))),
         past=past,
         verb=rest[len(verbs) - 1].text.lower() if "c" in verbs else "be" if "b" in verbs else verb,
-        of_person=head[-1].letter in "bhzx" or re.fullmatch(f"[iI]|{NAME}", clause["topic"]) is not None,
+        of_person=head[-1].letter in "bhzx" or _PERSON.fullmatch(clause["topic"]) is not None,
         ends=ends,
         same_everywhere=_is_same_everywhere(clause),
     )
