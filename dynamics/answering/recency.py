@@ -43,6 +43,7 @@ class Recency:
             self._earliest = None
         self._everywhere = len(search.parts) > 1 or any(search.meanings)
         """Whether a match may have a rival that shares no topic with it in its own memory."""
+        self._contested = search.indexes[0].timeline.contested.item
         self._until = None
         if search.period:
             end = datetime.combine(search.period.last, time.max, UTC)
@@ -121,8 +122,7 @@ class Recency:
         return sorted(by_node.values(), key=Found.merit)
 
     def _may_have_rivals(self, match: Found) -> bool:
-        timeline = self._search.indexes[0].timeline
-        return self._everywhere or timeline.may_have_rivals(match.slot) or match.node in self._successors
+        return self._everywhere or self._contested(match.slot) or (0, match.slot) in self._successors
 
     def _successor(self, node: Node) -> Node | None:
         if node not in self._successors:

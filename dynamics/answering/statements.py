@@ -36,6 +36,7 @@ VALUE = re.compile(rf"(?P<day>(?:dj?)?[tT]d?)|(?P<number>[dD]+)|(?P<name>{NAME})
 _LEADS_TO_VALUE = re.compile(r"[arjfm]*")
 _SCHEDULED = re.compile("r?[tTdD]")
 _LEADS_TO_NAME = re.compile("r[WV]")
+_CAPITAL_AFTER_WORD = re.compile(r"[a-z][^\w.!?]+[^\W\da-z]")
 _SEVERAL_CLAUSES = re.compile(r"\w{3}[.!?;] ")
 _UNINFLECTED_PASTS = ("read", "put", "cut", "set", "hit", "let", "shut")
 _ADDING = ADDITION_MARKERS | HEDGES
@@ -127,7 +128,7 @@ _STATEMENTS = Memo(_read_statements, entries=4096, entry_bytes=800)
 
 def moves_after(episode: Episode) -> Iterator[tuple[str, str, Statement]]:
     """Yield each statement like "I live in Leeds", with its words up to the name and the topic of "I moved to York"."""
-    for statement in statements_in(episode.text):
+    for statement in statements_in(episode.text) if _CAPITAL_AFTER_WORD.search(episode.text) else ():
         subject = statement.topic.rpartition(" ")[0]
         if (
             subject

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import datetime
 from functools import cache, partial
+from typing import Any
 
 from ....dynamics.answering import Found, Meaning, Memo, Part, answer_questions, cosine, trust_in
 from ... import limits
@@ -18,6 +19,9 @@ from .tables import EPISODE
 from .types import Answer, ChainLink, Match, Sentence
 from .vectors import encoded_up_to, encoder_of, fingerprint_of
 from .view import SentenceView
+
+_Reader = tuple[str, Callable[[list[int]], list[tuple[Any, ...]]]]
+"""A memory's name, and its view's `fields`."""
 
 
 def ask(
@@ -46,19 +50,35 @@ def ask(
             for each, seen in zip(gateways, snapshots, strict=True)
         ]
         rankings = answer_questions(parts, questions, limit, per_source=per_source, hops=hops, today=now.date())
-
-        def sentence(part: int, slot: int) -> Sentence:
-            return Sentence.from_row(gateways[part].name, snapshots[part].view.at(slot))
-
-        def match(found: Found) -> Match:
-            chain = [ChainLink(sentence(part, slot), name) for part, slot, name in found.chain] if found.chain else []
-            replaced_by = found.replaced_by and sentence(*found.replaced_by)
-            return Match(sentence(found.part, found.slot), found.score, chain, replaced_by, found, passage)
-
+        readers = [(each.name, seen.view.fields) for each, seen in zip(gateways, snapshots, strict=True)]
         context = partial(_context, gateway, selection)
         return [
-            Answer(list(map(match, each.matches)), each.confidence, each.unknown_words, context) for each in rankings
+            Answer(_matches(found, readers, passage), confidence, unknown_words, context)
+            for found, unknown_words, confidence in rankings
         ]
+
+
+def _matches(ranked: list[Found], readers: list[_Reader], passage: Callable[[Sentence, int, int], str]) -> list[Match]:
+    def sentence(part: int, slot: int) -> Sentence:
+        memory, fields = readers[part]
+        return Sentence.from_row(memory, fields([slot])[0])
+
+    if len(readers) == 1:
+        memory, fields = readers[0]
+        sentences = [Sentence.from_row(memory, row) for row in fields([found.slot for found in ranked])]
+    else:
+        sentences = [sentence(*found.node) for found in ranked]
+    return [
+        Match(
+            own,
+            found.score,
+            [ChainLink(sentence(part, slot), name) for part, slot, name in found.chain] if found.chain else [],
+            found.replaced_by and sentence(*found.replaced_by),
+            found,
+            passage,
+        )
+        for found, own in zip(ranked, sentences, strict=True)
+    ]
 
 
 def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[str], Meaning | None] | None:
@@ -82,14 +102,11 @@ def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[
 
 
 def _compare(identity: str, first: str, second: str) -> float:
-    return _COSINES.function()(identity, first, second)
+    vector = _VECTORS.function()
+    return cosine(vector(identity, first), vector(identity, second))
 
 
-def _cosine(identity: str, first: str, second: str) -> float:
-    return cosine(*map(encoder_of(identity).encode, (first, second)))
-
-
-_COSINES = Memo(_cosine, entries=1024, entry_bytes=400)
+_VECTORS = Memo(lambda identity, text: encoder_of(identity).encode(text), entries=2048, entry_bytes=700)
 
 
 def _passage(gateway: Gateway, selection: Selection, sentence: Sentence, before: int, after: int) -> str:

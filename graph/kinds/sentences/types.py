@@ -93,23 +93,22 @@ class Sentence:
     """What its document is about: its title, or else its file's name."""
 
     @classmethod
-    def from_row(cls, memory: str, row: EpisodeRow) -> "Sentence":
-        time = datetime.fromisoformat(row.time) if row.time else None
-        metadata = json.loads(row.metadata) if row.metadata else None
-        stored = datetime.fromisoformat(row.stored_at)
+    def from_row(cls, memory: str, row: tuple[Any, ...]) -> "Sentence":
+        """Read an `EpisodeRow`, or a plain tuple of its fields as far as `headings`."""
+        _, id, _, text, source, speaker, time, stored_at, metadata, key, superseded, _, _, _, headings = row[:15]
         return cls(
-            row.id,
+            id,
             memory,
-            row.name,
-            row.source,
-            row.speaker,
-            time,
-            stored,
-            metadata,
-            row.key,
-            row.superseded,
-            row.heading,
-            next(iter(document_names(row.metadata).about), None) if metadata else None,
+            text,
+            source,
+            speaker,
+            time and datetime.fromisoformat(time),
+            datetime.fromisoformat(stored_at),
+            metadata and json.loads(metadata),
+            key,
+            superseded,
+            headings and headings.rpartition("\n")[2],
+            metadata and next(iter(document_names(metadata).about), None),
         )
 
 
