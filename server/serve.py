@@ -23,6 +23,9 @@ _DRAIN_SECONDS = 25
 _SWITCH_SECONDS = 0.0005
 """A light request waits this long for a heavy one each time it gives up the GIL. Python's default is ten times that."""
 
+_ALLOCATIONS = 10_000
+"""New objects that start a garbage collection. At Python's default, every batch of questions starts several."""
+
 
 def run_server(
     location: str,
@@ -52,6 +55,7 @@ def run_server(
             signal.signal(stop, server.handle_exit)
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # A collection stops every thread; this leaves the libraries' objects out of it.
+        gc.set_threshold(_ALLOCATIONS)
         address = f"[{host}]" if ipv6 else host
         url = f"http://{address}:{listener.getsockname()[1]}"
         print(f"pulsemem is serving {url}/graphql and the explorer at {url}/", flush=True)

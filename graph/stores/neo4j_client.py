@@ -20,6 +20,7 @@ import neo4j
 from neo4j.exceptions import DriverError, Neo4jError, SessionExpired
 
 from ..errors import TransientError, UnavailableError
+from .neo4j_quick_reads import QuickReads
 
 Result = TypeVar("Result")
 Rows = list[tuple[Any, ...]]
@@ -51,7 +52,15 @@ class Client:
         """Run a statement that commits by itself, in one round trip. Neo4j ends it after `seconds`."""
         loop, query = self._available(), neo4j.Query(cast(LiteralString, statement), timeout=seconds)
         opening = partial(loop.open_session, database, lambda session: session.run(query, dict(parameters)))
-        return loop.call(loop.fetch(opening, _rows), seconds)
+        began = time.monotonic()
+        rows = loop.call(loop.fetch(opening, _rows), seconds)
+        loop.quick_reads.note_query(time.monotonic() - began)
+        return rows
+
+    def try_quick_read(self, database: str, statement: str, parameters: Mapping[str, Any]) -> Rows | None:
+        """Run a small statement that only reads. If this returns None, use `query`, which also reports any fault."""
+        loop = self._loops[-1]
+        return loop.quick_reads.try_read(database, statement, parameters) if loop.is_fully_usable() else None
 
     def describe(self, database: str | None) -> tuple[str | None, str]:
         """Return the name of a database, where None stands for the user's home database, and the server's version."""
@@ -115,6 +124,7 @@ class _DriverLoop:
     def __init__(self, open_driver: Callable[[], neo4j.AsyncDriver]) -> None:
         self.pid = os.getpid()
         self._open_driver, self._driver = open_driver, open_driver()
+        self.quick_reads = QuickReads(open_driver)
         self._sessions: dict[neo4j.AsyncSession, neo4j.AsyncDriver] = {}
         self._read_only_until = -math.inf
         self._lock = threading.Lock()
@@ -152,6 +162,9 @@ class _DriverLoop:
             raise UnavailableError(_CLOSED) from None
         finally:
             future.cancel()
+
+    def is_fully_usable(self) -> bool:
+        return self.pid == os.getpid() and not self._silent and time.monotonic() > self._read_only_until
 
     def refuse_if_silent(self) -> None:
         """Fail quickly while Neo4j is silent, so that the waits of callers in a queue do not add up."""
@@ -245,6 +258,7 @@ class _DriverLoop:
     def _run(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._serve())
+        self.quick_reads.close()
 
     async def _serve(self) -> None:
         await self._stopping.wait()
