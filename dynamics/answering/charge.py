@@ -5,15 +5,15 @@ last bit, on which other episodes or questions are scored with it.
 """
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .arrays import Floats, Integers, Mask
-from .cues import FATIGUE, MASK_BITS, Statistics, Stimulus
+from .cues import FATIGUE, MASK_BITS, MOST_CUES, Statistics, Stimulus
 from .meaning import LEAST_NEARNESS, Meaning
-from .source_charge import SOURCE_SHARE, SourceCharges  # noqa: F401
+from .source_charge import SourceCharges
 from .traits import HAS_NUMBER, HAS_TIME, IS_QUESTION, SAYS_LITTLE, SPEAKER_BITS, UNINFORMATIVE
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ _SHARES = (1 + FATIGUE) * np.array([(1, *NEIGHBOUR_SHARES), (1, 1, *NEIGHBOUR_SH
 _EARLINESS = 1 + EARLY_GAIN / np.arange(1, 101)
 _ABSENT = 1 << 30
 _BITS = 1 << np.arange(MASK_BITS)
+_BEFORE = ~np.tri(3 * MOST_CUES + 1, dtype=np.bool_)
+"""Whether a row's cue comes before a column's. A question has three groups of cues."""
 _NO_LINK = (-1, 0, 0.0, 0)
 _BLANK = np.array([-1])
 _FARTHEST = 10
@@ -60,8 +62,8 @@ class Charges(NamedTuple):
     questions: Integers
     """The index of the column's question."""
     scores: Floats
-    responds: Mask
-    """Whether the topic or a label reached the episode, which makes it a match."""
+    responds: Mask | None
+    """Whether the topic, a label or meaning reached the episode. Without meaning, all that are shortlisted do."""
     repeats: Floats
     """By cue: how often the episode holds it, with words spelled alike counting as fractions."""
     first: Integers
@@ -103,15 +105,8 @@ def collect(
     table, slots = index.table, np.concatenate((*shortlists, _BLANK))
     sizes = list(map(len, shortlists))
     sizes[-1] += 1
-    by_question = [
-        (at, each.wanted | UNINFORMATIVE, each.topic_end, each.speaker_end, each.label_end)
-        for at, each in enumerate(stimuli)
-    ]
-    by_column = np.array(by_question).T.repeat(sizes, 1)
     cues, topic = max([len(each.cues) for each in stimuli]), max([each.topic_end for each in stimuli])
-    of_topic, before_dates, before_grammar = np.arange(cues)[:, None] < by_column[2:, None]
-    padded = [[cue.drive for cue in each.cues] + [0.0] * (cues - len(each.cues)) for each in stimuli]
-    drives = np.array(padded).T.repeat(sizes, 1)
+    by_column, drives = _per_column(stimuli, sizes, cues, topic)
 
     around = index.sources.around(slots)
     repeats, first = occurrences(stimuli, around, sizes, cues, index)
@@ -119,42 +114,71 @@ def collect(
     # A cell tires of a repeated cue (eq. 3-20).
     responses = repeats + cell_size(table.length[around], statistics)
     np.divide(repeats, responses, out=responses)
-    repeats, first = repeats[:, 0].copy(), first[:, 0].copy()
-    shares = _SHARES.take(table.traits[around[1]] & IS_QUESTION, 1)
+    repeats, first, traits = repeats[:, 0].copy(), first[:, 0].copy(), table.traits[around[:2]]
+    shares = _SHARES.take(traits[1] & IS_QUESTION, 1)
     responses *= shares
-    responses[:, 0] = own = responses[:, 0] * _EARLINESS.take(first, mode="clip")
-    holds = first < _ABSENT
-    sensed = np.maximum.reduce(responses, 1)
-    gains = table.traits[slots] & by_column[1]
-    if any(each.label_end > each.topic_end for each in stimuli):
-        np.copyto(sensed, holds, where=before_grammar > of_topic)
-        gains[np.logical_or.reduce(holds & (before_dates > of_topic))] |= A_SPEAKER
-    responds = np.logical_or.reduce(np.logical_and(sensed, before_grammar))
-    sensed *= drives
+    own = responses[:, 0].copy()
+    own *= _EARLINESS.take(first, mode="clip")
+    responses[:, 0] = own
+    sensed, holds, gains = np.maximum.reduce(responses, 1), first < _ABSENT, traits[0] & by_column[1]
+    if (labels_end := max([each.label_end for each in stimuli if each.label_end > each.topic_end], default=0)) > 0:
+        # A label counts in full or not at all, and is not lent.
+        of_topic, before_dates, before_grammar = _BEFORE[:labels_end].take(by_column[3:], 1).swapaxes(0, 1)
+        np.putmask(sensed[:labels_end], before_grammar > of_topic, holds[:labels_end])
+        gains[np.logical_or.reduce(holds[:labels_end] & (before_dates > of_topic))] |= A_SPEAKER
 
-    sourced = source_charges.of(by_column[0], index.sources.of_slot.take(slots), topic)
-    drives = drives[:topic] * of_topic[:topic]
-    ordered = _CLOSENESS.take(first[1:topic] - first[:topic][:-1] + (_FARTHEST + 1), mode="clip")
-    ordered *= np.minimum(drives[1:], drives[:-1])
+    closeness = _CLOSENESS.take(first[1:topic] - first[:topic][:-1] + (_FARTHEST + 1), mode="clip")
+    parts = np.concatenate((sensed, closeness, source_charges.of(by_column[0], index.sources.of_slot[slots], topic)))
+    parts[: len(drives)] *= drives
     # Across two columns or more, NumPy adds the rows one after another. The blank sees to that.
-    scores = np.add.reduce(np.concatenate((sensed, sourced, ordered)))
-    meant = np.zeros((2, len(slots))) if any(meanings) else None
-    if meant is not None:
-        for stimulus, meaning, span in zip(stimuli, meanings, pairwise(accumulate(sizes, initial=0)), strict=True):
-            if meaning:
-                columns = slice(*span)
-                nearness = meaning.nearness[around[:, columns]]
-                meant[:, columns] = _meant(nearness, shares[:, columns]) * (meaning.trust * stimulus.meaning_drive)
-                responds[columns] |= nearness[0] > LEAST_NEARNESS
+    scores, responds, meant = np.add.reduce(parts), None, None
+    if any(meanings):
+        nearness, meant = _meant(stimuli, meanings, sizes, around, shares)
         scores += meant[1]
+        responds = np.logical_and(sensed, _BEFORE[:cues].take(by_column[5], 1)).any(0) | (nearness > LEAST_NEARNESS)
     scores *= GAINS.take(gains)
-    parts = own, sensed, sourced, ordered, cue_sets(holds & of_topic), meant, gains
-    return Charges(by_column[0], scores, responds, repeats, first, *parts, around, table.heading_start[slots])
+    held = cue_sets(holds[:topic]) & by_column[2]
+    split = parts[:cues], parts[len(drives) :], parts[cues : len(drives)]
+    return Charges(
+        by_column[0],
+        scores,
+        responds,
+        repeats,
+        first,
+        own,
+        *split,
+        held,
+        meant,
+        gains,
+        around,
+        table.heading_start[slots],
+    )
+
+
+def _per_column(stimuli: Sequence[Stimulus], sizes: list[int], cues: int, topic: int) -> tuple[Integers, Floats]:
+    """Repeat what is known of each question for each of its columns.
+
+    The first array has its index, the traits that count, the set of its topic cues, and where its kinds of cues end.
+    The second has the drive of each cue, and then of each pair of successive topic cues.
+    """
+    wholes: list[int] = []
+    drives: list[float] = []
+    for at, each in enumerate(stimuli):
+        end, own = each.topic_end, [cue.drive for cue in each.cues]
+        wholes += at, each.wanted | UNINFORMATIVE, (1 << min(end, MASK_BITS)) - 1, end, each.speaker_end, each.label_end
+        drives += own
+        drives += [0.0] * (cues - len(own))
+        drives += map(min, own, own[1:end])
+        drives += [0.0] * (topic - max(end, 1))
+    count = len(stimuli)
+    return np.array(wholes).reshape(count, -1).T.repeat(sizes, 1), np.array(drives).reshape(count, -1).T.repeat(
+        sizes, 1
+    )
 
 
 def cue_sets(marks: Mask) -> Integers:
     """Return, for each column, the set of the cues whose rows are marked."""
-    return _BITS[: len(marks)] @ marks[:MASK_BITS]
+    return _BITS[: len(marks)].dot(marks[:MASK_BITS].astype(np.int64))
 
 
 def occurrences(
@@ -164,33 +188,43 @@ def occurrences(
 
     Each question has so many rows of `slots`, in turn. The results are by cue and then by column and row of those.
     """
-    terms, of_cue, strengths, _ = zip(_NO_LINK, *[link for each in stimuli for link in each.links], strict=True)
+    terms, of_cue, strengths, _ = zip(_NO_LINK, *chain.from_iterable([each.links for each in stimuli]), strict=True)
     held, (rows, columns) = index.table.read(slots.ravel()), slots.shape
-    starts = np.append(held.starts[::columns], len(held.terms)).take([*accumulate(sizes, initial=0)]).tolist()
     links, numbers = np.empty(len(held.terms), np.int32), np.arange(len(terms), dtype=np.int32)
-    terms, link_of_term, low = np.array(terms), index.lexicon.numbering.zeros(len(index.lexicon.keys)), 1
-    for stimulus, (start, end) in zip(stimuli, pairwise(starts), strict=True):
-        high = low + len(stimulus.links)
-        linked = terms[low:high]
+    terms, link_of_term = np.array(terms), index.lexicon.numbering.zeros(len(index.lexicon.keys))
+    row, start, low = 0, 0, 1
+    for stimulus, size in zip(stimuli, sizes, strict=True):
+        row, high = row + size, low + len(stimulus.links)
+        linked, end = terms[low:high], held.starts.item(row * columns) if row < rows else len(links)
         try:
             link_of_term[linked] = numbers[low:high]
             link_of_term.take(held.terms[start:end], out=links[start:end], mode="clip")
         finally:
             link_of_term[linked] = 0
-        low = high
+        start, low = end, high
 
     hits = links.astype(np.bool_).nonzero()[0]
     links, episodes = links.take(hits).astype(np.intp), held.rows.take(hits)
-    cells = np.arange(slots.size).reshape(columns, rows).T.ravel().take(episodes)
-    cells += (np.array(of_cue) * slots.size).take(links)
+    cells = (np.array(of_cue) * slots.size).take(links)
+    cells += np.arange(slots.size).reshape(columns, rows).T.take(episodes)
     repeats = np.bincount(cells, np.array(strengths).take(links), cues * slots.size).astype(np.float64, copy=False)
-    first = np.full(len(repeats), _ABSENT)
-    np.minimum.at(first, cells, hits - held.starts.take(episodes))
+    first = np.empty(len(repeats), np.intp)
+    first.fill(_ABSENT)
+    hits -= held.starts.take(episodes)
+    np.minimum.at(first, cells, hits)
     return repeats.reshape(cues, columns, rows), first.reshape(cues, columns, rows)
 
 
-def _meant(nearness: Floats, shares: Floats) -> Floats:
-    """Return two rows: each episode's response to the question's meaning, and that with its neighbours' help."""
-    responses = np.maximum(nearness.astype(np.float64), 0)
+def _meant(
+    stimuli: Sequence[Stimulus], meanings: Sequence[Meaning | None], sizes: list[int], around: Integers, shares: Floats
+) -> tuple[Floats, Floats]:
+    """Return each episode's nearness to its question, and `Charges.meant`."""
+    nearness, drives, end = np.zeros(around.shape), np.zeros(around.shape[1]), 0
+    for stimulus, meaning, size in zip(stimuli, meanings, sizes, strict=True):
+        columns = slice(end, end := end + size)
+        if meaning:
+            nearness[:, columns] = meaning.nearness[around[:, columns]]
+            drives[columns] = meaning.trust * stimulus.meaning_drive
+    responses = np.maximum(nearness, 0)
     lent = np.maximum.reduce(responses[1:] * shares[1:]) / (1 + FATIGUE)
-    return np.array((responses[0], np.maximum(responses[0], lent)))
+    return nearness[0], np.array((responses[0], np.maximum(responses[0], lent))) * drives

@@ -103,13 +103,14 @@ def drive_of(fan_out: int, episodes: int) -> float:
     return math.log((episodes + 1) / (fan_out + 0.5)) ** 1.25
 
 
-def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulus:
-    """Find what a question stimulates in a memory of so many episodes."""
-    topic = _cues(question.topic, lexicon, episodes)
-    others = _strongest(_held(_cues(question.labels, lexicon, episodes)))
-    others += _strongest(_held(_cues(question.grammar, lexicon, episodes)))
+def stimulate(question: Question, lexicon: Vocabulary, statistics: Statistics) -> Stimulus:
+    """Find what a question stimulates in a memory."""
+    episodes = statistics.episodes
+    topic, held = _cues(question.topic, lexicon, episodes)
+    others = _cues(question.labels, lexicon, episodes)[1] if question.labels else []
+    others += _cues(question.grammar, lexicon, episodes)[1]
+    held += others
     unknown: list[str] = []
-    held = _strongest(_held(topic)) + others
     if missing := [cue for cue in topic if cue.term == UNHELD]:
         # A word that names a speaker or a date is accounted for, even if no text holds it.
         labels = [cue for cue in others if cue.kind != Kind.FUNCTION]
@@ -135,7 +136,7 @@ def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulu
         else:
             label_end = index + 1
     ends, traits = (topic_end, speaker_end, label_end), (grammar_traits, speaker_traits, question.wanted)
-    return Stimulus(cues + others, links, *ends, *traits, ideal, lacking, drive_of(0, episodes), unknown)
+    return Stimulus(cues + others, links, *ends, *traits, ideal, lacking, statistics.unseen, unknown)
 
 
 def without_speakers(question: str, stimulus: Stimulus) -> str:
@@ -151,20 +152,21 @@ def only_rhymes(asked: str, stored: str) -> bool:
     return stored[0] not in (asked[0], VARIANT) and len(asked) <= _SHORT_WORD >= len(stored) and asked.isascii()
 
 
-def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> list[Cue]:
+def _cues(terms: list[Term], lexicon: Vocabulary, episodes: int) -> tuple[list[Cue], list[Cue]]:
+    """Return a cue for each term, and the strongest of those that a live episode holds."""
     numbers, fan_outs = lexicon.numbers, lexicon.fan_out
     cues: list[Cue] = []
+    held: list[Cue] = []
     for key, kind, word in terms:
-        fan_out = 0 if (term := numbers.get(key, UNHELD)) == UNHELD else fan_outs[term]
         weight = KIND_WEIGHTS[kind]
         if kind == Kind.WORD and (letters := len(key)) > 2:
             weight += LETTER_WEIGHT * (letters - 2 if letters < 10 else 8)
-        cues.append(Cue(key, kind, word, weight * drive_of(fan_out, episodes), term if fan_out else UNHELD, fan_out))
-    return cues
-
-
-def _held(cues: list[Cue]) -> list[Cue]:
-    return [cue for cue in cues if cue.term != UNHELD]
+        if (term := numbers.get(key)) is not None and (fan_out := fan_outs[term]):
+            held.append(cue := Cue(key, kind, word, weight * drive_of(fan_out, episodes), term, fan_out))
+        else:
+            cue = Cue(key, kind, word, weight * drive_of(0, episodes), UNHELD, 0)
+        cues.append(cue)
+    return cues, _strongest(held)
 
 
 def _strongest(cues: list[Cue]) -> list[Cue]:
@@ -180,28 +182,28 @@ def _reach(topic: list[Cue], lexicon: Vocabulary, episodes: int) -> tuple[list[C
 
     A term serves only the first cue to reach it.
     """
-    fan_out = lexicon.fan_out
+    fan_outs, keys = lexicon.fan_out, lexicon.keys
     taken = {cue.term for cue in topic}
     reaching: list[Cue] = []
     links: list[Link] = []
     for cue in topic:
-        index, before, own_fan_out = len(reaching), len(links), 0
-        if cue.term != UNHELD:
-            links.append((cue.term, index, 1.0, cue.fan_out))
-            own_fan_out = fan_out[cue.term]
-        room = MOST_ALIKE
-        for term, likeness in lexicon.alike(cue.key) if cue.kind == Kind.WORD else ():
-            if term in taken or not fan_out[term] or only_rhymes(cue.key, lexicon.keys[term]):
+        index, key, own_fan_out, room = len(reaching), cue.key, cue.fan_out, MOST_ALIKE
+        if own_fan_out:
+            links.append((cue.term, index, 1.0, own_fan_out))
+        for term, likeness in lexicon.alike(key) if cue.kind == Kind.WORD else ():
+            if term in taken or not (fan_out := fan_outs[term]):
+                continue
+            if keys[term][0] != key[0] and only_rhymes(key, keys[term]):
                 continue
             share = ALIKE_SHARE * likeness
-            if fan_out[term] > own_fan_out:
+            if fan_out > own_fan_out:
                 # A commoner word must not collect the drive of a rare one that resembles it.
-                share *= drive_of(fan_out[term], episodes) / drive_of(own_fan_out, episodes)
+                share *= drive_of(fan_out, episodes) / drive_of(own_fan_out, episodes)
             # Squared, because the response saturates: it then comes to about that share.
-            links.append((term, index, share * share, fan_out[term]))
+            links.append((term, index, share * share, fan_out))
             taken.add(term)
             if not (room := room - 1):
                 break
-        if len(links) > before:
+        if own_fan_out or room < MOST_ALIKE:
             reaching.append(cue)
     return reaching, links

@@ -29,9 +29,13 @@ class PooledLexicon:
         return self._alike[key]
 
     def localise(self, stimulus: Stimulus, lexicon: Lexicon) -> Stimulus:
-        """Put a stimulus's links in one lexicon's numbers, leaving out the terms that it lacks."""
-        numbered = [(lexicon.numbers.get(self.keys[term]), rest) for term, *rest in stimulus.links]
-        return stimulus._replace(links=[(term, *rest) for term, rest in numbered if term is not None])
+        """Put a stimulus's links in one lexicon's numbers, leaving out the terms that its live episodes lack."""
+        links = [
+            (number, cue, strength, fan_out)
+            for term, cue, strength, fan_out in stimulus.links
+            if (number := lexicon.numbers.get(self.keys[term])) is not None and lexicon.fan_out[number]
+        ]
+        return stimulus._replace(links=links)
 
     def _enter(self, key: str) -> int:
         if key not in self.numbers:

@@ -1,8 +1,9 @@
 """The answer to a question, and where each match got its charge."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,8 @@ class Found:
 
     part: int
     slot: int
+    node: tuple[int, int]
+    """Those two together."""
     score: float
     order: tuple[int, int]
     """Its time or else that of storing, and its place."""
@@ -58,10 +61,6 @@ class Found:
     """Whether it is a fact that still held at the date that the question names."""
     replaced_by: tuple[int, int] | None = None
 
-    @property
-    def node(self) -> tuple[int, int]:
-        return self.part, self.slot
-
     def charged(self) -> list[float]:
         """Return its charge from each cue, and after those its source's charge from each topic cue."""
         stimulus, charges, column = self.stimulus, self.charges, self.column
@@ -75,7 +74,7 @@ class Found:
     def at(self, node: tuple[int, int], order: tuple[int, int]) -> "Found":
         """Return a match of another episode that has this one's score, for the same reasons."""
         reasons = self.stimulus, self.charges, self.column, self.gains, self.held, self.additions, self.chain
-        return Found(*node, self.score, order, *reasons)
+        return Found(*node, node, self.score, order, *reasons)
 
     def merit(self) -> tuple[float, int, int]:
         """Return a key that sorts the best first. A tie goes to the newer."""
@@ -116,24 +115,36 @@ class Ranking(NamedTuple):
 
 
 def best_of(
-    part: int, stimuli: Sequence[Stimulus], charges: Charges, table: EpisodeTable, limit: int | None
+    part: int,
+    stimuli: Sequence[Stimulus],
+    sizes: Iterable[int],
+    charges: Charges,
+    table: EpisodeTable,
+    limit: int | None,
 ) -> list[list[Found]]:
-    """Return each question's best episodes that respond, or with no limit all of them. A tie goes to the newer."""
-    slots, questions = charges.around[0], charges.questions
+    """Return the best that respond of each question's `sizes` columns, or with no limit all. The newer wins a tie."""
+    slots, scores = charges.around[0, :-1], charges.scores[:-1]
     moments, places = table.moment[slots], table.place[slots]
-    order = np.lexsort((places, moments, charges.scores, -questions))[::-1]
-    order = order[(slots >= 0 if limit is None else charges.responds).take(order)]
-    questions = questions.take(order)
-    if limit is not None:
-        # A column is past the limit if the one so many before it is of the same question.
-        order = np.concatenate((order[:limit], order[limit:][questions[limit:] != questions[:-limit]]))
-    wholes = np.array((charges.questions, slots, moments, places, charges.gains, charges.held)).take(order, 1)
-    found: list[list[Found]] = [[] for _ in stimuli]
-    for column, score, at, slot, moment, place, gains, held in zip(
-        order.tolist(), charges.scores.take(order).tolist(), *wholes.tolist(), strict=True
-    ):
-        found[at].append(Found(part, slot, score, (moment, place), stimuli[at], charges, column, gains, held))
-    return found
+    order = np.lexsort((places, moments, scores, charges.questions[:-1]))
+    if limit is not None and charges.responds is not None:
+        order = order.compress(charges.responds.take(order))
+        sizes = np.bincount(charges.questions.take(order), minlength=len(stimuli)).tolist()
+    ranks: list[int] = []
+    asked: list[Stimulus] = []
+    ends: list[int] = [0]
+    for stimulus, (start, end) in zip(stimuli, pairwise(accumulate(sizes, initial=-1)), strict=True):
+        ranks += range(end, start if limit is None else max(start, end - limit), -1)
+        asked += [stimulus] * (len(ranks) - ends[-1])
+        ends.append(len(ranks))
+    best = order.take(np.array(ranks, np.intp))
+    slots, scores, moments, places, gains, held = [
+        each.take(best).tolist() for each in (slots, scores, moments, places, charges.gains, charges.held)
+    ]
+    nodes, orders = zip(repeat(part), slots), zip(moments, places, strict=True)
+    found = [
+        *map(Found, repeat(part), slots, nodes, scores, orders, asked, repeat(charges), best.tolist(), gains, held)
+    ]
+    return [found[start:end] for start, end in pairwise(ends)]
 
 
 def _explain(stimulus: Stimulus, charges: Charges, column: int) -> defaultdict[tuple[str, str], float]:

@@ -1,7 +1,7 @@
 """Matching a question against each episode by itself, in one memory or in several as if they were one."""
 
 from collections import ChainMap
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -62,22 +62,23 @@ class Search:
         self.question = read_question(self.text, terms, speakers, self.dates)
         self.statistics = _statistics(indexes)
         pool = PooledLexicon([each.lexicon for each in indexes], self.question) if len(parts) > 1 else None
-        self.stimulus = stimulus = stimulate(self.question, pool or first.lexicon, self.statistics.episodes)
+        self.stimulus = stimulus = stimulate(self.question, pool or first.lexicon, self.statistics)
         self.topic = stimulus.cues[: min(stimulus.topic_end, MASK_BITS)]
         self.stimuli = [pool.localise(stimulus, each.lexicon) for each in indexes] if pool else [stimulus]
         """By memory: the stimulus in its own terms."""
         self.meanings = [
             part.understand(without_speakers(self.text, stimulus)) if part.understand else None for part in parts
         ]
-        labels = stimulus.cues[stimulus.topic_end : stimulus.speaker_end]
-        named = {
-            word
-            for each in (*(cue.word for cue in labels), *(words for _, _, words in self.dates))
-            for word in (each, *split_words(each))
-        }
+        self._cues_by_word = by_word = dict[str, int]()
+        for at, cue in enumerate(self.topic):
+            by_word[cue.key] = by_word.get(cue.key, 0) | 1 << at
+            by_word[cue.word] = by_word.get(cue.word, 0) | 1 << at
+        labels = [cue.word for cue in stimulus.cues[stimulus.topic_end : stimulus.speaker_end]]
+        labels += [words for _, _, words in self.dates]
+        named = labels and {*labels, *split_words(" ".join(labels))}
         self.content = [term for term in self.question.topic if term[2] not in named and term[1] != Kind.FUNCTION]
         """The terms of the topic that name neither a speaker nor a date."""
-        self.content_cues = self.cues_of({key for key, _, _ in self.content})
+        self.content_cues = self.cues_of([key for key, _, _ in self.content])
         self.date_cues = self.cues_of(split_words(" ".join(words for _, _, words in self.dates))) if self.dates else 0
         self.least_dates = len(self.dates) - (self.period is not None and self.period.days == 2)
         """How many date labels an episode of its period has: either day of a weekend will do."""
@@ -96,10 +97,6 @@ class Search:
         repeats, _ = occurrences([stimulus], np.array(slots)[:, None], [len(slots)], len(stimulus.cues), index)
         repeats = repeats[: len(self.topic), 0]
         return list(zip(cue_sets(repeats > 0).tolist(), cue_sets(repeats > 1).tolist(), strict=True))
-
-    def held_by(self, found: Found) -> int:
-        """Return the set of topic cues that a match holds itself, or through its chain."""
-        return found.held
 
     def holders(self, part: int, cues: int) -> Mask:
         """Mark the allowed episodes that hold every cue of a set."""
@@ -123,7 +120,7 @@ class Search:
     def is_named(self, found: Found) -> bool:
         """Return whether a match's text has the name of a speaker whom the question names."""
         labels = self.stimulus.cues[self.stimulus.topic_end : self.stimulus.speaker_end]
-        return bool(self.held_by(found) & self.cues_of({cue.word for cue in labels}))
+        return bool(found.held & self.cues_of({cue.word for cue in labels}))
 
     def full_charge(self, part: int) -> float:
         """Return about what an episode would collect that held the whole question, or meant the same."""
@@ -135,9 +132,13 @@ class Search:
     def cues_in(self, cues: int) -> list[Cue]:
         return [cue for at, cue in enumerate(self.topic) if cues >> at & 1]
 
-    def cues_of(self, words: Collection[str]) -> int:
+    def cues_of(self, words: Iterable[str]) -> int:
         """Return the set of topic cues that come from these folded words."""
-        return sum([1 << at for at, cue in enumerate(self.topic) if cue.key in words or cue.word in words])
+        cues, by_word = 0, self._cues_by_word
+        for word in words:
+            if word in by_word:
+                cues |= by_word[word]
+        return cues
 
 
 def find_matches(searches: Sequence[Search], limit: int, allowed: Sequence[Mask | None]) -> list[list[Found]]:
@@ -165,7 +166,7 @@ def find_scores(requests: Sequence[tuple[Search, list[int]]], part: int) -> list
         slots = [np.array(sorted(set(requests[at][1])), np.intp) for at in chunk]
         sourced = SourceCharges([spread(stimulus, index, statistics) for stimulus in stimuli], index, statistics)
         charges = collect(stimuli, meanings, slots, sourced, index, statistics)
-        for at, scored in zip(chunk, best_of(part, stimuli, charges, index.table, None), strict=True):
+        for at, scored in zip(chunk, best_of(part, stimuli, map(len, slots), charges, index.table, None), strict=True):
             found[at] = scored
     return found
 
@@ -179,7 +180,8 @@ def _rank(
     waves = [spread(stimulus, index, statistics, common_too) for stimulus in stimuli]
     sourced = SourceCharges(waves, index, statistics)
     slots = shortlists(waves, meanings, sourced, index, statistics, limit, allowed)
-    found = best_of(part, stimuli, collect(stimuli, meanings, slots, sourced, index, statistics), index.table, limit)
+    charges = collect(stimuli, meanings, slots, sourced, index, statistics)
+    found = best_of(part, stimuli, map(len, slots), charges, index.table, limit)
     if short := [at for at, wave in enumerate(waves) if not wave.complete and len(found[at]) < limit]:
         again = _rank([searches[at] for at in short], part, limit, allowed, common_too=True)
         for at, best in zip(short, again, strict=True):

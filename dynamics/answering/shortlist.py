@@ -22,8 +22,10 @@ LEAST_MATCHES = 12
 POOLED = 24
 LENDERS_PER_CUE = 0.8
 """These and the pooled are counted once for each term that they hold."""
-LEAST_SHORTLISTED, MOST_SHORTLISTED = 1.5, 8
+LEAST_SHORTLISTED = 1.5
 NEAREST = 3
+MOST_EXTRA = 80
+"""How many more than the least may be shortlisted for having estimates as good."""
 MARGIN, GRAMMAR_MARGIN = 0.92, 0.25
 """An estimate may fall to this share of the last match's, less that share of the function words' drive."""
 GRAMMAR_SHARE = 0.8
@@ -115,13 +117,22 @@ def _pool(
         if grammar.weighty:
             charges += np.bitwise_count(table.traits[slots] & stimulus.grammar_traits) * np.int32(grammar.each)
         if stimulus.speaker_traits:
-            charges += (charges >> 1) * (table.traits[slots] & stimulus.speaker_traits).astype(np.bool_)
+            _favour_speakers(wave, slots, charges, table.traits)
         pool = _candidates(wave, slots, charges, index, limit, allowed)
         around = index.sources.around(pool).T
         return _Pool(pool, around[1], by_slot.take(around), by_source.take(of_slot.take(pool)))
     finally:
         by_slot[slots] = 0
         by_source[sources] = 0
+
+
+def _favour_speakers(wave: Wave, slots: Integers, charges: Integers, traits: Integers) -> None:
+    """Raise by half the charges of the episodes whose speaker the question names."""
+    if wave.speaker_terms - wave.topic_terms == wave.stimulus.speaker_end - wave.stimulus.topic_end:
+        spoken = charges[sum(wave.counts[: wave.topic_terms]) : sum(wave.counts[: wave.speaker_terms])]
+        spoken += spoken >> 1
+    else:  # A speaker is too common to have been followed.
+        charges += (charges >> 1) * (traits[slots] & wave.stimulus.speaker_traits).astype(np.bool_)
 
 
 def _candidates(
@@ -142,11 +153,20 @@ def _candidates(
         # An episode that is filtered out still lends to its neighbours.
         barred = (~allowed.take(slots[:of_topic])).nonzero()[0]
         if len(best) < pooled:
-            beside = index.sources.around(slots.take(barred))[:, 1:]
-            barred = barred.compress((allowed.take(beside, mode="clip") & (beside >= 0)).any(axis=1))
+            barred = barred.compress(_beside_allowed(slots.take(barred), index, allowed))
         outside = slots.take(barred)
         lenders = np.concatenate((lenders, outside.take(_most_charged(outside, charges.take(barred), lending, bulk))))
     return distinct(pool, _neighbours(lenders, index, allowed))
+
+
+def _beside_allowed(slots: Integers, index: "EpisodeIndex", allowed: Mask) -> Mask:
+    """Mark the slots that have an allowed neighbour, starting from whichever of the two are fewer."""
+    if len(slots) <= np.count_nonzero(allowed):
+        around = index.sources.around(slots)
+        return (allowed.take(around, mode="clip") & (around >= 0)).any(axis=1)
+    beside = np.zeros(len(allowed) + 1, np.bool_)
+    beside[index.sources.around((allowed & index.table.alive[: len(allowed)]).nonzero()[0])] = True
+    return beside.take(slots)
 
 
 def _most_charged(slots: Integers, charges: Integers, count: int, bulk: Floats) -> Integers:
@@ -213,11 +233,11 @@ def _estimate(
 
 def _best(slots: Integers, estimates: Floats, grammar: _Grammar, limit: int) -> Integers:
     """Return the slots whose estimates come near the best few."""
-    least, most = int(LEAST_SHORTLISTED * limit), MOST_SHORTLISTED * limit
+    least = int(LEAST_SHORTLISTED * limit)
     if len(slots) <= least:
         return slots
     ordered = estimates.copy()
     ordered.sort()
     near = min(MARGIN * ordered.item(-limit) - GRAMMAR_MARGIN * grammar.total, ordered.item(-least))
-    cut = max(near, ordered.item(max(len(slots) - most, 0)))
+    cut = max(near, ordered.item(max(len(slots) - least - MOST_EXTRA, 0)))
     return slots[estimates >= cut]

@@ -6,7 +6,7 @@ from array import array
 from itertools import compress, count
 
 import numpy as np
-from cachetools import LRUCache
+from cachetools import FIFOCache
 
 from .affixes import without_affixes
 from .arrays import Integers
@@ -67,8 +67,8 @@ class Spellings:
         self._gram_counts = array("i")
         self._by_base: dict[str, tuple[int, ...]] = {}
         """Words without their affixes. A variant needs no entry, since its key follows from its word's."""
-        self._found: LRUCache[str, tuple[int, list[tuple[int, float]]]] = LRUCache(MOST_REMEMBERED)
-        """Earlier look-ups, each with the number of terms that there were then."""
+        self._found: FIFOCache[str, list[tuple[int, float]]] = FIFOCache(MOST_REMEMBERED)
+        """The look-ups since the last new term."""
 
     @property
     def nbytes(self) -> int:
@@ -77,7 +77,7 @@ class Spellings:
 
     def extend(self, marks: Integers) -> None:
         """Index the terms that were just added to the keys, given the `spelling_mark` of each."""
-        first = len(self._gram_counts)
+        first, self._found = len(self._gram_counts), FIFOCache(MOST_REMEMBERED)
         self._gram_counts.frombytes((marks >> 1).astype(np.int32).tobytes())
         for term in ((marks & 1).nonzero()[0] + first).tolist():
             for base in without_affixes(self._keys[term]):
@@ -88,17 +88,17 @@ class Spellings:
 
     def alike(self, key: str) -> list[tuple[int, float]]:
         """Return the other terms that are spelled like a key, each with its likeness, most alike first."""
-        known, found = self._found.get(key) or (-1, [])
-        if known != len(self._keys):
-            found = self._search(key, _grams(key))
-            terms: set[int] = set()
-            for base in (key, *_bases(key)):
-                terms.update(self._by_base.get(base, ()))
-                if (variant := self._numbers.get(VARIANT + base)) is not None:
-                    terms.add(variant)
-            if variants := {term: VARIANT_LIKENESS for term in terms if self._keys[term] != key}:
-                found = sorted((dict(found) | variants).items(), key=lambda each: (-each[1], self._keys[each[0]]))
-            self._found[key] = len(self._keys), found
+        if key in self._found:
+            return self._found[key]
+        found = self._search(key, _grams(key))
+        terms: set[int] = set()
+        for base in (key, *_bases(key)):
+            terms.update(self._by_base.get(base, ()))
+            if (variant := self._numbers.get(VARIANT + base)) is not None:
+                terms.add(variant)
+        if variants := {term: VARIANT_LIKENESS for term in terms if self._keys[term] != key}:
+            found = sorted((dict(found) | variants).items(), key=lambda each: (-each[1], self._keys[each[0]]))
+        self._found[key] = found
         return found
 
     def _search(self, key: str, grams: set[str]) -> list[tuple[int, float]]:

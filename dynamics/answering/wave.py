@@ -4,8 +4,8 @@ It gives each episode a rough charge, a whole number. The lowest bits of that sa
 episode holds, which is enough to estimate what neighbours lend each other.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
 from .arrays import Integers
@@ -21,6 +21,7 @@ SPARED_SHARE = 0.08
 """Terms that are not rare are left out while they give no more than this share of the question's drive together."""
 CUE_BITS = 8
 CUE_MASK = (1 << CUE_BITS) - 1
+_NO_CUES = [0] * CUE_BITS
 _UNSEEN_CHARGE = 1 << 19
 """The rough charge of a drive as great as an unseen term's. With the most cues there can be, the sum fits 31 bits."""
 
@@ -38,6 +39,8 @@ class Wave(NamedTuple):
     strengths: tuple[float, ...]
     rare_terms: int
     topic_terms: int
+    speaker_terms: int
+    """How many terms there are up to the end of the rare ones, of the topic, and of the speakers."""
     lendable: list[int]
     """The rough charge of the cue that each bit stands for."""
     complete: bool
@@ -57,32 +60,30 @@ def spread(stimulus: Stimulus, index: "EpisodeIndex", statistics: Statistics, co
     lending = range(topic_end)
     if topic_end > CUE_BITS:
         lending = sorted(lending, key=lambda cue: cues[cue].drive)[-CUE_BITS:]
-    rare: list[tuple[int, int, int, int, float]] = []
-    others: list[tuple[int, int, int, int, float]] = []
+    rare, others, labels = [], [], []
     lendable: list[int] = []
-    fan_out, scale = index.lexicon.fan_out, (1 + FATIGUE) * rough_scale(statistics) / (1 << CUE_BITS)
-    spare = 0 if common_too else SPARED_SHARE * stimulus.ideal * rough_scale(statistics)
-    complete, last, labels = True, -1, 0
+    fan_out, scale = index.lexicon.fan_out, rough_scale(statistics)
+    spare = 0 if common_too else SPARED_SHARE * scale * stimulus.ideal
+    complete, last, peak, bit = True, -1, 0.0, False
     for term, cue, strength, overall in stimulus.links:
-        if cue >= label_end:
-            break
-        pulse = ceil(scale * cues[cue].drive * strength / (strength + FATIGUE)) << CUE_BITS
-        if overall > rare_up_to and (overall > followed_up_to or pulse <= spare):
+        if cue != last:
+            if cue >= label_end:
+                break
+            last, peak, bit = cue, (1 + FATIGUE) * scale * cues[cue].drive, cue in lending
+        pulse = (int(peak * strength / (strength + FATIGUE)) | CUE_MASK) + 1
+        if overall > rare_up_to and (overall > followed_up_to or (pulse <= spare and cue < topic_end)):
             complete, spare = False, spare - pulse
             continue
-        if cue != last:  # A cue's first link is its strongest, or near that.
-            last = cue
-            labels += cue >= topic_end
-            if cue in lending:
-                lendable.append(pulse)
-                pulse += 1 << len(lendable) - 1
-        group = rare if overall <= rare_up_to and cue < topic_end else others
+        if bit:  # A cue's first link is its strongest, or near that.
+            lendable.append(pulse)
+            pulse, bit = pulse + (1 << len(lendable) - 1), False
+        group = labels if cue >= topic_end else rare if overall <= rare_up_to else others
         group.append((term, fan_out[term], pulse, cue, strength))
-    terms, counts, pulses, of_cue, strengths = zip(*rare, *others, strict=True) if rare or others else [()] * 5
-    if not complete and not any(counts):
+    if not (followed := rare + others + labels) and not complete:
         return spread(stimulus, index, statistics, common_too=True)
-    lendable += [0] * (CUE_BITS - len(lendable))
-    return Wave(stimulus, terms, counts, pulses, of_cue, strengths, len(rare), len(terms) - labels, lendable, complete)
+    terms, counts, pulses, of_cue, strengths = zip(*followed, strict=True) if followed else [()] * 5
+    ends = len(rare), len(rare) + len(others), bisect_left(of_cue, stimulus.speaker_end, len(rare) + len(others))
+    return Wave(stimulus, terms, counts, pulses, of_cue, strengths, *ends, (lendable + _NO_CUES)[:CUE_BITS], complete)
 
 
 def live_holders(index: "EpisodeIndex", terms: Sequence[int], count: int) -> Integers:
