@@ -1,25 +1,34 @@
-"""Records beside scikit-learn's random forest, and streams beside river's HalfSpaceTrees."""
+"""Records beside scikit-learn's random forest, and streams beside an older checkout and river's HalfSpaceTrees.
 
-from collections.abc import Sequence
-from functools import cache
+    python -m benchmarks.scale.learners DATA_FOLDER OLD_PYTHON
+
+The data folder is that of benchmarks.scale. Its records/ gives the texts and images, if it is there.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
 import numpy as np
-from river.anomaly import HalfSpaceTrees
+import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from pulsemem.dynamics.cortex import Cortex, Step
 from pulsemem.graph import Memory, connect
-from tests.dynamics.cortex.signals import as_steps, plant
 
 from ..classify import Records, store_all, synthetic
 from .measuring import duration, megabytes, row, table, timed, times
 from .rig import STORES, Rig
+from .streams import checkout_on, compare, steps
 
 _UNSEEN = 2_000
-_STREAMS = ((1, 50_000, 10_000), (1, 50_000, 1_000), (1, 10_000, 100), (1, 500, 1), (40, 3_000, 1_000), (40, 200, 1))
-"""Channels, steps and the size of a batch."""
+_CHANGES = 12
+_KEPT_STREAMS = ((1, 50_000), (40, 3_000))
+"""Channels and steps."""
 
 
 def record_sizes(rig: Rig) -> Sequence[int]:
@@ -35,12 +44,6 @@ def records(size: int) -> tuple[np.ndarray, np.ndarray, Records]:
 def store_records(memory: Memory, records: Records) -> None:
     memory.configure(weave=False)
     store_all(memory, records)
-
-
-def steps(channels: int, length: int) -> list[dict[str, Any]]:
-    """Return noisy cycles, scaled from 0 to 1 as HalfSpaceTrees needs them."""
-    cycles = plant(0, channels, length)
-    return [step.values for step in as_steps((cycles - cycles.min(axis=0)) / np.ptp(cycles, axis=0))]
 
 
 def observe_all(memory: Memory, stream: str, steps: Sequence[dict[str, Any]], batch: int) -> None:
@@ -69,40 +72,72 @@ def beside_forest(rig: Rig) -> None:
             row(STORES[store], size, *speeds, duration(calibration), duration(fit), *(f"{each:.1%}" for each in right))
 
 
+def _changed_tables(rig: Rig) -> Iterator[tuple[str, Records]]:
+    for size in record_sizes(rig):
+        yield "30 numbers", records(size)[2][:size]
+    if (texts := rig.data / "records/banking.csv.gz").exists() and not rig.short:
+        yield "Banking77", pd.read_csv(texts).query("split == 'train'")[["text", "label"]].to_dict("records")
+    if (images := rig.data / "records/mnist.npz").exists() and not rig.short:
+        arrays = np.load(images)
+        yield "MNIST", [{"image": x, "label": y} for x, y in zip(arrays["x_train"], arrays["y_train"], strict=True)]
+
+
+def after_changes(rig: Rig) -> None:
+    """Time the first question, and the next after a record is corrected or forgotten.
+
+    The changes are spread over the table. The last forgets one record in 50, which is sure to need a calibration.
+    """
+    headings = ("The first question", "After a correction or a forget: median", "Slowest")
+    table("A question's wait for a calibration, on SQLite", "Records", "Rows", *headings)
+    for title, given in _changed_tables(rig):
+        with connect((place := rig.fresh("sqlite")).location) as opened:
+            store_records(memory := opened.memory(place.name), given)
+            ids = [each.id for each in memory.records(first=min(len(given), 10_000)).items]
+            ask = partial(timed, memory.classify, given[-1:], ["label"])
+            first, waits = ask(), []
+            for turn, at in enumerate(range(1, len(ids) - 50, len(ids) // _CHANGES // 50 * 50 or 50)):
+                if turn % 2:
+                    memory.forget_records([ids[at]])
+                else:
+                    memory.update_record(ids[at], {"label": given[-at]["label"]})
+                waits.append(ask())
+            memory.forget_records(ids[::50])
+            row(title, len(given), *map(duration, (first, median(waits), max(*waits, ask()))))
+
+
 def beside_trees(rig: Rig) -> None:
-    """Time judging and learning: the cortex alone, and `observe` with its commit and its history."""
-    headings = ("HalfSpaceTrees", "The cortex alone", *(f"`observe` on {STORES[store]}" for store in rig.stores))
-    table("Steps a second, and the ratio to HalfSpaceTrees", "Channels", "Batch", *headings, labels=0)
-    costs = []
-    for channels, length, batch in _STREAMS:
+    table("A stream's state", "Store", "Channels", "Steps", "Loaded", "Replay and checkpoint", "Cold load")
+    for channels, length in _KEPT_STREAMS:
         given = steps(channels, length // 5 if rig.short else length)
-        seconds = [timed(_run_trees, given), timed(_run_cortex, list(map(Step, given)), batch)]
         for store in rig.stores:
             place = rig.fresh(store)
             with connect(place.location) as opened, connect(place.location) as cold:
-                memory = opened.memory(place.name)
-                seconds.append(timed(observe_all, memory, "plant", given, batch))
-                if batch == 1_000 and not rig.short:
-                    waits = timed(memory.consolidate), timed(cold.memory(place.name).convergence, "plant")
-                    loaded = megabytes(cold.engine.cache.nbytes)
-                    costs.append([STORES[store], channels, len(given), loaded, *map(duration, waits)])
-                memory.delete()  # Or a later server's worker would replay it.
-        rates = [f"{len(given) / each:,.0f} ({times(seconds[0] / each)})" for each in seconds[1:]]
-        row(channels, batch, round(len(given) / seconds[0]), *rates)
-    if costs:
-        table("A stream's state", "Store", "Channels", "Steps", "Loaded", "Replay and checkpoint", "Cold load")
-        for cells in costs:
-            row(*cells)
+                observe_all(memory := opened.memory(place.name), "plant", given, 1_000)
+                waits = timed(memory.consolidate), timed(cold.memory(place.name).convergence, "plant")
+                row(STORES[store], channels, len(given), megabytes(cold.engine.cache.nbytes), *map(duration, waits))
 
 
-def _run_cortex(steps: list[Step], batch: int) -> None:
-    cortex = Cortex()
-    for start in range(0, len(steps), batch):
-        cortex.observe(steps[start : start + batch])
+def main() -> None:
+    parts = ("records", "streams")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.scale.learners", description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
+    parser.add_argument("old", type=os.path.abspath, metavar="OLD_PYTHON", help="has the older checkout installed")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--stores", nargs="+", choices=STORES, default=["sqlite"])
+    options = parser.parse_args()
+    # The checkouts may have different formats, so each has its own stores.
+    new_rig = partial(Rig, options.data, [0], options.stores, short=False, url=None, keep=None)
+    with new_rig() as old, new_rig() as new:
+        for store in options.stores if "streams" in options.parts else ():
+            compare(
+                STORES[store],
+                [checkout_on(old, store, options.old), checkout_on(new, store, sys.executable)],
+                new.folder,
+            )
+        if "records" in options.parts:
+            beside_forest(new)
+            after_changes(new)
 
 
-def _run_trees(steps: list[dict[str, Any]]) -> None:
-    trees = HalfSpaceTrees(seed=0)
-    for values in steps:
-        trees.score_one(values)
-        trees.learn_one(values)
+if __name__ == "__main__":
+    main()
