@@ -1,6 +1,6 @@
 """The cortical learning algorithm (Samaritano's thesis, chapters 5 and 6) for streams of many channels."""
 
-from .channels import MAX_CHANNELS, MAX_LABELS, Channels, Kind, Step, Value
+from .channels import MAX_CHANNELS, MAX_LABELS, Channels, Kind, Step, Value, are_known_numbers
 from .cortex import AlarmReason, Cortex, Observation
 from .forecasts import Forecast
 from .patterns import NameCell
@@ -28,6 +28,7 @@ __all__ = [
     "StreamInputError",
     "StreamLimitError",
     "Value",
+    "are_known_numbers",
     "export_rows",
     "import_rows",
 ]

@@ -1,11 +1,12 @@
 """How unusual each channel's step is, compared with what was normal when its block began."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .arrays import Flags, Floats, Ints
+from .arrays import Flags, Floats, Ints, sums_so_far
 from .channels import Channels
 from .known_means import COLUMNS, LIFETIME
 from .normal import Block, Normal
@@ -38,6 +39,64 @@ _NOISE_SHARES[ACTIVITY] = 0
 _NOISE_SHARES[SEASONAL] *= 2**0.5  # A difference of two values has that much more noise.
 
 
+class _Standards:
+    """What stays the same during a block. The costly parts wait until a mean is far enough out to need them."""
+
+    def __init__(self, channels: Channels, series: Series, normal: Normal, block: int, threshold: float) -> None:
+        self._channels, self._series, self._normal, self._block = channels, series, normal, block
+        state, ranges = channels.state, normal.known.ranges
+        self.least_slack = ranges / COLUMNS
+        self.stuck_at = np.where(channels.symbolic, -1, normal.stuck_at)[:, None]
+        self.half = HALF_ANOMALY * (1 + PER_CHANNEL * math.log(max(len(channels), 1)))
+        self.threshold, self.alarming = threshold, self.half * threshold / max(1 - threshold, 1e-9)
+        # The last bits of a constant are no change. They may be those of a 32-bit float, or of a sum that should be 0.
+        size, spread = np.abs(state["centre"]) * (state["summedFrom"] > 0), ranges[:, 0, 0]
+        precision = 2.0**-44
+        if np.count_nonzero(narrow := spread <= size * 2.0**-21):
+            precision = np.where(narrow & (16 * self._noise <= spread), 2.0**-21, precision)
+        self.rounding = (size * precision + 1e-15 * state["everFlat"])[:, None]
+
+    @cached_property
+    def _noise(self) -> Floats:
+        return self._series.noise(self._normal.known.ranges[:, 0, 0])
+
+    @cached_property
+    def slack(self) -> Floats:
+        """How far each mean may lie from the known ones without being a surprise."""
+        state = self._channels.state
+        # A range that has been growing, like that of a counter, may go on growing.
+        slack = NOISE * self._noise[:, None] * _NOISE_SHARES + 1.25 * self._block * state["growth"] + self.rounding
+        # The means of rounded values move in steps.
+        slack[:, 1 : LEVEL.stop] += self._series.resolution()[:, None] / WINDOWS[1 : LEVEL.stop]
+        slack[:, ACTIVITY] += np.sqrt(self.rounding)
+        slack[self._channels.symbolic | (state["age"] == 0)] = np.inf
+        slack = slack[..., None] + self.least_slack
+        # One fault shifts the median of three seasons by about the noise, and two make it useless.
+        # The one that is going on gets no such allowance, or the rest of it would be learned.
+        slack[:, SEASONAL] += (self._noise * (self._faulty_seasons > state["withheld"]))[:, None, None]
+        return slack
+
+    @cached_property
+    def _faulty_seasons(self) -> Floats | int:
+        state = self._channels.state
+        had_faults = np.count_nonzero(state["faultSpans"]) or np.count_nonzero(state["withheld"])
+        return self._normal.faulty_seasons(self._block) if had_faults else 0
+
+    @cached_property
+    def weights(self) -> tuple[Floats, Floats]:
+        """Those of the seasonal means come second. Something new counts for more the longer a channel was watched."""
+        state = self._channels.state
+        level, seasonal = np.sqrt(np.minimum([state["age"], state["seasonAge"]], LIFETIME) / 1000)
+        seasonal *= (state["seasonAge"] >= LONGEST_WINDOW) * SEASONAL_WEIGHT
+        seasonal *= ~state["eventNear"]  # An event may come a little early or late, and its timetable sees to it.
+        seasonal *= self._faulty_seasons < 2
+        return level[:, None] / SEASONAL.start, seasonal[:, None] / len(WINDOWS[SEASONAL])
+
+    @cached_property
+    def strong(self) -> Floats:
+        return np.where(self._normal.steady, CONTRAST, STRONG)[:, None] * self.alarming
+
+
 class Anomalies:
     """Scores steps, and keeps those of the current block until they are learned."""
 
@@ -60,38 +119,8 @@ class Anomalies:
 
     def prepare(self, block: int, threshold: float) -> None:
         """Work out all that stays the same during a block of some length."""
-        state, known, symbolic = self._state, self.normal.known, self._channels.symbolic
-        known.prepare()
-        self.pauses.prepare()
-        size = np.abs(state["centre"]) * (state["summedFrom"] > 0)
-        # The last bits of a constant are no change. They may be those of a 32-bit float, or of a sum that should be 0.
-        spread = known.ranges[:, 0, 0]
-        noise = self._series.noise(spread)
-        precision = np.where((spread <= size * 2.0**-21) & (16 * noise <= spread), 2.0**-21, 2.0**-44)
-        self._rounding = (size * precision + 1e-15 * state["everFlat"])[:, None]
-        # A range that has been growing, like that of a counter, may go on growing.
-        slack = NOISE * noise[:, None] * _NOISE_SHARES + 1.25 * block * state["growth"] + self._rounding
-        # The means of rounded values move in steps.
-        slack[:, 1 : LEVEL.stop] += self._series.resolution()[:, None] / WINDOWS[1 : LEVEL.stop]
-        slack[:, ACTIVITY] += np.sqrt(self._rounding)
-        slack[symbolic | (state["age"] == 0)] = np.inf
-        self._slack = slack[..., None] + known.ranges / COLUMNS
-
-        # The longer a channel has been watched, the more it means that it does something new.
-        level, seasonal = np.sqrt(np.minimum([state["age"], state["seasonAge"]], LIFETIME) / 1000)
-        seasonal *= (state["seasonAge"] >= LONGEST_WINDOW) * SEASONAL_WEIGHT
-        seasonal *= ~state["eventNear"]  # An event may come a little early or late, and its timetable sees to it.
-        if state["faultSpans"].any() or state["withheld"].any():
-            # One fault shifts the median of three seasons by about the noise, and two make it useless.
-            # The one that is going on gets no such allowance, or the rest of it would be learned.
-            faults = self.normal.faulty_seasons(block)
-            self._slack[:, SEASONAL] += (noise * (faults > state["withheld"]))[:, None, None]
-            seasonal *= faults < 2
-        self._weights = level[:, None] / SEASONAL.start, seasonal[:, None] / len(WINDOWS[SEASONAL])
-        self._stuck_at = np.where(symbolic, -1, self.normal.stuck_at)[:, None]
-        self._half = HALF_ANOMALY * (1 + PER_CHANNEL * math.log(max(len(symbolic), 1)))
-        self._threshold, self._alarming = threshold, self._half * threshold / max(1 - threshold, 1e-9)
-        self._strong = np.where(self.normal.steady, CONTRAST, STRONG)[:, None] * self._alarming
+        self.normal.known.prepare()
+        self._standards = _Standards(self._channels, self._series, self.normal, block, threshold)
 
     def score(
         self, readings: Readings, symbols: Floats | None, start: int, ticks: list[int], learn: bool
@@ -101,22 +130,26 @@ class Anomalies:
         `symbols` is how much each step surprised the region of each symbolic channel.
         """
         state, known, steps = self._state, self.normal.known, slice(start, start + len(ticks))
-        distances = np.fmax(known.distances(readings.means) - self._slack, 0)
+        distances, standards = known.distances(readings.means), self._standards
+        if np.count_nonzero(distances > standards.least_slack):
+            distances -= standards.slack
+            np.fmax(distances, 0.0, out=distances)
+        else:
+            distances.fill(0)
         repeats = self._count_repeats(readings)
         state["blockMeans"][..., steps], state["blockDistances"][..., steps] = readings.means, distances
         state["blockRepeats"][:, steps], state["blockTicks"][:, steps] = repeats, ticks
         if learn:
             state["blockTaught"][:, steps] = readings.present
-        stuck = repeats == self._stuck_at
-        if symbols is None and not (np.count_nonzero(distances) or np.count_nonzero(stuck)):
+        stuck = repeats == standards.stuck_at
+        if symbols is None and not (np.count_nonzero(distances > 0) or np.count_nonzero(stuck)):
             return None
 
-        # Unlike `sum`, `cumsum` adds in the same order for one step as for many.
-        shares = (distances / (distances + known.ranges)).cumsum(axis=1)
+        shares = sums_so_far(distances / (distances + known.ranges))
         level = shares[:, SEASONAL.start - 1]
-        seasonal_weight = self._weights[1] * self._in_phase(readings, steps)
+        seasonal_weight = standards.weights[1] * self._in_phase(readings, steps)
         seasonal = (shares[:, -1] - level) * seasonal_weight
-        surprise = np.maximum(np.maximum(level * self._weights[0], seasonal), stuck)
+        surprise = np.maximum(np.maximum(level * standards.weights[0], seasonal), stuck)
         if symbols is not None:
             faulty = (readings.lagged[:, :1] == state["faults"][..., None]).any(axis=1)
             surprise += np.maximum(symbols, faulty) * self._channels.symbolic[:, None] * _SYMBOL_WEIGHT
@@ -124,23 +157,23 @@ class Anomalies:
 
         # The long windows stay surprising after a fault has ended, so the short ones tell when it begins again.
         sudden = (shares[:, SEASONAL.start + _SHORT_SEASONAL_WINDOWS - 1] - level) * seasonal_weight
-        sudden = np.maximum(sudden, shares[:, _SHORT_WINDOWS - 1] * self._weights[0]) * readings.present
+        sudden = np.maximum(sudden, shares[:, _SHORT_WINDOWS - 1] * standards.weights[0]) * readings.present
         window = state["surprises"][..., start : steps.stop + BLOCK]
         window[:, 0, BLOCK:], window[:, 1, BLOCK:] = surprise, sudden
         recent, recent_sudden = _running_max(window[..., :-1]).transpose(1, 0, 2)
-        again = (sudden >= self._alarming) & (recent_sudden * CONTRAST < self._alarming)
-        if (strong := sudden >= self._strong).any():
+        again = (sudden >= standards.alarming) & (recent_sudden * CONTRAST < standards.alarming)
+        if np.count_nonzero(sudden >= standards.alarming) and np.count_nonzero(strong := sudden >= standards.strong):
             latest = sliding_window_view(window[:, 1, BLOCK - CALM : -1], CALM, axis=1).max(axis=2)
-            again |= strong & (latest * CONTRAST < self._alarming)
-        counted = (surprise > CONTRAST * recent) | (recent < self._alarming) | again | stuck
-        scores = (counted & (readings.counts > WARM_UP)) * surprise / (surprise + self._half)
-        state["blockAlarms"][:, steps] = alarms = scores >= self._threshold
+            again |= strong & (latest * CONTRAST < standards.alarming)
+        counted = (surprise > CONTRAST * recent) | (recent < standards.alarming) | again | stuck
+        scores = (counted & (readings.counts > WARM_UP)) * surprise / (surprise + standards.half)
+        state["blockAlarms"][:, steps] = alarms = scores >= standards.threshold
 
         # A sensor that has not moved since its last alarm shows nothing new, however long it takes to be sure of that.
         alarmed = np.concatenate([state["lastAlarm"][:, None], readings.counts * alarms], axis=1)
         alarmed = np.maximum.accumulate(alarmed, axis=1)
         state["lastAlarm"] = alarmed[:, -1].copy()
-        scores[alarms & (readings.counts - alarmed[:, :-1] <= repeats)] = held(self._threshold)
+        scores[alarms & (readings.counts - alarmed[:, :-1] <= repeats)] = held(standards.threshold)
         return scores
 
     def end_block(self, length: int) -> bool:
@@ -151,21 +184,23 @@ class Anomalies:
         state["inPhaseFrom"] = np.where(missing == state["missing"], state["inPhaseFrom"], recovered)
         state["missing"] = missing
         taught, surprises = state["blockTaught"][:, :length], state["surprises"][:, 0, BLOCK : BLOCK + length]
-        self.pauses.learn(taught, state["blockTicks"][:, :length])
-        if learned := bool(taught.any()):
-            flags = taught, state["blockAlarms"][:, :length] & taught, surprises >= self._alarming
+        self.pauses.learn(taught, counts := taught.sum(axis=1), state["blockTicks"][:, :length])
+        if learned := bool(np.count_nonzero(counts)):
+            flags = taught, state["blockAlarms"][:, :length] & taught, surprises >= self._standards.alarming
             arrays = (state[f"block{name}"][..., :length] for name in ("Means", "Distances", "Repeats", "Ticks"))
-            self.normal.learn(Block(*flags, surprises >= _SYMBOL_WEIGHT, *arrays))
+            self.normal.learn(Block(counts, *flags, surprises >= _SYMBOL_WEIGHT, *arrays))
         state["eventNear"][:] = False
-        state["eventNear"][self.normal.timetables.near(int(state["blockTicks"][0, length - 1]), BLOCK)] = True
+        if near := self.normal.timetables.near(int(state["blockTicks"][0, length - 1]), BLOCK):
+            state["eventNear"][near] = True
         state["surprises"][..., :BLOCK] = state["surprises"][..., length : length + BLOCK]
         state["surprises"][..., BLOCK:], state["blockAlarms"][:], state["blockTaught"][:] = 0, False, False
         return learned
 
     def _count_repeats(self, readings: Readings) -> Ints:
         """Return for each step how often the channel's value has repeated."""
-        moves = np.maximum.accumulate(readings.counts * (readings.changes > self._rounding), axis=1)
-        moves = np.maximum(moves, self._state["lastMove"][:, None])
+        moves = readings.counts
+        if np.count_nonzero(still := readings.changes <= self._standards.rounding) or not readings.whole:
+            moves = np.maximum(np.maximum.accumulate(moves * ~still, axis=1), self._state["lastMove"][:, None])
         self._state["lastMove"] = moves[:, -1]
         return readings.counts - moves
 

@@ -2,11 +2,14 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import chain, product, repeat, starmap
 from numbers import Real
+from operator import itemgetter
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +54,9 @@ class Segment(NamedTuple):
     steps: Sequence[Step]
 
 
-_FLOAT = {float}
+_DICT, _NUMBERS = {dict}, {float, int, NoneType}
+_RUN = 256
+"""This many steps are checked at once, if they bring nothing new."""
 _KINDS = {float: Kind.NUMBER, int: Kind.NUMBER, str: Kind.TEXT, bool: Kind.BOOLEAN, np.bool_: Kind.BOOLEAN}
 
 
@@ -95,10 +100,26 @@ def check_value(channel: str, value: object, expected: Kind | None) -> Kind:
     return kind
 
 
-def _are_known_floats(values: Mapping[str, Any], numeric: set[str]) -> bool:
-    """Say quickly whether a step holds only finite floats on known numeric channels, as most do."""
-    numbers = values.values()
-    return numeric.issuperset(values) and _FLOAT.issuperset(map(type, numbers)) and math.isfinite(sum(numbers))
+def are_known_numbers(steps: Sequence[Step], numeric: Set[str], labels: Set[str]) -> bool:
+    """Say quickly whether steps hold only known labels, and finite numbers or nulls on known numeric channels."""
+    rows: list[Any] = list(map(itemgetter(0), steps))
+    if not (_DICT.issuperset(map(type, rows)) and set().union(*rows) <= numeric):
+        return False
+    numbers = list(chain.from_iterable(map(dict.values, rows)))
+    try:
+        finite = _NUMBERS.issuperset(map(type, numbers)) and math.isfinite(sum(filter(None, numbers)))
+        return finite and {*map(itemgetter(1), steps)} - {None} <= labels
+    except (OverflowError, TypeError):  # A number is too large for a float, or a label cannot be hashed.
+        return False
+
+
+def _doubtful_steps(steps: Sequence[Step], numeric: set[str], labels: set[str]) -> Iterator[tuple[int, Step]]:
+    """Yield the steps that must be checked one by one, and their places. The two sets may grow meanwhile."""
+    first = 0 if numeric else 1
+    yield from enumerate(steps[:first])
+    for start in range(first, len(steps), _RUN):
+        if not are_known_numbers(run := steps[start : start + _RUN], numeric, labels):
+            yield from enumerate(run, start)
 
 
 class Channels:
@@ -166,12 +187,14 @@ class Channels:
 
     def check(self, steps: Sequence[Step], learn: bool) -> list[Segment]:
         """Refuse bad steps, or cut them where a channel or a class first appears. Changes nothing."""
+        if len(steps) <= _RUN and are_known_numbers(steps, self._numeric, self.labels.keys()):
+            return [Segment({}, [], steps)]
         kinds, labels, numeric = dict(self.kinds), set(self.labels), set(self._numeric)
         starts: dict[int, tuple[dict[str, Kind], list[str]]] = {0: ({}, [])}
-        for place, (values, label, _) in enumerate(steps):
+        for place, (values, label, _) in _doubtful_steps(steps, numeric, labels):
             if type(values) is not dict and not isinstance(values, Mapping):
                 raise StreamInputError(f"the values of step {place} must be an object of channels")
-            for channel, value in () if _are_known_floats(values, numeric) else values.items():
+            for channel, value in values.items():
                 if value is None or (type(value) is float and channel in numeric and math.isfinite(value)):
                     continue
                 if channel not in kinds:
@@ -198,18 +221,19 @@ class Channels:
 
     def encode(self, steps: Sequence[Step]) -> Floats:
         """Return checked steps as a table of numbers, with a row for each step and NaN for no value."""
-        rows: list[list[Any]] = [list(map(step[0].get, self.kinds)) for step in steps]
+        rows = [values if type(values) is dict else dict(values) for values, _, _ in steps]
+        flat: list[Any] = list(starmap(dict.get, product(rows, self.kinds)))
         for place, kind in enumerate(self.kinds.values()) if self.any_symbolic else ():
             if kind is Kind.TEXT:
-                self._add_symbols({symbol_code(row[place]): str(row[place]) for row in rows if row[place] is not None})
-                for row in rows:
-                    row[place] = encode_value(row[place])
+                symbols = flat[place :: len(self)]
+                self._add_symbols({symbol_code(symbol): str(symbol) for symbol in symbols if symbol is not None})
+                flat[place :: len(self)] = map(encode_value, symbols)
         try:
-            table = np.array(rows, np.float64)
+            table = np.array(flat, np.float64)
         except OverflowError:
-            table = np.array([list(map(encode_value, row)) for row in rows])
+            table = np.array(list(map(encode_value, flat)))
         # Adding 0.0 leaves no negative zero, which a store need not keep.
-        return np.maximum(np.minimum(table, LARGEST), -LARGEST) + 0.0
+        return (np.maximum(np.minimum(table, LARGEST), -LARGEST) + 0.0).reshape(len(rows), len(self))
 
     def decode(self, kind: Kind, number: float) -> Value:
         """Return the value that an encoded number stands for."""
@@ -220,7 +244,7 @@ class Channels:
     def decode_rows(self, table: Floats) -> list[dict[str, Value]]:
         """Return each row of a table as channels and values, leaving out NaN."""
         if not (self.any_symbolic or np.count_nonzero(table != table)):
-            return [dict(zip(self.kinds, row, strict=False)) for row in table.tolist()]
+            return list(map(dict, map(zip, repeat(self.kinds), table.tolist())))
         rows: list[dict[str, Value]] = [{} for _ in range(len(table))]
         for (channel, kind), numbers in zip(self.kinds.items(), table.T.tolist(), strict=True):
             numeric = kind is Kind.NUMBER

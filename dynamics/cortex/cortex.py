@@ -1,9 +1,10 @@
 """One stream's whole learner: steps go in, and anomalies, states and expectations come out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
-from itertools import islice
+from functools import partial
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,6 +62,10 @@ class Observation(NamedTuple):
     skipped: Skipped | None = None
 
 
+_observation = partial(tuple.__new__, Observation)
+"""Makes one from all of its fields, several times as fast as the class does."""
+
+
 class Cortex:
     """The learner of one stream. Its outputs depend on the steps alone, not on how they are cut into batches.
 
@@ -107,9 +112,8 @@ class Cortex:
     @property
     def nbytes(self) -> int:
         """Roughly the memory held, at a cost that does not grow with it."""
-        return _OBJECT_BYTES + sum(
-            part.nbytes for part in (self.inputs, self.timing, self.monitor, self.onsets, self.examples, self.layers)
-        )
+        judging = self.timing.nbytes + self.monitor.nbytes + self.onsets.nbytes + self.examples.nbytes
+        return _OBJECT_BYTES + self.inputs.nbytes + judging + self.layers.nbytes
 
     def configure(self, settings: CortexSettings) -> None:
         """Change the settings: any of them before the first step, and only the threshold after it."""
@@ -216,7 +220,7 @@ class Cortex:
             kept = [step for step in range(len(steps)) if step not in skipped]
             values, numbers, taught = values[kept], [numbers[step] for step in kept], [taught[step] for step in kept]
         if numbers:
-            judged = list(self._judge(numbers, values, taught, ticks, learn))
+            judged = self._judge(numbers, values, taught, ticks, learn)
             for step in gaps:
                 judged[step] = judged[step]._replace(anomaly=1.0, alarm=True, reason=AlarmReason.GAP)
             observations += [self._once(seen) if seen.alarm else seen for seen in judged]
@@ -233,15 +237,16 @@ class Cortex:
 
     def _judge(
         self, numbers: Sequence[int], values: Floats, taught: list[int], ticks: list[int], learn: bool
-    ) -> Iterator[Observation]:
-        outputs, start = self.layers.take(values, taught, learn), 0
+    ) -> list[Observation]:
+        outputs, start, judged = self.layers.take(values, taught, learn), 0, []
         while start < len(values):
             part = slice(start, start := min(start + self.monitor.room, len(values)))
             layered = None if outputs is None else Outputs._make(array[part] for array in outputs)
             symbols = layered.surprise.T if layered and self.inputs.any_symbolic else None
             monitored = self.monitor.judge(values[part].T, symbols, ticks[part], learn)
-            yield from self._observations(numbers[part], monitored, layered, taught[part])
+            judged += self._observations(numbers[part], monitored, layered, taught[part])
             self.monitor.advance(part.stop - part.start)
+        return judged
 
     def _observations(
         self, numbers: Sequence[int], monitored: MonitorOutputs, layered: Outputs | None, taught: list[int]
@@ -251,10 +256,11 @@ class Cortex:
             expected = np.where(self.inputs.symbolic, layered.expected, expected)
         labels, confidences, onsets = self._states(monitored, layered, taught)
         margins, rows = self.monitor.margins, self.inputs.decode_rows(expected)
-        seen = [
-            Observation(number, 0.0, False, (), label, confidence, row, margins)
-            for number, label, confidence, row in zip(numbers, labels, confidences, rows, strict=True)
-        ]
+        calm = repeat(0.0), repeat(False), repeat(())
+        fields = zip(
+            numbers, *calm, labels, confidences, rows, repeat(margins), repeat(None), repeat(None), strict=False
+        )
+        seen: list[Observation] = list(map(_observation, fields))
         if monitored.scores is not None:
             channels, steps = monitored.scores.nonzero()
             names, causes = self.channels, dict[int, list[tuple[str, float]]]()
@@ -266,7 +272,7 @@ class Cortex:
                 scored.sort(key=lambda cause: -cause[1])
                 alarm = scored[0][1] >= self.settings.threshold
                 reason = AlarmReason.MISSED if step in monitored.missed else AlarmReason.ANOMALY if alarm else None
-                seen[step] = seen[step]._replace(anomaly=scored[0][1], alarm=alarm, causes=tuple(scored), reason=reason)
+                seen[step] = Observation(numbers[step], scored[0][1], alarm, tuple(scored), *seen[step][4:-2], reason)
         for step in onsets:
             seen[step] = seen[step]._replace(anomaly=1.0, alarm=True, reason=AlarmReason.INCIDENT)
         return seen

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, sums_so_far
 from .channels import Channels
 from .series import RECENT_LAGS, SEASONS, Readings, Series, lags_of, with_medians
 
@@ -60,8 +60,7 @@ class Forecaster:
 
     def expected(self, readings: Readings) -> Floats:
         """Return the value that each channel is expected to have after each step."""
-        # Unlike `sum`, `cumsum` adds in the same order for one step as for many.
-        return (readings.lagged * self._weights).cumsum(axis=1)[:, -1]
+        return sums_so_far(readings.lagged * self._weights)[:, -1]
 
     def choose_rules(self) -> None:
         """Choose each channel's rule for the next step, and the half-width of its interval."""
@@ -102,20 +101,27 @@ class Forecaster:
         targets = counts - np.arange(1, min(BACKTEST, counts.max()) + 1)
         lags = lags_of(state["season"][channels], horizon)[..., None] + horizon
         oldest, rows = np.maximum(counts - capacity, 0), channels[:, None] * capacity
-        lagged = history.take((np.maximum(targets[:, None] - lags, oldest[..., None]) & capacity - 1) + rows[..., None])
+        places = targets[:, None] - lags
+        np.maximum(places, oldest[..., None], out=places)
+        places &= capacity - 1
+        places += rows[..., None]
         actual = history.take((targets & capacity - 1) + rows)
         # A rule is not held to the time before it had one season to go by.
         tested = targets - np.minimum(lags[:, RECENT_LAGS + SEASONS], counts * 3 // 4) >= oldest
         tested &= targets - horizon >= oldest
         rules = _NEXT_STEP if horizon == 1 else _rules(horizon)
-        return np.abs(rules @ with_medians(lagged) - actual[:, None]) * tested[:, None], tested.sum(axis=1)
+        errors = rules @ with_medians(history.take(places))
+        errors -= actual[:, None]
+        if np.count_nonzero(tested) < tested.size:
+            errors *= tested[:, None]
+        return np.abs(errors, out=errors), tested.sum(axis=1)
 
 
 def _best(totals: Floats, errors: Floats, sizes: Ints) -> tuple[Ints, Floats]:
     """Return each channel's rule of least total error, and the error that it kept within for `COVERAGE` of values."""
     each, enough = np.arange(len(sizes)), sizes >= _FEWEST
     # If the value has seldom changed, a rule can beat "same as last" by chance, so it must do so by more.
-    doubt, rule = _FEWEST / np.maximum(np.count_nonzero(errors[:, 0], axis=1), 1)[:, None], np.arange(totals.shape[1])
+    doubt, rule = _FEWEST / np.maximum((errors[:, 0] != 0).sum(axis=1), 1)[:, None], np.arange(totals.shape[1])
     rules = (totals * (np.where(rule < 2, 1, HANDICAP) + (rule > 0) * doubt**2)).argmin(axis=1) * enough
     beyond = np.maximum((sizes + 1) * (1 - COVERAGE), 1).astype(np.int64)
     return rules, np.where(enough, np.sort(errors[each, rules])[each, -beyond], -1.0)

@@ -39,8 +39,13 @@ class KnownMeans:
         self._scale = np.where(known[..., :1] == self._low, (COLUMNS - 1) / self.ranges, 0)
         self._rows = np.arange(0, known.size, COLUMNS).reshape(self._low.shape)
         if self.changed:
-            self._below = np.fmax.accumulate(known, axis=2)
-            self._above = np.fmin.accumulate(known[..., ::-1], axis=2)[..., ::-1].copy()
+            # A mean's known values rise with the column, and the first and the last column have one if any has.
+            empty = known != known
+            empty[..., :: COLUMNS - 1] = False
+            values, gaps = known[~empty], empty.ravel().nonzero()[0]
+            following = gaps - np.arange(len(gaps))
+            self._below, self._above = known.flatten(), known.flatten()
+            self._below[gaps], self._above[gaps] = values.take(following - 1), values.take(following)
             self.changed = not len(known)
 
     def distances(self, means: Floats) -> Floats:
@@ -48,40 +53,42 @@ class KnownMeans:
 
         The distances of a channel that has learned nothing yet mean nothing.
         """
-        columns = np.minimum(np.maximum((means - self._low) * self._scale + 0.5, 0), COLUMNS - 1)
-        places = columns.astype(np.int64) + self._rows
+        columns = means - self._low
+        columns *= self._scale
+        columns += 0.5
+        places = np.minimum(np.maximum(columns, 0.0, out=columns), COLUMNS - 1.0, out=columns).astype(np.int64)
+        places += self._rows
         below, above = self._below.take(places, mode="clip"), self._above.take(places, mode="clip")
-        return np.minimum(np.abs(means - below), np.abs(means - above))
+        below -= means
+        above -= means
+        return np.minimum(np.abs(below, out=below), np.abs(above, out=above), out=below)
 
     def learn(self, means: Floats, ages: Ints) -> None:
         """Remember the means that are not NaN, and forget what has run out at the channels' ages."""
         known, until = (self._state[name].reshape(-1, COLUMNS) for name in ("known", "knownUntil"))
         means, ages = means.reshape(len(known), -1), ages.repeat(len(WINDOWS))[:, None]
         self.changed = True
-        if ages.max() >= LIFETIME:
+        if np.count_nonzero(ages >= LIFETIME):
             known[until <= ages] = np.nan
-        low, high = np.fmin.reduce(means, axis=1), np.fmax.reduce(means, axis=1)
-        # Where a range changes, the known values move to the columns of the new one.
-        moved = np.flatnonzero((low < known[:, 0]) | (high > known[:, -1]) | np.isnan(known[:, 0] + known[:, -1]))
-        values, lasting = known[moved], until[moved]
-        new = np.fmin(low[moved], np.fmin.reduce(values, axis=1)), np.fmax(high[moved], np.fmax.reduce(values, axis=1))
+        least, greatest = np.fmin.reduce(means, axis=1), np.fmax.reduce(means, axis=1)
         low, high = known[:, 0].copy(), known[:, -1].copy()
-        known[moved], until[moved], (low[moved], high[moved]) = np.nan, 0, new
-        scale, rows = (COLUMNS - 1) / np.fmax(high - low, 1e-140), np.arange(0, known.size, COLUMNS)
-
-        def places(values: Floats, lanes: Ints | slice) -> Ints:
-            columns = (values - low[lanes, None]) * scale[lanes, None] + (rows[lanes, None] + 0.5)
-            return columns[values == values].astype(np.int64)
-
-        kept, visited = places(values, moved), places(means, slice(None))
-        known.put(kept, values[values == values])
-        np.maximum.at(until.ravel(), kept, lasting[values == values])
-        known.put(visited, means[means == means])
+        # Where a range changes, the known values move to the columns of the new one.
+        moved = ((least < low) | (greatest > high) | np.isnan(low + high)).nonzero()[0]
+        if len(moved):
+            values, lasting = known[moved], until[moved]
+            low[moved] = np.fmin(least[moved], np.fmin.reduce(values, axis=1))
+            high[moved] = np.fmax(greatest[moved], np.fmax.reduce(values, axis=1))
+            known[moved], until[moved], held = np.nan, 0, values == values
+            places = _places(values, held, low[moved], high[moved], moved)
+            known.ravel()[places] = values[held]
+            np.maximum.at(until.ravel(), places, lasting[held])
+        places = _places(means, held := means == means, low, high, np.arange(len(known)))
+        known.ravel()[places] = means[held]
         used = np.zeros(known.shape, np.bool_)
-        used.put(visited, True)
+        used.ravel()[places] = True
         np.maximum(until, used * (ages + LIFETIME), out=until)
         known[:, 0], known[:, -1] = low, high
-        until[:, -1] = np.where(low == high, until[:, 0], until[:, -1])
+        np.copyto(until[:, -1], until[:, 0], where=low == high)
 
     def accept(self, low: Floats, high: Floats, ages: Ints, lasting: bool) -> None:
         """Make every value between two bounds known, where they are not NaN."""
@@ -93,3 +100,11 @@ class KnownMeans:
     def forget(self, channels: Flags, windows: slice) -> None:
         self._state["known"][channels, windows], self._state["knownUntil"][channels, windows] = np.nan, 0
         self.changed = True
+
+
+def _places(values: Floats, held: Flags, low: Floats, high: Floats, rows: Ints) -> Ints:
+    """Return the columns of the `held` values in the flattened table, given their rows and the range of each row."""
+    columns = values - low[:, None]
+    columns *= ((COLUMNS - 1) / np.fmax(high - low, 1e-140))[:, None]
+    columns += (rows * COLUMNS + 0.5)[:, None]
+    return columns[held].astype(np.int64)

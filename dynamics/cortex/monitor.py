@@ -15,7 +15,7 @@ SEASON_MISMATCH = 0.6
 """A channel is compared with its earlier seasons if the mismatch of its period is below this."""
 
 _SEASON_INTERVAL = 1_024
-_PREPARED_BYTES = 16_000
+_PREPARED_BYTES = 33_000
 """What `prepare` works out for a channel."""
 _FFT_VALUES = 2**16
 """The seasons of this many values are looked for at once."""
@@ -49,6 +49,8 @@ class Monitor:
         self.normal, self.pauses = self._anomalies.normal, self._anomalies.pauses
         self._arrays = [name for name in channels.state if name not in declared]
         self.steps = self._block_start = 0
+        self._block = self.room = _interval(0, BLOCK)
+        """The steps of the current block, and how many more it takes."""
         self._threshold = 0.5
 
     @property
@@ -56,23 +58,17 @@ class Monitor:
         """What it holds beside the channels' state."""
         return _PREPARED_BYTES * len(self._channels) + self.normal.timetables.nbytes + self.pauses.timetables.nbytes
 
-    @property
-    def room(self) -> int:
-        """How many more steps the current block takes."""
-        return self._block_start + self._block - self.steps
-
-    @property
-    def _block(self) -> int:
-        return _interval(self._block_start, BLOCK)
-
     def prepare(self, threshold: float) -> None:
         """Work out all that stays the same during a block. This is due whenever the state has changed otherwise."""
-        self._threshold = threshold
-        self._any_empty = not self._channels.state["count"].all()
-        self.series.prepare()
+        self._threshold, self._block = threshold, _interval(self._block_start, BLOCK)
+        self.room = self._block_start + self._block - self.steps
+        self._any_empty = np.count_nonzero(self._channels.state["count"]) < len(self._channels)
+        self.series.prepare(self.room)
         self.forecaster.prepare()
         self._anomalies.prepare(self._block, threshold)
-        named = zip(self._channels.kinds, self._channels.state["margin"].tolist(), self._channels.symbolic, strict=True)
+        named = zip(
+            self._channels.kinds, self._channels.state["margin"].tolist(), self._channels.symbolic.tolist(), strict=True
+        )
         self.margins = {name: margin for name, margin, symbolic in named if margin >= 0 and not symbolic}
         """The half-width of the interval around each numeric channel's expected value."""
 
@@ -93,6 +89,7 @@ class Monitor:
     def advance(self, steps: int) -> None:
         """Count the steps that were judged, and learn their block if it is full."""
         self.steps += steps
+        self.room -= steps
         if self.room:
             return
         learned = self._anomalies.end_block(self._block)
@@ -104,7 +101,7 @@ class Monitor:
             if self.steps % _interval(self.steps, BACKTEST // 2) == 0:
                 self.forecaster.choose_rules()
                 self.normal.note_usual()
-            if (glitched := self.normal.glitched()).any():
+            if np.count_nonzero(glitched := self.normal.glitched()):
                 self._channels.reset(self._arrays, glitched)
         self.prepare(self._threshold)
 

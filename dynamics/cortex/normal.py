@@ -50,6 +50,8 @@ _PADDING = 0.1
 class Block(NamedTuple):
     """The steps of a finished block. The first axis is the channel and the last is the step."""
 
+    counts: Ints
+    """How many steps were taught. This has no axis of steps."""
     taught: Flags
     alarms: Flags
     surprising: Flags
@@ -128,16 +130,17 @@ class Normal:
         spans = self._fault_spans()[:, None]
         faulty = (starts - WINDOWS[-1] < spans[..., 1]) & (starts + block > spans[..., 0]) & (spans[..., 1] > 0)
         # A fault that was shorter than a season lies in only one at any phase, however long it stayed surprising.
-        lengths = np.concatenate([state["faultLengths"], np.diff(state["excursionCore"])], axis=1)
+        core = state["excursionCore"]
+        lengths = np.concatenate([state["faultLengths"], core[:, 1:] - core[:, :1]], axis=1)
         most = (faulty.any(axis=1) * (np.fmax(lengths, 0) // state["season"][:, None] + 1)).sum(axis=1)
         return np.minimum(faulty.any(axis=2).sum(axis=1), most)
 
     def glitched(self) -> Flags:
         """Mark the young channels whose first values were far from all since, as when a sensor starts up."""
         counts = self._state["count"]
-        young = (counts >= LONGEST_WINDOW // 2) & (counts <= LONGEST_WINDOW) & ~self._channels.symbolic
-        if not young.any():
+        if not np.count_nonzero(young := counts <= LONGEST_WINDOW):
             return young
+        young &= (counts >= LONGEST_WINDOW // 2) & ~self._channels.symbolic
         values = self._series.latest(LONGEST_WINDOW)
         later = np.where(np.arange(LONGEST_WINDOW, 0, -1) <= counts[:, None] - _EVENT_PAUSE, values, values[:, -1:])
         return young & (np.ptp(values, axis=1) > GLITCH * np.ptp(later, axis=1)) & (np.ptp(later, axis=1) > 0)
@@ -153,22 +156,24 @@ class Normal:
         """Take values as normal for good. They have a row for each channel, and those before `first` only lead in."""
         state = self._state
         # The steps that led in follow once more, so that the means are also known on their way back.
-        readings = means_of(np.concatenate([values, values[:, :first][:, -LONGEST_WINDOW:]], axis=1))
-        means = np.where(readings.present[:, None], readings.means, np.nan)[..., first:]
+        round_trip = np.concatenate([values, values[:, :first][:, -LONGEST_WINDOW:]], axis=1)
+        counts, changes, means = means_of(round_trip)
+        means = np.where(np.isnan(round_trip)[:, None], np.nan, means)[..., first:]
         low, high = np.fmin.reduce(means, axis=2), np.fmax.reduce(means, axis=2)
         reach = high[:, :1] - low[:, :1]
         low[:, SEASONAL], high[:, SEASONAL] = -reach, reach
         self._accept(low, high, lasting=True)
-        moves = np.maximum.accumulate(readings.counts * (readings.changes > 0), axis=1)
-        state["longestRun"] = np.maximum(state["longestRun"], (readings.counts - moves)[:, first:].max(axis=1))
+        moves = np.maximum.accumulate(counts * (changes > 0), axis=1)
+        state["longestRun"] = np.maximum(state["longestRun"], (counts - moves)[:, first:].max(axis=1))
         state["faults"][(state["faults"][..., None] == values[:, None, first:]).any(axis=2)] = np.nan
 
     def _fault_spans(self) -> Ints:
         """Return the counts at which each channel's latest excursions began and ended, with the one going on last."""
         state = self._state
-        going_on = np.stack([state["excursionStart"], state["count"]], axis=1) * state["withheld"][:, None]
-        going_on[state["excursion"] >= SETTLING] = 0
-        return np.concatenate([state["faultSpans"], going_on[:, None]], axis=1)
+        going_on = np.array([state["excursionStart"], state["count"]]) * (
+            state["withheld"] & (state["excursion"] < SETTLING)
+        )
+        return np.concatenate([state["faultSpans"], going_on.T[:, None]], axis=1)
 
     def _accept(self, low: Floats, high: Floats, lasting: bool) -> None:
         padding = (high - low) * _PADDING
@@ -190,13 +195,17 @@ class Normal:
 
     def _learn_runs(self, block: Block, on_time: Flags) -> None:
         """Learn the length of each run of one value that has ended, unless the sensor was stuck."""
-        state, repeats, stuck_at = self._state, block.repeats, self.stuck_at
+        state, repeats = self._state, block.repeats
+        if not (np.count_nonzero(repeats) or np.count_nonzero(state["lastRepeats"])):
+            state["longestRun"] = np.maximum(state["longestRun"] - block.counts / _RUN_MEMORY, 0)
+            return
+        stuck_at = self.stuck_at
         before = np.concatenate([state["lastRepeats"][:, None], repeats[:, :-1]], axis=1)
         expected = state["runExpected"] | on_time
         normal = (before < stuck_at[:, None]) | (state["age"][:, None] - before < YOUNG) | expected[:, None]
         ended = (before * ((repeats < before) & normal & block.taught)).max(axis=1)
         # The limit stays as it is during a run, which could otherwise pass it unnoticed.
-        shrunk = state["longestRun"] - block.taught.sum(axis=1) / _RUN_MEMORY * (repeats[:, -1] == 0)
+        shrunk = state["longestRun"] - block.counts / _RUN_MEMORY * (repeats[:, -1] == 0)
         state["longestRun"], state["lastRepeats"] = np.maximum(shrunk, ended), repeats[:, -1].copy()
         state["runExpected"] = expected & (repeats[:, -1] >= stuck_at)
 
@@ -209,27 +218,28 @@ class Normal:
                 faults[channel] = [codes[channel, step], *faults[channel, :-1]]
                 uses[channel] = [0, *uses[channel, :-1]]
         seen = ((faults[..., None] == codes[:, None]) & block.taught[:, None]).sum(axis=2)
-        uses[:] = np.maximum(uses + seen - block.taught.sum(axis=1)[:, None] / _EVENT_PAUSE, 0)
+        uses[:] = np.maximum(uses + seen - block.counts[:, None] / _EVENT_PAUSE, 0)
         faults[(uses >= SETTLING) | ((seen > 0) & on_time[:, None])] = np.nan
 
     def _learn_means(self, block: Block, on_time: Flags) -> None:
-        state, counts = self._state, block.taught.sum(axis=1)
-        learned = np.repeat(block.taught[:, None], len(WINDOWS), axis=1)
-        learned[~state["seasonal"], SEASONAL] = False
-        if block.alarms.any() or (state["excursion"] >= 0).any():
-            learned &= ~self._follow_excursions(block, on_time)
+        state, counts = self._state, block.counts
+        means = np.where(block.taught[:, None], block.means, np.nan)
+        means[~state["seasonal"], SEASONAL] = np.nan
+        if np.count_nonzero(block.alarms) or np.count_nonzero(state["excursion"] >= 0):
+            means[self._follow_excursions(block, on_time)] = np.nan
         low, high = self.known.bounds
         before = np.fmax(high - low, 0)
         state["age"], state["seasonAge"] = state["age"] + counts, state["seasonAge"] + counts * state["seasonal"]
-        self.known.learn(np.where(learned, block.means, np.nan), state["age"])
+        self.known.learn(means, state["age"])
         low, high = self.known.bounds
-        state["growth"] = np.fmax(high - low - before, 0) / np.maximum(counts, 1)[:, None]
-        state["everFlat"] = state["everFlat"] | ((high[:, 0] - low[:, 0] < 1e-15) & (low[:, 0] * high[:, 0] == 0))
+        state["growth"] = np.fmax((after := high - low) - before, 0) / np.maximum(counts, 1)[:, None]
+        if np.count_nonzero(flat := after[:, 0] < 1e-15):
+            state["everFlat"] = state["everFlat"] | (flat & (low[:, 0] * high[:, 0] == 0))
 
     def _follow_excursions(self, block: Block, on_time: Flags) -> Flags:
         """Begin, continue, settle or end each channel's excursion. Mark the means that are not to be learned."""
         state, distances = self._state, block.distances * block.taught[:, None]
-        novel, counts = distances > 0, block.taught.sum(axis=1)
+        novel, counts = distances > 0, block.counts
         going_on = (state["excursion"] >= 0) & (block.surprising.any(axis=1) | (counts == 0))
         inside = going_on | block.alarms.any(axis=1)
         start = state["count"] - counts

@@ -28,15 +28,16 @@ class Pauses:
         channels.declare("blockPauses", (BLOCK,), 0)
         channels.declare("outages", (_OUTAGES,), 0)  # The channel's count of values at each of the latest.
 
-    def prepare(self) -> None:
-        """Work out the pause at which each channel has an outage during this block."""
-        self._limits = STILL_FACTOR * np.ceil(self._state["longestPause"]).astype(np.int64)[:, None] + STILL_LEAST
+    @property
+    def _limits(self) -> Ints:
+        """The pause at which each channel has an outage."""
+        return STILL_FACTOR * np.ceil(self._state["longestPause"]).astype(np.int64)[:, None] + STILL_LEAST
 
     def follow(self, readings: Readings, start: int) -> list[tuple[int, int]]:
         """Take in the steps from `start` in the block, and return each channel and step at which an outage shows."""
         state = self._state
-        if readings.present.all():
-            state["pause"][:] = 0
+        if readings.whole:
+            state["pause"].fill(0)
             return []
         pauses = _pauses(readings.present, state["pause"]) * (readings.counts > 0)
         state["blockPauses"][:, start : start + pauses.shape[1]], state["pause"] = pauses, pauses[:, -1].copy()
@@ -44,16 +45,17 @@ class Pauses:
         channels, steps = ((pauses == self._limits) & (readings.counts > self._warm_up)).nonzero()
         return list(zip(channels.tolist(), steps.tolist(), strict=True))
 
-    def learn(self, taught: Flags, ticks: Ints) -> None:
-        """Learn the pauses that ended in a finished block. Both arrays go by channel and step."""
+    def learn(self, taught: Flags, taught_counts: Ints, ticks: Ints) -> None:
+        """Learn the pauses that ended in a finished block. `taught` and `ticks` go by channel and step."""
         state, pauses = self._state, self._state["blockPauses"][:, : taught.shape[1]]
-        # The limit stays as it is during a pause, which could otherwise pass it unnoticed.
-        state["longestPause"] *= 1 - taught.sum(axis=1) * (state["pause"] == 0) / LIFETIME
-        if not (pauses.any() or state["pauseBefore"].any()):
+        if not (np.count_nonzero(pauses) or np.count_nonzero(state["pauseBefore"] + state["longestPause"])):
             return
+        limits = self._limits
+        # The limit stays as it is during a pause, which could otherwise pass it unnoticed.
+        state["longestPause"] *= 1 - taught_counts * (state["pause"] == 0) / LIFETIME
         ended = np.concatenate([state["pauseBefore"][:, None], pauses[:, :-1]], axis=1) * taught
         counts = state["count"][:, None] - (pauses == 0)[:, ::-1].cumsum(axis=1)[:, ::-1]
-        for channel, step in zip(*((ended >= self._limits) & (counts > self._warm_up)).nonzero(), strict=True):
+        for channel, step in zip(*((ended >= limits) & (counts > self._warm_up)).nonzero(), strict=True):
             outages, count = state["outages"][channel], counts[channel, step]
             on_time = self.timetables.record(int(channel), int(ticks[channel, step]), np.nan, np.nan)
             ended[channel, step] *= on_time or (outages[0] > 0 and count - outages[0] < HABIT)

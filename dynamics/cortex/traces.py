@@ -1,6 +1,7 @@
 """The Hebbian rule: a table of strengths that grow with use, decay by 1 a step, and can become permanent."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -91,14 +92,14 @@ class Traces:
     def visit(self, keys: Ints, clock: Ints, used: Flags, describe: Callable[[Ints], Ints]) -> Visit:
         """Look up events given in order of time, and strengthen those `used`. `describe` gives new events' ends."""
         runs = Runs(keys)
-        clock, used = clock[runs.order], used[runs.order]
+        clock, used = clock.take(runs.order), used.take(runs.order)
         slots = self._merged.find(runs.keys) + self._unmerged.find(runs.keys)
         gain = used * self.settings.lifetime
         gained = runs.sum_before(gain)
         # The recurrence expiry = max(expiry, now) + gain, unrolled into a running maximum.
         before = gained + np.maximum(runs.running_max(clock - gained), runs.spread(self.expiry[slots]))
         expiry = before + gain
-        changed = (gained[runs.lasts] + gain[runs.lasts]).nonzero()[0]
+        changed = (gained.take(runs.lasts) + gain.take(runs.lasts) > 0).nonzero()[0]
         new = changed[slots[changed] == 0]
         if len(new):
             slots[new] = self.add(runs.keys[new], describe(runs.order[runs.firsts[new]]))
@@ -115,9 +116,7 @@ class Traces:
         start = self._count + 1
         stop = start + len(keys)
         if stop > len(self.keys):
-            self._rebuild(
-                lambda array: np.concatenate([array, np.zeros((stop // 2 + len(keys), *array.shape[1:]), array.dtype)])
-            )
+            self._rebuild(partial(_lengthened, length=stop + stop // 2))
         self._count, self._unmerged = stop - 1, self._unmerged.merged(_Index.of(keys, start))
         if len(self._unmerged.keys) >= _UNMERGED:
             self._merged, self._unmerged = self._merged.merged(self._unmerged), _Index.of(keys[:0], 1)
@@ -135,9 +134,16 @@ class Traces:
     def keep(self, slots: Ints) -> None:
         """Drop every trace but these."""
         if len(slots) < self._count:
-            self._rebuild(lambda array: array[np.append(0, slots)])
+            self._rebuild(partial(np.take, indices=np.append(0, slots), axis=0))
             self._count, self._merged, self._unmerged = len(slots), _Index.of(self.keys[1:], 1), _Index.of(slots[:0], 1)
 
     def _rebuild(self, change: Callable[[NDArray], NDArray]) -> None:
         for name in self._FIELDS:
             setattr(self, name, change(getattr(self, name)))
+
+
+def _lengthened(array: NDArray, length: int) -> NDArray:
+    """Return a copy with more rows, which take no memory until they are written to."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer

@@ -6,7 +6,6 @@ from typing import Any
 
 from ..stores.backend import Transaction
 from ..stores.tables import Label, Row
-from .edits import Edits
 from .kind import Kind
 from .system_tables import (
     CHANGE,
@@ -24,25 +23,33 @@ from .system_tables import (
     write_tallies,
 )
 
+_NO_ITEMS = Tally()
+
+Nodes = dict[tuple[Label[Any], Any], Any]
+"""Nodes that are not items, by label and key. None stands for one that is absent."""
+
 
 class PendingCommit:
     """A memory at one revision, and the writes gathered for it. Its reads see those writes."""
 
-    def __init__(self, tx: Transaction, memory: MemoryRow) -> None:
+    def __init__(self, tx: Transaction, memory: MemoryRow, known: Nodes | None = None) -> None:
+        """`known` are nodes as they are at this revision, which then need not be read."""
         self.memory = memory
         self.settings = memory.settings
         self.configured = False
         self._tx = tx
         self._tallies = read_tallies(memory)
+        self._known = known or {}
         self._added: dict[Kind[Any, Any], list[Any]] = {}
         self._killed: dict[Kind[Any, Any], set[int]] = {}
         self._amended: dict[Kind[Any, Any], list[Any]] = {}
-        self._stored: dict[tuple[Label[Any], Any], Any] = {}
-        self._staged: dict[tuple[Label[Any], Any], Any] = {}
-        """Nodes that are not items, by label and key. None stands for one that is absent."""
+        self._stored: Nodes = {}
+        self._staged: Nodes = {}
 
     def tally(self, kind: Kind[Any, Any]) -> Tally:
-        stored, killed = self._tallies.get(kind.name, Tally())
+        stored, killed = before = self._tallies.get(kind.name, _NO_ITEMS)
+        if kind not in self._added and kind not in self._killed:
+            return before
         return Tally(stored + len(self._added.get(kind, ())), killed + len(self._killed.get(kind, ())))
 
     def live(self, kind: Kind[Row, Any], column: str, values: Collection[Any]) -> list[Row]:
@@ -60,7 +67,7 @@ class PendingCommit:
 
     def added_since(self, kind: Kind[Row, Any], serial: int) -> list[Row]:
         """Return the items stored after a serial. Some may be dead."""
-        pages = self._tx.pages(kind.items, self.memory.key, serial, self._tallies.get(kind.name, Tally()).stored)
+        pages = self._tx.pages(kind.items, self.memory.key, serial, self._tallies.get(kind.name, _NO_ITEMS).stored)
         return [row for page in (*pages, self._added.get(kind, ())) for row in page]
 
     def killed_since(self, kind: Kind[Any, Any], revision: int) -> set[int] | None:
@@ -88,7 +95,8 @@ class PendingCommit:
     def node(self, label: Label[Row], key: Any) -> Row | None:
         """Return a node that writers keep beside a kind's items."""
         if (label, key) not in self._stored:
-            self._stored[label, key] = next(iter(self._tx.get(label, self.memory.key, [key])), None)
+            row = self._known.get((label, key))
+            self._stored[label, key] = row or next(iter(self._tx.get(label, self.memory.key, [key])), None)
         return self._staged.get((label, key), self._stored[label, key])
 
     def nodes(self, label: Label[Row], column: str, value: Any) -> list[Row]:
@@ -98,19 +106,17 @@ class PendingCommit:
 
     def count(self, label: Label[Any]) -> int:
         """Count such nodes."""
-        before, after = (len(rows) for rows in self._versions(label))
-        return self._tx.count(label, self.memory.key) + after - before
+        staged = ((self._stored[place], row) for place, row in self._staged.items() if place[0] is label)
+        return self._tx.count(label, self.memory.key) + sum(bool(after) - bool(before) for before, after in staged)
 
     def put(self, label: Label[Row], key: Any, row: Row | None) -> None:
         """Store such a node, or with None remove it, along with an item. One that `node` has not read must be new."""
         self._stored.setdefault((label, key), None)
         self._staged[label, key] = row
 
-    def _versions(self, label: Label[Row]) -> tuple[list[Row], list[Row]]:
-        """Return a label's changed nodes as they are stored, and as they are staged."""
-        changed = [key for key in self._staged if key[0] is label]
-        before, after = ([rows[key] for key in changed if rows[key]] for rows in (self._stored, self._staged))
-        return before, after
+    def rewritten_nodes(self) -> Nodes:
+        """Return the nodes that this commit overwrites, which the next is likely to read."""
+        return {place: row for place, row in self._staged.items() if row and self._stored[place]}
 
     def configure(self, settings: str) -> None:
         self.settings, self.configured = settings, True
@@ -130,10 +136,10 @@ class PendingCommit:
         tallies = dict(self._tallies)
         for kind, added, killed in self.changes():
             tx.create(kind.items, memory.key, added)
-            tx.update(kind.items, memory.key, self._amended.get(kind, []))
-            tx.create(
-                kind.tombstones, memory.key, list(kind.new_tombstones(killed, tallies.get(kind.name, Tally()).killed))
-            )
+            if killed:
+                tx.update(kind.items, memory.key, self._amended.get(kind, []))
+                tombstones = kind.new_tombstones(killed, tallies.get(kind.name, _NO_ITEMS).killed)
+                tx.create(kind.tombstones, memory.key, list(tombstones))
             tallies[kind.name] = self.tally(kind)
             changed.append((kind.name, pack_ranges(row[0] for row in added), pack_ranges(killed)))
         changes = [
@@ -145,11 +151,21 @@ class PendingCommit:
             tx.create(WEAVE, ROOT, [WeaveRow(memory.name, memory.key)])
         after = MemoryRow(memory.name, memory.key, changes[-1].revision, self.settings, write_tallies(tallies), 1)
         tx.update(MEMORY, ROOT, [after])
-        edits = Edits()
-        for label in {label for label, _ in self._staged}:
-            edits.replace(label, *self._versions(label))
-        edits.apply(tx, memory.key)
+        if self._staged:
+            self._save_nodes(tx)
         return after
+
+    def _save_nodes(self, tx: Transaction) -> None:
+        created, updated, deleted = {}, {}, {}
+        for (label, key), row in self._staged.items():
+            if row != (before := self._stored[label, key]):
+                rows = deleted if row is None else created if before is None else updated
+                rows.setdefault(label, []).append(row or key)
+        for write, changed in ((tx.update, updated), (tx.create, created)):
+            for label, rows in changed.items():
+                write(label, self.memory.key, rows)
+        if deleted:
+            tx.delete(self.memory.key, deleted)
 
     @property
     def removes_nodes(self) -> bool:

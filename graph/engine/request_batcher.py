@@ -21,7 +21,8 @@ class _Call:
 
 @dataclass
 class _Queue:
-    batch_done: threading.Condition
+    batch_done: threading.Condition | None = None
+    """It is made when a caller first has to wait."""
     calls: list[_Call] = field(default_factory=list)
     running: bool = False
 
@@ -43,10 +44,11 @@ class RequestBatcher(Generic[Group, Request]):
         call = _Call(request)
         with self._lock:
             if (queue := self._queues.get(group)) is None:
-                queue = self._queues[group] = _Queue(threading.Condition(self._lock))
+                queue = self._queues[group] = _Queue()
             queue.calls.append(call)
             while call.outcome is _WAITING:
                 if queue.running:
+                    queue.batch_done = queue.batch_done or threading.Condition(self._lock)
                     queue.batch_done.wait()
                 else:
                     self._run_next(group, queue)
@@ -69,6 +71,7 @@ class RequestBatcher(Generic[Group, Request]):
             call.outcome = outcome
         del queue.calls[: len(outcomes)]
         queue.running = False
-        queue.batch_done.notify_all()
+        if queue.batch_done:
+            queue.batch_done.notify_all()
         if not queue.calls:
             del self._queues[group]

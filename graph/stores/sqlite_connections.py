@@ -9,7 +9,7 @@ import stat
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import apsw
@@ -60,11 +60,9 @@ class Connections:
         effective = os.access in os.supports_effective_ids
         return all(os.access(each, os.W_OK, effective_ids=effective) for each in (self.path, self.path.parent))
 
-    @contextmanager
-    def lend(self) -> Iterator[apsw.Connection]:
+    def lend(self) -> AbstractContextManager[apsw.Connection]:
         """Lend a connection for anything but a transaction that writes."""
-        with self._lend(self._idle) as connection:
-            yield connection
+        return self._lend(self._idle)
 
     @contextmanager
     def lend_writer(self, bulk: bool) -> Iterator[apsw.Connection]:
@@ -74,7 +72,7 @@ class Connections:
             self.await_checkpoint()  # Otherwise the log could not start again from its beginning, and would only grow.
             if not bulk:
                 _close_all(self._bulk)
-                with self.lend() as connection:
+                with self._lend(self._idle) as connection:
                     yield connection
                 return
             with self._lend(self._bulk, _BULK_PRAGMAS) as connection:
@@ -162,7 +160,7 @@ class Connections:
             connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def _refuse_if_inherited(self) -> None:
-        if self.path in _inherited:
+        if _inherited and self.path in _inherited:
             raise UnavailableError(
                 "This process was forked while another thread was using the SQLite store, so it cannot lock the file. "
                 "Fork before the store is used, or start processes with multiprocessing's `spawn` method."
@@ -184,8 +182,8 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
 
 
 def _close_all(kept: list[apsw.Connection]) -> None:
-    with suppress(IndexError):
-        while True:
+    while kept:
+        with suppress(IndexError):  # Another thread may have taken the last one.
             kept.pop().close()
 
 

@@ -1,7 +1,7 @@
 """The Python API for streams."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
@@ -49,20 +49,18 @@ class StreamApi(MemoryHandle):
             return []
         gateway = self._gateway
         key = self._last_key or getattr(gateway.head(), "key", None)
-        with ExitStack() as stack:
-            # The view is held from before the commit, so no other thread takes it past these steps.
-            view = stack.enter_context(self._view(key or self.name, stream))
+        # The view is held from before the commit, so no other thread takes it past these steps.
+        with self._view(key or self.name, stream) as view:
             if key and view.stale:
                 gateway.read(view.follow)
             written = gateway.write(lambda pending: writing.feed_steps(pending, stream, batch, batch_id), batch.share)
             self._last_key = written.key
-            if written.key != view.key:
-                view = stack.enter_context(self._view(written.key, stream))
-            entries = self._entries(view, written)
-        if len(entries) != batch.count:
+            with nullcontext(view) if written.key == view.key else self._view(written.key, stream) as current:
+                observations = self._observations(current, written)
+        if len(observations) != batch.count:
             steps_taken = f"steps {written.steps[0]:,} to {written.steps[-1]:,}"
             raise ConflictError(f"The batch is stored as {steps_taken}, but their observations are no longer kept.")
-        return list(map(observation, entries))
+        return observations
 
     def configure_stream(self, name: str, **changes: Any) -> Stream:
         """Change the named fields of `StreamSettings`, creating the stream if need be."""
@@ -253,18 +251,18 @@ class StreamApi(MemoryHandle):
             assert view.replay is not None
             yield view.replay.cortex
 
-    def _entries(self, view: StreamView, written: writing.Written) -> list[Entry]:
+    def _observations(self, view: StreamView, written: writing.Written) -> list[Observation]:
         """Return what was made of a committed batch, after whatever other servers fed the stream before it."""
         stream, feeds = written.stream, written.feeds
-        if not (feeds and view.precedes(stream, feeds)):
+        if not (is_next := feeds and view.precedes(stream, feeds)):
             row = self._gateway.read(lambda tx: view.follow(tx, stream.position - len(feeds)))
             if row is None or row.stream != stream.stream:
                 return []
-        if feeds and view.precedes(stream, feeds):
-            entries: list[Entry] = []
-            view.apply(stream, feeds, entries.extend)
-            return entries
-        return self._gateway.read(lambda tx: list(view.entries(tx, HISTORY, written.steps)))
+        if is_next or (feeds and view.precedes(stream, feeds)):
+            observations: list[Observation] = []
+            view.apply(stream, feeds, lambda entries: observations.extend(map(observation, entries)))
+            return observations
+        return self._gateway.read(lambda tx: list(map(observation, view.entries(tx, HISTORY, written.steps))))
 
     def _alarms_after(
         self, key: str, stream: ActivityRow, cursor: Cursor, serial: int, first: int

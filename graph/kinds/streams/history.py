@@ -1,7 +1,9 @@
 """Past observations, packed in runs: the same rows whether they are stored or still in a server's memory."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -38,10 +40,12 @@ def first_kept(stream: StreamRow) -> dict[Label[HistoryRow], int]:
 
 
 def pack(stream: StreamRow, entries: Sequence[Entry]) -> Iterator[tuple[Label[HistoryRow], HistoryRow]]:
-    """Yield the rows for those entries that are within the stream's retention."""
+    """Yield the rows for those entries, given in order, that are within the stream's retention."""
     size = max(_RUN_VALUES // max(len(stream.channels), 1), 1)
     for label, first in first_kept(stream).items():
-        kept = [entry for entry in entries if entry[0] >= first and (label is HISTORY or entry[_ALARM])]
+        kept = entries[bisect_left(entries, first, key=itemgetter(0)) :]
+        if label is ALARMS:
+            kept = list(filter(itemgetter(_ALARM), kept))
         for start in range(0, len(kept), size):
             run = kept[start : start + size]
             yield label, row_of(stream.stream, run)

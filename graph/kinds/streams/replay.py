@@ -1,10 +1,11 @@
 """Replaying committed feeds: the one way in which a cortex changes, in a server and in consolidation alike."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import groupby
-from operator import attrgetter
+from functools import partial
+from itertools import groupby, repeat
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import orjson
@@ -18,8 +19,8 @@ from .settings import read_settings
 from .tables import FEED, CheckpointRow, FeedRow, place
 
 _PAGE = 64
-_VALUES_AT_ONCE = 50_000
-"""Steps are judged in parts of about this many values, so that the observations of few are held at a time."""
+_VALUES_AT_ONCE, _STEPS_AT_ONCE = 50_000, 512
+"""Steps are judged in parts no larger than this. Objects that die young cost the garbage collector least."""
 
 StoredStep = Sequence[Any]
 """A step's values, label and ISO time."""
@@ -53,8 +54,7 @@ class Replay:
         """Apply the next feeds, and yield their observations. Neighbours are computed together, which changes none."""
         for action, run in groupby(feeds, attrgetter("action")):
             if action in ("learn", "judge"):
-                steps = ((step, feed) for feed in run for step in orjson.loads(feed.content))
-                while part := self._next_part(steps):
+                for part in self._parts(run):
                     yield self._observe(part, action == "learn")
                 continue
             for feed in run:
@@ -62,45 +62,55 @@ class Replay:
                     self.cortex.sleep()
                 elif action == "mark":
                     marked, *arguments = orjson.loads(feed.content)
-                    self.cortex.mark([_timed(step)[0] for step in marked], *arguments)
+                    self.cortex.mark(_timed(marked)[0], *arguments)
                 else:
                     self.cortex.configure(read_settings(feed.content).cortex)
         self.position += len(feeds)
 
-    def _next_part(self, steps: Iterator[tuple[StoredStep, FeedRow]]) -> list[tuple[StoredStep, FeedRow]]:
-        part, width = [], len(self.cortex.inputs)
-        for each in steps:
-            part.append(each)
-            width = max(width, len(each[0][0]))
-            if len(part) * (width + 1) >= _VALUES_AT_ONCE:
-                break
-        return part
+    def _parts(self, feeds: Iterable[FeedRow]) -> Iterator[list[tuple[StoredStep, FeedRow]]]:
+        """Yield the steps of some feeds in parts, each step with its feed."""
+        part, width = [], 0
+        for feed in feeds:
+            stored = orjson.loads(feed.content)
+            part += zip(stored, repeat(feed))
+            width = max(width, len(self.cortex.inputs), *map(len, map(itemgetter(0), stored)))
+            size = min(_VALUES_AT_ONCE // (width + 1), _STEPS_AT_ONCE)
+            while len(part) >= size:
+                yield part[:size]
+                del part[:size]
+        if part:
+            yield part
 
     def _observe(self, stored: list[tuple[StoredStep, FeedRow]], learn: bool) -> list[Entry]:
-        timed = [_timed(step) for step, _ in stored]
-        seen = self.cortex.observe([step for step, _ in timed], learn)
-        return [
-            (
-                number,
-                time,
-                step[0],
-                anomaly,
-                alarm,
-                dict(causes),
-                *rest,
-                dict(margins),
-                reason,
-                skipped,
-                feed.stored_at,
-                feed.serial,
+        steps, times = _timed(list(map(itemgetter(0), stored)))
+        entries = []
+        for (step, feed), time, seen in zip(stored, times, self.cortex.observe(steps, learn), strict=False):
+            number, anomaly, alarm, causes, label, confidence, expected, margins, reason, skipped = seen
+            entries.append(
+                (
+                    number,
+                    time,
+                    step[0],
+                    anomaly,
+                    alarm,
+                    dict(causes) if causes else {},
+                    label,
+                    confidence,
+                    expected,
+                    {**margins},
+                    reason,
+                    skipped,
+                    feed.stored_at,
+                    feed.serial,
+                )
             )
-            for (step, time), (_, feed), (number, anomaly, alarm, causes, *rest, margins, reason, skipped) in zip(
-                timed, stored, seen, strict=True
-            )
-        ]
+        return entries
 
 
-def _timed(stored: StoredStep) -> tuple[Step, datetime | None]:
-    values, label, text = stored
-    time = text and datetime.fromisoformat(text)
-    return Step(values, label, time and microseconds(time)), time
+def _timed(stored: list[StoredStep]) -> tuple[list[Step], Iterable[datetime | None]]:
+    """Return steps as a cortex takes them, and their times as they were given."""
+    if not any(map(itemgetter(2), stored)):
+        return list(map(partial(tuple.__new__, Step), stored)), repeat(None)
+    times = [text and datetime.fromisoformat(text) for _, _, text in stored]
+    timed = zip(stored, times, strict=True)
+    return [Step(values, label, time and microseconds(time)) for (values, label, _), time in timed], times

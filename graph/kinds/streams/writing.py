@@ -2,12 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import orjson
 
-from ....dynamics.cortex import MAX_CHANNELS, MAX_LABELS, Channels, Kind, StreamInputError, StreamLimitError
+from ....dynamics.cortex import (
+    MAX_CHANNELS,
+    MAX_LABELS,
+    Channels,
+    Kind,
+    StreamInputError,
+    StreamLimitError,
+    are_known_numbers,
+)
 from ... import limits
 from ...engine.items import share_of_call
 from ...engine.pending_commit import PendingCommit
@@ -34,7 +43,7 @@ class Written(NamedTuple):
     key: str
     stream: StreamRow
     feeds: list[FeedRow]
-    steps: range = range(0)
+    steps: range
 
 
 class Steps:
@@ -44,17 +53,18 @@ class Steps:
         if not isinstance(learn, bool):
             raise BadInputError("learn must be true or false.")
         self.action = "learn" if learn else "judge"
-        rows: list[Any] = [_row(at, step) for at, step in enumerate(check_list("steps", steps))]
-        try:
-            segments = Channels().check(rows, learn)
-        except StreamInputError as error:
-            raise (TooLargeError if isinstance(error, StreamLimitError) else BadInputError)(
-                f"In steps, {error}."
-            ) from None
-        self.kinds = {check_name("A channel's name", n): kind for each in segments for n, kind in each.channels.items()}
-        self.labels = [check_name("A label", label) for each in segments for label in each.labels]
+        rows: list[Any] = [
+            _row(at, step) if isinstance(step, StepInput) else (step, None, None)
+            for at, step in enumerate(check_list("steps", steps))
+        ]
+        first = rows[0][0] if rows else None
+        if type(first) is dict and are_known_numbers(rows, first.keys(), set()) and None not in first.values():
+            self.kinds, self.labels = _numeric_channels(tuple(first)), []
+        else:
+            self.kinds, self.labels = _channels_and_labels(rows, learn)
         self.longest_text = 0
-        for channel in (channel for channel, kind in self.kinds.items() if kind is Kind.TEXT):
+        texts = Kind.TEXT in self.kinds.values()
+        for channel in [channel for channel, kind in self.kinds.items() if kind is Kind.TEXT] if texts else ():
             for symbol in {row[0].get(channel) for row in rows} - {None}:
                 check_text(f"A value of channel {channel!r}", symbol, blank=True)
                 self.longest_text = max(self.longest_text, len(symbol))
@@ -76,9 +86,23 @@ class Steps:
         return blake2b("".join([self.action, *self.contents]).encode(), digest_size=16).hexdigest()
 
 
-def _row(position: int, step: Mapping[str, Any] | StepInput) -> tuple[Any, Any, str | None]:
-    if not isinstance(step, StepInput):
-        return step, None, None
+def _channels_and_labels(rows: Sequence[Any], learn: bool) -> tuple[dict[str, Kind], list[str]]:
+    """Return the kinds of some steps' channels and the labels that they teach, or refuse the steps."""
+    try:
+        segments = Channels().check(rows, learn)
+    except StreamInputError as error:
+        raise (TooLargeError if isinstance(error, StreamLimitError) else BadInputError)(f"In steps, {error}.") from None
+    kinds = {check_name("A channel's name", name): kind for each in segments for name, kind in each.channels.items()}
+    return kinds, [check_name("A label", label) for each in segments for label in each.labels]
+
+
+@lru_cache(maxsize=64)
+def _numeric_channels(names: tuple[str, ...]) -> dict[str, Kind]:
+    """Check the names of numeric channels, which most calls repeat. The result must not be changed."""
+    return _channels_and_labels([(dict.fromkeys(names, 0.0), None, None)], learn=False)[0]
+
+
+def _row(position: int, step: StepInput) -> tuple[Any, Any, str | None]:
     if step.time is None:
         return step.values, step.label, None
     with naming(f"steps[{position}]"):
@@ -104,6 +128,17 @@ def _check_number(what: str, number: int, limit: int) -> None:
         raise TooLargeError(f"The stream would have {number:,} {what}; the limit is {limit:,}.")
 
 
+def _with_channels(stream: StreamRow, given: dict[str, Kind]) -> StreamRow:
+    kinds = dict(zip(stream.channels, stream.kinds, strict=True))
+    for channel, kind in given.items():
+        if channel not in kinds:
+            kinds[channel] = kind.value
+        elif kinds[channel] != kind:
+            raise BadInputError(f"Channel {channel!r} carries {kinds[channel]} values, but got a {kind} value.")
+    _check_number("channels", len(kinds), MAX_CHANNELS)
+    return stream._replace(channels=list(kinds), kinds=list(kinds.values()))
+
+
 def _with_labels(stream: StreamRow, new: Sequence[str]) -> list[str]:
     labels = list(dict.fromkeys([*stream.labels, *new]))
     _check_number("labels", len(labels), MAX_LABELS)
@@ -124,17 +159,12 @@ def feed_steps(pending: PendingCommit, name: str, steps: Steps, batch_id: str | 
                 raise ConflictError(f"The id {batch_id!r} is already used for other steps.")
             return Written(pending.memory.key, stream, [], range(receipt.first, receipt.last + 1))
 
-    kinds = dict(zip(stream.channels, stream.kinds, strict=True))
-    for channel, kind in steps.kinds.items():
-        if kinds.setdefault(channel, kind.value) != kind:
-            raise BadInputError(f"Channel {channel!r} carries {kinds[channel]} values, but got a {kind} value.")
-    _check_number("channels", len(kinds), MAX_CHANNELS)
-    taken, now = range(stream.steps, stream.steps + steps.count), silence.now()
-    stream = silence.after_steps(stream, now, steps.last_time)
+    if stream.channels != list(steps.kinds) or stream.kinds != list(steps.kinds.values()):
+        stream = _with_channels(stream, steps.kinds)
+    taken = range(stream.steps, stream.steps + steps.count)
+    stream = silence.after_steps(stream, silence.now(), steps.last_time)
     stream = stream._replace(
-        channels=list(kinds),
-        kinds=list(kinds.values()),
-        labels=_with_labels(stream, steps.labels),
+        labels=_with_labels(stream, steps.labels) if steps.labels else stream.labels,
         steps=taken.stop,
         longest_text=max(stream.longest_text, steps.longest_text),
         silent_at=silence.deadline(stream, read_settings(stream.settings).silence),
@@ -146,7 +176,7 @@ def feed_steps(pending: PendingCommit, name: str, steps: Steps, batch_id: str | 
         pending.put(RECEIPT, receipt.place, receipt)
     actions = [] if stream.position else [("configure", stream.settings)]
     actions += [(steps.action, part) for content in steps.contents for part in _short_parts(content)]
-    return _append(pending, stream, actions, urgent=False)._replace(steps=taken)
+    return Written(pending.memory.key, *_append(pending, stream, actions, urgent=False), taken)
 
 
 def mark(pending: PendingCommit, read: StreamRow, first: int, last: int, label: str | None, content: list[Any]) -> None:
@@ -174,15 +204,13 @@ def configure(pending: PendingCommit, name: str, changes: dict[str, Any]) -> Str
         # A silence is never dated back, since a reader's cursor may have passed that moment.
         deadline = silence.deadline(stream, after.silence)
         stream = stream._replace(silent_at=deadline and max(deadline, silence.now()))
-    return _append(
-        pending, stream._replace(settings=after.stored()), [("configure", after.stored())], urgent=True
-    ).stream
+    return _append(pending, stream._replace(settings=after.stored()), [("configure", after.stored())], urgent=True)[0]
 
 
 def sleep(pending: PendingCommit, name: str) -> StreamRow:
     if (stream := pending.node(STREAM, name)) is None:
         raise no_stream(name)
-    return _append(pending, stream, [("sleep", "null")], urgent=True).stream
+    return _append(pending, stream, [("sleep", "null")], urgent=True)[0]
 
 
 def delete(pending: PendingCommit, name: str) -> str | None:
@@ -200,7 +228,10 @@ def _new_stream(pending: PendingCommit, name: str) -> StreamRow:
     return StreamRow(name, pending.tally(STREAMS).stored + 1, StreamSettings().stored(), [], [], [])
 
 
-def _append(pending: PendingCommit, stream: StreamRow, actions: Sequence[tuple[str, str]], urgent: bool) -> Written:
+def _append(
+    pending: PendingCommit, stream: StreamRow, actions: Sequence[tuple[str, str]], urgent: bool
+) -> tuple[StreamRow, list[FeedRow]]:
+    """Stage a feed for each action, and return them after the stream's new node."""
     now, serial, settings = silence.now(), pending.tally(STREAMS).stored + 1, read_settings(stream.settings)
     feeds = [
         FeedRow(place(stream.stream, position), action, now, content, serial)
@@ -218,7 +249,7 @@ def _append(pending: PendingCommit, stream: StreamRow, actions: Sequence[tuple[s
         pending.put(FEED, feed.place, feed)
     pending.put(STREAM, stream.name, after)
     _notify(pending, after, urgent)
-    return Written(pending.memory.key, after, feeds)
+    return after, feeds
 
 
 def _notify(pending: PendingCommit, stream: StreamRow, urgent: bool) -> None:

@@ -231,10 +231,31 @@ def test_a_write_that_fails_leaves_the_cortex_as_it_was(store, memory, monkeypat
     cortex = Cortex()
     assert judged(memory.observe("plant", signal(0, 20))) == direct(cortex, signal(0, 20))
     with monkeypatch.context() as patch:
-        patch.setattr("pulsemem.graph.engine.edits.Edits.apply", lambda *_: 1 / 0)
+        patch.setattr("pulsemem.graph.engine.pending_commit.PendingCommit._save_nodes", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             memory.observe("plant", signal(500, 520))
     assert judged(memory.observe("plant", signal(20, 40))) == direct(cortex, signal(20, 40))
+
+
+def test_single_steps_read_their_stream_only_after_another_servers_write(store, memory, other, monkeypatch):
+    for heat in range(3):
+        memory.observe("plant", [{"heat": heat}])
+    with store.engine.backend.transaction(Mode.READ) as tx:
+        read, get = [], type(tx).get
+    monkeypatch.setattr(type(tx), "get", lambda tx, table, *rest: read.append(table) or get(tx, table, *rest))
+    assert memory.observe("plant", [{"heat": 3}])[0].step == 3
+    assert tables.STREAM not in read
+    other.memory(memory.name).observe("plant", [{"heat": 4, "door": "A"}])
+    with pytest.raises(BadInputError, match="carries text"):
+        memory.observe("plant", [{"heat": 5, "door": 1}])
+    assert memory.observe("plant", [{"heat": 5}])[0].step == 5
+
+
+def test_a_step_is_not_refused_for_what_its_stream_was_before_another_server_deleted_it(memory, other):
+    for heat in range(3):
+        memory.observe("plant", [{"heat": heat}])
+    other.memory(memory.name).delete_stream("plant")
+    assert memory.observe("plant", [{"heat": "high"}])[0].step == 0
 
 
 @pytest.mark.parametrize("table", [tables.HEBBIAN, tables.FEED, tables.HISTORY, tables.STREAM])
