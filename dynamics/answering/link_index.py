@@ -18,8 +18,12 @@ MOST_WORDS = 20
 """A longer episode has too many phrases to pass charge on, so a load does not look for its names."""
 FEW_PHRASES, MOST_PHRASES = 5, 8
 """An episode with more phrases than the first links weakly, and with more than the second only by its title."""
-HUB, LONGEST_DOCUMENT, FEW_MENTIONS = 200, 1000, 12
-"""These bound the work of a hop: the most episodes about a name, under a title, and that only mention a name."""
+MOST_SUBJECTS = 110
+"""If more documents and other episodes than this are about a name, a link to each is too weak to follow."""
+LONGEST_DOCUMENT = 1000
+"""A title leads to this many sentences at most."""
+FEW_MENTIONS, MANY_MENTIONS = 12, 200
+"""A name leads to its mentions if it has up to the first number, and to the pronouns after them up to the second."""
 
 _SHARES = [min(1, FEW_PHRASES / max(count, 1)) ** 4 for count in range(MOST_PHRASES + 1)]
 _MANY_PHRASES = 100
@@ -81,28 +85,33 @@ class LinkIndex(NameIndex):
 
     def longest(self, words: Sequence[str]) -> int:
         """Return how many of the first words make the longest name that a live episode has."""
-        numbers, key, known = self._entries.numbers, "", []
-        for count, word in enumerate(words, 1):
-            if (key := f"{key} {word}" if key else word) in numbers or (count == 1 and key in self._wholes):
-                known.append((count, key))
-        return next((count for count, key in reversed(known) if self.has(key) or self.other_form(key)), 0)
+        numbers = self._entries.numbers
+        for count in range(len(words), 0, -1):
+            key = " ".join(words[:count])
+            if (key in numbers or (count == 1 and key in self._wholes)) and (self.has(key) or self.other_form(key)):
+                return count
+        return 0
 
     def holding(self, key: str) -> Holding:
         """Return what a chain needs to know of a name."""
         if key not in self._entries:
             return _UNHELD
         if (holding := self._holdings.get(key)) is None:
-            entries = self._live(key)
-            slots, roles = entries >> SHIFT, entries & (ABOUT | TITLE)
-            titled, subjects, mentions = slots[roles > ABOUT], slots[roles == ABOUT], slots[roles == 0]
-            documents = len(distinct(self._sources.of_slot[titled])) if len(titled) else 0
-            if len(titled) > LONGEST_DOCUMENT:
-                titled = titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]]
-            untitled = entries[roles <= ABOUT] if len(mentions) <= HUB else entries[roles == ABOUT]
-            about = self._about(key, untitled).difference(titled.tolist()) if len(subjects) <= HUB else ()
-            mentioning = mentions.tolist() if len(mentions) <= FEW_MENTIONS else []
-            holding = self._holdings[key] = Holding(titled.tolist(), list(about), mentioning, documents + len(subjects))
+            holding = self._holdings[key] = self._find_holding(key)
         return holding
 
-    def _own(self, slot: int, read: Words | None = None) -> Names:
-        return names_of(self._table.episode(slot), read)
+    def _find_holding(self, key: str) -> Holding:
+        entries = self._live(key)
+        slots, roles = entries >> SHIFT, entries & (ABOUT | TITLE)
+        titled, subjects, mentions = slots[roles > ABOUT], entries[roles == ABOUT], slots[roles == 0]
+        count = len(subjects) + (len(distinct(self._sources.of_slot[titled])) if len(titled) else 0)
+        if count > MOST_SUBJECTS:
+            return Holding([], [], [], count)
+        if len(titled) > LONGEST_DOCUMENT:
+            titled = titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]]
+        about = self._about(key, entries[roles <= ABOUT] if 0 < len(mentions) <= MANY_MENTIONS else subjects)
+        mentioning = mentions.tolist() if len(mentions) <= FEW_MENTIONS else []
+        return Holding(in_documents := titled.tolist(), list(about.difference(in_documents)), mentioning, count)
+
+    def _own(self, slot: int) -> Names:
+        return names_of(self._table.episode(slot))

@@ -1,7 +1,7 @@
 """The names of one memory, and the episodes that are about each or mention it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress, islice
 
 import numpy as np
@@ -13,7 +13,6 @@ from .holders import Entries, Holders
 from .language import HONORIFICS
 from .names import Name, Names, names_with_speaker
 from .pronouns import referents
-from .shapes import Words
 from .sources import Sources
 
 LONGEST_CONTINUATION = 8
@@ -89,9 +88,9 @@ class NameIndex:
         alive = self._table.alive
         return any(alive[entry >> SHIFT] for entry in self._entries.newest_first(key))
 
-    def of(self, slot: int, read: Words | None = None) -> Names:
+    def of(self, slot: int) -> Names:
         """Return an episode's names. One that begins with a pronoun is also about whom that stands for."""
-        names = self._own(slot, read)
+        names = self._own(slot)
         if not names.pronoun or not (meant := self._resolve(slot, names.pronoun)[1]):
             return names
         about = {name.key: name for name in (*meant, *names.about)}
@@ -155,8 +154,8 @@ class NameIndex:
         alive = self._table.alive
         return any(entry & PROPER and alive[entry >> SHIFT] for entry in self._entries.newest_first(key))
 
-    def _own(self, slot: int, read: Words | None = None) -> Names:
-        return names_with_speaker(self._table.episode(slot), read)
+    def _own(self, slot: int) -> Names:
+        return names_with_speaker(self._table.episode(slot))
 
     def _live(self, key: str) -> Integers:
         entries = self._entries.of(key)
@@ -164,11 +163,12 @@ class NameIndex:
 
     def _about(self, key: str, entries: Integers) -> set[int]:
         slots = {*(entries[entries & ABOUT != 0] >> SHIFT).tolist()}
-        if self._continuing:
-            for slot in (entries[entries & IMPLIED == 0] >> SHIFT).tolist():
-                for following in self._continuations(slot):
-                    if any(name.key == key for name in self._resolve(following, self._pronouns[following])[1]):
-                        slots.add(following)
+        for slot in (entries[entries & IMPLIED == 0] >> SHIFT).tolist() if self._continuing else ():
+            for _ in range(LONGEST_CONTINUATION):
+                if (slot := self._continuation(slot)) is None:
+                    break
+                if slot not in slots and key in [name.key for name in self._resolve(slot, self._pronouns[slot])[1]]:
+                    slots.add(slot)
         return slots
 
     def _resolve(self, slot: int, pronoun: str) -> tuple[int, list[Name]]:
@@ -182,14 +182,15 @@ class NameIndex:
                 return slot, meant
         return -1, []
 
-    def _continuations(self, slot: int) -> Iterator[int]:
-        for _ in range(LONGEST_CONTINUATION):
-            following = self._sources.following(slot)
-            if following is None:
-                following = self._continuing.get(self._table.place.item(slot) + 1, -1)
-            if following < 0 or not self._table.alive[following] or not self.continues(following):
-                return
-            yield (slot := following)
+    def _continuation(self, slot: int) -> int | None:
+        """Return the episode after one, if it begins with a pronoun."""
+        if (following := self._sources.following(slot)) is None:
+            following = self._continuing.get(self._table.place.item(slot) + 1, -1)
+        return (
+            following
+            if following in self._pronouns and self._table.alive[following] and self.continues(following)
+            else None
+        )
 
     def _previous(self, slot: int) -> int:
         """Return the episode before one in its source, or -1 if one between them may have been forgotten.

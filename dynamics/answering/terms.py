@@ -107,17 +107,6 @@ def bare_chunk(chunk: str) -> str:
     return bare.lower() if bare.isascii() and bare.istitle() and bare.isalpha() else bare
 
 
-def terms_of(tokens: list[Token]) -> list[Term]:
-    terms: list[Term] = []
-    for parts, joined, marked, _ in tokens:
-        terms += [part.term for part in parts]
-        if variants := [key for _, *others in parts for keys in others for key in keys] + [
-            *filter(None, (joined, marked))
-        ]:
-            terms += [(VARIANT + key, Kind.FRAGMENT, parts[0].term[2]) for key in dict.fromkeys(variants)]
-    return terms
-
-
 class Analyser:
     """Turns text into terms. Not thread-safe, because its stemmer is not."""
 
@@ -126,18 +115,32 @@ class Analyser:
 
     def terms(self, text: str) -> list[Term]:
         """Return the terms of a text in order, each token's variants after it. No term spans white space."""
-        return [self._plain_term(text)] if _is_plain(text) else terms_of(self.tokens(text))
+        if _is_plain(text):
+            return [self._plain_term(text)]
+        terms: list[Term] = []
+        for parts, joined, marked, _ in self.tokens(text):
+            variants = [key for _, *others in parts for keys in others for key in keys]
+            variants += filter(None, (joined, marked))
+            terms += [part.term for part in parts]
+            terms += [(VARIANT + key, Kind.FRAGMENT, parts[0].term[2]) for key in dict.fromkeys(variants)]
+        return terms
 
     def tokens(self, text: str) -> list[Token]:
-        return [token for chunk in text.split() for token in self.chunk_tokens(chunk)]
+        tokens: list[Token] = []
+        for chunk in map(bare_chunk, text.split()):
+            if _is_plain(chunk):
+                tokens.append(Token([Part(self._plain_term(chunk))]))
+            elif chunk.isascii() and chunk.isalpha() and chunk.isupper():
+                tokens.append(Token(self._words(chunk.lower()[:LONGEST_WORD]), is_code=True))
+            else:
+                tokens += self._split(chunk)
+        return tokens
 
-    def chunk_tokens(self, chunk: str) -> list[Token]:
-        """Return the tokens of what stands between two spaces."""
-        if _is_plain(chunk := bare_chunk(chunk)):
-            return [Token([Part(self._plain_term(chunk))])]
-        if chunk.isascii() and chunk.isalpha() and chunk.isupper():
-            return [Token(self._words(chunk.lower()[:LONGEST_WORD]), is_code=True)]
-        return list(self._split(chunk))
+    def only_term(self, chunk: str) -> Term | None:
+        """Return the term of a chunk that is one plain word."""
+        if chunk in FUNCTION_WORDS:
+            return chunk, Kind.FUNCTION, chunk
+        return self._plain_term(word) if _is_plain(word := bare_chunk(chunk)) else None
 
     def key(self, word: str) -> str:
         """Return the key of one folded word."""

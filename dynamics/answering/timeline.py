@@ -1,11 +1,11 @@
 """Which episodes of one memory have taken the place of which."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from zlib import crc32
 
 import numpy as np
-from cachetools import LRUCache
 
 from .amendments import amended, may_amend
 from .arrays import Integers, Mask, grown
@@ -17,8 +17,8 @@ from .names import Names
 from .sources import Sources
 from .statements import NEAREST_RIVALS, has_several_clauses, move_in, moves_after, name_after, replaces, topics_of
 
-SAME_MATTER = 0.6
-"""From this cosine up, two verbs such as "live in" and "moved to" are taken to speak of the same."""
+SAME_RELATION = 0.6
+"""From this cosine up, two verbs such as "live in" and "moved to" are taken to mean the same relation."""
 _MOST_MOVES = 256
 _TURNS_BETWEEN = 2
 """So many turns of others may stand between a sentence and its amendment."""
@@ -51,13 +51,14 @@ class Timeline:
         """The episodes that may amend the one before, by `voice_of`."""
         self._topics = Holders()
         self._first_on_topic = np.zeros(0, np.int32)
-        self._successors: LRUCache[int, int | None] = LRUCache(4096)
+        self._successors: dict[int, int | None] = {}
         self.contested = np.zeros(1, np.bool_)
         """By slot: False if it cannot have a rival, since no other has ever shared its topic or amended its voice."""
 
     @property
     def nbytes(self) -> int:
-        return self._topics.nbytes + self._first_on_topic.nbytes + 200 * len(self._amendments) + 6 * len(self.contested)
+        entries = 200 * len(self._amendments) + 100 * len(self._successors)
+        return self._topics.nbytes + self._first_on_topic.nbytes + entries + 6 * len(self.contested)
 
     def extend(self, first_slot: int, segments: Sequence[Segment]) -> None:
         """Take in the episodes that were just put in the table."""
@@ -84,13 +85,10 @@ class Timeline:
         """Drop what was worked out from the episodes as they were."""
         self._successors.clear()
 
-    def may_have_rivals(self, slot: int) -> bool:
-        return self.contested.item(slot)
-
     def stated(self, slot: int, depth: int = _MOST_AMENDMENTS) -> Episode:
         """Return an episode in full: an amendment as what it amends, and a plain fact with a name for "he" or "she"."""
         episode = self._table.episode(slot)
-        if depth and may_amend(episode.text) and (earlier := self._own_turn_before(slot)) is not None:
+        if depth and self._flags.item(slot) & _MAY_AMEND and (earlier := self._own_turn_before(slot)) is not None:
             return episode._replace(text=amended(self.stated(earlier, depth - 1).text, episode.text) or episode.text)
         if self.has_pronoun(slot):
             about = self._links.of(slot).about
@@ -107,13 +105,13 @@ class Timeline:
 
     def successor(self, slot: int, allowed: Mask | None = None) -> int | None:
         """Do the same, reading the episode in full and counting an amendment of it."""
-        if not self.may_have_rivals(slot):
+        if not self.contested.item(slot):
             return None
         if allowed is not None:
             return self._successor(slot, allowed)
-        if (successor := self._successors.get(slot, slot)) == slot:
-            successor = self._successors[slot] = self._successor(slot, None)
-        return successor
+        if slot not in self._successors:
+            self._successors[slot] = self._successor(slot, None)
+        return self._successors[slot]
 
     def amendment(self, slot: int, allowed: Mask | None) -> int | None:
         """Return the speaker's next turn, if that amends an episode."""
@@ -144,9 +142,8 @@ class Timeline:
         ascending = later == nearest
         found: list[int] = []
         for topic in topics_of(episode):
-            for slot in self._beyond(episode, topic, allowed, later, copies)[:: 1 if ascending else -1][
-                :NEAREST_RIVALS
-            ].tolist():
+            slots = self._beyond(episode, topic, allowed, later, copies)
+            for slot in (slots if ascending else slots[::-1])[:NEAREST_RIVALS].tolist():
                 other = self._table.episode(slot)
                 if replaces(other, episode) if later else replaces(episode, other):
                     found.append(slot)
@@ -157,7 +154,10 @@ class Timeline:
         """Return the first later episode that tells of a change to a statement in other words, judged by meaning."""
         for said, topic, statement in moves_after(episode):
             for slot in self._beyond(episode, topic, allowed, later=True)[-_MOST_MOVES:].tolist():
-                if not (moved := move_in(self._table.texts[slot], statement)) or compare(said, moved[0]) < SAME_MATTER:
+                if (
+                    not (moved := move_in(self._table.texts[slot], statement))
+                    or compare(said, moved[0]) < SAME_RELATION
+                ):
                     continue
                 if _is_place(moved[1], compare) == _is_place(name_after(statement, 0), compare):
                     return slot
@@ -190,15 +190,17 @@ class Timeline:
         self, episode: Episode, topic: str, allowed: Mask | None, later: bool, copies: bool = False
     ) -> Integers:
         """Return the later or the earlier episodes on a topic, in order of time."""
-        table, slots = self._table, self._topics.of(topic)
-        moments, places = table.moment[slots], table.place[slots]
-        beyond = np.where(moments == episode.moment, places - episode.place, moments - episode.moment)
-        chosen = table.alive[slots] & (beyond > 0 if later else beyond < 0)
+        table, slots = self._table, self._topics.of(topic).astype(np.intp)
+        if len(slots):
+            slots = slots[np.lexsort((table.place[slots], table.moment[slots]))]
+            at = (bisect_right if later else bisect_left)(slots, (episode.moment, episode.place), key=self.order)
+            slots = slots[at:] if later else slots[:at]
+        if not len(slots):
+            return slots
+        chosen = table.alive[slots] if allowed is None else table.alive[slots] & allowed[slots]
         if not episode.key and not copies:
             chosen &= table.wording[slots] != wording_of(episode)
-        if allowed is not None:
-            chosen &= allowed[slots]
-        return slots[chosen][np.lexsort((places[chosen], moments[chosen]))]
+        return slots[chosen]
 
 
 def _is_place(name: str, compare: Callable[[str, str], float]) -> bool:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from .episodes import EpisodeTable
 from .lexicon import Lexicon
 from .memos import Memo
-from .terms import LONG_NUMBER, VARIANT, Analyser, Kind, Part, Term, Token, terms_of
+from .terms import LONG_NUMBER, VARIANT, Analyser, Kind, Part, Term, Token
 
 _LONGEST_SPLIT = 30
 _MOST_SPLIT = 8
@@ -69,50 +68,36 @@ def _in_a_row(keys: Sequence[str], lexicon: Lexicon, table: EpisodeTable) -> boo
     return bool(reached.any())
 
 
-class _Chunk(NamedTuple):
-    """What stands between two spaces of a question."""
-
-    tokens: list[Token]
-    separate: list[Part]
-    """The parts that may be joined to a neighbour, or cut in two."""
-    plain: Term | None
-    """Its only term, if it has no other written form."""
-    keys: list[str]
-
-
-def _read_chunk(analyser: Analyser, chunk: str) -> _Chunk:
-    tokens = analyser.chunk_tokens(chunk)
-    separate = [part for token in tokens if len(token.parts) == 1 or token.joined.isdigit() for part in token.parts]
-    terms = terms_of(tokens)
-    return _Chunk(tokens, separate, terms[0] if len(terms) == 1 else None, [key for key, _, _ in terms])
-
-
-_CHUNKS = Memo(_read_chunk, entries=4096, entry_bytes=900)
+_TOKENS = Memo(Analyser.tokens, entries=1024, entry_bytes=1500)
+_LONGEST_CACHED = 40
 
 
 def keys_in(text: str, analyser: Analyser) -> set[str]:
     """Return the keys of a text's terms."""
-    read = _CHUNKS.function()
-    return {key for chunk in text.split() for key in read(analyser, chunk).keys}
+    keys: set[str] = set()
+    for chunk in text.split():
+        keys.update([term[0]] if (term := analyser.only_term(chunk)) else [key for key, _, _ in analyser.terms(chunk)])
+    return keys
 
 
 def question_terms(text: str, analyser: Analyser, holdings: Holdings) -> list[Term]:
     """Return a question's terms. One that is not held gives way to another form of it that is."""
     is_shouted = text.isupper() and " " in text.strip()  # Its capitals then mark no identifiers.
-    read, has = _CHUNKS.function(), holdings.has
+    only_term, has = analyser.only_term, holdings.has
     terms: list[Term] = []
-    parts: list[Part] = []
+    separate: list[Term] = []  # These may be joined to a neighbour, and those of `unknown` may be cut in two.
     unknown: list[Part] = []
     for chunk in (text.lower() if is_shouted else text).split():
-        tokens, separate, plain, _ = read(analyser, chunk)
-        parts += separate
-        if plain and (plain[1] == Kind.FUNCTION or has(plain[0])):
-            terms.append(plain)
+        if (term := only_term(chunk)) and (term[1] == Kind.FUNCTION or has(term[0])):
+            terms.append(term)
+            separate.append(term)
             continue
-        for token in tokens:
+        for token in _TOKENS.function()(analyser, chunk) if len(chunk) < _LONGEST_CACHED else analyser.tokens(chunk):
             terms += _of_token(token, holdings)
-        unknown += [part for part in separate if part.term[1] == Kind.WORD and not has(part.term[0])]
-    for run in _runs(parts):
+            if len(token.parts) == 1 or token.joined.isdigit():
+                separate += [part.term for part in token.parts]
+                unknown += [part for part in token.parts if part.term[1] == Kind.WORD and not has(part.term[0])]
+    for run in _runs(separate):
         if joined := holdings.form_of(analyser.key("".join([word for _, _, word in run]))):
             unheld = [term for term in run if not has(term[0])]
             terms = [term for term in terms if term not in unheld]
@@ -167,12 +152,12 @@ def _of_part(part: Part, holdings: Holdings, is_code: bool = False) -> list[Term
     return [(key, Kind.CODE if is_code or len(part.pieces) > 1 else kind, word)]
 
 
-def _runs(parts: list[Part]) -> list[list[Term]]:
+def _runs(terms: list[Term]) -> list[list[Term]]:
     """Return the neighbours that may be one word: any two that are not both numbers, and the groups of a number."""
     pairs: list[list[Term]] = []
     numbers: list[list[Term]] = []
     before, after_number = None, False
-    for term, _, _, _ in parts:
+    for term in terms:
         is_word, is_number = term[1] == Kind.WORD, term[0].isdigit()
         if is_number and after_number:
             numbers[-1].append(term)

@@ -58,7 +58,9 @@ def ask(
         ]
 
 
-def _matches(ranked: list[Found], readers: list[_Reader], passage: Callable[[Sentence, int, int], str]) -> list[Match]:
+def _matches(
+    ranked: list[Found], readers: Sequence[_Reader], passage: Callable[[Sentence, int, int], str]
+) -> list[Match]:
     def sentence(part: int, slot: int) -> Sentence:
         memory, fields = readers[part]
         return Sentence.from_row(memory, fields([slot])[0])
