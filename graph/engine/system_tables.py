@@ -206,7 +206,7 @@ def read_heads(tx: Transaction, names: Sequence[str]) -> dict[str, Head]:
     return read_heads_and_keyring(tx, names)[0]
 
 
-def read_heads_and_keyring(tx: Transaction, names: Sequence[str]) -> tuple[dict[str, Head], KeyringRow]:
+def read_heads_and_keyring(tx: Transaction | Backend, names: Sequence[str]) -> tuple[dict[str, Head], KeyringRow]:
     """Read the keyring as well, in that same query."""
     wanted = set(names)
     memories, weaves, keyrings = tx.gather([MEMORY, WEAVE, KEYRING], ROOT, list(wanted | {NO_KEYRING.name}))

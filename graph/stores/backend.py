@@ -180,6 +180,10 @@ class Backend(ABC):
         """Do work in a transaction. It runs again after a transient failure, even that of its commit."""
         return self.retried(self._attempt, mode, work)
 
+    def gather(self, labels: Sequence[Label[Any]], scope: str, keys: Sequence[Any]) -> list[list[Any]]:
+        """Do `Transaction.gather` by itself, for a few small nodes."""
+        return self.run(Mode.READ, lambda tx: tx.gather(labels, scope, keys))
+
     def retried(self, attempt: Callable[..., Result], *arguments: Any) -> Result:
         """Call something that uses the store, and again after a transient failure."""
         try:

@@ -118,6 +118,13 @@ class Neo4jBackend(Backend):
             finally:
                 _is_slow_work.reset(token)
 
+    def gather(self, labels: Sequence[Label[Any]], scope: str, keys: Sequence[Any]) -> list[list[Any]]:
+        if found := self._client.try_quick_read(self.database, cypher.gather(*labels), {"rows": keys, "scope": scope}):
+            self._failing = False
+            with suppress(TransientError):
+                return list(map(_rows, labels, found[0][0]))
+        return super().gather(labels, scope, keys)
+
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[Transaction]:
         seconds = LONG_TRANSACTION_SECONDS if mode is Mode.LONG else _time_limit()

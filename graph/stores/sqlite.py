@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import chain, repeat
 from operator import itemgetter
 from pathlib import Path
@@ -99,6 +99,8 @@ class _SqliteTransaction(Transaction):
         self._backend = backend
 
     def get(self, table: Table[Row], scope: str, keys: Sequence[Any]) -> list[Row]:
+        if isinstance(table, Label) and len(keys) == 1:
+            return self._select(table, _by_key(table), scope_number(scope), keys[0])
         if isinstance(table, Label):
             return self._select(table, _joined(table, f't."{table.key}" = j.value'), _json(keys), scope_number(scope))
         pair = "t.source = json_extract(j.value, '$[0]') AND t.target = json_extract(j.value, '$[1]')"
@@ -181,16 +183,20 @@ class _SqliteTransaction(Transaction):
 
     def _select(self, table: Table[Row], clauses: str, *parameters: Any) -> list[Row]:
         found = self._connection.execute(_selecting(table) + clauses, parameters).fetchall()
-        return list(map(table.row, *_decoded(table, found))) if found else []
+        if not (found and _converted(table)):
+            return list(map(partial(tuple.__new__, table.row), found))
+        return list(map(table.row, *_decoded(table, found)))
 
     def _write(self, verb: str, table: Table[Row], scope: str, rows: Sequence[Row]) -> None:
         """Write many rows with each statement, which takes half the time of one with each."""
         if not rows:
             return
         values, width = list(chain.from_iterable(rows)), len(table.columns)
-        for at, kind in enumerate(table.columns.values()):
-            if kind is list:
-                values[at::width] = map(bytes.decode, map(orjson.dumps, values[at::width]))
+        for at in _lists(table):
+            values[at::width] = map(bytes.decode, map(orjson.dumps, values[at::width]))
+        if len(rows) == 1:
+            self._connection.execute(_inserting(verb, table, 1), (scope_number(scope), *values))
+            return
         cut = width * (len(rows) - len(rows) % _ROWS_PER_STATEMENT)
         for count, some in ((_ROWS_PER_STATEMENT, values[:cut]), (1, values[cut:])):
             if some:
@@ -207,6 +213,21 @@ def _decoded(table: Table[Any], rows: Sequence[Sequence[Any]]) -> list[Iterable[
     # Not zip(*rows), whose iterator for each row keeps the garbage collector busy during a load.
     columns = [(kind, map(itemgetter(at), rows)) for at, kind in enumerate(table.columns.values())]
     return [map(_DECODERS[kind], values) if kind in _DECODERS else values for kind, values in columns]
+
+
+@cache
+def _converted(table: Table[Any]) -> bool:
+    return not _DECODERS.keys().isdisjoint(table.columns.values())
+
+
+@cache
+def _lists(table: Table[Any]) -> list[int]:
+    return [at for at, kind in enumerate(table.columns.values()) if kind is list]
+
+
+@cache
+def _by_key(label: Label[Any]) -> str:
+    return f'{_name(label)} t WHERE scope = ? AND "{label.key}" = ?'
 
 
 @cache
