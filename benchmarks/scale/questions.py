@@ -19,15 +19,14 @@ from pulsemem.graph import Memory, connect
 
 from ..questions import CUTOFFS, DEPTH, measure
 from .corpus import Question, cues
-from .measuring import duration, megabytes, percentile, row, table, timed, times
+from .measuring import duration, megabytes, percentile, row, table, take_turns, timed, times
 from .rig import STORES, Filled, Rig
 from .searchers import STOP_LISTS, Bm25s, Found, Tantivy, searchable
 from .servers import peak_bytes
 
 OURS = "pulsemem"
 
-_TURN = 50
-"""The engines take turns of this many questions, so that a slow spell of the machine hits all alike."""
+_BATCH = 100
 _MANY, _FEW, _WRITES = 1_400, 300, 100
 _FIRST = 50
 """The first questions after a load, when nothing is remembered of most of their words."""
@@ -87,24 +86,25 @@ def _at_size(rig: Rig, size: int) -> Costs:
     indexings, tried = [], defaultdict(list)
     for _ in range(1 if rig.short or size > rig.usual_size else _LOADS):
         began = time.perf_counter()
-        peers: dict[str, Ask] = {"bm25s": Bm25s(sentences, texts).ask}
+        peers: dict[str, Bm25s | Tantivy] = {"bm25s": Bm25s(sentences, texts)}
         indexings.append(time.perf_counter() - began)
         for store, each in filled.items():
             tried[store].append(_in_new_process(each))
     indexing, loads = median_low(indexings), {store: median_low(each) for store, each in tried.items()}
     tantivies = {name: Tantivy(sentences, texts, stop_list) for name, stop_list in STOP_LISTS.items()}
-    peers |= {name: each.ask for name, each in tantivies.items()}
+    peers |= tantivies
 
     count = _FEW if rig.short or size > rig.usual_size else _MANY
     real, runs = rig.corpus.questions(size)[:count], cues(sentences, count + _WRITES)
     sets = {"Real": [question.text for question in real], "Cues": runs[:count]}
     embedded = rig.filled("sqlite", size)
+    batches = _time_batches(embedded, peers, sets)
     with connect(embedded.location) as store:
         memory = store.memory(embedded.name)
         memory.ask("Loaded?")
-        engines = {OURS: partial(_ask, memory), **peers}
+        engines = {OURS: partial(_ask, memory)} | {name: peer.ask for name, peer in peers.items()}
         timers = {name: partial(timed, ask) for name, ask in engines.items()}
-        timings = {name: _take_turns(timers, questions) for name, questions in sets.items()}
+        timings = {name: take_turns(timers, questions) for name, questions in sets.items()}
         timings[f"First {_FIRST} real"] = {name: seconds[:_FIRST] for name, seconds in timings["Real"].items()}
         if size == rig.usual_size:
             _print_quality(size, engines, real)
@@ -113,9 +113,10 @@ def _at_size(rig: Rig, size: int) -> Costs:
         writing = {OURS: (write, engines[OURS]), "tantivy, reloading": (stock.store, stock.ask_anew)}
         whole: dict[str, list[float]] = {name: [] for name in writing}
         timers = {name: partial(_after_write, *calls, reversed(texts), whole[name]) for name, calls in writing.items()}
-        timings["Cues after a write"] = _take_turns(timers, runs[count:])
+        timings["Cues after a write"] = take_turns(timers, runs[count:])
         timings["The same, with the write"] = whole
-    _print_timings(size, timings)
+    _print_timings(f"Questions to {size:,} sentences on SQLite, each asked once", timings)
+    _print_timings(f"The same questions in batches of {_BATCH}, as the time a question in each batch", batches)
     return Costs(*(fmean(timings[name][OURS][:_FEW]) for name in sets), indexing, loads)
 
 
@@ -123,12 +124,24 @@ def _ask(memory: Memory, question: str) -> Found:
     return [(match.sentence.id, match.sentence.text) for match in memory.ask(question, DEPTH).matches]
 
 
-def _take_turns(timers: dict[str, Callable[[str], float]], questions: Sequence[str]) -> dict[str, list[float]]:
-    seconds = defaultdict(list)
-    for start in range(0, len(questions), _TURN):
-        for name, timer in timers.items():
-            seconds[name] += map(timer, questions[start : start + _TURN])
-    return seconds
+def _ask_many(memory: Memory, questions: Sequence[str]) -> list[Found]:
+    answers = memory.ask_questions(questions, DEPTH)
+    return [[(match.sentence.id, match.sentence.text) for match in answer.matches] for answer in answers]
+
+
+def _time_batches(filled: Filled, peers: dict[str, Bm25s | Tantivy], sets: dict[str, list[str]]) -> Timings:
+    """Time batches in turns, on a connection of their own that remembers nothing of the single questions."""
+    timings: Timings = {name: defaultdict(list) for name in sets}
+    with connect(filled.location) as store:
+        memory = store.memory(filled.name)
+        memory.ask("Loaded?")
+        engines = {OURS: partial(_ask_many, memory)} | {name: peer.ask_many for name, peer in peers.items()}
+        for group, questions in sets.items():
+            for start in range(0, len(questions), _BATCH):
+                batch = questions[start : start + _BATCH]
+                for name, ask in engines.items():
+                    timings[group][name].append(timed(ask, batch) / len(batch))
+    return timings
 
 
 def _after_write(
@@ -140,8 +153,8 @@ def _after_write(
     return asking
 
 
-def _print_timings(size: int, timings: Timings) -> None:
-    title = f"Questions to {size:,} sentences on SQLite, each asked once. A ratio is the peer's time over ours."
+def _print_timings(subject: str, timings: Timings) -> None:
+    title = f"{subject}. A ratio is the peer's time over ours."
     table(title, "Set", "Engine", "Mean", "Median", "p99", "Ratio of means", "Of medians", labels=2)
     for group, engines in timings.items():
         for name, seconds in engines.items():
@@ -162,11 +175,11 @@ def _print_agreement(size: int, memory: Memory, sets: dict[str, list[str]]) -> N
     title = "The shortlist against scoring every sentence that responds, in percent."
     table(title, "Set", "Questions", "The same best match", f"Of the best {DEPTH}, found")
     for name, questions in sets.items():
-        asked = questions[: _FEW // 2]
+        asked = questions[-_FEW:]  # Its constants were chosen on the first 350.
         found = [_ids(_ask(memory, question)) for question in asked]
         with (
-            patch.object(shortlist, "LEAST_SEEDS", shortlist.SEEDS_PER_MATCH * size),
-            patch.object(wave, "COMMON_SHARE", 1),
+            patch.object(shortlist, "LEAST_MATCHES", size),
+            patch.multiple(wave, COMMON_SHARE=1, SPARED_SHARE=0),
         ):
             exact = [_ids(_ask(memory, question)) for question in asked]
         pairs = [(ours, best) for ours, best in zip(found, exact, strict=True) if best]

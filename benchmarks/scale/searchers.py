@@ -39,9 +39,12 @@ class Bm25s:
         self._retriever.index(bm25s.tokenize(texts, **self._options), show_progress=False)
 
     def ask(self, question: str) -> Found:
-        tokens = bm25s.tokenize([question], return_ids=False, **self._options)
+        return self.ask_many([question])[0]
+
+    def ask_many(self, questions: Sequence[str]) -> list[Found]:
+        tokens = bm25s.tokenize(list(questions), return_ids=False, **self._options)
         found, _ = self._retriever.retrieve(tokens, k=DEPTH, show_progress=False)
-        return [(self._sentences[number].id, self._sentences[number].text) for number in found[0]]
+        return [[(self._sentences[number].id, self._sentences[number].text) for number in each] for each in found]
 
 
 class Tantivy:
@@ -69,6 +72,10 @@ class Tantivy:
         query, _ = self._index.parse_query_lenient(" ".join(_WORD.findall(question.lower())), ["text"])
         found = [self._searcher.doc(address) for _, address in self._searcher.search(query, DEPTH, count=False).hits]
         return [(document["id"][0], document["text"][0]) for document in found]
+
+    def ask_many(self, questions: Sequence[str]) -> list[Found]:
+        """Ask one after another, since tantivy has no call for many."""
+        return list(map(self.ask, questions))
 
     def store(self, text: str) -> None:
         writer = self._index.writer(num_threads=1)

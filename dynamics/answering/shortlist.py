@@ -26,7 +26,7 @@ LEAST_SHORTLISTED = 1.5
 NEAREST = 3
 MOST_EXTRA = 80
 """How many more than the least may be shortlisted for having estimates as good."""
-MARGIN, GRAMMAR_MARGIN = 0.92, 0.25
+MARGIN, GRAMMAR_MARGIN = 0.92, 0.2
 """An estimate may fall to this share of the last match's, less that share of the function words' drive."""
 GRAMMAR_SHARE = 0.8
 """Function words are known by hashed bits, so some that seem to be held are not."""
@@ -163,7 +163,7 @@ def _beside_allowed(slots: Integers, index: "EpisodeIndex", allowed: Mask) -> Ma
     """Mark the slots that have an allowed neighbour, starting from whichever of the two are fewer."""
     if len(slots) <= np.count_nonzero(allowed):
         around = index.sources.around(slots)
-        return (allowed.take(around, mode="clip") & (around >= 0)).any(axis=1)
+        return np.logical_or.reduce(allowed.take(around, mode="clip") & (around >= 0), 1)
     beside = np.zeros(len(allowed) + 1, np.bool_)
     beside[index.sources.around((allowed & index.table.alive[: len(allowed)]).nonzero()[0])] = True
     return beside.take(slots)
@@ -204,8 +204,12 @@ def _estimate(
         for at, (grammar, each) in enumerate(zip(grammars, [wave.stimulus for wave in waves], strict=True))
     ]
     by_candidate = np.array(by_question).T.repeat([len(pool.slots) for pool in pools], 1)
-    traits = table.traits[slots]
-    own = np.bitwise_count(traits & by_candidate[2]).astype(np.int64)
+    traits, before = table.traits[slots], table.traits[previous]
+    is_reply = before & IS_QUESTION
+    # A reply takes on the function words of its question.
+    before *= is_reply
+    before |= traits
+    own = np.bitwise_count(before & by_candidate[2]).astype(np.int64)
     own *= by_candidate[1]
     own += rough[0]
     estimates = table.bulk[slots]
@@ -224,7 +228,7 @@ def _estimate(
     # Whole numbers add up exactly in any order, so this product does not depend on the batch.
     charge_of_set = np.array([wave.lendable for wave in waves], np.float64).dot(_SUBSETS)
     lent = charge_of_set.take(by_candidate[0] + near)
-    lent *= _LENT_BY_PREVIOUS.take(table.traits[previous] & IS_QUESTION)
+    lent *= _LENT_BY_PREVIOUS.take(is_reply)
     estimates += lent
     estimates += charge_of_set.take(by_candidate[0] + far) * NEIGHBOUR_SHARES[1]
     estimates *= GAINS.take(traits & by_candidate[3])
