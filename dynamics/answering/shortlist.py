@@ -26,7 +26,7 @@ LEAST_SHORTLISTED = 1.5
 NEAREST = 3
 MOST_EXTRA = 80
 """How many more than the least may be shortlisted for having estimates as good."""
-MARGIN, GRAMMAR_MARGIN = 0.92, 0.2
+MARGIN, GRAMMAR_MARGIN = 0.92, 0.25
 """An estimate may fall to this share of the last match's, less that share of the function words' drive."""
 GRAMMAR_SHARE = 0.8
 """Function words are known by hashed bits, so some that seem to be held are not."""
@@ -73,6 +73,8 @@ def shortlists(
         _pool(wave, grammar, sourced.sources[start:end], sourced.rough[start:end], index, limit, allowed)
         for wave, grammar, (start, end) in zip(waves, grammars, pairwise(sourced.bounds), strict=True)
     ]
+    if not any(meanings) and max([len(pool.slots) for pool in pools]) <= LEAST_SHORTLISTED * limit:
+        return [pool.slots for pool in pools]
     estimates = _estimate(waves, grammars, pools, index, statistics)
     chosen: list[Integers] = []
     end = 0

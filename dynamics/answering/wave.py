@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FEW = 1000
 RARE_SHARE, COMMON_SHARE = 1 / 100, 1 / 8
 """A term in at most FEW episodes or RARE_SHARE of them is rare. One above FEW and COMMON_SHARE is common."""
-SPARED_SHARE = 0.1
+SPARED_SHARE = 0.08
 """Terms that are not rare are left out while they give no more than this share of the question's drive together."""
 CUE_BITS = 8
 CUE_MASK = (1 << CUE_BITS) - 1
