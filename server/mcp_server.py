@@ -15,6 +15,7 @@ from mcp.types import Tool, ToolAnnotations
 
 from ..graph import PulsememError, Store, UnauthenticatedError, connect
 from ..graph.errors import describe_fault
+from . import garbage
 from .mcp_tools import READING, WRITING, Tools
 
 _log = logging.getLogger("pulsemem")
@@ -101,4 +102,6 @@ def run_mcp(location: str, secret: str | None, only: str | None, also: Sequence[
         except UnauthenticatedError:
             raise UnauthenticatedError(_NO_KEY) from None
         store.consolidate_in_background()
-        create_mcp(store, secret, only, also).run()
+        server = create_mcp(store, secret, only, also)
+        garbage.collect_as_a_server()
+        server.run()

@@ -2,32 +2,38 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 if TYPE_CHECKING:
     from ..graph import Memory, Store
 
-DEFAULT_STORE = "pulsemem.db"
 DEFAULT_MEMORY = "default"
 NO_MCP = "MCP needs an extra: install pulsemem[mcp], in a checkout with pip install '.[mcp]'."
 
-StoreOption = Annotated[
-    str,
-    typer.Option(
-        metavar="PATH_OR_URL",
-        envvar="PULSEMEM_STORE",
-        help="A SQLite file, or a neo4j:// or bolt:// URL with NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.",
-    ),
-]
-OnlyMemoryOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this memory, instead of all.")]
-MemoryOption = Annotated[str, typer.Option(metavar="NAME", help="The memory to use.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-MeaningOption = Annotated[bool, typer.Option("--meaning", help="New memories also answer by meaning.")]
-EncoderOption = Annotated[
-    str | None, typer.Option(metavar="NAME_OR_FOLDER", help="The encoder for meaning, instead of all-MiniLM-L6-v2.")
-]
+store_option = click.option(
+    "--store",
+    default="pulsemem.db",
+    metavar="PATH_OR_URL",
+    envvar="PULSEMEM_STORE",
+    show_envvar=True,
+    help="A SQLite file, or a neo4j:// or bolt:// URL with NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.",
+)
+only_memory_option = click.option("--memory", metavar="NAME", help="Only this memory, instead of all.")
+memory_option = click.option("--memory", default=DEFAULT_MEMORY, metavar="NAME", help="The memory to use.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+meaning_option = click.option("--meaning", is_flag=True, help="New memories also answer by meaning.")
+encoder_option = click.option(
+    "--encoder", metavar="NAME_OR_FOLDER", help="The encoder for meaning, instead of all-MiniLM-L6-v2."
+)
+
+
+class EnumValues(click.Choice[Any]):
+    """A choice among an enum's members that is written as their values, where click takes their names."""
+
+    def normalize_choice(self, choice: Any, ctx: click.Context | None) -> str:
+        return super().normalize_choice(getattr(choice, "value", choice), ctx)
 
 
 def existing(store: "Store", name: str) -> "Memory":

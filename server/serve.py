@@ -1,6 +1,5 @@
 """Running the server."""
 
-import gc
 import logging
 import os
 import signal
@@ -13,6 +12,7 @@ import uvicorn
 from ..graph import ForbiddenError, Store, UnavailableError, connect
 from ..graph.errors import describe_fault
 from ..schema import limits
+from . import garbage
 from .app import create_app
 from .connections import CONNECTIONS, limited_protocol
 from .guard import check_origin, is_local
@@ -22,9 +22,6 @@ _DRAIN_SECONDS = 25
 
 _SWITCH_SECONDS = 0.0005
 """A light request waits this long for a heavy one each time it gives up the GIL. Python's default is ten times that."""
-
-_ALLOCATIONS = 10_000
-"""New objects that start a garbage collection. At Python's default, every batch of questions starts several."""
 
 
 def run_server(
@@ -54,8 +51,7 @@ def run_server(
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, server.handle_exit)
         sys.setswitchinterval(_SWITCH_SECONDS)
-        gc.freeze()  # A collection stops every thread; this leaves the libraries' objects out of it.
-        gc.set_threshold(_ALLOCATIONS)
+        garbage.collect_as_a_server()
         address = f"[{host}]" if ipv6 else host
         url = f"http://{address}:{listener.getsockname()[1]}"
         print(f"pulsemem is serving {url}/graphql and the explorer at {url}/", flush=True)

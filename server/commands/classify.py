@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
+from ..files.formats import RowFormat
 from ..files.options import FileOptions
 from ..json_values import to_json
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, open_memory
+from ..options import json_option, memory_option, open_memory, store_option
 from ..output import say_csv, say_json, tell
 from . import file_options
 
@@ -20,21 +21,18 @@ _NAMED = 5
 """How many values a remark names."""
 
 
+@click.command()
+@file_options.rows_argument()
+@click.option(
+    "--attribute", multiple=True, required=True, metavar="NAME", help="The attribute to fill in. Can be repeated."
+)
+@store_option
+@memory_option
+@json_option
+@file_options.row_format
+@file_options.table_options
 def classify(
-    file: file_options.RowsArgument,
-    attribute: Annotated[list[str], typer.Option(metavar="NAME", help="The attribute to fill in. Can be repeated.")],
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    format: file_options.RowFormatOption = None,
-    encoding: file_options.EncodingOption = None,
-    delimiter: file_options.DelimiterOption = None,
-    decimal: file_options.DecimalOption = None,
-    dates: file_options.DatesOption = None,
-    header_line: file_options.HeaderLineOption = None,
-    text: file_options.TextOption = None,
-    ignore: file_options.IgnoreOption = None,
-    sheet: file_options.SheetOption = None,
+    file: str, attribute: Sequence[str], store: str, memory: str, as_json: bool, format: RowFormat | None, **table: Any
 ) -> None:
     """Fill in an attribute of a table's rows from learned ones.
 
@@ -50,12 +48,12 @@ def classify(
     from ..files.table import demand_name
     from ..progress import progress_bar
 
-    options = FileOptions(encoding, delimiter, decimal, dates, header_line, text or (), ignore or (), sheet)
+    options = FileOptions(**table)
     with open_memory(store, memory) as opened:
         stored = stored_attributes(opened)
         asked = list(dict.fromkeys(demand_name("--attribute", name, stored) for name in attribute))
         known = [record.values for record in opened.records(first=KNOWN_RECORDS).items]
-        with open_lines(file, encoding) as lines:
+        with open_lines(file, options.encoding) as lines:
             (rows,) = read_rows(file, lines, format, options, known, tell)
             records = list(rows.values())
             columns = list(dict.fromkeys(name for record in records for name in record))

@@ -1,11 +1,11 @@
 """The `evaluate` command."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, open_memory
+from ..options import json_option, memory_option, open_memory, store_option
 from ..output import counted, say, say_json
 from .classify import stored_attributes
 
@@ -15,15 +15,13 @@ if TYPE_CHECKING:
 _SHOWN_CLASSES = 30
 
 
-def evaluate(
-    attribute: Annotated[str, typer.Option(metavar="NAME", help="The attribute to predict.")],
-    without: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="An attribute not to use. Can be repeated.")
-    ] = None,
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.option("--attribute", required=True, metavar="NAME", help="The attribute to predict.")
+@click.option("--without", multiple=True, metavar="NAME", help="An attribute not to use. Can be repeated.")
+@store_option
+@memory_option
+@json_option
+def evaluate(attribute: str, without: Sequence[str], store: str, memory: str, as_json: bool) -> None:
     """Measure how well `classify` fills in an attribute.
 
     Learned records are held out in turn and predicted from the others. Prints the accuracy or the error beside that of
@@ -36,7 +34,7 @@ def evaluate(
 
     with open_memory(store, memory) as opened:
         stored = stored_attributes(opened)
-        unused = [demand_name("--without", name, stored) for name in without or ()]
+        unused = [demand_name("--without", name, stored) for name in without]
         result = opened.evaluate(demand_name("--attribute", attribute, stored), unused)
     if as_json:
         return say_json(result)

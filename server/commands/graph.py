@@ -1,21 +1,22 @@
 """The `pulsemem graph` command."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from ..options import DEFAULT_STORE, StoreOption, chosen_memories
+from ..options import chosen_memories, memory_option, store_option
 
 
-def graph(
-    file: Annotated[Path, typer.Argument(dir_okay=False, help="The file to write; it ends in .gexf or .graphml.")],
-    layer: Annotated[
-        str, typer.Option(metavar="NAME", help="words, minicolumns, episodes, names, records, streams or goals.")
-    ] = "words",
-    store: StoreOption = DEFAULT_STORE,
-    memory: Annotated[str, typer.Option(metavar="NAME", help="The memory.")] = "default",
-) -> None:
+@click.command()
+@click.argument(
+    "file", type=click.Path(dir_okay=False, path_type=Path), help="The file to write; it ends in .gexf or .graphml."
+)
+@click.option(
+    "--layer", default="words", metavar="NAME", help="words, minicolumns, episodes, names, records, streams or goals."
+)
+@store_option
+@memory_option
+def graph(file: Path, layer: str, store: str, memory: str) -> None:
     """Write a layer of a memory's graph as GEXF or GraphML, for Gephi and the like."""
     from ...graph import BadInputError, Layer, connect
     from ...graph.layers.export import WRITERS, to_xml

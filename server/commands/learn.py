@@ -1,48 +1,52 @@
 """The `learn` command."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Any
 
-import typer
+import click
 
 from ..files.formats import Format
 from ..files.options import FileOptions, RowsAs
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, EncoderOption, JsonOption, MemoryOption, StoreOption
+from ..options import EnumValues, encoder_option, json_option, memory_option, store_option
 from ..output import say_json
 from . import file_options
 
 
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...", help="Files or folders; - or none is standard input.")
+@store_option
+@memory_option
+@json_option
+@click.option("--source", metavar="NAME", help="Learn one input under this name, instead of its path.")
+@click.option(
+    "--consolidate/--no-consolidate",
+    default=True,
+    help="Wait for the graph that recall uses. If not, a running server weaves it.",
+)
+@click.option("--follow", is_flag=True, help="Keep learning each change, until interrupted.")
+@click.option("--meaning", is_flag=True, help="Switch meaning on for the memory, whether it is new or not.")
+@encoder_option
+@click.option("--format", type=EnumValues(Format), help="By default from the name's ending, and text for a pipe.")
+@click.option(
+    "--as",
+    "rows_as",
+    type=EnumValues(RowsAs),
+    help="Tables: records to classify, by default, or sentences to ask about.",
+)
+@file_options.table_options
 def learn(
-    files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders; - or none is standard input.")
-    ] = None,
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Learn one input under this name, instead of its path.")
-    ] = None,
-    consolidate: Annotated[
-        bool, typer.Option(help="Wait for the graph that recall uses. If not, a running server weaves it.")
-    ] = True,
-    follow: Annotated[bool, typer.Option("--follow", help="Keep learning each change, until interrupted.")] = False,
-    meaning: Annotated[
-        bool, typer.Option("--meaning", help="Switch meaning on for the memory, whether it is new or not.")
-    ] = False,
-    encoder: EncoderOption = None,
-    format: Annotated[
-        Format | None, typer.Option(help="By default from the name's ending, and text for a pipe.")
-    ] = None,
-    rows_as: Annotated[
-        RowsAs | None, typer.Option("--as", help="Tables: records to classify, by default, or sentences to ask about.")
-    ] = None,
-    sheet: file_options.SheetOption = None,
-    encoding: file_options.EncodingOption = None,
-    delimiter: file_options.DelimiterOption = None,
-    decimal: file_options.DecimalOption = None,
-    dates: file_options.DatesOption = None,
-    header_line: file_options.HeaderLineOption = None,
-    text: file_options.TextOption = None,
-    ignore: file_options.IgnoreOption = None,
+    files: Sequence[str],
+    store: str,
+    memory: str,
+    as_json: bool,
+    source: str | None,
+    consolidate: bool,
+    follow: bool,
+    meaning: bool,
+    encoder: str | None,
+    format: Format | None,
+    rows_as: RowsAs | None,
+    **table: Any,
 ) -> None:
     """Learn documents, tables and folders of them.
 
@@ -62,12 +66,12 @@ def learn(
     from ..files.syncing import Inputs, Sync, find_inputs, follow_changes, stamps_of
     from ..progress import consolidate_with_progress
 
-    inputs = find_inputs(files)
+    inputs = find_inputs(list(files))
     if source is not None and len(inputs.files) > 1:
         raise BadInputError(f"--source names one input, and there are {len(inputs.files):,}.")
     if follow and (any(map(is_pipe, inputs.files.values())) or (source is not None and inputs.folders)):
         raise BadInputError("--follow needs files or folders, and no --source for a folder.")
-    options = FileOptions(encoding, delimiter, decimal, dates, header_line, text or (), ignore or (), sheet)
+    options = FileOptions(**table)
     with connect(store, meaning=meaning, encoder=encoder) as opened:
         target = opened.memory(memory)
         if meaning and (info := target.info()) and not info.settings.meaning:
@@ -87,5 +91,5 @@ def learn(
         seen = stamps_of(inputs) if follow else {}
         refused = sync(inputs)
         if follow:
-            follow_changes(files or [], seen, sync)
-    raise typer.Exit(1 if refused else 0)
+            follow_changes(list(files), seen, sync)
+    raise SystemExit(1 if refused else 0)

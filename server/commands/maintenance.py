@@ -3,16 +3,19 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from ..options import DEFAULT_STORE, OnlyMemoryOption, StoreOption, chosen_memories
+from ..options import chosen_memories, only_memory_option, store_option
 from ..output import tell
 
 if TYPE_CHECKING:
     from ...graph import Memory
 
 
-def consolidate(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -> None:
+@click.command()
+@store_option
+@only_memory_option
+def consolidate(store: str, memory: str | None) -> None:
     """Weave what is stored into the graph, and erase what was forgotten. Safe to interrupt."""
     from ..progress import consolidate_with_progress
 
@@ -23,7 +26,10 @@ def consolidate(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = N
     _for_each_memory(store, memory, run, sweep=True)
 
 
-def check(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -> None:
+@click.command()
+@store_option
+@only_memory_option
+def check(store: str, memory: str | None) -> None:
     """Prove that the stored graph equals a recount. Exits 0 only if it does."""
 
     def recount(each: "Memory") -> bool:
@@ -37,7 +43,10 @@ def check(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -
     _for_each_memory(store, memory, recount)
 
 
-def repair(store: StoreOption = DEFAULT_STORE, memory: OnlyMemoryOption = None) -> None:
+@click.command()
+@store_option
+@only_memory_option
+def repair(store: str, memory: str | None) -> None:
     """Rebuild a damaged memory's graph from the items that are left, and say what is missing."""
     from ..progress import progress_bar
 
@@ -69,4 +78,4 @@ def _for_each_memory(location: str, name: str | None, work: "Callable[[Memory], 
             opened.sweep()
     if not memories and not sweep:
         print("The store holds no memories.")
-    raise typer.Exit(0 if succeeded else 1)
+    raise SystemExit(0 if succeeded else 1)

@@ -2,12 +2,13 @@
 
 import os
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from ..json_values import to_json
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, existing, open_memory
+from ..options import existing, json_option, memory_option, open_memory, store_option
 from ..output import counted, say, say_json
 from ..paging import every
 
@@ -15,11 +16,11 @@ if TYPE_CHECKING:
     from ...graph import Memory
 
 
-def memories(
-    store: StoreOption = DEFAULT_STORE,
-    memory: Annotated[str | None, typer.Option(metavar="NAME", help="Show this one, with what it has learned.")] = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@store_option
+@click.option("--memory", metavar="NAME", help="Show this one, with what it has learned.")
+@json_option
+def memories(store: str, memory: str | None, as_json: bool) -> None:
     """List the memories, or one memory's sources and streams."""
     from ...graph import connect
 
@@ -46,20 +47,26 @@ def memories(
         say("The store holds no memories.")
 
 
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...", help="Files or folders, which need not exist any more.")
+@store_option
+@memory_option
+@json_option
+@click.option("--source", multiple=True, metavar="NAME", help="A source. Can be repeated.")
+@click.option("--id", "ids", multiple=True, metavar="ID", help="A sentence or record. Can be repeated.")
+@click.option("--stream", multiple=True, metavar="NAME", help="A stream. Can be repeated.")
+@click.option("--all", "everything", is_flag=True, help="Delete the whole memory.")
+@click.option("--yes", is_flag=True, help="Do not ask before --all.")
 def forget(
-    files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders, which need not exist any more.")
-    ] = None,
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    source: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A source. Can be repeated.")] = None,
-    ids: Annotated[
-        list[str] | None, typer.Option("--id", metavar="ID", help="A sentence or record. Can be repeated.")
-    ] = None,
-    stream: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A stream. Can be repeated.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Delete the whole memory.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before --all.")] = False,
+    files: Sequence[str],
+    store: str,
+    memory: str,
+    as_json: bool,
+    source: Sequence[str],
+    ids: Sequence[str],
+    stream: Sequence[str],
+    everything: bool,
+    yes: bool,
 ) -> None:
     """Forget files, sources, sentences, streams or a whole memory.
 
@@ -77,10 +84,10 @@ def forget(
     with open_memory(store, memory) as opened:
         if everything:
             if not yes:
-                typer.confirm(f"Delete the memory {memory!r} and all that it holds?", abort=True, err=True)
+                click.confirm(f"Delete the memory {memory!r} and all that it holds?", abort=True, err=True)
             opened.delete()
             return say_json({"deleted": memory}) if as_json else say(f"Deleted the memory {memory!r}.")
-        sources, streams = _chosen(opened, files or [], source or [], stream or [])
+        sources, streams = _chosen(opened, files, source, stream)
         counts = Counter(sentences=0, records=0, streams=0)
         if ids:
             counts.update(_forget_ids(opened, ids))
@@ -102,7 +109,9 @@ def _sources(memory: "Memory") -> Counter[tuple[str, str]]:
     return counts
 
 
-def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: list[str]) -> tuple[set[str], set[str]]:
+def _chosen(
+    memory: "Memory", files: Sequence[str], sources: Sequence[str], streams: Sequence[str]
+) -> tuple[set[str], set[str]]:
     """Return the sources and the streams to forget, or refuse a name that stands for none."""
     from ...graph import NotFoundError
     from ..files.folders import files_in
@@ -129,7 +138,7 @@ def _chosen(memory: "Memory", files: list[str], sources: list[str], streams: lis
     return chosen
 
 
-def _forget_ids(memory: "Memory", ids: list[str]) -> dict[str, int]:
+def _forget_ids(memory: "Memory", ids: Sequence[str]) -> dict[str, int]:
     from ...graph import NotFoundError
 
     missing = {each for each in ids if memory.sentence(each) is None}

@@ -1,10 +1,11 @@
 """The `names`, `name` and `connection` commands."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, open_memory
+from ..options import json_option, memory_option, open_memory, store_option
 from ..output import counted, say, say_json, tell
 
 if TYPE_CHECKING:
@@ -12,13 +13,13 @@ if TYPE_CHECKING:
     from ...graph.kinds.sentences.names.types import NameInfo
 
 
-def names(
-    prefix: Annotated[str, typer.Argument(help="Only the names with a word that begins so.", show_default=False)] = "",
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most names to show.")] = 30,
-) -> None:
+@click.command()
+@click.argument("prefix", default="", help="Only the names with a word that begins so.")
+@store_option
+@memory_option
+@json_option
+@click.option("--limit", type=click.IntRange(1), default=30, metavar="N", help="The most names to show.")
+def names(prefix: str, store: str, memory: str, as_json: bool, limit: int) -> None:
     """List the people, places and things that a memory names, with how many sentences have each."""
     with open_memory(store, memory) as opened:
         found = opened.names(prefix, limit)
@@ -30,13 +31,13 @@ def names(
         tell("No name was found.")
 
 
-def name(
-    name: Annotated[list[str], typer.Argument(metavar="NAME", help="The name, with or without quotes.")],
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most sentences to show.")] = 20,
-) -> None:
+@click.command()
+@click.argument("name", nargs=-1, required=True, help="The name, with or without quotes.")
+@store_option
+@memory_option
+@json_option
+@click.option("--limit", type=click.IntRange(1), default=20, metavar="N", help="The most sentences to show.")
+def name(name: Sequence[str], store: str, memory: str, as_json: bool, limit: int) -> None:
     """Show a name's latest sentences in order of time, and the names that they link it to.
 
     \b
@@ -55,15 +56,15 @@ def name(
             say(f"{heading}: " + ", ".join(f"{other.name} ({other.sentence_count:,})" for other in others))
 
 
-def connection(
-    start: Annotated[str, typer.Argument(metavar="FROM", help="The name to start at.")],
-    end: Annotated[str, typer.Argument(metavar="TO", help="The name to end at.")],
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    hops: Annotated[int, typer.Option(min=1, metavar="N", help="The most sentences in a chain.")] = 4,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most chains to show.")] = 3,
-) -> None:
+@click.command()
+@click.argument("start", metavar="FROM", help="The name to start at.")
+@click.argument("end", metavar="TO", help="The name to end at.")
+@store_option
+@memory_option
+@json_option
+@click.option("--hops", type=click.IntRange(1), default=4, metavar="N", help="The most sentences in a chain.")
+@click.option("--limit", type=click.IntRange(1), default=3, metavar="N", help="The most chains to show.")
+def connection(start: str, end: str, store: str, memory: str, as_json: bool, hops: int, limit: int) -> None:
     """Show the shortest chains of sentences between two names.
 
     \b

@@ -1,14 +1,14 @@
 """The `ask` and `recall` commands."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from ..json_values import to_json
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, JsonOption, MemoryOption, StoreOption, existing, open_memory
+from ..options import EnumValues, existing, json_option, memory_option, open_memory, store_option
 from ..output import counted, say, say_json, tell
 
 if TYPE_CHECKING:
@@ -21,27 +21,30 @@ class Network(StrEnum):
     EPISODES = "episodes"
 
 
+@click.command()
+@click.argument("question", nargs=-1, help="The question, with or without quotes.")
+@click.option("--questions", metavar="FILE", help="Ask each line of this file instead; - is standard input.")
+@store_option
+@memory_option
+@json_option
+@click.option("--limit", type=click.IntRange(1), default=3, metavar="N", help="The most matches to show.")
+@click.option("--also", multiple=True, metavar="NAME", help="Ask this memory too. Can be repeated.")
+@click.option("--passage", is_flag=True, help="Show each match among its neighbours.")
+@click.option("--context", is_flag=True, help="Print only the text to put in a prompt.")
+@click.option("--hops", type=click.IntRange(1, 4), default=4, metavar="N", help="The most sentences in a chain.")
+@click.option("--now", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help='The day from which "yesterday" counts.')
 def ask(
-    question: Annotated[
-        list[str] | None, typer.Argument(metavar="QUESTION", help="The question, with or without quotes.")
-    ] = None,
-    questions: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Ask each line of this file instead; - is standard input.")
-    ] = None,
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most matches to show.")] = 3,
-    also: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Ask this memory too. Can be repeated.")
-    ] = None,
-    passage: Annotated[bool, typer.Option("--passage", help="Show each match among its neighbours.")] = False,
-    context: Annotated[bool, typer.Option("--context", help="Print only the text to put in a prompt.")] = False,
-    hops: Annotated[int, typer.Option(min=1, max=4, metavar="N", help="The most sentences in a chain.")] = 4,
-    now: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help='The day from which "yesterday" counts.'),
-    ] = None,
+    question: Sequence[str],
+    questions: str | None,
+    store: str,
+    memory: str,
+    as_json: bool,
+    limit: int,
+    also: Sequence[str],
+    passage: bool,
+    context: bool,
+    hops: int,
+    now: datetime | None,
 ) -> None:
     """Show the sentences that answer a question, and why.
 
@@ -50,12 +53,12 @@ def ask(
       pulsemem ask How do I get a refund --memory help --passage
       pulsemem ask --questions questions.txt --json
     """
-    if (question is None) == (questions is None):
-        raise typer.BadParameter("Give either a QUESTION or --questions FILE.")
+    if bool(question) == (questions is not None):
+        raise click.UsageError("Give either a QUESTION or --questions FILE.")
     from ...graph import connect
 
     with connect(store, create=False) as opened:
-        others = [existing(opened, name).name for name in also or ()]
+        others = [existing(opened, name).name for name in also]
         asked = existing(opened, memory)
 
         def options() -> dict[str, Any]:
@@ -65,7 +68,7 @@ def ask(
             _say_lines(answer.context()) if context else _show_answer(answer, passage, memory)
 
         if questions is None:
-            answer = asked.ask(" ".join(question or ()), **options())
+            answer = asked.ask(" ".join(question), **options())
             return say_json(answer) if as_json else show(answer)
         for batch in _batches(questions, limit):
             for line, answer in zip(batch, asked.ask_questions(batch, **options()), strict=True):
@@ -129,19 +132,21 @@ def _say_lines(text: str, indent: str = "") -> None:
         say(f"{indent}{line}".rstrip())
 
 
+@click.command()
+@click.argument("cue", nargs=-1, required=True, help="The words to start from.")
+@store_option
+@memory_option
+@json_option
+@click.option(
+    "--network",
+    type=EnumValues(Network, case_sensitive=False),
+    default=Network.MINICOLUMNS.value,
+    help="words blends sentences, minicolumns continues one, episodes replays one whole.",
+)
+@click.option("--repeats", type=click.IntRange(1), default=1, metavar="N", help="How often to present the cue.")
+@click.option("--max-words", type=click.IntRange(1), default=50, metavar="N", help="The most words, with the cue's.")
 def recall(
-    cue: Annotated[list[str], typer.Argument(metavar="CUE", help="The words to start from.")],
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: JsonOption = False,
-    network: Annotated[
-        Network,
-        typer.Option(
-            case_sensitive=False, help="words blends sentences, minicolumns continues one, episodes replays one whole."
-        ),
-    ] = Network.MINICOLUMNS,
-    repeats: Annotated[int, typer.Option(min=1, metavar="N", help="How often to present the cue.")] = 1,
-    max_words: Annotated[int, typer.Option(min=1, metavar="N", help="The most words, with the cue's.")] = 50,
+    cue: Sequence[str], store: str, memory: str, as_json: bool, network: Network, repeats: int, max_words: int
 ) -> None:
     """Fire a cue's words, and show what fires next.
 

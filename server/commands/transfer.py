@@ -1,19 +1,20 @@
 """The `pulsemem export` and `pulsemem import` commands."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from ..options import DEFAULT_STORE, EncoderOption, OnlyMemoryOption, StoreOption, existing
+from ..options import encoder_option, existing, only_memory_option, store_option
 from ..output import counted, say
 
 
-def export(
-    file: Annotated[Path, typer.Argument(help="The JSON Lines file to write. Only an earlier export is replaced.")],
-    store: StoreOption = DEFAULT_STORE,
-    memory: OnlyMemoryOption = None,
-) -> None:
+@click.command()
+@click.argument(
+    "file", type=click.Path(path_type=Path), help="The JSON Lines file to write. Only an earlier export is replaced."
+)
+@store_option
+@only_memory_option
+def export(file: Path, store: str, memory: str | None) -> None:
     """Write whole memories to a file, while servers run. API keys are left out."""
     from ...graph import connect
     from ..progress import progress_bar
@@ -23,15 +24,15 @@ def export(
     say(f"Exported {_memories(names)} to {file}.")
 
 
-def import_(
-    file: Annotated[Path, typer.Argument(help="An export, an MCP memory.jsonl, or mem0's get_all as JSON.")],
-    store: StoreOption = DEFAULT_STORE,
-    memory: OnlyMemoryOption = None,
-    new_name: Annotated[
-        str | None, typer.Option("--as", metavar="NAME", help="Another name for the one memory that is imported.")
-    ] = None,
-    encoder: EncoderOption = None,
-) -> None:
+@click.command("import")
+@click.argument(
+    "file", type=click.Path(path_type=Path), help="An export, an MCP memory.jsonl, or mem0's get_all as JSON."
+)
+@store_option
+@only_memory_option
+@click.option("--as", "new_name", metavar="NAME", help="Another name for the one memory that is imported.")
+@encoder_option
+def import_(file: Path, store: str, memory: str | None, new_name: str | None, encoder: str | None) -> None:
     """Add the memories in an export to a store, all or none. Their names must be free.
 
     Another product's file is added to the memory `default`, or to one for each of mem0's users. Importing it again

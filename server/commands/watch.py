@@ -1,48 +1,57 @@
 """The `watch` command."""
 
+from collections.abc import Sequence
 from itertools import chain
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
+from ..files.formats import RowFormat
 from ..files.options import FileOptions
-from ..options import DEFAULT_MEMORY, DEFAULT_STORE, MemoryOption, StoreOption
+from ..options import memory_option, store_option
 from ..output import tell
 from . import file_options
 
 
+@click.command()
+@file_options.rows_argument(default="-")
+@store_option
+@memory_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, a line for each step shown.")
+@click.option("--stream", metavar="NAME", help="Add every row to this stream, instead of the file's own.")
+@click.option("--all", "every_step", is_flag=True, help="Show every step, not only the alarms.")
+@click.option("--time", metavar="COLUMN", help="The time; by default the first of dates.")
+@click.option("--timezone", default="UTC", metavar="ZONE", help="Of times with no offset, as Europe/Paris.")
+@click.option("--label", metavar="COLUMN", help="Names each step's state, where filled.")
+@click.option("--learn/--no-learn", default=True, help="Learn each step after judging it.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Names each row's station, which gets its own stream; '' for no column.",
+)
+@click.option("--threshold", type=float, metavar="0..1", help="Set the anomaly that raises the alarm; at first 0.5.")
+@click.option(
+    "--silence", type=float, metavar="SECONDS", help="Set how long without rows raises the alarm; 0 is never."
+)
+@file_options.row_format
+@file_options.table_options
 def watch(
-    file: file_options.RowsArgument = "-",
-    store: StoreOption = DEFAULT_STORE,
-    memory: MemoryOption = DEFAULT_MEMORY,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, a line for each step shown.")] = False,
-    stream: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Add every row to this stream, instead of the file's own.")
-    ] = None,
-    every_step: Annotated[bool, typer.Option("--all", help="Show every step, not only the alarms.")] = False,
-    time: Annotated[str | None, typer.Option(metavar="COLUMN", help="The time; by default the first of dates.")] = None,
-    timezone: Annotated[str, typer.Option(metavar="ZONE", help="Of times with no offset, as Europe/Paris.")] = "UTC",
-    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="Names each step's state, where filled.")] = None,
-    learn: Annotated[bool, typer.Option(help="Learn each step after judging it.")] = True,
-    by: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN", help="Names each row's station, which gets its own stream; '' for no column."),
-    ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(metavar="0..1", help="Set the anomaly that raises the alarm; at first 0.5.")
-    ] = None,
-    silence: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Set how long without rows raises the alarm; 0 is never.")
-    ] = None,
-    format: file_options.RowFormatOption = None,
-    encoding: file_options.EncodingOption = None,
-    delimiter: file_options.DelimiterOption = None,
-    decimal: file_options.DecimalOption = None,
-    dates: file_options.DatesOption = None,
-    header_line: file_options.HeaderLineOption = None,
-    sheet: file_options.SheetOption = None,
-    text: file_options.TextOption = None,
-    ignore: file_options.IgnoreOption = None,
+    file: str,
+    store: str,
+    memory: str,
+    as_json: bool,
+    stream: str | None,
+    every_step: bool,
+    time: str | None,
+    timezone: str,
+    label: str | None,
+    learn: bool,
+    by: Sequence[str],
+    threshold: float | None,
+    silence: float | None,
+    format: RowFormat | None,
+    **table: Any,
 ) -> None:
     """Feed a table's rows to a stream, and show its alarms.
 
@@ -67,15 +76,13 @@ def watch(
         zone = ZoneInfo(timezone)
     except (LookupError, ValueError, OSError):
         raise BadInputError(f"There is no time zone called {timezone!r}; write it like Europe/Paris.") from None
-    options = FileOptions(
-        encoding, delimiter, decimal, dates, header_line, text or (), ignore or (), sheet=sheet, recent_years=True
-    )
+    options = FileOptions(**table, recent_years=True)
     live = is_pipe(file)
     name, on_bad = ("default" if live else stream_of(file)) if stream is None else stream, tell if live else None
     settings = {key: value for key, value in (("threshold", threshold), ("silence", silence)) if value is not None}
-    with open_lines(file, encoding) as lines, connect(store) as opened:
+    with open_lines(file, options.encoding) as lines, connect(store) as opened:
         lines.growing = not (live or stream) and is_fresh(file)
-        watcher = Watcher(opened.memory(memory), name, by, settings, learn, every_step, as_json)
+        watcher = Watcher(opened.memory(memory), name, by or None, settings, learn, every_step, as_json)
         batches = read_rows(file, lines, format, options, watcher.known_values(), tell, live, on_bad)
         first = next(batches)
         if lines.remark:

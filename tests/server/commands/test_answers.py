@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 
-import typer
+import click
 
 from pulsemem.server.cli import app
 
@@ -134,6 +134,7 @@ def test_a_pipe_is_judged_row_by_row_beside_a_running_server(pulsemem, serve, wr
 def test_an_error_is_one_line(pulsemem):
     assert "no memory called" in pulsemem.error("ask", "Who?")
     assert "a QUESTION or --questions" in pulsemem.error("ask")
+    assert "Did you mean 'learn'" in pulsemem.error("lern")
     assert "No such option" in pulsemem.error("learn", "--typo")
     assert "a\\nb.txt: No such file" in pulsemem.error("learn", "a\nb.txt")
 
@@ -146,7 +147,9 @@ def test_help_loads_no_engine():
 
 def test_every_command_is_documented_and_every_option_has_help():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    for name, command in typer.main.get_command(app).commands.items():
+    context = click.Context(app)
+    for name in app.list_commands(context):
+        command = app.get_command(context, name)
         assert f"`{name}`" in manual or f"pulsemem {name}" in manual
         assert [each.name for each in [command, *command.params] if not each.help] == []
 
