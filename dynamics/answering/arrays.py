@@ -44,7 +44,7 @@ def joined(parts: Sequence[NDArray[_Scalar]]) -> NDArray[_Scalar]:
     return parts[0] if len(parts) == 1 else np.concatenate(parts, -1)
 
 
-class Numbering:
+class Scratch:
     """A table of zeros that is used again and again, so that no question pays for its size."""
 
     def __init__(self) -> None:

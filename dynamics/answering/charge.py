@@ -191,7 +191,7 @@ def occurrences(
     terms, of_cue, strengths, _ = zip(_NO_LINK, *chain.from_iterable([each.links for each in stimuli]), strict=True)
     held, (rows, columns) = index.table.read(slots.ravel()), slots.shape
     links, numbers = np.empty(len(held.terms), np.int32), np.arange(len(terms), dtype=np.int32)
-    terms, link_of_term = np.array(terms), index.lexicon.numbering.zeros(len(index.lexicon.keys))
+    terms, link_of_term = np.array(terms), index.lexicon.scratch.zeros(len(index.lexicon.keys))
     row, start, low = 0, 0, 1
     for stimulus, size in zip(stimuli, sizes, strict=True):
         row, high = row + size, low + len(stimulus.links)

@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from .arrays import Floats, Integers, Mask, Numbering, grown
+from .arrays import Floats, Integers, Mask, Scratch, grown
 from .columns import Segment, Values
 from .traits import SAYS_LITTLE
 
@@ -77,7 +77,7 @@ class EpisodeTable:
         self.live_count = 0
         self.live_length = 0
         self.alive = np.zeros(1, np.bool_)
-        self.numbering = Numbering()
+        self.scratch = Scratch()
         self._terms = np.zeros(0, np.int32)
         self._terms_used = 0
         self.texts = Values()
@@ -88,7 +88,7 @@ class EpisodeTable:
     @property
     def nbytes(self) -> int:
         """Return the size of the arrays."""
-        arrays = self._records.nbytes + len(self.alive) + self.numbering.nbytes + self._terms.nbytes
+        arrays = self._records.nbytes + len(self.alive) + self.scratch.nbytes + self._terms.nbytes
         return arrays + self.texts.nbytes + self._settings.nbytes + 500 * self._decoded.cache_info().currsize
 
     def informative(self) -> Mask:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .arrays import Integers, Numbering
+from .arrays import Integers, Scratch
 from .columns import Column, number_keys
 from .holders import Postings, Run
 from .spelling import Spellings, spelling_mark
@@ -26,7 +26,7 @@ class Lexicon:
         self.fan_out: list[int] = []
         """How many live episodes hold each term."""
         self.traits = array("q")
-        self.numbering = Numbering()
+        self.scratch = Scratch()
         self._spellings = Spellings(self.keys, self.numbers)
         self._holders = Postings()
 

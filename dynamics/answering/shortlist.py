@@ -24,7 +24,7 @@ LENDERS_PER_CUE = 0.8
 """These and the pooled are counted once for each term that they hold."""
 LEAST_SHORTLISTED = 1.5
 NEAREST = 3
-MOST_EXTRA = 80
+MOST_EXTRA = 120
 """How many more than the least may be shortlisted for having estimates as good."""
 MARGIN, GRAMMAR_MARGIN = 0.92, 0.25
 """An estimate may fall to this share of the last match's, less that share of the function words' drive."""
@@ -110,7 +110,7 @@ def _pool(
     """
     stimulus, counts, table, of_slot = wave.stimulus, wave.counts, index.table, index.sources.of_slot
     slots = live_holders(index, wave.terms, sum(counts))
-    by_slot, by_source = table.numbering.zeros(table.used), index.sources.numbering.zeros(index.sources.count + 1)
+    by_slot, by_source = table.scratch.zeros(table.used), index.sources.scratch.zeros(index.sources.count + 1)
     try:
         np.add.at(by_slot, slots, np.array(wave.pulses, np.int32).repeat(counts))
         np.add.at(by_source, sources, source_charges)

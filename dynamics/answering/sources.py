@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Integers, Mask, Numbering, distinct, grown
+from .arrays import Integers, Mask, Scratch, distinct, grown
 from .columns import Column, number_keys
 from .episodes import EpisodeTable
 from .holders import Entries
@@ -25,7 +25,7 @@ class Sources:
         self.live_count = 0
         self.count = 0
         self.of_slot = np.zeros(1, np.int32)
-        self.numbering = Numbering()
+        self.scratch = Scratch()
         self.length = np.zeros(1)
         """The number of terms in each source's live episodes."""
         self._around = np.full((1, len(_AROUND)), -1, np.int32)
@@ -39,7 +39,7 @@ class Sources:
     @property
     def nbytes(self) -> int:
         """Estimate the memory in use."""
-        arrays = 32 * len(self.of_slot) + 17 * len(self.length) + self.numbering.nbytes
+        arrays = 32 * len(self.of_slot) + 17 * len(self.length) + self.scratch.nbytes
         return arrays + 140 * len(self._by_name) + 140 * len(self._chains)
 
     def around(self, slots: Integers) -> Integers:

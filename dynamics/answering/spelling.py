@@ -24,7 +24,6 @@ MOST_REMEMBERED = 10_000
 _LEAST_SHARED = LEAST_LIKENESS * ASKED_SHARE / (1 - LEAST_LIKENESS * (1 - ASKED_SHARE))
 """The part of its grams that a word shares with one alike, even if that one has no others."""
 _NO_LETTER = re.compile(rf"[\d+#{VARIANT}]")
-_CHARACTER_BITS = 21
 
 
 def _grams(key: str) -> set[str]:
@@ -50,9 +49,11 @@ def _all_grams(keys: list[str]) -> tuple[list[str], Integers, Integers]:
     characters = np.frombuffer(f"<{'><'.join(keys)}>".encode("utf-32-le"), "<u4")
     owners = np.arange(len(keys)).repeat(np.fromiter(map(len, keys), np.intp, len(keys)) + 2)
     starts = (owners[: 1 - GRAM] == owners[GRAM - 1 :]).nonzero()[0]
-    # Four characters need more than 64 bits, so the halves of the grams are numbered first.
-    halves = np.unique(characters[:-1].astype(np.int64) << _CHARACTER_BITS | characters[1:], return_inverse=True)[1]
-    distinct, codes = np.unique(halves[starts] << 32 | halves[starts + 2], return_inverse=True)
+    # Characters are numbered, so that four of them fit one integer.
+    numbered = (np.bincount(characters) > 0).cumsum()[characters]
+    base = numbered.max() + 1
+    halves = numbered[:-1] * base + numbered[1:]
+    distinct, codes = np.unique(halves[starts] * base**2 + halves[starts + 2], return_inverse=True)
     examples = np.empty(len(distinct), np.intp)
     examples[codes] = starts
     return characters[np.add.outer(examples, range(GRAM))].view(f"<U{GRAM}").ravel().tolist(), codes, owners[starts]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .index import EpisodeIndex
 
 FEW = 1000
-RARE_SHARE, COMMON_SHARE = 1 / 100, 1 / 8
+RARE_SHARE, COMMON_SHARE = 1 / 100, 1 / 5
 """A term in at most FEW episodes or RARE_SHARE of them is rare. One above FEW and COMMON_SHARE is common."""
 SPARED_SHARE = 0.08
 """Terms that are not rare are left out while they give no more than this share of the question's drive together."""
