@@ -3,10 +3,13 @@
 import sys
 from collections.abc import Iterator
 from enum import Enum
+from operator import le
 from typing import Literal
 
 import numpy as np
 
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_MIXERS = (30, np.uint64(0xBF58476D1CE4E5B9)), (27, np.uint64(0x94D049BB133111EB))
 _FOLDS = 32
 _BLOCK, _MIRRORED = 256, 64
 _LOWER = np.tri(_MIRRORED, dtype=bool)
@@ -54,9 +57,11 @@ def footprint(root: object, without: object = None) -> int:
 
 def scramble(bits: np.ndarray) -> np.ndarray:
     """Hash 64-bit integers (the finaliser of SplitMix64)."""
-    bits = bits.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    bits = bits.astype(np.uint64)
+    bits += _GOLDEN
+    for shift, factor in _MIXERS:
+        bits ^= bits >> shift
+        bits *= factor
     return bits ^ (bits >> 31)
 
 
@@ -64,7 +69,7 @@ def with_room(
     array: np.ndarray, shape: tuple[int, ...], fill: object = 0, order: Literal["C", "F"] = "C"
 ) -> np.ndarray:
     """Return the array, or a copy with spare room if its leading axes are shorter than `shape`."""
-    if all(needed <= size for needed, size in zip(shape, array.shape, strict=False)):
+    if all(map(le, shape, array.shape)):
         return array
     sizes = [
         size if needed <= size else max(needed, size + size // 4)

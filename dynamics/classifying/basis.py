@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def teachers(cells: Cells, question: Question, kind: AttributeKind | None) -> np
     rows = ~np.isnan(answers)
     if question.needed:
         rows &= ~cells.lacking(question.needed).all(axis=1)
-    return np.flatnonzero(rows)
+    return rows.nonzero()[0]
 
 
 def _random_ranks(digests: np.ndarray) -> np.ndarray:
@@ -79,6 +80,11 @@ def _random_ranks(digests: np.ndarray) -> np.ndarray:
     copies = np.empty(len(order), np.uint64)
     copies[order] = np.arange(len(order)) - digests[order].searchsorted(digests[order])
     return scramble(digests + copies)
+
+
+def _passes_power_of_two(before: Any, after: Any) -> Any:
+    """Tell whether a count, or each in an array, has gained a binary digit."""
+    return (before ^ after) > before
 
 
 class Planner:
@@ -136,8 +142,11 @@ class Planner:
 
     def _traits(self, cells: Cells) -> np.ndarray:
         """Tell which inputs each row holds and which labels it carries."""
-        labels = [cells.columns[name] for name in self._question.targets if self._task is Task.LABELS]
-        return np.hstack([~cells.lacking(self._inputs), is_true(cells.numbers.take(labels, axis=1))])
+        held = ~cells.lacking(self._inputs)
+        if self._task is not Task.LABELS:
+            return held
+        labels = [cells.columns[name] for name in self._question.targets]
+        return np.hstack([held, is_true(cells.numbers.take(labels, axis=1))])
 
     def _draw(self, slots: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
         window = max([rung(len(slots)), *(rows[max(2 ** (len(rows).bit_length() - 2), 2) - 1] + 1 for rows in groups)])
@@ -165,11 +174,13 @@ class Planner:
         added = storage.cells.take(slice(self._seen, None))
         added = added.take(teachers(added, self._question, self._kind))
         keys = Counter(added.column(self._question.targets[0]).tolist() if self._task is Task.CATEGORY else ())
-        before = np.append(self._trait_counts, [self._class_counts[key] for key in keys]).astype(np.int64)
-        after = before + np.append(self._traits(added).sum(axis=0), list(keys.values())).astype(np.int64)
-        if rung(self._count + len(added)) != rung(self._count) or ((before ^ after) > before).any():
+        trait_counts = self._trait_counts + self._traits(added).sum(axis=0)
+        if (
+            rung(self._count + len(added)) != rung(self._count)
+            or np.count_nonzero(_passes_power_of_two(self._trait_counts, trait_counts))
+            or any(_passes_power_of_two(self._class_counts[key], self._class_counts[key] + keys[key]) for key in keys)
+        ):
             return False
-        self._seen, self._count = storage.size, self._count + len(added)
-        self._trait_counts = after[: len(self._trait_counts)]
+        self._seen, self._count, self._trait_counts = storage.size, self._count + len(added), trait_counts
         self._class_counts.update(keys)
         return True

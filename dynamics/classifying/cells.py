@@ -16,6 +16,7 @@ from .values import Record, Scalar, Value
 
 MISSING, FRACTION, WHOLE, BOOLEAN, STRING, BLANK, ARRAY = FORMS = range(7)
 
+_IS_NUMBER = np.isin(FORMS, (FRACTION, WHOLE))
 _LARGEST = 1e100
 """Larger numbers are compared as this one, so that their squares stay finite."""
 _LARGEST_ELEMENT = 1e15
@@ -134,7 +135,7 @@ class Cells:
     def without_blanks(self, names: Iterable[str]) -> "Cells":
         """Return the cells with the words for a missing value taken out of some attributes."""
         blank = self.forms == BLANK
-        if not blank.any():
+        if not np.count_nonzero(blank):
             return self
         blank &= np.isin(np.arange(len(self.columns)), [self.columns[name] for name in names])
         return self._without(blank, self.unknown)
@@ -188,13 +189,13 @@ class Cells:
         """Return the numbers of some attributes, or their dates in seconds, with NaN for any other value."""
         columns = [self.columns[name] for name in names]
         forms, numbers = self.forms.take(columns, axis=1), self.numbers.take(columns, axis=1)
-        fits = (forms == STRING) & (numbers < _LEAST_DIGEST) if dates else (forms == FRACTION) | (forms == WHOLE)
+        fits = (forms == STRING) & (numbers < _LEAST_DIGEST) if dates else _IS_NUMBER.take(forms)
         return np.where(fits, numbers, np.nan)
 
     def numbers_at(self, rows: np.ndarray, name: str) -> np.ndarray:
         """Return the numbers that some rows hold for an attribute."""
         forms = self.forms[rows, self.columns[name]]
-        return self.column(name)[rows[(forms == FRACTION) | (forms == WHOLE)]]
+        return self.column(name)[rows[_IS_NUMBER.take(forms)]]
 
     def objects(self, name: str, form: int) -> dict[int, Any]:
         """Return the strings or the arrays of an attribute, by row."""

@@ -17,7 +17,7 @@ _SMALL_SAMPLE = 8
 
 
 def _familiarity(excess: np.ndarray) -> np.ndarray:
-    return 1 / (1 + (np.clip(excess, _TOLERATED, 1e9) / _TOLERATED - 1) ** 2)
+    return 1 / (1 + (np.minimum(np.maximum(excess, _TOLERATED), 1e9) / _TOLERATED - 1) ** 2)
 
 
 def _excess(number: float, low: float, high: float) -> float:
@@ -56,8 +56,8 @@ class Familiarity:
             if places := [self._places[name] for name in names if name in self._places]:
                 given = ~asked.take(slice(row, row + 1)).lacking(self._names)[0]
                 given[places] = True
-                left[row] = 1 - self._surprises[places].sum() / self._weights[given].sum()
-        return left.clip(0, 1)
+                left[row] = max(1 - self._surprises[places].sum() / self._weights[given].sum(), 0)
+        return left
 
     def judge(
         self, asked: Cells, stored: Cells, slots: np.ndarray, distances: np.ndarray

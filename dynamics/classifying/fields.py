@@ -20,7 +20,7 @@ _QUANTILES = 16
 _MOST_RAMPS, _ALL_RAMPS = 8, 1600
 _MOST_CATEGORIES = 48
 _SHORT_VECTOR = 32
-_FURTHEST = 6
+_FURTHEST = 6.0
 """Standard deviations beyond which numbers are no further apart."""
 _YEAR = 365.2425 * DAY
 _HARMONICS = np.array([1, 2, 3])
@@ -58,7 +58,8 @@ class NumberField:
     def __init__(self, sample: Cells, names: Sequence[str], dates: bool = False) -> None:
         self._names, self._dates = names, dates
         numbers = sample.quantities(names, dates)
-        self._steps = np.arange(np.clip(_ALL_RAMPS // len(names), 2, _MOST_RAMPS), dtype=np.float32)
+        ramps = min(max(_ALL_RAMPS // len(names), 2), _MOST_RAMPS)
+        self._steps = np.tile(np.arange(ramps + 1, dtype=np.float32), len(names))
         levels = [0.01, 0.99, *np.linspace(0, 1, _QUANTILES + 1)]
         low, high, *knots = np.nanquantile(numbers, levels, axis=0)
         self._low = np.where(high > low, low, knots[0])
@@ -66,17 +67,21 @@ class NumberField:
         self._middles = (np.array(knots[1:]) + knots[:-1]) / 2
         self._gaps = np.maximum(np.diff(knots, axis=0), 1e-100)
         self._mean, self._deviation = np.nanmean(numbers, axis=0), np.maximum(np.nanstd(numbers, axis=0), 1e-100)
-        widths = (len(self._steps), 1)
-        self.groups = [Group(name, width, 0.5, _FLOOR) for name in names for width in widths]
+        self.groups = [Group(name, width, 0.5, _FLOOR) for name in names for width in (ramps, 1)]
 
     def sense(self, cells: Cells) -> np.ndarray:
         numbers = cells.quantities(self._names, self._dates)
-        rank = ((numbers[:, None] - self._middles) / self._gaps + 0.5).clip(0, 1).mean(axis=1)
-        position = (rank + ((numbers - self._low) / self._span).clip(0, 1)) / 2
-        sensed = np.empty((*numbers.shape, len(self._steps) + 1), np.float32)
-        sensed[..., :-1] = (len(self._steps) * position.astype(np.float32)[..., None] - self._steps).clip(0, 1)
-        sensed[..., -1] = ((numbers - self._mean) / self._deviation).clip(-_FURTHEST, _FURTHEST)
-        return sensed.reshape(len(cells), -1)
+        ramps = numbers[:, None] - self._middles
+        ramps /= self._gaps
+        ramps += 0.5
+        rank = np.add.reduce(ramps.clip(0.0, 1.0, out=ramps), axis=1) / _QUANTILES
+        position = ((rank + ((numbers - self._low) / self._span).clip(0.0, 1.0)) / 2).astype(np.float32)
+        width = len(self._steps) // len(self._names)
+        sensed = ((width - 1) * position).repeat(width, axis=1)
+        sensed -= self._steps
+        sensed.clip(0.0, 1.0, out=sensed)
+        sensed[:, width - 1 :: width] = ((numbers - self._mean) / self._deviation).clip(-_FURTHEST, _FURTHEST)
+        return sensed
 
 
 class CalendarField:
@@ -215,6 +220,5 @@ class AbsenceField:
 
     def sense(self, cells: Cells) -> np.ndarray:
         sensed = cells.lacking(self._names).astype(np.float32)
-        if self._names:
-            sensed[cells.left_out(self._names)] = np.nan
+        sensed[cells.left_out(self._names)] = np.nan
         return sensed

@@ -13,7 +13,7 @@ _LARGEST_DOUBLE = 1_536
 """A larger matrix is factored in single precision, which takes half the time."""
 _REFINEMENTS, _PRECISE = 8, 5e-4
 _LEAST_SINGLE = 1e-10
-_FAINTEST = 60
+_FAINTEST = 60.0
 """Activities stop at exp(-60): smaller floats are many times slower to compute with."""
 
 _SHAPES = ((0.8, 1.0), (0.5, 3.0), (0.0, 0.7), (0.0, 2.0), (0.1, 5.0))
@@ -33,7 +33,7 @@ class Kernel:
 
     def activity(self, squared_distances: np.ndarray) -> np.ndarray:
         scaled = squared_distances * np.float32(-self.sharpness / CODE_LENGTH**2)
-        scaled.clip(-_FAINTEST, 0, out=scaled)
+        scaled.clip(-_FAINTEST, 0.0, out=scaled)
         if not self.roughness:
             return np.exp(scaled, out=scaled)
         rough = np.sqrt(-scaled)

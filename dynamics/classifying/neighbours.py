@@ -63,7 +63,8 @@ class Neighbours:
         self._postings.add(*bags)
 
     def codes(self, rows: np.ndarray) -> Codes:
-        return Codes(self._dense[rows].astype(np.float32), self._bags and self._bags.take(rows), self._norms[rows])
+        dense = self._dense.take(rows, axis=0).astype(np.float32)
+        return Codes(dense, self._bags and self._bags.take(rows), self._norms.take(rows))
 
     def keep_only(self, live: np.ndarray) -> None:
         self._sketches[np.flatnonzero(~live), -1] = _GONE
@@ -71,7 +72,8 @@ class Neighbours:
 
     def nearest(self, asked: Codes, limit: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows nearest to each asked code and their squared distances, nearest first, ties to the newer."""
-        probes = np.hstack([2 * self._sketch(asked), np.full((len(asked.norms), 1), -1, np.float32)])
+        probes = np.empty((len(asked.norms), self._sketches.shape[1]), np.float32)
+        probes[:, :-1], probes[:, -1] = 2 * self._sketch(asked), -1
         closeness = probes @ self._sketches[: self._size].T
         shortlist = min(int(_SHORTLIST * limit), self._size - self._gone)
         rows = np.empty((len(probes), shortlist), np.intp)
@@ -84,10 +86,10 @@ class Neighbours:
                 products[index] = shared[rows[index]]
             else:
                 rows[index] = strongest(scores, shortlist)
-            products[index] += self._dense[rows[index]].astype(np.float32) @ asked.dense[index]
+            products[index] += self._dense.take(rows[index], axis=0).astype(np.float32) @ asked.dense[index]
         distances = np.abs(asked.norms[:, None] + self._norms[rows] - 2 * products)
-        order = np.lexsort((-rows, distances))[:, :limit]
-        return np.take_along_axis(rows, order, axis=1), np.take_along_axis(distances, order, axis=1)
+        order = np.lexsort((-rows, distances))[:, :limit] + shortlist * np.arange(len(rows))[:, None]
+        return rows.take(order), distances.take(order)
 
     def mutual_distances(self, rows: np.ndarray) -> np.ndarray:
         """Return the squared distances within each list of rows."""

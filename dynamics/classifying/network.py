@@ -104,9 +104,9 @@ class Calibration:
 
     def _complete(self, rows: np.ndarray, cells: Cells, places: np.ndarray) -> None:
         """Compute the residuals that some rows lack. `places` says where their records are among the cells."""
-        if (lacking := np.isnan(self._residuals[rows, 0])).any():
-            rows, first = np.unique(rows[lacking], return_index=True)
-            places = places[lacking][first]
+        if np.count_nonzero(lacking := np.isnan(self._residuals[rows, 0])):
+            distinct = dict(zip(rows[lacking].tolist(), places[lacking].tolist(), strict=True))
+            rows, places = np.array([list(distinct), list(distinct.values())])
             for part in chunks(len(rows), _CHUNK):
                 estimates = self.model.estimate(self._neighbours.codes(rows[part]))
                 self._residuals[rows[part]] = self.model.readout.targets(cells.take(places[part])) - estimates
@@ -132,7 +132,7 @@ class Calibration:
         rows, distances = self._neighbours.nearest(codes, _ACTIVE)
         activity = kernel.activity(distances).astype(float)
         inhibition = kernel.activity(self._neighbours.mutual_distances(rows)).astype(float)
-        inhibition += kernel.ridge * np.eye(rows.shape[1])
+        inhibition.reshape(len(rows), -1)[:, :: rows.shape[1] + 1] += kernel.ridge
         influences = np.linalg.solve(inhibition, activity[..., None])[..., 0]
         # The estimate already includes the basis, so only other records bring a correction.
         self._complete(rows, stored, slots := self._slots[rows])

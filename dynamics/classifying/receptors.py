@@ -30,7 +30,7 @@ CODE_LENGTH = 512
 """The usual length of a code. Codes are whole numbers, so single precision sums their products exactly,
 in any order: a distance does not depend on which other records were in the same batch."""
 
-_LARGEST_ENTRY = 16 * CODE_LENGTH
+_LARGEST_ENTRY = 16.0 * CODE_LENGTH
 _KEYS_PER_SHARE = 24
 _LARGEST_TEXT_SHARE = 4
 _STYLE_SHARE, _MEANING_SHARE = 0.1, 1.0
@@ -141,7 +141,8 @@ class Receptors:
             elif kind in (AttributeKind.VECTOR, AttributeKind.IMAGE) and sample.objects(name, ARRAY):
                 wide.append(ArrayField(sample, name, kind is AttributeKind.IMAGE))
         self.uses_meaning = plan.embed is not None
-        self._fields: list[Field] = [AbsenceField([name for name in kinds if 0 < holders[name] < len(sample)])]
+        sometimes = [name for name in kinds if 0 < holders[name] < len(sample)]
+        self._fields: list[Field] = [AbsenceField(sometimes)] if sometimes else []
         self._fields += _within_budget([field for field in wide if field.groups], sample)
         self._fields += [NumberField(sample, self.numbers)] if self.numbers else []
         self._fields += [NumberField(sample, dates, dates=True)] if dates else []
@@ -156,8 +157,8 @@ class Receptors:
 
     def _activities(self, cells: Cells) -> np.ndarray:
         activities = np.empty((len(cells), len(self.group_of)), np.float32)
-        for part in chunks(len(cells), _CHUNK):
-            rows = cells.take(part)
+        for part in chunks(len(cells), _CHUNK) if self._fields else ():
+            rows = cells.take(part) if len(cells) > _CHUNK else cells
             np.concatenate([field.sense(rows) for field in self._fields], axis=1, out=activities[part])
         return activities
 

@@ -22,7 +22,7 @@ def split_attributes(storage: Storage, attributes: Sequence[str], numbers: set[s
     """Labels on the same records form one question, unless declared to be numbers. Any other attribute is its own."""
     groups: defaultdict[int | str, list[str]] = defaultdict(list)
     for name in sorted(set(attributes)):
-        group = None if name in numbers else storage.label_group(name)
+        group = None if name in numbers or len(attributes) == 1 else storage.label_group(name)
         groups[name if group is None else group].append(name)
     return [Question(tuple(names), frozenset(attributes) - set(names)) for names in groups.values()]
 
@@ -36,7 +36,7 @@ def split_records(calibration: Calibration, asked: Cells) -> dict[Question, list
     """
     whole, model = calibration.plan.question, calibration.model
     lacking = asked.lacking(model.shares)
-    if not lacking.any():
+    if not np.count_nonzero(lacking):
         return {whole: list(range(len(asked)))}
     names, shares = np.array(list(model.shares), object), np.array(list(model.shares.values()))
     left_out, usual, heavy = asked.left_out(model.shares), calibration.held >= _USUALLY_HELD, shares >= _HEAVY

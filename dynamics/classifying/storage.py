@@ -37,6 +37,8 @@ class Storage:
         self._originals = np.zeros(0, object)
         self._live = np.zeros(0, bool)
         self._digests = np.zeros(0, np.uint64)
+        self._hashed = 0
+        """The digests, label counts and holder checksums cover this many slots. Most questions need none of them."""
         self._salts = np.zeros(0, np.uint64)
         self._form_counts = np.zeros((0, len(FORMS)), np.int64)
         self._label_counts = np.zeros(0, np.int64)
@@ -62,6 +64,7 @@ class Storage:
     @property
     def digests(self) -> np.ndarray:
         """A hash of each record's content."""
+        self._hash_new_records()
         return self._digests[: self.size]
 
     @property
@@ -97,13 +100,20 @@ class Storage:
         self._live, self._digests = with_room(self._live, (size,)), with_room(self._digests, (size,))
 
     def _append(self, added: Cells) -> None:
-        width, slots = len(self.columns), np.arange(self.size, self.size + len(added))
-        self._forms[slots, :width], self._numbers[slots, :width] = added.forms, added.numbers
-        self._originals[slots], self._live[slots] = added.originals, True
-        hashes = scramble(added.numbers.view(np.uint64) ^ self._salts)
-        self._digests[slots] = hashes.sum(axis=1, where=added.forms != MISSING)
-        self.size += len(added)
-        self._count(added, slots, 1)
+        width, rows = len(self.columns), slice(self.size, self.size + len(added))
+        self._forms[rows, :width], self._numbers[rows, :width] = added.forms, added.numbers
+        self._originals[rows], self._live[rows] = added.originals, True
+        self.size = rows.stop
+        self._count(added, 1)
+
+    def _hash_new_records(self) -> None:
+        for part in self._parts(self.size - self._hashed):
+            slots = self._hashed + np.arange(part.start, part.stop)
+            added = self.cells.take(slots)
+            hashes = scramble(added.numbers.view(np.uint64) ^ self._salts)
+            self._digests[slots] = hashes.sum(axis=1, where=added.forms != MISSING)
+            self._count_holders(added, slots, 1)
+        self._hashed = self.size
 
     def _parts(self, count: int) -> Iterator[slice]:
         return chunks(count, max(1, _CELLS_AT_ONCE // max(len(self.columns), 32)))
@@ -120,16 +130,20 @@ class Storage:
     def remove(self, slots: Sequence[int]) -> None:
         rows = np.unique(np.asarray(slots, np.intp))
         rows = rows[self.live[rows]]
-        self._count(self.cells.take(rows), rows, -1)
+        self._hash_new_records()
+        self._count(removed := self.cells.take(rows), -1)
+        self._count_holders(removed, rows, -1)
         self._forms[rows], self._numbers[rows], self._originals[rows], self._live[rows] = MISSING, np.nan, None, False
         self.removed += len(rows)
         self._held_keys.clear()
 
-    def _count(self, cells: Cells, slots: np.ndarray, sign: int) -> None:
-        self._census, self._kinds_checked = None, False
-        self._form_counts[:, 1:] += sign * (cells.forms[..., None] == _HELD_FORMS).sum(axis=0)
+    def _count_holders(self, cells: Cells, slots: np.ndarray, sign: int) -> None:
         self._label_counts += sign * is_label(cells.numbers).sum(axis=0)
         self._holder_checksums += sign * (scramble(slots).view(np.int64) @ (cells.forms != MISSING))
+
+    def _count(self, cells: Cells, sign: int) -> None:
+        self._census, self._kinds_checked = None, False
+        self._form_counts[:, 1:] += sign * (cells.forms[..., None] == _HELD_FORMS).sum(axis=0)
         for originals in filter(None, cells.originals):
             self._object_bytes += sign * (sys.getsizeof(originals) + sum(map(sys.getsizeof, originals.values())))
             for name, value in originals.items():
@@ -150,7 +164,7 @@ class Storage:
 
     def holds(self, name: str, *forms: int) -> bool:
         """Tell whether a live record holds a value of one of these forms."""
-        return bool(self._form_counts[self.columns[name], list(forms)].any())
+        return any(self._form_counts[self.columns[name], form] for form in forms)
 
     def has(self, name: str, key: float) -> bool:
         """Tell whether a live record has the value with this number."""
@@ -161,6 +175,7 @@ class Storage:
 
     def label_group(self, name: str) -> int | None:
         """For an attribute that is always a boolean, 0 or 1, return a number shared by those on the same records."""
+        self._hash_new_records()
         column = self.columns[name]
         only_labels = self._label_counts[column] == self._form_counts[column].sum()
         return int(self._holder_checksums[column]) if only_labels else None
@@ -168,12 +183,15 @@ class Storage:
     def census(self) -> forms.Census:
         """Count the forms that the live records hold. The result is never changed afterwards."""
         if self._census is None:
-            census = forms.Census()
-            for name, counts in zip(self.columns, self._form_counts.tolist(), strict=True):
-                for form, described in _FORM_NAMES.items():
-                    if counts[form]:
-                        census[name, described] += counts[form]
-                for shape, count in (+self._shapes[name]).items() if counts[ARRAY] else ():
-                    census[name, forms.array_form(shape)] = count
-            self._census = census
+            names, (columns, held), counts = list(self.columns), self._form_counts.nonzero(), {}
+            for column, form, count in zip(
+                columns.tolist(), held.tolist(), self._form_counts[columns, held].tolist(), strict=True
+            ):
+                if form == ARRAY:
+                    shapes = (+self._shapes[names[column]]).items()
+                    counts |= {(names[column], forms.array_form(shape)): arrays for shape, arrays in shapes}
+                else:
+                    key = names[column], _FORM_NAMES[form]
+                    counts[key] = counts.get(key, 0) + count
+            self._census = forms.Census(counts)
         return self._census

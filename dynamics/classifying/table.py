@@ -221,9 +221,9 @@ class RecordTable:
 
     def _unseen(self, asked: Cells) -> list[list[str]]:
         """Return each record's categories that were never stored, and its dates that cannot be read."""
-        kinds = self.kinds().items()
-        unseen = find_unseen(self._storage, asked, (name for name, kind in kinds if kind is AttributeKind.CATEGORY))
-        for name in (name for name, kind in kinds if kind is AttributeKind.DATE):
+        kinds, category, date = self.kinds().items(), AttributeKind.CATEGORY, AttributeKind.DATE
+        unseen = find_unseen(self._storage, asked, [name for name, kind in kinds if kind is category])
+        for name in [name for name, kind in kinds if kind is date]:
             for row in find_unreadable(self._storage, asked, name):
                 unseen[row].append(name)
         return unseen
