@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..stores.backend import Backend, Mode
+from ..stores.backend import Backend
 from .request_batcher import RequestBatcher
 from .shared_lru import SharedLru
 from .system_tables import Head, KeyringRow, read_heads_and_keyring
@@ -35,5 +35,5 @@ class Heads:
         return checked
 
     def _read(self, _: None, names: list[str]) -> list[Checked]:
-        heads, keyring = self._backend.run(Mode.READ, lambda tx: read_heads_and_keyring(tx, names))
+        heads, keyring = read_heads_and_keyring(self._backend, names)
         return [(heads.get(name), keyring) for name in names]

@@ -1,4 +1,4 @@
-"""Small reads from Neo4j on the caller's own thread, which saves about a third of their time.
+"""Small reads from Neo4j on a request's own thread, which saves about a third of their time.
 
 It is only a shortcut. A read that meets any trouble is cancelled, and its caller repeats it on the driver's thread.
 """
@@ -37,20 +37,16 @@ class QuickReads:
 
     def try_read(self, database: str, statement: str, parameters: Mapping[str, Any]) -> list[tuple[Any, ...]] | None:
         """Return a statement's rows. Return None if it fails or is slow, or if the loop cannot be run here and now."""
-        if self._near_queries < NEAR_QUERIES or _runs_a_loop() or not self._lock.acquire(blocking=False):
+        if self._near_queries < NEAR_QUERIES or not _may_run_a_loop() or not self._lock.acquire(blocking=False):
             return None
-        rows = None
         try:
-            with suppress(*_FAILURES):
-                if not self._loop.is_closed():
-                    rows = self._loop.run_until_complete(self._read(database, statement, parameters))
+            if not self._loop.is_closed():
+                return self._loop.run_until_complete(self._read(database, statement, parameters))
+        except _FAILURES:
+            self._disconnect()
         finally:
-            try:
-                if rows is None:  # Also after an interrupt, which may have left an answer unread.
-                    self._disconnect()
-            finally:
-                self._lock.release()
-        return rows
+            self._lock.release()
+        return None
 
     def close(self) -> None:
         """Call this from a thread that runs no event loop."""
@@ -73,17 +69,14 @@ class QuickReads:
 
 
 async def _close(driver: neo4j.AsyncDriver) -> None:
-    interrupted = asyncio.all_tasks() - {asyncio.current_task()}
-    for task in interrupted:
-        task.cancel()
     async with asyncio.timeout(SECONDS):
-        await asyncio.gather(*interrupted, return_exceptions=True)
         await driver.close()
 
 
-def _runs_a_loop() -> bool:
+def _may_run_a_loop() -> bool:
+    """The main thread may not, since a signal's exception could strike inside the loop and leave it broken."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        return False
-    return True
+        return threading.current_thread() is not threading.main_thread()
+    return False
