@@ -3,12 +3,12 @@
 from array import array
 from collections.abc import Sequence
 from datetime import date
-from functools import cache
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
-from cachetools import FIFOCache
 
+from .arrays import Integers, distinct
 from .columns import Column, Segment, joined_keys
 from .episodes import Episode, settings_of, wording_of
 from .labels import date_terms, has_relative_date, naming_terms, speaker_term
@@ -21,28 +21,66 @@ from .terms import Analyser, Term, bare_chunk
 from .timeline import timeline_flags, voice_of
 from .traits import traits_of_text
 
-_MOST_CHUNKS = 200_000
-
-_Marked = tuple[str, int, int]
-"""A term's key, and its marks."""
+_MOST_CHUNKS, _MOST_LABELS = 200_000, 1_000
 
 
-class Analysis:
-    """Turns episodes into segments. Not thread-safe."""
+class _Vocabulary:
+    """The terms that an analysis has met, by number."""
 
     def __init__(self, analyser: Analyser) -> None:
         self._analyser = analyser
-        self._chunks: FIFOCache[str, tuple[_Marked, ...]] = FIFOCache(_MOST_CHUNKS)
-        """The terms of what stands between spaces. They outlast a segment, as a load is many."""
+        self._numbers: dict[str, int] = {}
+        self.keys: list[str] = []
+        self._marks = array("q")
+
+    def encode_text(self, text: str) -> bytes:
+        """Return the numbers of a text's terms, as packed 32-bit integers."""
+        return self._encode(self._analyser.terms(text))
+
+    def encode_labels(self, speaker: str | None, day: date | None, text: str) -> bytes:
+        return self._encode([*map(speaker_term, self._naming(speaker)), *(date_terms(day, text) if day else ())])
+
+    def speaker_keys(self, speaker: str | None) -> list[str]:
+        return [key for key, _, _ in self._naming(speaker)]
+
+    def column(self, numbers: Integers, sizes: Integers) -> Column:
+        """Return the column of some rows, given the numbers of their terms."""
+        used, codes = distinct(numbers), np.empty(len(self.keys), np.int32)
+        codes[used] = np.arange(len(used))
+        marks = np.frombuffer(self._marks, np.int64).reshape(-1, 2).take(used, 0)
+        return Column(joined_keys(map(self.keys.__getitem__, used.tolist())), marks, codes.take(numbers), sizes)
+
+    def _naming(self, speaker: str | None) -> list[Term]:
+        return naming_terms(self._analyser.terms(speaker)) if speaker else []
+
+    def _encode(self, terms: list[Term]) -> bytes:
+        for key, kind, _ in terms:
+            if key not in self._numbers:
+                self._numbers[key] = len(self.keys)
+                self.keys.append(key)
+                self._marks.extend(term_marks(key, kind))
+        return array("i", [self._numbers[key] for key, _, _ in terms]).tobytes()
+
+
+class Analysis:
+    """Turns episodes into segments. Its caches outlast a segment, as a load is many. Not thread-safe."""
+
+    def __init__(self, analyser: Analyser) -> None:
+        self._vocabulary = vocabulary = _Vocabulary(analyser)
+        encode_bare = lru_cache(_MOST_CHUNKS)(vocabulary.encode_text)
+        self._encode_chunk = lru_cache(_MOST_CHUNKS)(lambda chunk: encode_bare(bare_chunk(chunk)))
+        """A chunk is what stands between spaces."""
+        self._encode_labels = lru_cache(_MOST_LABELS)(vocabulary.encode_labels)
+        self._speaker_keys = lru_cache(_MOST_LABELS)(vocabulary.speaker_keys)
+
+    @property
+    def size(self) -> int:
+        """How many terms it has met."""
+        return len(self._vocabulary.keys)
 
     @property
     def nbytes(self) -> int:
-        return 350 * len(self._chunks)
-
-    def shrink(self, most_chunks: int) -> None:
-        """Free the cache if it holds more than so many entries."""
-        if len(self._chunks) > most_chunks:
-            self._chunks = FIFOCache(_MOST_CHUNKS)
+        return 3_000 + 150 * self.size + 300 * self._encode_chunk.cache_info().currsize
 
     def segment(self, episodes: Sequence[Episode]) -> Segment:
         terms, heading_starts, lengths = self._terms(episodes)
@@ -64,27 +102,15 @@ class Analysis:
             "texts": Column.of_values([episode.text.encode() for episode in episodes]),
             "settings": Column.of_values(settings_of(episodes)),
             "sources": Column.of([() if episode.source is None else (episode.source,) for episode in episodes]),
-            "speakers": Column.of(list(map(cache(self._speaker_keys), [episode.speaker for episode in episodes]))),
+            "speakers": Column.of([self._speaker_keys(episode.speaker) for episode in episodes]),
             "topics": Column.of(topics),
         }
         arrays |= {"traits": traits, "heading_start": heading_starts, "length": lengths}
         return Segment(len(episodes), arrays, columns | name_columns(names))
 
-    def _terms(self, episodes: Sequence[Episode]) -> tuple[Column, np.ndarray, np.ndarray]:
+    def _terms(self, episodes: Sequence[Episode]) -> tuple[Column, Integers, Integers]:
         """Return the terms of each episode's text, heading and labels, and where the first two of these end."""
-        codes: dict[_Marked, int] = {}
-
-        def encode(terms: Sequence[_Marked]) -> bytes:
-            return array("i", [codes.setdefault(term, len(codes)) for term in terms]).tobytes()
-
-        @cache
-        def encode_chunk(chunk: str) -> bytes:
-            return encode(self._chunk_terms(bare_chunk(chunk)))
-
-        @cache
-        def encode_labels(speaker: str | None, day: date | None, text: str) -> bytes:
-            return encode(_marked([*map(speaker_term, self._naming(speaker)), *(date_terms(day, text) if day else ())]))
-
+        encode_chunk, encode_labels = self._encode_chunk, self._encode_labels
         parts = (
             [b"".join(map(encode_chunk, episode.text.split())) for episode in episodes],
             [encode_chunk(episode.heading) for episode in episodes],
@@ -95,22 +121,4 @@ class Analysis:
         )
         flat = np.frombuffer(b"".join(chain.from_iterable(zip(*parts, strict=True))), np.int32)
         heading_starts, lengths, sizes = np.add.accumulate([list(map(len, part)) for part in parts], dtype=int) // 4
-        marks = np.array([term[1:] for term in codes], np.int64).reshape(-1, 2)
-        return Column(joined_keys([key for key, _, _ in codes]), marks, flat, sizes), heading_starts, lengths
-
-    def _chunk_terms(self, bare: str) -> tuple[_Marked, ...]:
-        try:
-            return self._chunks[bare]
-        except KeyError:
-            terms = self._chunks[bare] = _marked(self._analyser.terms(bare))
-            return terms
-
-    def _naming(self, speaker: str | None) -> list[Term]:
-        return naming_terms(self._analyser.terms(speaker)) if speaker else []
-
-    def _speaker_keys(self, speaker: str | None) -> list[str]:
-        return [key for key, _, _ in self._naming(speaker)]
-
-
-def _marked(terms: Sequence[Term]) -> tuple[_Marked, ...]:
-    return tuple([(key, *term_marks(key, kind)) for key, kind, _ in terms])
+        return self._vocabulary.column(flat, sizes), heading_starts, lengths

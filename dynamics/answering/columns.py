@@ -12,6 +12,8 @@ from .arrays import Integers, Mask, grown
 
 _END, _ESCAPED_END = b"\xff", "\udcff"
 """This byte ends each string. UTF-8 has no use for it."""
+_NONE, _ZERO, _ONE = (np.frombuffer(each, np.int8) for each in (b"", b"\0", b"\1"))
+"""Most writes bring one row, whose columns share these read-only arrays."""
 
 
 class Column(NamedTuple):
@@ -32,6 +34,8 @@ class Column(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]]) -> "Column":
+        if len(rows) == 1 and len(row := rows[0]) <= 1:
+            return cls(joined_keys(row), _ZERO, _ZERO, _ONE) if row else cls(b"", _NONE, _NONE, _ZERO)
         keys, codes, sizes = _coded(rows)
         return cls(joined_keys(keys), np.zeros(len(keys), np.int8), codes, sizes)
 
@@ -45,8 +49,9 @@ class Column(NamedTuple):
     @classmethod
     def of_values(cls, values: Sequence[bytes]) -> "Column":
         """Make a column for `Values`: each row has one string of UTF-8, which is marked with its length."""
-        numbers: dict[bytes, int] = {}
-        codes, strings = number_keys(values, numbers, 0)
+        if len(values) == 1:
+            return cls(values[0] + _END, np.array([len(values[0])]), _ZERO, _ONE)
+        codes, strings = number_keys(values, {}, 0)
         lengths = np.fromiter(map(len, strings), np.int64, len(strings))
         return cls(_END.join([*strings, b""]), lengths, codes, np.ones(len(values), np.int8))
 
@@ -59,6 +64,8 @@ class Column(NamedTuple):
 
     def compacted(self) -> "Column":
         """Return the column without the strings that no row has."""
+        if not self.strings:
+            return self
         used = np.zeros(len(self.marks), np.bool_)
         used[self.codes] = True
         if used.all():
@@ -85,6 +92,12 @@ class Segment(NamedTuple):
     size: int
     arrays: dict[str, NDArray[Any]]
     columns: dict[str, Column]
+
+    @property
+    def array_bytes(self) -> int:
+        """The size of all but its strings."""
+        in_columns = [values for column in self.columns.values() for values in column[1:]]
+        return sum([values.nbytes for values in (*self.arrays.values(), *in_columns)])
 
     def taken(self, rows: Mask) -> "Segment":
         if rows.all():
@@ -130,10 +143,12 @@ class Values:
         """Take in columns that `Column.of_values` made."""
         self._strings = grown(self._strings, len(self._spans) + sum([len(column.codes) for column in columns]))
         for strings, marks, codes, _ in columns:
-            lengths = marks.astype(np.int64)
-            ends = np.add.accumulate(lengths + 1) - 1
             self._strings[len(self._spans) : len(self._spans) + len(codes)].fill(strings)
-            self._spans.frombytes(((ends - lengths) << 32 | ends)[codes].tobytes())
+            if len(marks) == 1:
+                self._spans.extend([len(strings) - 1] * len(codes))
+            else:
+                ends = np.add.accumulate(np.add(marks, 1, dtype=np.int64)) - 1
+                self._spans.frombytes(((ends - marks) << 32 | ends).take(codes).tobytes())
             self._bytes += len(strings) + 50
 
     def drop(self, slots: Sequence[int] | Integers) -> None:
@@ -143,7 +158,7 @@ class Values:
 
 def gathered(segments: Sequence[Segment], name: str) -> Integers:
     """Return one array of several segments, end to end."""
-    return np.concatenate([segment.arrays[name] for segment in segments])
+    return np.concatenate([each.arrays[name] for each in segments]) if len(segments) > 1 else segments[0].arrays[name]
 
 
 def joined_keys(keys: Iterable[str]) -> bytes:

@@ -1,12 +1,12 @@
 """The episodes of one memory, indexed for questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from .analysis import Analysis
 from .arrays import Mask, distinct
-from .columns import Segment, gathered
+from .columns import Column, Segment, gathered
 from .episodes import Episode, EpisodeTable
 from .lexicon import Lexicon
 from .link_index import LinkIndex
@@ -20,6 +20,7 @@ from .timeline import Timeline
 
 _BLOCK = 10_000
 """Episodes handled at once, which bounds the temporary arrays."""
+_FEW_TERMS = 20
 
 
 class EpisodeIndex:
@@ -60,7 +61,7 @@ class EpisodeIndex:
     def nbytes(self) -> int:
         """Estimate the memory in use."""
         parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline
-        return 6000 + sum([part.nbytes for part in (*parts, self.memos, self._analysis)])
+        return 3000 + sum([part.nbytes for part in (*parts, self.memos, self._analysis)])
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots."""
@@ -71,18 +72,28 @@ class EpisodeIndex:
         with self.memos:
             return self._analysis.segment(episodes)
 
-    def extend(self, segments: Sequence[Segment]) -> None:
-        """Put the episodes of segments in the next slots. This takes no Python work for each episode."""
-        if not segments:
-            return
-        first_slot = self.table.used
-        self.table.extend(segments, self.lexicon.extend(first_slot, [each.columns["terms"] for each in segments]))
+    def extend(self, coming: Iterable[Segment]) -> list[Segment]:
+        """Put the episodes of segments in the next slots, with no Python work for each, and return the segments.
+
+        The terms of each are taken in as it comes, so the caller can read the next meanwhile.
+        """
+        first_slot, segments = self.table.used, list[Segment]()
+
+        def terms() -> Iterator[Column]:
+            for segment in coming:
+                segments.append(segment)
+                yield segment.columns["terms"]
+
+        if not (term_numbers := self.lexicon.extend(first_slot, terms())):
+            return []
+        self.table.extend(segments, term_numbers)
         self.sources.extend(first_slot, [each.columns["sources"] for each in segments])
         self.links.extend(first_slot, segments)
         self.timeline.extend(first_slot, segments)
         self.dated += int(np.count_nonzero(gathered(segments, "dated")))
         for segment in segments:
             self.speakers.update(dict.fromkeys(segment.columns["speakers"].compacted().keys()))
+        return segments
 
     def remove(self, slots: Sequence[int]) -> None:
         """Forget episodes. Their slots are not used again, and removing one twice does nothing."""
@@ -111,4 +122,5 @@ class EpisodeIndex:
 
     def end_load(self) -> None:
         """Free the cache that speeds up a load, if it has grown large."""
-        self._analysis.shrink(len(self.lexicon.keys) // 4)
+        if self._analysis.size > _FEW_TERMS + len(self.lexicon.keys) // 8:
+            self._analysis = Analysis(self.analyser)

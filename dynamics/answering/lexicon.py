@@ -39,7 +39,7 @@ class Lexicon:
         """Return the other terms that are spelled like a key, each with its likeness, most alike first."""
         return self._spellings.alike(key)
 
-    def extend(self, first_slot: int, columns: Sequence[Column]) -> list[Integers]:
+    def extend(self, first_slot: int, columns: Iterable[Column]) -> list[Integers]:
         """Take in the terms of new episodes. Return, for each column, the numbers of its strings."""
         known, numbered, runs, marks = len(self.keys), [], [], []
         for column in columns:

@@ -43,7 +43,7 @@ class SegmentedView(View, Protocol):
         """Return the segment of some items, with their serials in the array `serial`. The view stays as it is."""
         ...
 
-    def extend(self, segments: Sequence[Segment]) -> None:
+    def extend(self, coming: Iterable[Segment]) -> None:
         """Add the items of segments, as `add` would."""
 
 

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, Generic, NamedTuple
 
-from ...dynamics.answering.columns import Segment
 from ..errors import UnavailableError
 from ..settings import Settings
 from ..stores.backend import PAGE, Backend, Mode, Transaction
@@ -14,7 +13,7 @@ from .cache import Cache
 from .heads import Checked, Heads
 from .kind import Kind, Loaded, SegmentedKind
 from .segment_upkeep import SegmentUpkeep
-from .segments import Header, only_live, read_segments
+from .segments import Unsaved, read_segments, with_gaps_filled
 from .system_tables import (
     MEMORY,
     ROOT,
@@ -54,13 +53,14 @@ class _CachedView(Generic[Loaded]):
         self.revision = 0
         self.tally = Tally()
         self.generation = ""
+        self.unsaved = Unsaved()
         self.was_read = False
         """Whether it was read after the last write that was applied to it directly."""
         self._settings = "{}", _DEFAULTS
 
     @property
     def nbytes(self) -> int:
-        return self.view.nbytes if self.view else 0
+        return self.view.nbytes + self.unsaved.nbytes if self.view else 0
 
     def snapshot(self, head: Head) -> Snapshot[Loaded]:
         """Return the view that shows a head. Its settings are parsed only when they have changed."""
@@ -74,40 +74,20 @@ class _CachedView(Generic[Loaded]):
         """Whether the view is whole and no older than the memory. A load can lack what was erased while it ran."""
         return self.view is not None and self.revision >= memory.revision and self.view.count == self.tally.live
 
-    def load(self, backend: Backend, tx: Transaction, memory: MemoryRow) -> int:
-        """Load the view afresh. Return for how many serials a kind with segments has none."""
+    def load(self, backend: Backend, tx: Transaction, memory: MemoryRow) -> None:
         tally = read_tallies(memory).get(self.kind.name, Tally())
-        view, lacking = self.kind.new_view(), 0
+        view: Any = self.kind.new_view()
         # Tombstones first: an item and its tombstone are erased together, so no dead item is read without it.
-        dead = self.kind.dead(tx, memory.key, tally.killed)
+        dead, self.unsaved = self.kind.dead(tx, memory.key, tally.killed), Unsaved()
+        pages = partial(self._pages, tx, memory.key, dead=dead)
         if isinstance(self.kind, SegmentedKind):
-            stored = list(read_segments(backend, self.kind, memory.key, tally.stored))
-            lacking = self._load_segments(tx, view, memory.key, stored, tally.stored, dead)
+            with closing(read_segments(backend, self.kind, memory.key, tally.stored)) as stored:
+                view.extend(with_gaps_filled(stored, tally.stored, dead, pages, view, self.unsaved))
         else:
-            with closing(self._pages(tx, memory.key, 0, tally.stored, dead)) as pages:
-                for page in pages:
+            with closing(pages(0, tally.stored)) as items:
+                for page in items:
                     view.add(page)
         self.view, self.revision, self.tally = view, memory.revision, tally
-        return lacking
-
-    def _load_segments(
-        self, tx: Transaction, view: Any, key: str, stored: list[tuple[Header, Segment]], last: int, dead: set[int]
-    ) -> int:
-        """Fill a view from segments and from the items between them. Return how many serials lie between them."""
-        segments: list[Segment] = []
-        after = lacking = 0
-        for header, segment in [*stored, (None, None)]:
-            if header and header.first <= after:  # The one before has grown over it while they were read.
-                continue
-            gap_end = min(header.first - 1, last) if header else last
-            with closing(self._pages(tx, key, after, gap_end, dead)) as pages:
-                segments += map(view.analyse, pages)
-            lacking += max(gap_end - after, 0)
-            if header and segment:
-                segments.append(only_live(segment, dead, last))
-                after = header.last
-        view.extend(segments)
-        return lacking
 
     def catch_up(self, tx: Transaction, memory: MemoryRow, settled: bool) -> None:
         """Apply the changes up to the memory's revision, if all that they name can be read."""
@@ -134,6 +114,8 @@ class _CachedView(Generic[Loaded]):
         """Apply all that has happened between the view's revision and the memory's."""
         view, self.view = self.view, None  # A view that fails halfway is not kept.
         assert view is not None
+        if killed:
+            self.unsaved.release()
         view.remove(killed)
         for page in pages:
             view.add(page)
@@ -223,8 +205,8 @@ class Loader:
                 if loaded_at == memory.revision:  # No write came during the last load, so it read all that there is.
                     raise damaged(seen.name, f"its stored {cached.kind.name} do not match its journal")
                 cached.view, loaded_at = None, memory.revision
-                lacking = self._backend.run(Mode.READ, partial(cached.load, self._backend, memory=memory))
-                self._segments.note_load(seen.name, lacking)
+                self._backend.run(Mode.READ, partial(cached.load, self._backend, memory=memory))
+                self._segments.note_load(memory, cached.generation, cached.unsaved)
             else:
                 self._backend.run(Mode.READ, lambda tx, memory=memory: cached.catch_up(tx, memory, settled=True))
         raise UnavailableError(f"The {cached.kind.name} keep changing while they are loaded; try again.")

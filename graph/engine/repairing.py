@@ -88,6 +88,7 @@ def repair_memory(
 
     def drop_segments(tx: Transaction) -> None:
         if weave := tx.lock(WEAVE, ROOT, name):
+            engine.cache.drop(weave.key)
             delete_all_segments(tx, weave.key)
 
     missing: list[str] = []

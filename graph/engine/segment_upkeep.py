@@ -7,7 +7,9 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
+from ...dynamics.answering.columns import Segment
 from ..errors import PulsememError
 from ..stores.backend import Backend, Mode, Transaction
 from .batch_plans import fitting
@@ -18,13 +20,14 @@ from .segments import (
     STEP,
     Header,
     SegmentRow,
+    Unsaved,
     delete_segments,
     may_hold,
     only_live,
     read_headers,
     read_segment,
 )
-from .system_tables import MEMORY, ROOT, WEAVE, Head, settled_head
+from .system_tables import MEMORY, ROOT, WEAVE, Head, MemoryRow, settled_head
 
 MOST_WEIGHT = 8_192
 """A segment is full at this weight. An item weighs 1, and 1 more for each `_BYTES_PER_WEIGHT` of its fields."""
@@ -57,21 +60,26 @@ class SegmentUpkeep:
         """By memory: about how many items this process has stored, or has had to index for want of segments."""
         self._suspect: set[str] = set()
         """The memories that may have a damaged segment."""
+        self._unsaved: WeakValueDictionary[tuple[str, str], Unsaved] = WeakValueDictionary()
+        """By a memory's key and generation. Each goes with its view."""
 
     def note_write(self, name: str, before: int, after: int) -> None:
         """Note that this process has moved a memory's last serial."""
         if after // STEP > before // STEP:
             self._credit[name] += max(after - before, STEP)
 
-    def note_load(self, name: str, indexed: int) -> None:
-        """Note for how many serials a load found no segment. The question that caused it never waits for a write."""
-        if indexed < STEP:
+    def note_load(self, memory: MemoryRow, generation: str, unsaved: Unsaved) -> None:
+        """Note what a load found no segment for. The question that caused it never waits for a write."""
+        if unsaved.serials < STEP or self.in_background:
+            unsaved.release()
+        if unsaved.serials < STEP:
             return
         if self.in_background:
-            threading.Thread(target=self._hand_to_worker, args=[name], name="pulsemem-segments", daemon=True).start()
+            threading.Thread(target=self._hand_to_worker, args=[memory.name], daemon=True).start()
         else:
-            self._credit[name] += indexed
-            self._suspect.add(name)
+            self._credit[memory.name] += unsaved.serials
+            self._suspect.add(memory.name)
+            self._unsaved[memory.key, generation] = unsaved
 
     def finish(self) -> None:
         """Fill the gaps that this process has made or met, unless that is far more work than it has done itself."""
@@ -161,7 +169,7 @@ class SegmentUpkeep:
             serials = [*(old[1].arrays["serial"].tolist() if old else ()), *(row[0] for row in rows)]
             dead = kind.dead_near(tx, key, serials)
         last, rows = gap.last if all_fit else rows[-1][0], [row for row in rows if row[0] not in dead]
-        segment, weight = view.analyse(rows) if view else None, sum(map(_weight, rows))
+        segment, weight = self._analysed(head, rows, view) if view else None, sum(map(_weight, rows))
         enriched_by = self._enriched_by(head, last)
         if old:
             kept = only_live(old[1], dead, last)
@@ -174,6 +182,11 @@ class SegmentUpkeep:
         header = f"{version}:{first:019}", version, first, last, killed, weight, enriched_by, time.time()
         row = SegmentRow(*header, pack_segment(segment))
         return self._backend.run(Mode.WRITE, lambda tx: self._commit(tx, head, headers, row))
+
+    def _analysed(self, head: Head, rows: Sequence[Any], view: SegmentedView) -> Segment:
+        """Use a load's work if it is at hand. With an encoder, the items may have been given vectors since."""
+        unsaved = None if head.settings.encoder else self._unsaved.get((head.key, head.generation))
+        return (unsaved and unsaved.segment_of([row[0] for row in rows])) or view.analyse(rows)
 
     def _commit(self, tx: Transaction, head: Head, headers: Sequence[Header], row: SegmentRow) -> bool:
         weave = tx.lock(WEAVE, ROOT, head.memory.name)

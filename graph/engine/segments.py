@@ -4,17 +4,20 @@ A segment holds the items of a range of serials that were alive when it was writ
 makes them has segments of its own. They are written under the `Weave` lock, like the batches that erase items.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import reduce
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...dynamics.answering.arrays import Integers
 from ...dynamics.answering.columns import Segment
 from ..stores.backend import Backend, Mode, Transaction
 from ..stores.tables import Label
-from .kind import SegmentedKind
+from .kind import SegmentedKind, SegmentedView
 from .segment_bytes import unpack_segment
 
 STEP = 256
@@ -55,6 +58,29 @@ SEGMENT = Label("IndexSegment", SegmentRow)
 _HEADER = SEGMENT.narrowed(Header)
 
 
+class Unsaved:
+    """What a load had to index for want of stored segments. It is kept so that storing it need not do that again."""
+
+    def __init__(self) -> None:
+        self.serials = self.nbytes = 0
+        self._segments: list[Segment] = []
+
+    def keep(self, segment: Segment) -> Segment:
+        self._segments.append(segment)
+        self.nbytes += segment.array_bytes
+        return segment
+
+    def release(self) -> None:
+        self._segments, self.nbytes = [], 0
+
+    def segment_of(self, serials: Sequence[int]) -> Segment | None:
+        """Return the segment of some items, if it has them all."""
+        wanted = np.array(serials, np.int64)
+        near = [each for each in self._segments if _overlap(each.arrays["serial"], wanted)]
+        parts = [each.taken(np.isin(each.arrays["serial"], wanted)) for each in near]
+        return reduce(Segment.joined, parts) if parts and sum(each.size for each in parts) == len(serials) else None
+
+
 def read_headers(tx: Transaction, key: str) -> list[Header]:
     """Return the headers of a memory's segments of every version. Those of one version are in order."""
     return list(chain.from_iterable(tx.pages(_HEADER, key)))
@@ -69,7 +95,7 @@ def read_segment(tx: Transaction, key: str, name: str) -> tuple[Header, Segment]
 
 def read_segments(
     backend: Backend, kind: SegmentedKind[Any, Any], key: str, stored: int
-) -> Iterator[tuple[Header, Segment]]:
+) -> Generator[tuple[Header, Segment], None, None]:
     """Yield the sound segments of this version, in order. Some are read while others are decompressed."""
     headers = backend.run(Mode.READ, lambda tx: read_headers(tx, key)) if stored >= STEP else []
     names = [each.name for each in headers if each.version == kind.segment_version]
@@ -81,12 +107,36 @@ def read_segments(
         yield from filter(None, (readers.map if len(names) > 1 else map)(read, names))
 
 
-def only_live(segment: Segment, dead: Collection[int], last: int) -> Segment:
+def with_gaps_filled(
+    stored: Iterable[tuple[Header, Segment]],
+    last: int,
+    dead: set[int],
+    pages: Callable[[int, int], Generator[list[Any], None, None]],
+    view: SegmentedView,
+    unsaved: Unsaved,
+) -> Iterator[Segment]:
+    """Yield the segments of all live items up to a serial. Where none is stored, one is made from `pages` of items."""
+
+    def analysed(after: int, up_to: int) -> Iterator[Segment]:
+        unsaved.serials += max(up_to - after, 0)
+        with closing(pages(after, up_to)) as items:
+            yield from map(unsaved.keep, map(view.analyse, items))
+
+    covered = 0
+    for header, segment in stored:
+        if header.first > covered:  # Otherwise the one before has grown over it while they were read.
+            yield from analysed(covered, min(header.first - 1, last))
+            yield only_live(segment, dead, last)
+            covered = header.last
+    yield from analysed(covered, last)
+
+
+def only_live(segment: Segment, dead: set[int], last: int) -> Segment:
     """Return a segment's items up to a serial, other than the dead."""
     serials = segment.arrays["serial"]
     live = serials <= last
     if dead:
-        live &= ~np.fromiter(map(dead.__contains__, serials.tolist()), np.bool_, len(serials))
+        live &= ~np.isin(serials, list(dead) if len(dead) < len(serials) else list(dead.intersection(serials.tolist())))
     return segment.taken(live)
 
 
@@ -109,3 +159,8 @@ def delete_all_segments(tx: Transaction, key: str) -> None:
     if headers := read_headers(tx, key):
         tx.note_erasure()
         delete_segments(tx, key, headers)
+
+
+def _overlap(some: Integers, others: Integers) -> bool:
+    """Whether the ranges of two ordered arrays meet."""
+    return bool(len(some) and len(others) and some[0] <= others[-1] and others[0] <= some[-1])

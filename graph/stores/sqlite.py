@@ -99,8 +99,8 @@ class _SqliteTransaction(Transaction):
         self._backend = backend
 
     def get(self, table: Table[Row], scope: str, keys: Sequence[Any]) -> list[Row]:
-        if isinstance(table, Label) and len(keys) == 1:
-            return self._select(table, _by_key(table), scope_number(scope), keys[0])
+        if isinstance(table, Label) and len(keys) <= 2:  # Two plain look-ups take less time than reading JSON.
+            return [row for key in keys for row in self._select(table, _by_key(table), scope_number(scope), key)]
         if isinstance(table, Label):
             return self._select(table, _joined(table, f't."{table.key}" = j.value'), _json(keys), scope_number(scope))
         pair = "t.source = json_extract(j.value, '$[0]') AND t.target = json_extract(j.value, '$[1]')"

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,13 +20,15 @@ _OTHER_FIELDS = slice(EpisodeRow._fields.index("source"), EpisodeRow._fields.ind
 
 def segment_of(rows: Sequence[EpisodeRow], analyse: Callable[[Sequence[Episode]], Segment]) -> Segment:
     """Return the index's segment of some rows, with their other fields, their tags and their vectors."""
-    segment, tags = analyse(list(map(episode_of, rows))), cache(tags_of)
+    segment = analyse(list(map(episode_of, rows)))
+    tagged = [(row.source, row.speaker, row.key, row.metadata) for row in rows]
+    tags = {fields: tags_of(*fields) for fields in set(tagged)}
     numbers = np.array([(row.serial, bool(row.key), row.superseded) for row in rows], np.int64).reshape(-1, 3)
     segment.arrays.update(zip(("serial", "keyed", "superseded"), numbers.T, strict=True))
     segment.columns.update(
         ids=Column.of_values([row.id.encode() for row in rows]),
         fields=Column.of_values([orjson.dumps(row[_OTHER_FIELDS]) for row in rows]),
-        tags=Column.of([tags(row.source, row.speaker, row.key, row.metadata) for row in rows]),
+        tags=Column.of([tags[fields] for fields in tagged]),
     )
     for at, row in enumerate(rows):
         if row.encoder and row.vector:

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,15 +62,15 @@ class SentenceView(Listing[EpisodeRow]):
         with self.index.memos:
             return segment_of(rows, self.index.analyse)
 
-    def extend(self, segments: Sequence[Segment]) -> None:
-        if not segments:
+    def extend(self, coming: Iterable[Segment]) -> None:
+        if not (segments := self.index.extend(coming)):
             return
         first = self._append(gathered(segments, "serial"), gathered(segments, "place")).start
         for name, slots in (("keyed", self._keyed), ("superseded", self._superseded)):
-            slots.frombytes((gathered(segments, name).nonzero()[0] + first).astype(np.int64).tobytes())
+            if len(rows := gathered(segments, name).nonzero()[0]):
+                slots.frombytes(np.add(rows, first, dtype=np.int64).tobytes())
         for name, part in (("ids", self._ids), ("ids", self._by_id), ("fields", self._fields), ("tags", self._by_tag)):
             part.extend([segment.columns[name] for segment in segments])
-        self.index.extend(segments)
         end = len(self._alive)
         for size, arrays, _ in reversed(segments):  # The last first, so that room for the vectors is made once.
             end -= size

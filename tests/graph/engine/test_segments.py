@@ -116,10 +116,11 @@ def filled(location, name, count=60, **settings):
 
 
 def indexed_by_a_load(location, name, analysed):
+    """Count the sentences that a new connection indexes to answer and to close."""
     with connect(location) as store:
         analysed.clear()
         assert store.memory(name).ask("Where does monkey 7 sit?").best.sentence.text.startswith("Monkey 7 ")
-        return len(analysed)
+    return len(analysed)
 
 
 def secrets_in_segments(store, name):
@@ -132,11 +133,12 @@ def change(store, name, table, row):
     store.engine.backend.run(Mode.WRITE, lambda tx: tx.update(table, key_of(store, name), [row]))
 
 
+@pytest.mark.slow_on_neo4j
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 def test_answers_from_segments_equal_those_from_the_sentences(location, store, memory, seed):
     chance = random.Random(seed)
     memory.configure(weave=bool(seed % 2))
-    for _ in range(6):
+    for _ in range(3 if seed == 0 else 8):
         ids = [each.id for each in memory.sentences(first=999).items]
         memory.store_sentences([sentence(chance) for _ in range(chance.choice([3, 20, 60]))])
         for each in chance.sample(ids, min(len(ids), 2)):
@@ -147,6 +149,7 @@ def test_answers_from_segments_equal_those_from_the_sentences(location, store, m
     assert rows(store, memory.name, SEGMENT)
 
 
+@pytest.mark.slow_on_neo4j
 def test_closing_stores_the_index_and_later_writes_extend_it(location, store, name, analysed):
     filled(location, name)
     assert indexed_by_a_load(location, name, analysed) == 0
@@ -221,6 +224,7 @@ def test_a_damaged_segment_is_ignored_and_made_again(location, store, name, anal
     assert [indexed_by_a_load(location, name, analysed) for _ in range(2)] == [3 * STEP, 0]
 
 
+@pytest.mark.slow_on_neo4j
 def test_versions_keep_their_own_segments_but_none_keeps_what_is_forgotten(
     monkeypatch, location, store, name, analysed
 ):
