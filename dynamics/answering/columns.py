@@ -170,6 +170,8 @@ def number_keys(keys: Sequence[Any], numbers: dict[Any, int], first: int) -> tup
     """Number the keys that have no number yet, from `first` on. Return every key's number, and the new keys."""
     new = list(dict.fromkeys(filterfalse(numbers.__contains__, keys)))
     numbers.update(zip(new, count(first)))
+    if len(new) == len(keys):
+        return np.arange(first, first + len(new), dtype=np.int32), new
     return np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)), new
 
 

@@ -40,7 +40,7 @@ class Run(NamedTuple):
         pairs <<= bits
         pairs |= values
         pairs.sort()
-        pairs = pairs.compress(run_starts(pairs))
+        pairs = pairs[run_starts(pairs)]
         keys = pairs >> bits
         starts = run_starts(keys).nonzero()[0]
         counts = -starts

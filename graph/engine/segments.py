@@ -54,7 +54,7 @@ class SegmentRow(NamedTuple):
     data: bytes
 
 
-SEGMENT = Label("IndexSegment", SegmentRow)
+SEGMENT = Label("IndexSegment", SegmentRow, large=True)
 _HEADER = SEGMENT.narrowed(Header)
 
 

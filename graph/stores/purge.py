@@ -21,8 +21,8 @@ import apsw
 UNPURGED = "pulsemem_unpurged"
 """The table that holds a random token from an erasure until its purge."""
 
-_INTERIOR, _LEAF = 2, 10
-"""The page types of indexes and of tables without a rowid."""
+_INTERIOR, _LEAF = (2, 5), (10, 13)
+"""The page types of indexes and tables without a rowid, and of tables with one."""
 _WAIT_SECONDS = 0.05
 """The longest that writers are held up for the sake of a reader."""
 _TRIES = 10
@@ -43,7 +43,7 @@ class _Pages:
             page = self._read(number := numbers.pop())
             if page[self._unused(page)].strip(b"\0"):
                 yield number
-            if page[0] == _INTERIOR:
+            if page[0] in _INTERIOR:
                 cells = struct.unpack_from(f">{int.from_bytes(page[3:5])}H", page, 12)
                 numbers += (int.from_bytes(page[at : at + 4]) for at in (8, *cells))
 
@@ -61,9 +61,9 @@ class _Pages:
     def _unused(self, page: bytes) -> slice:
         """Return what lies between a page's cell pointers and its cells: nothing, if it is no b-tree page now."""
         # Overflow and free-list pages start with a page's number, which is never as high as a b-tree page's header.
-        if int.from_bytes(page[:4]) <= self._count or page[0] not in (_INTERIOR, _LEAF):
+        if int.from_bytes(page[:4]) <= self._count or page[0] not in (*_INTERIOR, *_LEAF):
             return slice(0, 0)
-        start = (12 if page[0] == _INTERIOR else 8) + 2 * int.from_bytes(page[3:5])
+        start = (12 if page[0] in _INTERIOR else 8) + 2 * int.from_bytes(page[3:5])
         stop = int.from_bytes(page[5:7]) or 65_536
         return slice(start, stop) if start <= stop <= self._size else slice(0, 0)
 

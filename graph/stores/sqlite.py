@@ -274,7 +274,9 @@ def _indexed(table: Table[Any]) -> Sequence[str]:
 def _definition(table: Table[Any]) -> Iterator[str]:
     columns = ", ".join(f'"{column}" {SQL_TYPES[kind]}' for column, kind in table.columns.items())
     key = _listed(_primary_key(table))
-    yield f"CREATE TABLE IF NOT EXISTS {_name(table)} (scope INTEGER, {columns}, PRIMARY KEY ({key})) WITHOUT ROWID"
+    # Without a rowid, SQLite reads a whole row to compare its key.
+    layout = "" if isinstance(table, Label) and table.large else " WITHOUT ROWID"
+    yield f"CREATE TABLE IF NOT EXISTS {_name(table)} (scope INTEGER, {columns}, PRIMARY KEY ({key})){layout}"
     for column in _indexed(table):
         index = f'{_name(table, column)} ON {_name(table)} (scope, "{column}") WHERE "{column}" IS NOT NULL'
         yield f"CREATE INDEX IF NOT EXISTS {index}"

@@ -32,6 +32,8 @@ class Label(Table[Row]):
     """Nodes. The first column is the key; `find` works on the `indexed` ones."""
 
     indexed: Sequence[str] = ()
+    large: bool = False
+    """Whether its last column can hold megabytes, which a look-up or a read of the others should not touch."""
 
     @cached_property
     def key(self) -> str:
@@ -42,7 +44,7 @@ class Label(Table[Row]):
 
     def narrowed(self, row: type[Part]) -> "Label[Part]":
         """Return a label for reading only some columns of the same nodes."""
-        return Label(self.name, row, self.indexed)
+        return Label(self.name, row, self.indexed, self.large)
 
 
 @dataclass(frozen=True, eq=False)

@@ -187,6 +187,23 @@ def test_a_forgotten_sentence_leaves_its_segment_and_no_other_is_written(locatio
         assert not any(word in files for word in [*SECRET_WORDS, outdated.data[:60].lower()])
 
 
+@sqlite_only
+def test_no_earlier_copy_of_a_segment_stays_in_the_files(location, store, memory):
+    chance, outdated = random.Random(0), set()
+    memory.configure(weave=False)
+    ids = [each.id for each in memory.store_sentences([text(chance) for _ in range(400)])]
+    memory.consolidate()
+    for _ in range(3):
+        outdated |= {row.data for row in rows(store, memory.name, SEGMENT)}
+        memory.forget_sentences(chance.sample(ids, 150))
+        memory.consolidate()
+    present, files = [row.data for row in rows(store, memory.name, SEGMENT)], in_files(location)
+    pieces = {data[start : start + 64] for data in outdated for start in range(0, len(data) - 64, 200)}
+    gone = [piece for piece in pieces if not any(piece in data for data in present)]
+    assert gone
+    assert not any(piece.lower() in files for piece in gone)
+
+
 @pytest.mark.parametrize("racer", ["forget", "segment"])
 def test_a_forget_that_races_with_a_writer_of_segments_leaves_nothing(monkeypatch, store, other, memory, racer):
     def forget():
