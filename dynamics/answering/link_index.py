@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from .arrays import distinct, grown
+from .arrays import Integers, distinct, grown
 from .columns import Segment, gathered
 from .episodes import Episode, EpisodeTable
 from .name_index import ABOUT, SHIFT, TITLE, NameIndex
@@ -32,8 +32,8 @@ _MANY_PHRASES = 100
 class Holding(NamedTuple):
     """The live episodes that have a name. A list is empty if the name is too common for a chain to follow it."""
 
-    titled: list[int]
-    """Those of the documents that have it as a title."""
+    titled: Integers
+    """Those of the documents that have it as a title, in order of time."""
     about: list[int]
     """The others that are about it."""
     mentioning: list[int]
@@ -41,7 +41,11 @@ class Holding(NamedTuple):
     """How many documents and other episodes are about it."""
 
 
-_UNHELD = Holding([], [], [], 0)
+_UNHELD = Holding(np.zeros(0, np.intp), [], [], 0)
+
+
+def in_order_of_time(table: EpisodeTable, slots: Integers) -> Integers:
+    return slots[np.lexsort((table.place[slots], table.moment[slots]))]
 
 
 def linking_names(episode: Episode, words: Words | None) -> tuple[int, Names | None]:
@@ -106,12 +110,15 @@ class LinkIndex(NameIndex):
         titled, subjects, mentions = slots[roles > ABOUT], entries[roles == ABOUT], slots[roles == 0]
         count = len(subjects) + (len(distinct(self._sources.of_slot[titled])) if len(titled) else 0)
         if count > MOST_SUBJECTS:
-            return Holding([], [], [], count)
+            return _UNHELD._replace(subjects=count)
         if len(titled) > LONGEST_DOCUMENT:
             titled = titled[np.argsort(self._table.place[titled])[:LONGEST_DOCUMENT]]
         about = self._about(key, entries[roles <= ABOUT] if 0 < len(mentions) <= MANY_MENTIONS else subjects)
         mentioning = mentions.tolist() if len(mentions) <= FEW_MENTIONS else []
-        return Holding(in_documents := titled.tolist(), list(about.difference(in_documents)), mentioning, count)
+        if len(titled):
+            about.difference_update(titled.tolist())
+            titled = in_order_of_time(self._table, titled.astype(np.intp))
+        return Holding(titled, list(about), mentioning, count)
 
     def _own(self, slot: int) -> Names:
         return names_of(self._table.episode(slot))

@@ -3,10 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, repeat
+from itertools import repeat
 from typing import NamedTuple
-
-import numpy as np
 
 from .arrays import Integers, Mask
 from .link_index import LinkIndex
@@ -143,21 +141,23 @@ class Links:
                 for slot in slots:
                     if (link := most * share_of(slot)) >= WEAKEST_LINK and (allowed is None or allowed[slot]):
                         found[part, slot] = Route(link, False, only_mentions)
-            if titled := holding.titled:
-                if allowed is not None:
-                    titled = list(compress(titled, allowed[titled].tolist()))
-                if len(titled) > _SHORT_DOCUMENT and not whole:
-                    titled = self._first_of_each_kind(part, np.array(titled))
-                found.update(dict.fromkeys(zip(repeat(part), titled), Route(strength, True, False)))
+            if len(titled := holding.titled):
+                titled = titled if allowed is None else titled[allowed[titled]]
+                slots = (
+                    titled.tolist()
+                    if whole or len(titled) <= _SHORT_DOCUMENT
+                    else self._first_of_each_kind(part, titled)
+                )
+                found.update(dict.fromkeys(zip(repeat(part), slots), Route(strength, True, False)))
 
     def _first_of_each_kind(self, part: int, slots: Integers) -> list[int]:
         """Return the first few sentences for each set of topic cues that some of them hold."""
         if part not in self._responding:
             self._responding[part] = self._search.responding(part)
-        table = self._search.indexes[part].table
-        slots = slots[np.lexsort((table.place[slots], table.moment[slots]))]
         responds = self._responding[part][slots]
-        kinds: defaultdict[tuple[int, int], list[int]] = defaultdict(list, {(0, 0): slots[~responds].tolist()})
+        kinds: defaultdict[tuple[int, int], list[int]] = defaultdict(
+            list, {(0, 0): slots[~responds][:_FIRST_SENTENCES].tolist()}
+        )
         if holders := slots[responds].tolist():
             for slot, held in zip(holders, self._search.held(part, holders), strict=True):
                 kinds[held].append(slot)

@@ -10,6 +10,7 @@ import numpy as np
 from .episodes import Episode
 from .labels import has_relative_date
 from .language import ASKS_FOR_EARLIER, ASKS_FOR_EARLIEST, ASKS_FOR_LATEST, BESIDE_A_VALUE, TIME_MARKERS
+from .link_index import in_order_of_time
 from .ranking import WHOLE_QUESTION, Found
 from .search import Node, Search
 from .shapes import read_stored, read_words
@@ -109,7 +110,7 @@ class Recency:
         alike: list[Found] = []
         for part, index in enumerate(search.indexes):
             slots = np.flatnonzero(search.holders(part, cues) & index.table.informative())
-            slots = slots[np.lexsort((index.table.place[slots], index.table.moment[slots]))]
+            slots = in_order_of_time(index.table, slots)
             if ends := slots[:: -1 if latest else 1][: limit + _LONGEST_HISTORY].tolist():
                 alike += [by_node.get(each.node, each) for each in search.scored(part, ends)]
         labels = _labels_held(best)

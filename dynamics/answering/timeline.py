@@ -12,7 +12,7 @@ from .arrays import Integers, Mask, grown
 from .columns import Segment, gathered
 from .episodes import Episode, EpisodeTable, wording_of
 from .holders import Entries, Holders
-from .link_index import FEW_PHRASES, LinkIndex
+from .link_index import FEW_PHRASES, LinkIndex, in_order_of_time
 from .names import Names
 from .sources import Sources
 from .statements import NEAREST_RIVALS, has_several_clauses, move_in, moves_after, name_after, replaces, topics_of
@@ -52,20 +52,28 @@ class Timeline:
         self._topics = Holders()
         self._first_on_topic = np.zeros(0, np.int32)
         self._successors: dict[int, int | None] = {}
+        self._turns_before: dict[int, int | None] = {}
+        self._in_time: dict[str, Integers] = {}
+        """The live slots of each topic that has been asked about, in order of time."""
+        self._shares_topic = np.zeros(1, np.bool_)
         self.contested = np.zeros(1, np.bool_)
         """By slot: False if it cannot have a rival, since no other has ever shared its topic or amended its voice."""
 
     @property
     def nbytes(self) -> int:
-        entries = 200 * len(self._amendments) + 100 * len(self._successors)
-        return self._topics.nbytes + self._first_on_topic.nbytes + entries + 6 * len(self.contested)
+        entries = (
+            200 * len(self._amendments)
+            + 100 * (len(self._successors) + len(self._turns_before))
+            + 300 * len(self._in_time)
+        )
+        return self._topics.nbytes + self._first_on_topic.nbytes + entries + 7 * len(self.contested)
 
     def extend(self, first_slot: int, segments: Sequence[Segment]) -> None:
         """Take in the episodes that were just put in the table."""
         size, voices, flags = self._table.used, gathered(segments, "voice"), gathered(segments, "timeline")
         self._voices, self._flags = grown(self._voices, size), grown(self._flags, size)
         self._voices[first_slot:size], self._flags[first_slot:size] = voices, flags
-        self.contested = grown(self.contested, size + 1)
+        self.contested, self._shares_topic = grown(self.contested, size + 1), grown(self._shares_topic, size + 1)
         self.contested[first_slot:size] = flags & _HAS_PRONOUN
         self._enter_topics(Entries.of([segment.columns["topics"] for segment in segments], first_slot))
         amendments, known = self._amendments, len(self._amendments)
@@ -83,7 +91,7 @@ class Timeline:
 
     def changed(self) -> None:
         """Drop what was worked out from the episodes as they were."""
-        self._successors.clear()
+        self._successors, self._turns_before, self._in_time = {}, {}, {}
 
     def stated(self, slot: int, depth: int = _MOST_AMENDMENTS) -> Episode:
         """Return an episode in full: an amendment as what it amends, and a plain fact with a name for "he" or "she"."""
@@ -169,38 +177,52 @@ class Timeline:
             np.minimum.at(self._first_on_topic, topics, entries.slots)
             firsts = self._first_on_topic[topics]
             shared = firsts != entries.slots
-            self.contested[firsts[shared]] = self.contested[entries.slots[shared]] = True
+            for slots in (firsts[shared], entries.slots[shared]):
+                self.contested[slots] = self._shares_topic[slots] = True
 
     def _successor(self, slot: int, allowed: Mask | None) -> int | None:
-        amendment = self.amendment(slot, allowed)
-        return self.rival(self.stated(slot), allowed) if amendment is None else amendment
+        if (amendment := self.amendment(slot, allowed)) is not None:
+            return amendment
+        # A flag means that the episode may state another topic than its own words do.
+        may_have_rivals = self._shares_topic.item(slot) or self._flags.item(slot)
+        return self.rival(self.stated(slot), allowed) if may_have_rivals else None
 
     def _own_turn_before(self, slot: int) -> int | None:
         """Return the speaker's last episode in the source, or without a source the one stored last, if it is near."""
-        table, reach = self._table, _TURNS_BETWEEN + 1
-        episode = table.episode(slot)
-        if episode.source is None:
-            earlier = np.flatnonzero(table.alive[: table.used] & (table.place[: table.used] < episode.place))
-            near = earlier[np.argsort(table.place[earlier], kind="stable")[-reach:]].tolist()
-        else:
-            near = self._sources.stretch(slot, reach, 0, None)[:-1]
-        return next((each for each in reversed(near) if _voice(table.episode(each)) == _voice(episode)), None)
+        if slot not in self._turns_before:
+            episode, reach = self._table.episode(slot), _TURNS_BETWEEN + 1
+            if episode.source is None:
+                near = self._stored_before(slot, reach)
+            else:
+                near = self._sources.stretch(slot, reach, 0, None)[:-1]
+            own = (each for each in reversed(near) if _voice(self._table.episode(each)) == _voice(episode))
+            self._turns_before[slot] = next(own, None)
+        return self._turns_before[slot]
+
+    def _stored_before(self, slot: int, count: int) -> list[int]:
+        """Return the last few live episodes whose places come before that of one, in order."""
+        table, place = self._table, self._table.place.item(slot)
+        near = range(slot - count, slot)
+        # The slots just before it have the places just before, unless one was changed or forgotten.
+        if slot >= count and all(table.alive[each] and table.place[each] == place + each - slot for each in near):
+            return list(near)
+        earlier = np.flatnonzero(table.alive[: table.used] & (table.place[: table.used] < place))
+        return earlier[np.argsort(table.place[earlier], kind="stable")[-count:]].tolist()
 
     def _beyond(
         self, episode: Episode, topic: str, allowed: Mask | None, later: bool, copies: bool = False
     ) -> Integers:
         """Return the later or the earlier episodes on a topic, in order of time."""
-        table, slots = self._table, self._topics.of(topic).astype(np.intp)
-        if len(slots):
-            slots = slots[np.lexsort((table.place[slots], table.moment[slots]))]
-            at = (bisect_right if later else bisect_left)(slots, (episode.moment, episode.place), key=self.order)
-            slots = slots[at:] if later else slots[:at]
-        if not len(slots):
-            return slots
-        chosen = table.alive[slots] if allowed is None else table.alive[slots] & allowed[slots]
-        if not episode.key and not copies:
-            chosen &= table.wording[slots] != wording_of(episode)
-        return slots[chosen]
+        if topic not in self._topics:
+            return np.zeros(0, np.intp)
+        if (slots := self._in_time.get(topic)) is None:
+            slots = self._topics.of(topic).astype(np.intp)
+            slots = self._in_time[topic] = in_order_of_time(self._table, slots[self._table.alive[slots]])
+        at = (bisect_right if later else bisect_left)(slots.data, (episode.moment, episode.place), key=self.order)
+        slots = slots[at:] if later else slots[:at]
+        if len(slots) and not episode.key and not copies:
+            slots = slots[self._table.wording[slots] != wording_of(episode)]
+        return slots if allowed is None else slots[allowed[slots]]
 
 
 def _is_place(name: str, compare: Callable[[str, str], float]) -> bool:
