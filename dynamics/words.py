@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 import regex
 
@@ -22,9 +23,6 @@ EMOJI = r"(?:\p{Regional_Indicator}{2}|[\p{Extended_Pictographic}--[©®]])"
 _SINGLE = rf"[{IDEOGRAPHS}{UNSPACED_LETTERS}]"
 _LETTER = rf"[\p{{L}}--{_SINGLE}--{KATAKANA}]"
 _SPACED = rf"[{_LETTER}\p{{N}}--{_SINGLE}]"
-_WORD = regex.compile(
-    rf"{_SPACED}[{_SPACED}\p{{M}}]*(?:'{_LETTER}[{_SPACED}\p{{M}}]*)*|{_SINGLE}\p{{M}}*|{KATAKANA}+|{EMOJI}", regex.V1
-)
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z][a-z0-9]*)*")
 _APOSTROPHE = re.compile("[’‘ʼ´]")
 # Soft hyphens, joiners, direction marks and the Arabic tatweel. The zero-width space stays: it parts words.
@@ -50,5 +48,12 @@ def split_words(text: str) -> list[str]:
     ["l'école", "isn't", '小', '猫']
     """
     folded = fold(text)
-    pattern = _ASCII_WORD if folded.isascii() else _WORD
+    pattern = _ASCII_WORD if folded.isascii() else _any_word()
     return [word[:LONGEST_WORD] for word in pattern.findall(folded)]
+
+
+@cache
+def _any_word() -> "regex.Pattern[str]":
+    """Compile the pattern for text that is not ASCII. That is slow, and many processes never need it."""
+    spaced = rf"{_SPACED}[{_SPACED}\p{{M}}]*(?:'{_LETTER}[{_SPACED}\p{{M}}]*)*"
+    return regex.compile(rf"{spaced}|{_SINGLE}\p{{M}}*|{KATAKANA}+|{EMOJI}", regex.V1)

@@ -49,6 +49,8 @@ class Timeline:
         self._voices, self._flags = np.zeros(0, np.int32), np.zeros(0, np.int8)
         self._amendments: dict[int, list[int]] = {}
         """The episodes that may amend the one before, by `voice_of`."""
+        self._live_amendments: dict[int, list[int]] = {}
+        """The same without the removed ones, in the order stored, for each voice that has been asked about."""
         self._topics = Holders()
         self._first_on_topic = np.zeros(0, np.int32)
         self._successors: dict[int, int | None] = {}
@@ -91,7 +93,7 @@ class Timeline:
 
     def changed(self) -> None:
         """Drop what was worked out from the episodes as they were."""
-        self._successors, self._turns_before, self._in_time = {}, {}, {}
+        self._successors, self._live_amendments, self._turns_before, self._in_time = {}, {}, {}, {}
 
     def stated(self, slot: int, depth: int = _MOST_AMENDMENTS) -> Episode:
         """Return an episode in full: an amendment as what it amends, and a plain fact with a name for "he" or "she"."""
@@ -123,14 +125,15 @@ class Timeline:
 
     def amendment(self, slot: int, allowed: Mask | None) -> int | None:
         """Return the speaker's next turn, if that amends an episode."""
-        if not (found := self._amendments.get(self._voices.item(slot))):
+        if (voice := self._voices.item(slot)) not in self._amendments:
             return None
-        table, slots = self._table, np.array(found)
-        slots = slots[table.alive[slots] & (table.place[slots] > table.place[slot])]
-        in_order, voice = slots[table.place[slots].argsort()].tolist(), _voice(table.episode(slot))
-        if (first := next((each for each in in_order if _voice(table.episode(each)) == voice), None)) is None:
-            return None
-        if (allowed is not None and not allowed[first]) or self.order(first) < self.order(slot):
+        table, place = self._table, self._table.place.item
+        if (slots := self._live_amendments.get(voice)) is None:
+            slots = self._live_amendments[voice] = sorted(filter(table.alive.item, self._amendments[voice]), key=place)
+        later = (slots[at] for at in range(bisect_right(slots, place(slot), key=place), len(slots)))
+        own = _voice(table.episode(slot))
+        first = next((each for each in later if _voice(table.episode(each)) == own), None)
+        if first is None or (allowed is not None and not allowed[first]) or self.order(first) < self.order(slot):
             return None
         amends = self._own_turn_before(first) == slot and self.stated(first).text != table.texts[first]
         return first if amends else None
