@@ -14,7 +14,7 @@ from .episodes import Episode, settings_of, wording_of
 from .labels import date_terms, has_relative_date, naming_terms, speaker_term
 from .lexicon import term_marks
 from .link_index import MOST_WORDS, linking_names
-from .name_index import name_columns
+from .name_index import marked_names, name_columns
 from .shapes import read_words
 from .statements import topics_of
 from .terms import Analyser, Term, bare_chunk
@@ -90,7 +90,7 @@ class Analysis:
         for episode in episodes:
             words = read_words(episode.text) if episode.text.count(" ") < MOST_WORDS else None
             phrases, found = linking_names(episode, words)
-            names.append(found)
+            names.append(marked_names(found))
             topics.append(topics_of(episode, words))
             stated = episode.place, episode.moment, episode.time is not None, bool(episode.titles)
             flags = timeline_flags(episode, phrases, found)

@@ -25,22 +25,28 @@ _HAS_SHORT_FORM = 1 << SHIFT
 """In a segment, a name is marked with the bits of its entry and this one."""
 
 
-def name_columns(found: Sequence[Names | None]) -> dict[str, Column]:
-    """Return the columns in which a segment holds its episodes' names."""
-    return {
-        "names": Column.of_marked([_marked(names) if names else () for names in found]),
-        "pronouns": Column.of([(names.pronoun,) if names and names.pronoun else () for names in found]),
-    }
+MarkedNames = tuple[tuple[tuple[str, int], ...], str]
+"""An episode's keys with their marks, and its pronoun. The garbage collector soon stops visiting plain tuples."""
 
 
-def _marked(names: Names) -> list[tuple[str, int]]:
+def marked_names(names: Names | None) -> MarkedNames:
+    if names is None:
+        return (), ""
     marked: list[tuple[str, int]] = []
     for role, group in ((ABOUT, names.about), (0, names.mentions)):
         for name in group:
             mark = role | name.proper | TITLE * name.title | IMPLIED * name.implied
             shortens = name.proper and not name.owned and " " in name.key and _short_form(name.key)
             marked.append((name.key, mark | _HAS_SHORT_FORM if shortens else mark))
-    return marked
+    return tuple(marked), names.pronoun
+
+
+def name_columns(found: Sequence[MarkedNames]) -> dict[str, Column]:
+    """Return the columns in which a segment holds its episodes' names."""
+    return {
+        "names": Column.of_marked([marked for marked, _ in found]),
+        "pronouns": Column.of([(pronoun,) if pronoun else () for _, pronoun in found]),
+    }
 
 
 class NameIndex:
@@ -81,7 +87,8 @@ class NameIndex:
     def enter_slots(self, slots: range) -> None:
         """Find and take in the names of the next slots."""
         alive = self._table.alive
-        self.enter(slots.start, [name_columns([self._own(slot) if alive[slot] else None for slot in slots])])
+        found = [marked_names(self._own(slot) if alive[slot] else None) for slot in slots]
+        self.enter(slots.start, [name_columns(found)])
 
     def has(self, key: str) -> bool:
         """Return whether a live episode has a name."""

@@ -311,3 +311,23 @@ def test_an_answer_adds_up_and_does_not_depend_on_history(stored, forgotten, que
         (episode for slot, episode in enumerate(stored) if slot not in forgotten), key=lambda each: each.place
     )
     assert answered(lived) == answered(index_of(left))
+
+
+@pytest.mark.parametrize("position", [0, 70, 199])
+def test_a_chain_finds_the_one_sentence_of_a_long_document_that_is_asked_for(position):
+    texts = [f"The college held event {number}." for number in range(200)]
+    texts[position] = "The college was founded in 1832."
+    document = [Episode(text, place, "college", titles=("Orwick College",)) for place, text in enumerate(texts, 1)]
+    index = index_of([Episode("Anna Kowalski studied at Orwick College.", 0), *document])
+    question = "When was the college where Anna Kowalski studied founded?"
+    first = answer([Part(index)], question, 3).matches[0]
+    assert (first.slot, [step.name for step in first.chain]) == (position + 1, ["Orwick College"])
+    assert position + 1 not in answer([Part(index, np.arange(201) != position + 1)], question, 3).slots
+
+
+def test_an_amendment_without_a_source_reaches_its_sentence_once_the_turn_between_is_forgotten():
+    turns = ("A.", "B.", "The meeting is on Tuesday.", "I like tea.", "No wait, it's on Thursday.")
+    index = index_of(episodes_of(*turns))
+    assert answer([Part(index)], "When is the meeting?", 1).slots == [2]
+    index.remove([3])
+    assert answer([Part(index)], "When is the meeting?", 1).slots == [4]
