@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 LEAST_MATCHES = 12
 """A lower limit makes no list shorter. The sizes below are for each match that is asked for."""
 POOLED = 24
-LENDERS_PER_CUE = 0.8
+LEAST_LENDERS, LENDERS_PER_CUE = 4, 0.4
 """These and the pooled are counted once for each term that they hold."""
 LEAST_SHORTLISTED = 1.5
 NEAREST = 3
-MOST_EXTRA = 120
+MOST_EXTRA = 80
 """How many more than the least may be shortlisted for having estimates as good."""
-MARGIN, GRAMMAR_MARGIN = 0.92, 0.25
+MARGIN, GRAMMAR_MARGIN = 0.93, 0.25
 """An estimate may fall to this share of the last match's, less that share of the function words' drive."""
 GRAMMAR_SHARE = 0.8
 """Function words are known by hashed bits, so some that seem to be held are not."""
@@ -142,7 +142,7 @@ def _candidates(
 ) -> Integers:
     """Return the most charged of a wave's allowed slots, and the allowed neighbours of the best that hold the topic."""
     pooled = max(POOLED, len(wave.terms)) * limit
-    lending = int((1 + LENDERS_PER_CUE * wave.stimulus.topic_end) * limit)
+    lending = int((LEAST_LENDERS + LENDERS_PER_CUE * wave.stimulus.topic_end) * limit)
     of_topic, bulk = sum(wave.counts[: wave.topic_terms]), index.table.bulk
     if allowed is None:
         best = _most_charged(slots, charges, pooled, bulk)

@@ -18,6 +18,8 @@ HAS_NUMBER = 4
 SAYS_LITTLE = 8
 """It is nothing but a question, or a reply such as "Let me check."."""
 UNINFORMATIVE = IS_QUESTION | SAYS_LITTLE
+REPEATED = "*"
+"""Begins the key of the label that an episode has for each term that it holds twice or more."""
 SPEAKER_BITS = range(4, 15)
 _COMMONEST = "the and to of a in i it that is you for he was with on as his at my she her had not"
 _OWN_BITS = {word: 1 << bit for bit, word in enumerate(_COMMONEST.split(), SPEAKER_BITS.stop)}

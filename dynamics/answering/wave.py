@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .arrays import Integers
 from .cues import FATIGUE, Statistics, Stimulus
+from .traits import REPEATED
 
 if TYPE_CHECKING:
     from .index import EpisodeIndex
 
 FEW = 1000
-RARE_SHARE, COMMON_SHARE = 1 / 100, 1 / 5
+RARE_SHARE, COMMON_SHARE = 1 / 100, 1 / 8
 """A term in at most FEW episodes or RARE_SHARE of them is rare. One above FEW and COMMON_SHARE is common."""
 SPARED_SHARE = 0.08
 """Terms that are not rare are left out while they give no more than this share of the question's drive together."""
+REPEAT_SHARE = 0.16
+"""About what a second and third occurrence add to a response, as a share of the greatest."""
 CUE_BITS = 8
 CUE_MASK = (1 << CUE_BITS) - 1
 _NO_CUES = [0] * CUE_BITS
@@ -62,7 +65,7 @@ def spread(stimulus: Stimulus, index: "EpisodeIndex", statistics: Statistics, co
         lending = sorted(lending, key=lambda cue: cues[cue].drive)[-CUE_BITS:]
     rare, others, labels = [], [], []
     lendable: list[int] = []
-    fan_out, scale = index.lexicon.fan_out, rough_scale(statistics)
+    numbers, fan_out, scale = index.lexicon.numbers, index.lexicon.fan_out, rough_scale(statistics)
     spare = 0 if common_too else SPARED_SHARE * scale * stimulus.ideal
     complete, last, peak, bit = True, -1, 0.0, False
     for term, cue, strength, overall in stimulus.links:
@@ -79,6 +82,8 @@ def spread(stimulus: Stimulus, index: "EpisodeIndex", statistics: Statistics, co
             pulse, bit = pulse + (1 << len(lendable) - 1), False
         group = labels if cue >= topic_end else rare if overall <= rare_up_to else others
         group.append((term, fan_out[term], pulse, cue, strength))
+        if strength == 1 and (again := numbers.get(REPEATED + cues[cue].key)) is not None and fan_out[again]:
+            others.append((again, fan_out[again], int(REPEAT_SHARE * peak) & ~CUE_MASK, cue, 0.0))
     if not (followed := rare + others + labels) and not complete:
         return spread(stimulus, index, statistics, common_too=True)
     terms, counts, pulses, of_cue, strengths = zip(*followed, strict=True) if followed else [()] * 5
