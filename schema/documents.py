@@ -51,7 +51,7 @@ class Plan(NamedTuple):
     label: str
     """The name in the schema of its one root field, or "several"."""
     question: Selection | None
-    """Its only root field, if that is askQuestion and no directive makes the selection vary."""
+    """Its only root field, if that is askQuestion, with no directive and no arguments in its selection."""
 
 
 class Document:
@@ -101,7 +101,8 @@ class Document:
         names = {name for name, field in fields.items() if any(each.definition is field for each in selections)}
         label = names.pop() if len(names) == 1 else "several" if names else "schema"
         is_question = label == "askQuestion" and len(selections) == 1 and self._directives == directives
-        return Plan(node, selections, uses, defaults, label, selections[0] if is_question else None)
+        question = selections[0] if is_question and not _has_arguments(selections[0].parts) else None
+        return Plan(node, selections, uses, defaults, label, question)
 
     def _walk(self, parent: Any, chosen: SelectionSetNode, depth: int, uses: Counter[str]) -> Iterator[Selection]:
         """Walk selections, and stop at the first limit. Validation reports unknown fields later."""
@@ -167,6 +168,10 @@ def _parse(query: str) -> graphql.DocumentNode:
         if "nested too deeply" in error.description:
             raise _too_deep() from None
         raise InvalidQueryError([error]) from None
+
+
+def _has_arguments(selections: list[Selection]) -> bool:
+    return any(each.arguments or _has_arguments(each.parts) for each in selections)
 
 
 def _variables(value: graphql.ValueNode) -> Iterator[str]:

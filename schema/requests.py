@@ -18,7 +18,8 @@ from .executor import Executor
 from .projection import Projection, ResponseTooLarge
 
 _FEW_VALUES = 5_000
-_FEW_OPERATIONS = 100
+_LITTLE_WORK = 2_000
+"""Operations times matches. Questions share a thread, so a request that is past one of these two runs by itself."""
 _LONGEST_CACHED_VARIABLES = 500
 
 
@@ -48,7 +49,7 @@ class Request:
         self._prepared: PreparedQuestion | None = document.prepared.get(self._cache_key) if self._cache_key else None
         if self._prepared is None:
             cost = check_cost(self._plan, self._variables)
-            if cost.operations > _FEW_OPERATIONS or cost.values > _FEW_VALUES:
+            if cost.operations * cost.items > _LITTLE_WORK or cost.values > _FEW_VALUES:
                 self.question = None
 
     @property

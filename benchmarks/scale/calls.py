@@ -13,6 +13,7 @@ SOURCE = "benchmark"
 """What the calls store goes into this source, so that it can be forgotten again."""
 
 STREAM, CHANNEL, BATCH = "plant", "c0", 100
+_ANSWER = "{ confidence matches { score sentence { id text } } }"
 _WORDS, _GOAL = "{ word weight }", "{ action concept weight }"
 _SENTENCES, _RECORDS = "{ items { id text } }", "{ items { id values } }"
 
@@ -27,7 +28,7 @@ class Call(NamedTuple):
     variables: Callable[[int], Variables] = lambda _: {}
     """Given a number that no earlier call had. `memory` is added."""
     python: Callable[..., object] | None = None
-    """Takes the memory and the variables. By default it is the method that is named like the field."""
+    """Takes the memory, and the variables in snake case. By default it is the method that is named like the field."""
     before: Callable[[Memory, int], object] | None = None
     """Untimed: makes what the call will change or remove."""
     remark: str = ""
@@ -51,16 +52,35 @@ def schema() -> GraphQLSchema:
 def sentence_calls(store: Store, name: str, questions: Sequence[str], texts: Sequence[SentenceInput]) -> list[Call]:
     """The reads come first, since the writes make the memory larger."""
     labelled, batch = [sentence for sentence in texts if sentence.id], [each.text for each in texts[-BATCH:]]
+    names = [each.name for each in store.memory(name).names(limit=100)]
+
+    def named(n: int) -> str:
+        return names[n % len(names)]
 
     def keep(memory: Memory, n: int) -> None:
         memory.store_sentence(batch[n % BATCH], id=f"{SOURCE}-{n}", source=SOURCE)
 
     return [
+        Call("askQuestion", _ANSWER, lambda n: {"question": questions[n % len(questions)]}, Memory.ask),
         Call(
-            "askQuestion",
-            "{ confidence matches { score sentence { id text } } }",
-            lambda n: {"question": questions[n % len(questions)]},
-            Memory.ask,
+            "askQuestions",
+            _ANSWER,
+            lambda n: {"questions": [questions[(n * BATCH + at) % len(questions)] for at in range(BATCH)]},
+            remark=f"{BATCH}",
+        ),
+        Call("names", "{ name sentenceCount }", lambda n: {"prefix": named(n)[:1]}, remark="by a first letter"),
+        Call(
+            "name",
+            "{ facts { sentence { text } } }",
+            lambda n: {"name": named(n)},
+            Memory.name_info,
+            remark="a common one",
+        ),
+        Call(
+            "connection",
+            "{ names sentences { text } }",
+            lambda n: {"from": named(n), "to": named(n + 50)},
+            lambda memory, **ends: memory.connection(ends["from"], ends["to"]),
         ),
         Call("sentence", "{ text }", lambda n: {"id": labelled[n % len(labelled)].id}),
         Call("sentences", _SENTENCES, remark="a page of 50"),
@@ -97,6 +117,8 @@ def sentence_calls(store: Store, name: str, questions: Sequence[str], texts: Seq
 
 SENTENCE_COMMANDS = [
     Command("ask Who was the king {place}"),
+    Command("ask --questions questions.txt {place}", f"{BATCH} from a file"),
+    Command("names {place}"),
     Command("memories --store {store}"),
     Command(f"learn page.txt --source {SOURCE} {{place}}", f"{BATCH} sentences"),
     Command(f"forget --source {SOURCE} {{place}}", "those"),
@@ -155,6 +177,8 @@ def record_calls(unseen: Sequence[Variables]) -> list[Call]:
         Call("classify", "{ predictions { value } }", lambda n: {"records": [record(n)], "attributes": ["label"]}),
         Call("similarRecords", "{ similarity record { id } }", lambda n: {"record": record(n)}),
         Call("records", _RECORDS, lambda _: {"where": {"label": 1}}, remark="a page of 50 with one label"),
+        Call("attributeValues", "{ value count }", lambda n: {"attribute": f"x{n % 30}"}),
+        Call("evaluate", "{ accuracy }", lambda n: {"attribute": "label", "without": [f"x{n % 30}"]}),
         storing(1),
         Call("updateRecord", "{ id }", lambda n: {"id": f"{SOURCE}-{n}", "values": {"x0": 0.5}}, before=keep),
         Call("forgetRecords", "", lambda n: {"ids": [f"{SOURCE}-{n}"]}, before=keep, remark="one id"),
@@ -164,6 +188,7 @@ def record_calls(unseen: Sequence[Variables]) -> list[Call]:
 
 RECORD_COMMANDS = [
     Command("classify records.csv --attribute label {place}", f"{BATCH} rows, with calibration"),
+    Command("evaluate --attribute label {place}"),
     Command(f"learn records.csv --source {SOURCE} {{place}}", f"{BATCH} rows"),
 ]
 
@@ -178,6 +203,14 @@ def stream_calls(unseen: Sequence[Variables]) -> list[Call]:
             remark=f"{count}",
         )
 
+    def marking(n: int) -> Variables:
+        return {
+            "stream": STREAM,
+            "label": f"fault {n % 3}",
+            "firstStep": 20 * (n % 40) + 1,
+            "lastStep": 20 * (n % 40) + 20,
+        }
+
     def reading(selection: str, python: Callable[[Memory, str], object], remark: str) -> Call:
         return Call("stream", selection, lambda _: {"name": STREAM}, python, remark=remark)
 
@@ -190,6 +223,8 @@ def stream_calls(unseen: Sequence[Variables]) -> list[Call]:
             "playback",
         ),
         Call("streams", "{ items { name steps } }"),
+        Call("alarms", "{ items { stream reason } }"),
+        Call("markSteps", "{ label }", marking, remark="20"),
         observing(1),
         observing(BATCH),
         Call(

@@ -86,7 +86,7 @@ def _repeat(
 
 
 def _in_python(method: Callable[..., object], memory: Memory, variables: Variables) -> float:
-    return timed(method, memory, **variables)
+    return timed(method, memory, **{to_snake_case(name): value for name, value in variables.items()})
 
 
 def _in_graphql(client: Client, call: Call, memory: str, variables: Variables) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 
 import pandas as pd
 
@@ -35,11 +35,12 @@ def run(rig: Rig) -> None:
 
 def time_sentences(rig: Rig) -> Columns:
     (rig.folder / "page.txt").write_text("\n\n".join(each.text for each in rig.sentences(BATCH)))
+    asked, texts = [question.text for question in rig.corpus.questions(rig.sizes[0])], rig.sentences(rig.sizes[0])
+    (rig.folder / "questions.txt").write_text("\n".join(islice(cycle(asked), BATCH)))
     columns = {}
     for store in rig.stores:
         for size in rig.sizes:
-            place, questions = Place(*rig.filled(store, size)[:2]), rig.corpus.questions(rig.sizes[0])
-            asked, texts = [question.text for question in questions], rig.sentences(rig.sizes[0])
+            place = Place(*rig.filled(store, size)[:2])
             listed = partial(calls.sentence_calls, name=place.name, questions=asked, texts=texts)
             commands = _affordable(calls.SENTENCE_COMMANDS, size <= USUAL_SIZE or store == "sqlite")
             columns[store, size] = _time(rig, place, listed, [] if rig.short and size > rig.sizes[0] else commands)
