@@ -6,8 +6,8 @@ on seeded batches, under a log-normal prior that keeps small tables near equal w
 
 import numpy as np
 
-from .kernel import invert
 from .receptors import Receptors, Signals, distances_from, mutual_products
+from .solving import invert
 
 START = 0.3
 """The sum of the weights before learning."""

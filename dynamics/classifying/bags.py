@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import add_lower_products, chunks, with_room
 
 _DENSE_CELLS = 2**22
-_RARE = 48
+_RARE = 24
 """In a large product, a key is multiplied pair by pair unless one bag in this many holds it."""
 
 
@@ -45,7 +45,9 @@ class Bags:
     @property
     def norms(self) -> np.ndarray:
         """The squared length of each bag."""
-        return np.bincount(self.owners, self.weights**2, len(self))
+        squares = np.zeros(len(self.weights) + 1, np.float32)
+        np.square(self.weights, out=squares[:-1])
+        return np.add.reduceat(squares, self.starts[:-1]) * (self.starts[1:] > self.starts[:-1])
 
     def take(self, rows: np.ndarray) -> "Bags":
         sizes = self.starts[rows + 1] - self.starts[rows]
@@ -69,9 +71,13 @@ class Bags:
 
 def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return 32-bit keys in order, and where each came from. This is several times quicker than a stable `argsort`."""
-    placed = keys.astype(np.uint64) << 32 | np.arange(len(keys), dtype=np.uint64)
+    placed = keys.astype(np.uint64)
+    placed <<= 32
+    placed |= np.arange(len(keys), dtype=np.uint32)
     placed.sort()
-    return (placed >> 32).astype(np.uint32), (placed & 0xFFFFFFFF).view(np.int64)
+    ordered = np.right_shift(placed, 32, out=np.empty(len(keys), np.uint32), casting="unsafe")
+    placed &= 0xFFFFFFFF
+    return ordered, placed.view(np.int64)
 
 
 def _add_column_products(products: np.ndarray, rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """Sensory fields: each turns attributes of one kind into receptor activities, NaN where a value is missing."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from math import isqrt, prod
 from typing import NamedTuple, Protocol
@@ -94,10 +95,8 @@ class CalendarField:
         self.groups = [Group(name, cycles[at].shape[1], 0.5, _FLOOR) for at in self._kept]
 
     def _cycles(self, cells: Cells) -> list[np.ndarray]:
-        seconds = np.full((len(cells), 1), np.nan)
-        for row, text in cells.objects(self._name, STRING).items():
-            if moment := read_moment(text):
-                seconds[row] = local_seconds(moment)
+        seconds, rows = np.full((len(cells), 1), np.nan), cells.holders(self._name, STRING)
+        seconds[rows, 0] = np.frombuffer(b"".join(cells.features(self._name, rows, "clock", _packed_clocks)))
         days = np.floor(seconds / DAY)
         weekday = np.where(np.isnan(days), np.nan, days % 7 == np.arange(7))
         return [_waves(days * DAY / _YEAR), weekday, _waves(seconds / DAY - days)]
@@ -105,6 +104,11 @@ class CalendarField:
     def sense(self, cells: Cells) -> np.ndarray:
         cycles = self._cycles(cells)
         return np.hstack([np.zeros((len(cells), 0)), *(cycles[at] for at in self._kept)], dtype=np.float32)
+
+
+def _packed_clocks(texts: list[str]) -> list[bytes]:
+    """Return the bytes of each date's seconds on its own clock, or of NaN if it is no date."""
+    return [struct.pack("d", local_seconds(moment) if moment else np.nan) for moment in map(read_moment, texts)]
 
 
 def _waves(turns: np.ndarray) -> np.ndarray:

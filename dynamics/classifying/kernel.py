@@ -1,18 +1,12 @@
 """How activity falls with distance, and lateral inhibition among active objects: kernel ridge regression."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import chunks
 from .receptors import CODE_LENGTH
+from .solving import solve
 
-_SMALL_MATRIX, _BLOCK = 48, 192
-_LARGEST_DOUBLE = 1_536
-"""A larger matrix is factored in single precision, which takes half the time."""
-_REFINEMENTS, _PRECISE = 8, 5e-4
-_LEAST_SINGLE = 1e-10
 _FAINTEST = 60.0
 """Activities stop at exp(-60): smaller floats are many times slower to compute with."""
 
@@ -70,64 +64,7 @@ def _best_ridge(activity: np.ndarray, targets: np.ndarray, start: int) -> tuple[
     return best
 
 
-def _invert_factor(matrix: np.ndarray) -> None:
-    """Overwrite a positive definite matrix with the inverse of its Cholesky factor, mostly by matrix products.
-
-    The products are taken in blocks, so that those with the zeros above a diagonal can be left out.
-    """
-    if len(matrix) <= _SMALL_MATRIX:
-        matrix[:] = np.tril(np.linalg.inv(np.linalg.cholesky(matrix)))
-        return
-    half = len(matrix) // 2
-    first, below, second = matrix[:half, :half], matrix[half:, :half], matrix[half:, half:]
-    columns, rows = list(chunks(len(first), _BLOCK)), list(chunks(len(second), _BLOCK))
-    _invert_factor(first)
-    for part in reversed(columns):
-        below[:, part] = below[:, : part.stop] @ first[part, : part.stop].T
-    for part in rows:
-        second[part, : part.stop] -= below[part] @ below[: part.stop].T
-    _invert_factor(second)
-    for part in columns:
-        below[:, part] = below[:, part.start :] @ first[part.start :, part]
-    for part in reversed(rows):
-        below[part] = -second[part, : part.stop] @ below[: part.stop]
-    matrix[:half, half:] = 0
-
-
-def invert(matrix: np.ndarray) -> np.ndarray:
-    """Return the inverse of a positive definite matrix, which is overwritten."""
-    _invert_factor(matrix)
-    return matrix.T @ matrix
-
-
 def inhibit(activity: np.ndarray, ridge: float, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (activity + ridge I)⁻¹ targets, and each row's leave-one-out residual."""
-    if len(activity) > _LARGEST_DOUBLE:
-        with suppress(np.linalg.LinAlgError):
-            return _inhibit_in_single(activity, ridge, targets)
-    factor = _inverse_factor(activity.astype(float), ridge)
-    return _with_residuals(factor, factor.T @ (factor @ targets))
-
-
-def _inhibit_in_single(activity: np.ndarray, ridge: float, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Solve in single precision, and then correct the solution by what it misses in double precision."""
-    # Products of fainter activities would be subnormal, and so slow.
-    factor = _inverse_factor(np.maximum(activity, _LEAST_SINGLE, dtype=np.float32), ridge)
-    strengths, missed = np.zeros(targets.shape), targets
-    for _ in range(_REFINEMENTS):
-        strengths += factor.T @ (factor @ missed.astype(np.float32))
-        reached = [activity[part].astype(float) @ strengths for part in chunks(len(activity), _BLOCK)]
-        missed = targets - np.concatenate(reached) - ridge * strengths
-        if np.abs(missed).max() <= _PRECISE:
-            return _with_residuals(factor, strengths)
-    raise np.linalg.LinAlgError("Single precision is not enough for this matrix.")
-
-
-def _inverse_factor(activity: np.ndarray, ridge: float) -> np.ndarray:
-    activity[np.diag_indices_from(activity)] += ridge
-    _invert_factor(activity)
-    return activity
-
-
-def _with_residuals(factor: np.ndarray, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return strengths, strengths / np.einsum("ij,ij->j", factor, factor)[:, None]
+    strengths, diagonal = solve(activity, ridge, targets)
+    return strengths, strengths / diagonal[:, None]

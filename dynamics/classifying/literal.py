@@ -83,7 +83,7 @@ class _TextSense:
 
     def _unit(self, counts: Bags) -> Bags:
         bags = self._rarity.weigh(counts)
-        return bags.weighted((bags.weights / np.sqrt(bags.norms)[bags.owners]).astype(np.float32))
+        return bags.weighted(bags.weights / np.sqrt(bags.norms)[bags.owners])
 
     def charge(self, asked: Cells) -> np.ndarray | float:
         (charge,) = self._postings.products(self._unit(count_keys(asked, self._name)))

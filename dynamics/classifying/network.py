@@ -19,7 +19,10 @@ _ACTIVE = 64
 """Records that inhibit each other for one answer."""
 _CHUNK, _ENCODED_AT_ONCE = 128, 512
 _MOST_IN_ADVANCE = 2**16
-"""A question's first calibration computes the residuals of this many records, so that its answers are quick."""
+"""A question's first calibration computes the residuals of this many records, so that its answers are quick.
+
+With text that would take seconds, and save little of an answer's time.
+"""
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Calibration:
         rows = teachers(snapshot.cells, self.plan.question, self.plan.kind)
         self._add(snapshot.cells, rows, snapshot.slots[rows], np.isin(rows, basis_rows))
         self._residuals[rows.searchsorted(basis_rows)] = self.model.residuals
-        if snapshot.is_first:
+        if snapshot.is_first and not self.model.codes.bags:
             early = np.arange(min(len(rows), _MOST_IN_ADVANCE))
             self._complete(early, snapshot.cells, rows[early])
 

@@ -180,4 +180,4 @@ class Receptors:
             return Codes(dense, None, norms)
         texts = zip(signals.texts, gains[-len(signals.texts) :], strict=True)
         bags = Bags.joined([counts.weighted(np.rint(counts.weights * gain)) for counts, gain in texts])
-        return Codes(dense, bags, norms + bags.norms.astype(np.float32))
+        return Codes(dense, bags, norms + bags.norms)

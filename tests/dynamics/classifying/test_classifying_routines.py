@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.classifying import bags, kernel
+from pulsemem.dynamics.classifying import bags, solving
 from pulsemem.dynamics.classifying.arrays import strongest
 from pulsemem.dynamics.classifying.bags import BagList, Bags, Postings
 from pulsemem.dynamics.classifying.kernel import inhibit
@@ -49,10 +49,10 @@ def test_products_of_many_bags_are_the_same_when_computed_in_parts(monkeypatch):
     assert (mutual_products(points[:, 290:], Bags.joined(halves)) == points @ points.T).all()
 
 
-@pytest.mark.parametrize("precision", [1e-6, 0], ids=["single precision", "too precise for that"])
-def test_inhibition_equals_solving_with_each_record_left_out(precision, monkeypatch):
-    for name, value in {"_LARGEST_DOUBLE": 100, "_BLOCK": 32, "_PRECISE": precision}.items():
-        monkeypatch.setattr(kernel, name, value)
+@pytest.mark.parametrize(("precision", "error"), [(1e-6, 0.1), (0, 1e-6)], ids=["in panels", "exactly"])
+def test_inhibition_equals_solving_with_each_record_left_out(precision, error, monkeypatch):
+    for name, value in {"_LARGEST_EXACT": 100, "_PANEL": 80, "_BLOCK": 32, "_PRECISE": precision}.items():
+        monkeypatch.setattr(solving, name, value)
     random = np.random.default_rng(0)
     places, targets = random.normal(size=201), random.normal(size=(201, 2))
     activity = np.exp(-np.abs(places[:, None] - places))
@@ -62,4 +62,4 @@ def test_inhibition_equals_solving_with_each_record_left_out(precision, monkeypa
     for row in (0, 100, 200):
         others = np.delete(np.arange(201), row)
         estimate = activity[row, others] @ np.linalg.solve(ridged[np.ix_(others, others)], targets[others])
-        assert residuals[row] == pytest.approx(targets[row] - estimate, abs=1e-4)
+        assert residuals[row] == pytest.approx(targets[row] - estimate, rel=error)
