@@ -1,4 +1,8 @@
-"""Choosing the episodes whose charge is worked out in full. Every tie is kept or settled by place, never by slot."""
+"""Choosing the episodes whose charge is worked out in full.
+
+Rough charges choose a pool of some hundreds, and estimates of their scores choose the shortlist from those. Every tie
+is kept or settled by place, never by slot, so that the choice does not depend on a process's history.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -43,6 +47,7 @@ class _Grammar(NamedTuple):
     each: int
     total: float
     weighty: bool
+    """Whether they count in choosing the pool."""
 
 
 class _Pool(NamedTuple):
@@ -214,27 +219,29 @@ def _estimate(
     own = np.bitwise_count(before & by_candidate[2]).astype(np.int64)
     own *= by_candidate[1]
     own += rough[0]
+    # A longer episode responds less, as in `cell_size`.
     estimates = table.bulk[slots]
     estimates *= FATIGUE * SIZE_EFFECT / statistics.mean_length / (1 + FATIGUE)
     estimates += (1 + FATIGUE * (1 - SIZE_EFFECT)) / (1 + FATIGUE)
     np.divide(own, estimates, out=estimates)
     estimates += sourced
-
-    rough &= CUE_MASK
-    near = rough[0] | rough[1]
-    far = rough[2] | rough[3]
-    far |= rough[4]
-    far |= near
-    far ^= near
-    near ^= rough[0]
-    # Whole numbers add up exactly in any order, so this product does not depend on the batch.
-    charge_of_set = np.array([wave.lendable for wave in waves], np.float64).dot(_SUBSETS)
-    lent = charge_of_set.take(by_candidate[0] + near)
-    lent *= _LENT_BY_PREVIOUS.take(is_reply)
-    estimates += lent
-    estimates += charge_of_set.take(by_candidate[0] + far) * NEIGHBOUR_SHARES[1]
+    estimates += _lent(waves, rough & CUE_MASK, is_reply, by_candidate[0])
     estimates *= GAINS.take(traits & by_candidate[3])
     return estimates
+
+
+def _lent(waves: Sequence[Wave], held: Integers, is_reply: Integers, offsets: Integers) -> Floats:
+    """Estimate what neighbours lend, from the sets of cues that each candidate and its neighbours hold.
+
+    `offsets` has the start of each candidate's question in a table of the charges of all such sets.
+    """
+    own_or_previous = held[0] | held[1]
+    only_previous = own_or_previous ^ held[0]
+    only_others = (held[2] | held[3] | held[4]) & ~own_or_previous
+    # Whole numbers add up exactly in any order, so this product does not depend on the batch.
+    charge_of_set = np.array([wave.lendable for wave in waves], np.float64).dot(_SUBSETS)
+    lent = charge_of_set.take(offsets + only_previous) * _LENT_BY_PREVIOUS.take(is_reply)
+    return lent + charge_of_set.take(offsets + only_others) * NEIGHBOUR_SHARES[1]
 
 
 def _best(slots: Integers, estimates: Floats, grammar: _Grammar, limit: int) -> Integers:

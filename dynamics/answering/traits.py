@@ -1,6 +1,6 @@
 """What can be told of an episode without reading it, as the bits of one integer.
 
-The named bits are exact and count in the score. Function words and speakers share the other bits by
+The named bits are exact and count in the score. Speakers and most function words share the other bits by
 hash, so those serve only to shortlist.
 """
 

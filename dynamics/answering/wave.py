@@ -30,7 +30,10 @@ _UNSEEN_CHARGE = 1 << 19
 
 
 class Wave(NamedTuple):
-    """The terms that one question is followed to in one memory: the topic's rare ones, its others, and the labels."""
+    """The terms that one question is followed to in one memory: the topic's rare ones, its others, and the labels.
+
+    Among the others are the labels of the episodes that repeat a cue, which add to their rough charges alone.
+    """
 
     stimulus: Stimulus
     terms: tuple[int, ...]

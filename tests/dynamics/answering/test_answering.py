@@ -196,3 +196,16 @@ def test_a_filter_reaches_past_the_shortlist():
     index = index_of(*["cat"] * 2000, "a long sentence that has a cat", "and its neighbour", source="book")
     assert index.ask("cat", 5, np.arange(2002) >= 2000).slots == [2000, 2001]
     assert index.ask("cat", 5, np.arange(2002) == 2001).slots == [2001]
+
+
+def test_a_reply_is_found_among_many_like_its_question():
+    turns = [text for number in range(400) for text in ("Any news of the boiler?", f"It is due on day {number}.")]
+    index = EpisodeIndex()
+    index.add([Episode(text, place, "chat") for place, text in enumerate(turns)])
+    assert index.ask("boiler news", 3).slots == [799, 797, 795]
+
+
+def test_the_newest_of_thousands_of_copies_come_first():
+    index = EpisodeIndex()
+    index.add([Episode("The cat sat on the mat.", place) for place in reversed(range(3000))])
+    assert index.ask("Where did the cat sit?", 3).slots == [0, 1, 2]
