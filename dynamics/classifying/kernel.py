@@ -40,28 +40,17 @@ class Kernel:
 
 def choose_kernel(squared_distances: np.ndarray, targets: np.ndarray, sharpness: float) -> Kernel:
     """Return the kernel, of about the given sharpness, with the least leave-one-out squared error."""
-    candidates, best = [], _RIDGES.index(Kernel.ridge)
+    candidates = []
     for roughness, factor in _SHAPES:
         activity = Kernel(roughness, sharpness * factor).activity(squared_distances)
-        error, best = _best_ridge(activity, targets, best)
-        candidates.append((error, Kernel(roughness, sharpness * factor, _RIDGES[best])))
+        values, vectors = np.linalg.eigh(activity.astype(float))
+        projected, squares = vectors.T @ targets, vectors**2
+        inverses = [1 / (values + ridge)[:, None] for ridge in _RIDGES]
+        errors = [((vectors @ (projected * inverse) / (squares @ inverse)) ** 2).sum() for inverse in inverses]
+        best = int(np.argmin(np.round(errors, 6)))
+        candidates.append((errors[best], Kernel(roughness, sharpness * factor, _RIDGES[best])))
     acceptable = min(error for error, _ in candidates) * (1 + _CHANCE / len(targets))
     return next(kernel for error, kernel in candidates if error <= acceptable)
-
-
-def _best_ridge(activity: np.ndarray, targets: np.ndarray, start: int) -> tuple[float, int]:
-    """Go along `_RIDGES` for as long as the leave-one-out error falls. Return that error, and the place reached."""
-
-    def tried(place: int) -> tuple[float, int]:
-        return round(float((inhibit(activity, _RIDGES[place], targets)[1] ** 2).sum()), 6), place
-
-    best = tried(start)
-    for places in (range(start - 1, -1, -1), range(start + 1, len(_RIDGES))):
-        for place in places if best[1] == start else ():
-            if (other := tried(place)) > best:
-                break
-            best = other
-    return best
 
 
 def inhibit(activity: np.ndarray, ridge: float, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -82,6 +82,8 @@ class Storage:
         self._reserve(len(records))
         for part in self._parts(len(records)):
             self._append(Cells.of(records[part], self.columns))
+        if len(records) == self.size:  # A table that is filled in one go may then be mapped read-only, as joblib does.
+            self._hash_new_records()
 
     def copy(self, slots: np.ndarray) -> "Storage":
         """Return a new storage of the records in some slots."""
