@@ -6,6 +6,7 @@ windows as first and last rows) and `states/` (CSV files of numeric channels and
 
 import argparse
 import json
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from pathlib import Path
 
@@ -70,16 +71,17 @@ def nab(data: Path) -> None:
 
 
 def forecasts(data: Path) -> None:
-    """Compare `expected` with the best of "same as last" and "same as one season ago", after a tenth of each file."""
+    compare_forecasts((pd.read_csv(path)["value"].to_numpy(float) for path in (data / "nab").glob("*/*.csv")), SEASONS)
+
+
+def compare_forecasts(series: Iterable[np.ndarray], lags: Sequence[int]) -> None:
+    """Compare `expected` with repeating the value at the best of some lags, after a tenth of each series."""
     ratios, covered = [], []
-    for path in sorted((data / "nab").glob("*/*.csv")):
-        values = pd.read_csv(path)["value"].to_numpy(float)
-        start = max(len(values) // 10, *SEASONS)
+    for values in series:
+        start = max(len(values) // 10, *lags)
         seen = Cortex().observe(as_steps(values[:, None]))[start - 1 : -1]
         errors = np.abs(np.array([each.expected["c0"] for each in seen]) - values[start:])
-        ratios.append(
-            errors.mean() / min(np.abs(values[start:] - values[start - lag : -lag]).mean() for lag in SEASONS)
-        )
+        ratios.append(errors.mean() / min(np.abs(values[start:] - values[start - lag : -lag]).mean() for lag in lags))
         covered.append(np.mean(errors <= [each.margins["c0"] for each in seen]))
     row = [len(ratios), f"{np.median(ratios):.2f}", f"{max(ratios):.2f}", f"{min(covered):.0%} to {max(covered):.0%}"]
     print_table(["Series", "Error against the best naive rule: median", "Worst", "Within the 90% interval"], [row])
@@ -107,16 +109,21 @@ def faults(_: Path, trials: int = 4, start: int = 2_500, warm_up: int = 500) -> 
 
 
 def states(data: Path) -> None:
-    """Teach the first 70% of each file and label the rest, beside a random forest on windows of 16 steps."""
+    """Teach the first 70% of each file and label the rest."""
+    frames = {path.stem: pd.read_csv(path) for path in sorted((data / "states").glob("*.csv"))}
+    compare_states((name, frame, int(0.7 * len(frame))) for name, frame in frames.items())
+
+
+def compare_states(streams: Iterable[tuple[str, pd.DataFrame, int]]) -> None:
+    """Teach some first steps of each stream and label the rest, beside a random forest on windows of 16 steps."""
     rows = []
-    for path in sorted((data / "states").glob("*.csv")):
-        frame = pd.read_csv(path)
-        labels, taught = frame.pop("label").astype(str).tolist(), int(0.7 * len(frame))
+    for name, frame, taught in streams:
+        labels = frame.pop("label").astype(str).tolist()
         windows = frame.rolling(16, min_periods=1)
         features = np.hstack([frame, windows.mean(), windows.std(ddof=0)])
         forest = RandomForestClassifier(random_state=0).fit(features[:taught], labels[:taught])
         ours = accuracy(Cortex(), frame.to_numpy(float), labels, taught)
-        rows.append([path.stem, f"{ours:.1f}", f"{100 * forest.score(features[taught:], labels[taught:]):.1f}"])
+        rows.append([name, f"{ours:.1f}", f"{100 * forest.score(features[taught:], labels[taught:]):.1f}"])
     print_table(["States, % right", "pulsemem", "Random forest"], rows)
 
 
