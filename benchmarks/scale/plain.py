@@ -2,7 +2,8 @@
 
     python -m benchmarks.scale.plain LOCATION LABEL
 
-It is given what makes it quick: cached parsing and validation, one round trip a request, and no other index.
+It is given what makes it quick: cached parsing and validation, one round trip a request, no other index, and the
+same settings for garbage collection as `pulsemem serve`.
 """
 
 import re
@@ -18,6 +19,8 @@ import strawberry
 import uvicorn
 from strawberry.asgi import GraphQL
 from strawberry.extensions import ParserCache, ValidationCache
+
+from pulsemem.server import garbage
 
 from .rig import open_driver
 
@@ -133,6 +136,7 @@ def build_schema(index: Neo4jIndex | SqliteIndex) -> strawberry.Schema:
 
 def main(location: str, label: str) -> None:
     app = GraphQL(build_schema((Neo4jIndex if "://" in location else SqliteIndex)(location, label)))
+    garbage.collect_as_a_server()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         print(f"http://127.0.0.1:{listener.getsockname()[1]}/graphql", flush=True)
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
