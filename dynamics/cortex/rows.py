@@ -180,15 +180,19 @@ class _Export:
         self._channels = cortex.channels
         self._symbols = {symbol_code(symbol): symbol for symbol in rows.stream["symbols"]}
         self._cells: dict[int, Row] = {}
-        self._regions: set[int] = set()
+        self._regions: dict[int, int] = {}
+        """The region of each site that has a cell."""
+        self._captions: dict[tuple[int, int], str] = {}
 
     def run(self) -> None:
-        region, clocks = self._region, self._inputs.state["clock"]
+        region, clocks, cells = self._region, self._inputs.state["clock"], self._cells
         for source, target, ends, row in self._traces(region.links):
-            cell = self._cell(target, ends[0], ends[1:2])
+            cell = cells.get(target) or self._cell(target, ends[0], ends[1:2])
             if ends[3]:
-                self._cell(source, ends[2], ends[4 : 4 + ends[3]])
-                self._rows.links.append({"source": source, "target": target} | row)
+                if source not in cells:
+                    self._cell(source, ends[2], ends[4 : 4 + ends[3]])
+                row["source"], row["target"] = source, target
+                self._rows.links.append(row)
             else:
                 cell |= row
         for source, _, ends, row in self._traces(region.cells):
@@ -204,7 +208,7 @@ class _Export:
             label = usual_label(region, slot, self._inputs)
             self._rows.name_cells.append(row if label is None else row | {"label": label})
 
-    def _traces(self, traces: Traces) -> list[tuple[int, int, list[int], Row]]:
+    def _traces(self, traces: Traces) -> Iterable[tuple[int, int, list[int], Row]]:
         slots, strengths = self._region.living(traces, self._inputs.state["clock"])
         rows: list[Row] = [
             {"strength": strength, "permanent": permanent}
@@ -216,32 +220,32 @@ class _Export:
             for place, value in zip(places.tolist(), values[places].tolist(), strict=True):
                 rows[place][field] = value
         ends = traces.ends[slots]
-        return list(zip(*(ids.tolist() for ids in _cell_ids(ends)), ends.tolist(), rows, strict=True))
+        return zip(*(ids.tolist() for ids in _cell_ids(ends)), ends.tolist(), rows, strict=True)
 
     def _cell(self, cell_id: int, site: int, columns: list[int]) -> Row:
         """Return a cell's row, made on first use. Its columns run from its own back through its context."""
         if cell_id not in self._cells:
-            channel = split_site(site)[2]
-            name = " ".join(self._caption(channel, column) for column in reversed(columns))
-            region = self._region_of(site)
+            name = " ".join([self._captions.get((site, each)) or self._caption(site, each) for each in columns[::-1]])
+            region = self._regions.get(site) or self._region_of(site)
             self._cells[cell_id] = {"id": cell_id, "name": name, "region": region, "site": site, "columns": columns}
         return self._cells[cell_id]
 
-    def _caption(self, channel: int, column: int) -> str:
+    def _caption(self, site: int, column: int) -> str:
         index, level = split_column(column)
-        if not self._inputs.symbolic[channel]:
-            return f"{index * 2.0**level / self._region.settings.columns:.4g}"
-        code = index * 2.0**level
-        return self._symbols.get(code, f"{code:.0f}")
+        value = index * 2.0**level
+        if self._inputs.symbolic[split_site(site)[2]]:
+            caption = self._symbols.get(value, f"{value:.0f}")
+        else:
+            caption = f"{value / self._region.settings.columns:.4g}"
+        return self._captions.setdefault((site, column), caption)
 
     def _region_of(self, site: int) -> int:
         region = self._region
         _, view, channel = split_site(site)
         first = channel - channel % region.width
         region_id = region.site(first, view)
-        if region_id not in self._regions:
-            self._regions.add(region_id)
+        if region_id not in self._regions.values():
             channels = self._channels[first : first + region.width]
             name = f"{region.name}: {region.views[view]} of {', '.join(channels)}"
             self._rows.regions.append({"id": region_id, "name": name, "purpose": region.name, "channels": channels})
-        return region_id
+        return self._regions.setdefault(site, region_id)

@@ -25,7 +25,6 @@ from .tables import (
     STREAM_CELL,
     ChannelRow,
     CheckpointRow,
-    HebbianRow,
     MemberRow,
     NameCellRow,
     RegionRow,
@@ -50,8 +49,9 @@ def graph_of(cortex: Cortex, name: str, stream: int, position: int, after_node: 
         for part in (rows.name_cells, rows.cells, rows.regions, rows.channels)
     )
     by_name = {row["name"]: number for number, row in channels.values()}
-    links = (
-        HebbianRow(
+    # The numerous rows are plain tuples, which are several times quicker to make and to turn into JSON.
+    links = [
+        (
             cells[row["source"]][0],
             cells[row["target"]][0],
             row["strength"],
@@ -60,15 +60,15 @@ def graph_of(cortex: Cortex, name: str, stream: int, position: int, after_node: 
             row.get("counts", []),
         )
         for row in rows.links
-    )
+    ]
     graph: Graph = {
         NAME_CELL: [NameCellRow(number, row["name"], row.get("label")) for number, row in names.values()],
-        STREAM_CELL: [StreamCellRow._make([n, *map(row.get, _CELL_FIELDS)]) for n, row in cells.values()],
+        STREAM_CELL: [(n, *map(row.get, _CELL_FIELDS)) for n, row in cells.values()],
         REGION: [RegionRow(number, row["name"], row["purpose"]) for number, row in regions.values()],
         CHANNEL: [ChannelRow(n, row["name"], row["kind"], orjson.dumps(row).decode()) for n, row in channels.values()],
         NAMES: sorted({PairRow(n, cells[row[end]][0]) for n, row in names.values() for end in ("source", "target")}),
         HEBBIAN: sorted(links),
-        IN_REGION: [PairRow(number, regions[row["region"]][0]) for number, row in cells.values()],
+        IN_REGION: [(number, regions[row["region"]][0]) for number, row in cells.values()],
         HEARS: [PairRow(number, by_name[heard]) for number, row in regions.values() for heard in row["channels"]],
         IN_STREAM: [MemberRow(number, name) for number in by_name.values()],
     }
