@@ -8,6 +8,8 @@ import re
 from operator import mul
 from typing import NamedTuple
 
+import numpy as np
+
 from .chains import Chains
 from .charge import A_SPEAKER
 from .language import FOREIGN_QUESTION_WORDS, SOFT_WORDS
@@ -33,6 +35,7 @@ _ALIKE = 0.5
 """A word that is spelled like a cue holds it in full from this strength up."""
 _LONGEST_FACT = 8
 """In phrases. In a longer sentence, two words side by side prove little."""
+_MANY_MATCHES = 8
 _TIED = 0.8
 """A match with this share of the best score is about as good."""
 _ENGLISH = re.compile("[hHbsi]|^F[vW]|Fwv")
@@ -49,11 +52,11 @@ class Signs(NamedTuple):
     rarity: float
     """Its score, beside the drive of a few words that no other episode holds."""
     lead: float
-    """How far it is ahead of the next match that is not of its chain, its rival or its neighbour."""
+    """How far it is ahead of the next match that is not of its chain, its rival or one of its four neighbours."""
     source_lead: float
     """How far it is ahead of the best match from another source."""
     long_lead: float
-    """How far it is ahead of the tenth."""
+    """How far it is ahead of the sixth such match, or 1 if there are only a few matches."""
     near: float
     """The share that it holds, or is lent by its neighbours."""
     unknown: float
@@ -89,7 +92,7 @@ class Signs(NamedTuple):
 
 # fmt: off
 WEIGHTS = Signs(
-    -8.43, 1.53, 3.3, 1.2, -0.21, 4.74, 2.49, -0.11, -0.47, 1.69, -0.8,
+    -8.35, 1.53, 3.3, 1.2, -0.21, 4.74, 2.49, -0.11, -0.47, 1.69, -0.8,
     -1.11, -0.81, -2.21, -1.12, -4.71, 1.83, -0.7, -3.29, 0.6, 0.0, 0.0,
 )
 WEIGHTS_WITH_MEANING = Signs(
@@ -254,14 +257,16 @@ def _is_dated(search: Search, best: Found) -> bool:
 def _leads(search: Search, matches: list[Found]) -> tuple[float, float, float]:
     best = matches[0]
     sources = search.indexes[best.part].sources
-    related = {(best.part, slot) for slot in sources.beside(best.slot)}
-    related.update([step[:2] for step in best.chain])
+    _, previous, second_previous, following, second_following = sources.around(np.array([best.slot]))[0].tolist()
+    related = {(best.part, previous), (best.part, following), *[step[:2] for step in best.chain]}
     others = [each for each in matches[1:11] if not each.outranked and (each.part, each.slot) not in related]
+    are_many = len(others) >= _MANY_MATCHES
+    others = [each for each in others if each.part != best.part or each.slot not in (second_previous, second_following)]
     source_of = sources.of_slot.item
     source = source_of(best.slot)
     elsewhere = next((each for each in others if each.part != best.part or source_of(each.slot) != source), None)
-    second, tenth = others[0].score if others else 0, others[7].score if len(others) > 7 else 0
-    return 1 - second / best.score, 1 - (elsewhere.score if elsewhere else tenth) / best.score, 1 - tenth / best.score
+    second, sixth = others[0].score if others else 0, others[5].score if are_many else 0
+    return 1 - second / best.score, 1 - (elsewhere.score if elsewhere else sixth) / best.score, 1 - sixth / best.score
 
 
 def _is_of_other_thing(search: Search, best: Found, question: Words) -> bool:
