@@ -220,6 +220,7 @@ class Consolidator:
         except DamagedError:
             if head.generation and not head.mark(kind.name).woven:  # A rebuild has not helped.
                 raise
+        self._segments.delete_all(head)
         after, notes = self.write(rebuild)
         if after:
             _log.warning("%s", " ".join([f"The graph of {kind.name} in {name!r} is damaged, and is rebuilt.", *notes]))

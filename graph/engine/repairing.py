@@ -14,7 +14,6 @@ from .engine import Engine, Progress
 from .kind import Batch, FoldedKind, Kind
 from .pending_commit import PendingCommit
 from .rebuilding import save_repair, start_rebuild
-from .segments import delete_all_segments
 from .system_tables import (
     CHANGE,
     MEMORY,
@@ -86,18 +85,17 @@ def repair_memory(
         save_repair(tx, head, pending)
         edits.apply(tx, key)
 
-    def drop_segments(tx: Transaction) -> None:
-        if weave := tx.lock(WEAVE, ROOT, name):
-            engine.cache.drop(weave.key)
-            delete_all_segments(tx, weave.key)
-
     missing: list[str] = []
-    if not (found := check_memory(engine, name)):
-        if engine.loader.head(name) is None:
-            raise _no_memory(name)
+    found = check_memory(engine, name)
+    if (seen := engine.loader.head(name)) is not None:
         with suppress(ReadOnlyError):  # An edit from outside need not be a fault, but a segment would hide it.
-            backend.run(Mode.WRITE, drop_segments)
-            engine.segments.save_all(name)
+            engine.cache.drop(seen.key)
+            engine.segments.delete_all(seen)
+            if not found:
+                engine.segments.save_all(name)
+    elif not found:
+        raise _no_memory(name)
+    if not found:
         return Repaired([], [], [])
     key, damaged, mends = backend.run(Mode.LONG, diagnose)
     backend.run(Mode.WRITE, mend)

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -37,6 +38,7 @@ OTHER_VERSION_SECONDS = 86_400
 _BYTES_PER_WEIGHT = 1_024
 _ITEMS_PER_READ = 1_024
 _CONFLICTS = 3
+_DELETED_AT_ONCE = 4
 
 
 class _Gap(NamedTuple):
@@ -120,6 +122,23 @@ class SegmentUpkeep:
             for header in may_hold(headers, serials, erased):
                 if header.version == self.kind.segment_version:
                     self._write(head, self._headers(head), _Gap(header.last, header.last, header), None)
+                else:
+                    self._delete(head, [header])
+
+    def delete_all(self, head: Head) -> None:
+        """Delete a memory's segments, which may hold items that were changed or deleted from outside."""
+        self._delete(head, self._backend.run(Mode.READ, lambda tx: read_headers(tx, head.key)))
+
+    def _delete(self, head: Head, headers: Sequence[Header]) -> None:
+        """Delete one segment at a time, since Neo4j holds all that a transaction deletes in its memory."""
+
+        def delete(header: Header, tx: Transaction) -> None:
+            tx.lock(WEAVE, ROOT, head.memory.name)
+            tx.note_erasure()
+            delete_segments(tx, head.key, [header])
+
+        for each in headers:
+            self._backend.run(Mode.WRITE, partial(delete, each))
 
     def _headers(self, head: Head) -> list[Header]:
         if head.tally(self.kind.name).stored < STEP:
@@ -202,24 +221,25 @@ class SegmentUpkeep:
         (tx.update if any(each.name == row.name for each in ours) else tx.create)(SEGMENT, head.key, [row])
         in_use = {each.version for each in found if each.written_at > row.written_at - OTHER_VERSION_SECONDS}
         unused = [each for each in found if each.version != row.version and each.version not in in_use]
-        delete_segments(tx, head.key, [*unused, *(each for each in ours if row.first < each.first <= row.last)])
+        delete_segments(
+            tx, head.key, [*unused[:_DELETED_AT_ONCE], *(each for each in ours if row.first < each.first <= row.last)]
+        )
         return True
 
     def _delete_damaged(self, name: str) -> None:
-        """It always writes, so that a read-only store is found out before any segment is made for it."""
+        """Do so, and tell the worker if there is one. It always writes, so a read-only store fails early."""
         if (head := settled_head(self._backend, name)) is None:
             return
         ours = [each for each in self._headers(head) if each.version == self.kind.segment_version]
         with self._backend.transaction(Mode.READ) as tx:
             damaged = [each for each in ours if read_segment(tx, head.key, each.name) is None]
 
-        def delete(tx: Transaction) -> None:
-            tx.lock(WEAVE, ROOT, name)
-            delete_segments(tx, head.key, damaged)
+        def ask_for_work(tx: Transaction) -> None:
             if (memory := tx.lock(MEMORY, ROOT, name)) and self.in_background:
                 tx.update(MEMORY, ROOT, [memory._replace(backlog=1)])
 
-        self._backend.run(Mode.WRITE, delete)
+        self._delete(head, damaged)
+        self._backend.run(Mode.WRITE, ask_for_work)
 
     def _hand_to_worker(self, name: str) -> None:
         with suppress(PulsememError):

@@ -155,7 +155,7 @@ def delete_segments(tx: Transaction, key: str, headers: Sequence[Header]) -> Non
 
 
 def delete_all_segments(tx: Transaction, key: str) -> None:
-    """Delete a memory's segments, which may hold items that were changed or deleted from outside."""
+    """Delete those that are left after `SegmentUpkeep.delete_all`, in the commit of a repair."""
     if headers := read_headers(tx, key):
         tx.note_erasure()
         delete_segments(tx, key, headers)

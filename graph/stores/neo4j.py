@@ -33,6 +33,7 @@ _IDLE_SECONDS = 10
 _NO_LIMIT = 2**62
 _NODE_COST = 10
 """A node takes as much of a transaction's memory as this many links, for its text and its index entries."""
+_LARGE_NODE_COST = 10_000
 
 _is_slow_work: ContextVar[bool] = ContextVar("is_slow_work", default=False)
 
@@ -283,10 +284,11 @@ class _Neo4jTransaction(Transaction):
         occupied = list(compress(labels, self._run(cypher.occupied(*labels), scope)))
         for label in occupied:
             links, nodes = cypher.sweep(label)
-            some = max(limit // _NODE_COST, 1)
+            cost = _LARGE_NODE_COST if label.large else _NODE_COST
+            some = max(limit // cost, 1)
             if (limit := limit - self._run(links, scope, nodes=some, limit=limit)) <= 0:
                 break
-            if (limit := limit - _NODE_COST * self._run(nodes, scope, nodes=some)) <= 0:
+            if (limit := limit - cost * self._run(nodes, scope, nodes=some)) <= 0:
                 break
         return bool(occupied)
 

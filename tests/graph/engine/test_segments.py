@@ -164,7 +164,7 @@ def test_closing_stores_the_index_and_later_writes_extend_it(location, store, na
 @sqlite_only
 def test_a_small_write_leaves_a_missing_index_to_the_next_reader(location, store, name, analysed):
     filled(location, name, 62)
-    store.engine.backend.run(Mode.WRITE, lambda tx: segments.delete_all_segments(tx, key_of(store, name)))
+    store.engine.segments.delete_all(store.engine.loader.head(name))
     analysed.clear()
     with connect(location) as brief:
         brief.memory(name).store_sentence("The sixty-fourth.")
