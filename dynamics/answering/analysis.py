@@ -4,7 +4,8 @@ from array import array
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress
+from operator import add, eq
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .arrays import Integers, distinct
 from .columns import Column, Segment, joined_keys
 from .episodes import Episode, settings_of, wording_of
 from .labels import date_terms, has_relative_date, naming_terms, speaker_term
+from .language import FUNCTION_WORDS
 from .lexicon import term_marks
 from .link_index import MOST_WORDS, linking_names
 from .name_index import marked_names, name_columns
@@ -19,7 +21,7 @@ from .shapes import read_words
 from .statements import topics_of
 from .terms import Analyser, Term, bare_chunk
 from .timeline import timeline_flags, voice_of
-from .traits import traits_of_text
+from .traits import REPEATED, traits_of_text
 
 _MOST_CHUNKS, _MOST_LABELS = 200_000, 1_000
 
@@ -39,6 +41,12 @@ class _Vocabulary:
 
     def encode_labels(self, speaker: str | None, day: date | None, text: str) -> bytes:
         return self._encode([*map(speaker_term, self._naming(speaker)), *(date_terms(day, text) if day else ())])
+
+    def encode_repeats(self, encoded: bytes) -> bytes:
+        """Return a label for each term, other than a function word, that occurs more than once among these."""
+        ordered = sorted(array("i", encoded))
+        keys = dict.fromkeys(map(self.keys.__getitem__, compress(ordered, map(eq, ordered, ordered[1:]))))
+        return self._encode([(REPEATED + key, REPEATED, key) for key in keys if key not in FUNCTION_WORDS])
 
     def speaker_keys(self, speaker: str | None) -> list[str]:
         return [key for key, _, _ in self._naming(speaker)]
@@ -111,14 +119,15 @@ class Analysis:
     def _terms(self, episodes: Sequence[Episode]) -> tuple[Column, Integers, Integers]:
         """Return the terms of each episode's text, heading and labels, and where the first two of these end."""
         encode_chunk, encode_labels = self._encode_chunk, self._encode_labels
-        parts = (
-            [b"".join(map(encode_chunk, episode.text.split())) for episode in episodes],
-            [encode_chunk(episode.heading) for episode in episodes],
-            [
-                encode_labels(speaker, time and time.date(), text if time and has_relative_date(text) else "")
-                for text, _, _, speaker, time, *_ in episodes
-            ],
-        )
+        texts = [b"".join(map(encode_chunk, episode.text.split())) for episode in episodes]
+        headings = [encode_chunk(episode.heading) for episode in episodes]
+        labels = [
+            encode_labels(speaker, time and time.date(), text if time and has_relative_date(text) else "") + repeats
+            for (text, _, _, speaker, time, *_), repeats in zip(
+                episodes, map(self._vocabulary.encode_repeats, map(add, texts, headings)), strict=True
+            )
+        ]
+        parts = texts, headings, labels
         flat = np.frombuffer(b"".join(chain.from_iterable(zip(*parts, strict=True))), np.int32)
         heading_starts, lengths, sizes = np.add.accumulate([list(map(len, part)) for part in parts], dtype=int) // 4
         return self._vocabulary.column(flat, sizes), heading_starts, lengths
