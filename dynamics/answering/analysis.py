@@ -12,6 +12,7 @@ import numpy as np
 from .arrays import Integers, distinct
 from .columns import Column, Segment, joined_keys
 from .episodes import Episode, settings_of, wording_of
+from .hashed import hashed
 from .labels import date_terms, has_relative_date, naming_terms, speaker_term
 from .language import FUNCTION_WORDS
 from .lexicon import term_marks
@@ -111,7 +112,7 @@ class Analysis:
             "settings": Column.of_values(settings_of(episodes)),
             "sources": Column.of([() if episode.source is None else (episode.source,) for episode in episodes]),
             "speakers": Column.of([self._speaker_keys(episode.speaker) for episode in episodes]),
-            "topics": Column.of(topics),
+            "topics": hashed(Column.of(topics)),
         }
         arrays |= {"traits": traits, "heading_start": heading_starts, "length": lengths}
         return Segment(len(episodes), arrays, columns | name_columns(names))

@@ -58,6 +58,10 @@ class Column(NamedTuple):
     def keys(self) -> list[str]:
         return self.strings.decode(errors="surrogateescape").split(_ESCAPED_END)[:-1]
 
+    def blanked(self, marks: Integers) -> "Column":
+        """Return the column with empty strings, which only these marks tell apart."""
+        return Column(_END * len(marks), marks, self.codes, self.sizes)
+
     def taken(self, rows: Mask) -> "Column":
         """Return some rows. The strings of the others stay until it is `compacted`."""
         return self._replace(codes=self.codes[rows.repeat(self.sizes)], sizes=self.sizes[rows])

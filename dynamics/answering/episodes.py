@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from .arrays import Floats, Integers, Mask, Scratch, grown
 from .columns import Segment, Values
+from .hashed import hash_of
 from .traits import SAYS_LITTLE
 
 _PLACE_STEP = 2.0**-32
@@ -42,8 +42,7 @@ class Episode(NamedTuple):
 
 def wording_of(episode: Episode) -> int:
     """Return a hash of the text and the speaker, which copies of a sentence share."""
-    said = f"{episode.speaker or ''}\0{episode.text.casefold().strip(' .!')}"
-    return int.from_bytes(blake2b(said.encode(), digest_size=8).digest(), signed=True)
+    return hash_of(f"{episode.speaker or ''}\0{episode.text.casefold().strip(' .!')}")
 
 
 def settings_of(episodes: Sequence[Episode]) -> list[bytes]:

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -123,25 +123,14 @@ class Holders:
     def nbytes(self) -> int:
         return _BYTES_PER_KEY * len(self.numbers) + self.postings.nbytes
 
-    def __contains__(self, key: str) -> bool:
-        return key in self.numbers
-
-    def add(self, keys: Sequence[str], codes: Integers, values: Integers) -> Integers:
-        """Append each value to the list of the key whose index stands beside it. Return the number of each's key."""
-        if not len(codes):
-            return _NONE
-        numbers = number_keys(keys, self.numbers, len(self.numbers))[0][codes]
-        self.postings.add([Run.of(numbers, values)], len(self.numbers))
-        return numbers
-
-    def newest_first(self, key: str) -> Iterable[int]:
-        return reversed(memoryview(self._packed(key)).cast("i"))
+    def add(self, keys: Sequence[str], codes: Integers, values: Integers) -> None:
+        """Append each value to the list of the key whose index stands beside it."""
+        if len(codes):
+            numbers = number_keys(keys, self.numbers, len(self.numbers))[0][codes]
+            self.postings.add([Run.of(numbers, values)], len(self.numbers))
 
     def of(self, key: str) -> Integers:
-        return np.frombuffer(self._packed(key), np.int32)
-
-    def _packed(self, key: str) -> bytearray:
-        return self.postings.packed([self.numbers[key]] if key in self.numbers else ())
+        return np.frombuffer(self.postings.packed([self.numbers[key]] if key in self.numbers else ()), np.int32)
 
 
 class Entries(NamedTuple):
@@ -153,17 +142,21 @@ class Entries(NamedTuple):
 
     @classmethod
     def of(cls, columns: Sequence[Column], first_slot: int) -> "Entries":
-        keys: list[str] = []
-        codes: list[Integers] = []
-        for column in columns:
-            if column.strings:
-                codes.append(np.add(column.codes, len(keys), dtype=np.int32))
-                keys += column.keys()
-        if not keys:
-            return cls(keys, _NONE, _NONE)
-        sizes = np.concatenate([column.sizes for column in columns])
-        slots = np.arange(first_slot, first_slot + len(sizes), dtype=np.int32).repeat(sizes)
-        return cls(keys, np.concatenate(codes), slots)
+        keys = list(chain.from_iterable([column.keys() for column in columns if column.strings]))
+        return cls(keys, *entries_of(columns, first_slot))
+
+
+def entries_of(columns: Sequence[Column], first_slot: int) -> tuple[Integers, Integers]:
+    """Return, for each entry of columns that follow one another, its index among all their strings and its slot."""
+    codes, strings = [], 0
+    for column in columns:
+        if column.strings:
+            codes.append(np.add(column.codes, strings, dtype=np.int32))
+            strings += len(column.marks)
+    if not codes:
+        return _NONE, _NONE
+    sizes = np.concatenate([column.sizes for column in columns])
+    return np.concatenate(codes), np.arange(first_slot, first_slot + len(sizes), dtype=np.int32).repeat(sizes)
 
 
 class LazyHolders:

@@ -89,10 +89,10 @@ class LinkIndex(NameIndex):
 
     def longest(self, words: Sequence[str]) -> int:
         """Return how many of the first words make the longest name that a live episode has."""
-        numbers = self._entries.numbers
+        entries = self._entries
         for count in range(len(words), 0, -1):
             key = " ".join(words[:count])
-            if (key in numbers or (count == 1 and key in self._wholes)) and (self.has(key) or self.other_form(key)):
+            if (key in entries or (count == 1 and key in self._wholes)) and (self.has(key) or self.other_form(key)):
                 return count
         return 0
 

@@ -1,15 +1,15 @@
 """The names of one memory, and the episodes that are about each or mention it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from itertools import compress, islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, filterfalse, islice
 
 import numpy as np
 
 from .arrays import Integers
 from .columns import Column
 from .episodes import EpisodeTable
-from .holders import Entries, Holders
+from .hashed import HashedHolders, hash_of, hashed, hashed_entries
+from .holders import Entries
 from .language import HONORIFICS
 from .names import Name, Names, names_with_speaker
 from .pronouns import referents
@@ -22,7 +22,8 @@ LONGEST_CONTINUATION = 8
 PROPER, ABOUT, TITLE, IMPLIED = 1, 2, 4, 8
 SHIFT = 4
 _HAS_SHORT_FORM = 1 << SHIFT
-"""In a segment, a name is marked with the bits of its entry and this one."""
+"""A name is marked with the bits of its entry and this one."""
+_FEW_WHOLES = 100
 
 
 MarkedNames = tuple[tuple[tuple[str, int], ...], str]
@@ -43,8 +44,11 @@ def marked_names(names: Names | None) -> MarkedNames:
 
 def name_columns(found: Sequence[MarkedNames]) -> dict[str, Column]:
     """Return the columns in which a segment holds its episodes' names."""
+    wholes = Column.of([[key for key, mark in marked if mark & _HAS_SHORT_FORM] for marked, _ in found])
+    hashes = [hash_of(_short_form(key) or key) for key in wholes.keys()]  # noqa: SIM118
     return {
-        "names": Column.of_marked([marked for marked, _ in found]),
+        "names": hashed(Column.of_marked([marked for marked, _ in found])),
+        "wholes": wholes._replace(marks=np.array(hashes, np.int64)),
         "pronouns": Column.of([(pronoun,) if pronoun else () for _, pronoun in found]),
     }
 
@@ -54,31 +58,38 @@ class NameIndex:
 
     def __init__(self, table: EpisodeTable, sources: Sources) -> None:
         self._table, self._sources = table, sources
-        self._entries = Holders()
+        self._entries = HashedHolders()
+        self._listed: dict[str, None] = {}
+        """The keys that `enter_slots` has found."""
         self._continuing: dict[int, int] = {}
         """By place, the slots of the episodes that begin with a pronoun."""
         self._pronouns: dict[int, str] = {}
         """Their pronouns, by slot."""
         self._referents: dict[tuple[int, str], list[Name] | None] = {}
         """Whom a pronoun stands for after a slot, as far as anyone has asked."""
-        self._wholes: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        """The keys of the names of two words that a word may be short for."""
+        self._wholes = HashedHolders()
+        """The names of two words that a word may be short for, as indexes in `_whole_keys`."""
+        self._whole_keys: list[str] = []
+        self._written_wholes: set[str] = set()
         self._places, self._places_of = np.zeros(0, np.int64), (0, 0)
         """The live episodes' places in order, and the table's counts when they were listed."""
 
     @property
     def nbytes(self) -> int:
         pronouns = 200 * len(self._continuing) + 400 * len(self._referents) + self._places.nbytes
-        return self._entries.nbytes + pronouns + 300 * len(self._wholes)
+        return (
+            self._entries.nbytes
+            + pronouns
+            + self._wholes.nbytes
+            + 80 * (len(self._whole_keys) + len(self._written_wholes))
+            + 110 * len(self._listed)
+        )
 
     def enter(self, first_slot: int, segments: Sequence[Mapping[str, Column]]) -> None:
         """Take in the names of the next slots, from columns that `name_columns` made."""
-        keys, codes, slots = Entries.of([columns["names"] for columns in segments], first_slot)
-        if keys:
-            marks = np.concatenate([columns["names"].marks for columns in segments])
-            self._entries.add(keys, codes, slots << SHIFT | marks[codes] & _HAS_SHORT_FORM - 1)
-            for key in dict.fromkeys(compress(keys, (marks & _HAS_SHORT_FORM).tolist())):
-                self._wholes[_short_form(key) or key][key] = None
+        hashes, marks, slots = hashed_entries([columns["names"] for columns in segments], first_slot)
+        self._entries.add(hashes, slots << SHIFT | marks & _HAS_SHORT_FORM - 1)
+        self._enter_wholes([columns["wholes"] for columns in segments])
         pronouns, codes, slots = Entries.of([columns["pronouns"] for columns in segments], first_slot)
         if pronouns:
             self._continuing.update(zip(self._table.place[slots].tolist(), continuing := slots.tolist(), strict=True))
@@ -89,6 +100,7 @@ class NameIndex:
         alive = self._table.alive
         found = [marked_names(self._own(slot) if alive[slot] else None) for slot in slots]
         self.enter(slots.start, [name_columns(found)])
+        self._listed.update((key, None) for marked, _ in found for key, _ in marked)
 
     def has(self, key: str) -> bool:
         """Return whether a live episode has a name."""
@@ -114,7 +126,7 @@ class NameIndex:
         short = _short_form(key) or key
         if short not in self._wholes:
             return None
-        wholes = list(islice(filter(self._is_proper, self._wholes[short]), 2))
+        wholes = list(islice(self._proper_wholes(short), 2))
         if short == key:
             return wholes[0] if len(wholes) == 1 else None
         return short if wholes == [key] and self.has(short) else None
@@ -150,12 +162,31 @@ class NameIndex:
 
     def counts(self, wanted: Callable[[str], bool]) -> dict[str, int]:
         """Map the key of each wanted proper name to the number of episodes about or mentioning it."""
-        found = ((key, self._live(key)) for key in self._entries.numbers if wanted(key))
+        found = ((key, self._live(key)) for key in self._listed if wanted(key))
         return {
             key: len({*(entries >> SHIFT).tolist(), *self._about(key, entries)})
             for key, entries in found
             if (entries & PROPER).any()
         }
+
+    def _enter_wholes(self, columns: Sequence[Column]) -> None:
+        """List whole names under their short forms: once for each segment of a load, and once for all small writes."""
+        if not (keys := list(chain.from_iterable([each.keys() for each in columns if each.strings]))):
+            return
+        hashes = np.concatenate([each.marks for each in columns], dtype=np.int64)
+        if len(keys) <= _FEW_WHOLES:
+            new = [at for at, key in enumerate(keys) if key not in self._written_wholes]
+            self._written_wholes.update(keys)
+            keys, hashes = [keys[at] for at in new], hashes[new]
+        self._wholes.add(hashes, np.arange(len(self._whole_keys), len(self._whole_keys) + len(keys)))
+        self._whole_keys += keys
+
+    def _proper_wholes(self, short: str) -> Iterator[str]:
+        seen: set[str] = set()
+        for key in filterfalse(seen.__contains__, map(self._whole_keys.__getitem__, self._wholes.newest_first(short))):
+            seen.add(key)
+            if self._is_proper(key):
+                yield key
 
     def _is_proper(self, key: str) -> bool:
         alive = self._table.alive

@@ -11,7 +11,7 @@ from .amendments import amended, may_amend
 from .arrays import Integers, Mask, grown
 from .columns import Segment, gathered
 from .episodes import Episode, EpisodeTable, wording_of
-from .holders import Entries, Holders
+from .hashed import HashedHolders, hashed_entries
 from .link_index import FEW_PHRASES, LinkIndex, in_order_of_time
 from .names import Names
 from .sources import Sources
@@ -51,7 +51,7 @@ class Timeline:
         """The episodes that may amend the one before, by `voice_of`."""
         self._live_amendments: dict[int, list[int]] = {}
         """The same without the removed ones, in the order stored, for each voice that has been asked about."""
-        self._topics = Holders()
+        self._topics = HashedHolders()
         self._first_on_topic = np.zeros(0, np.int32)
         self._successors: dict[int, int | None] = {}
         self._turns_before: dict[int, int | None] = {}
@@ -77,7 +77,7 @@ class Timeline:
         self._voices[first_slot:size], self._flags[first_slot:size] = voices, flags
         self.contested, self._shares_topic = grown(self.contested, size + 1), grown(self._shares_topic, size + 1)
         self.contested[first_slot:size] = flags & _HAS_PRONOUN
-        self._enter_topics(Entries.of([segment.columns["topics"] for segment in segments], first_slot))
+        self._enter_topics(*hashed_entries([segment.columns["topics"] for segment in segments], first_slot)[::2])
         amendments, known = self._amendments, len(self._amendments)
         for row in (flags & _MAY_AMEND).nonzero()[0].tolist():
             amendments.setdefault(voices.item(row), []).append(first_slot + row)
@@ -174,13 +174,13 @@ class Timeline:
                     return slot
         return None
 
-    def _enter_topics(self, entries: Entries) -> None:
-        if len(topics := self._topics.add(*entries)):
-            self._first_on_topic = grown(self._first_on_topic, len(self._topics.numbers), _NO_SLOT)
-            np.minimum.at(self._first_on_topic, topics, entries.slots)
+    def _enter_topics(self, hashes: Integers, holders: Integers) -> None:
+        if len(topics := self._topics.add(hashes, holders)):
+            self._first_on_topic = grown(self._first_on_topic, len(self._topics), _NO_SLOT)
+            np.minimum.at(self._first_on_topic, topics, holders)
             firsts = self._first_on_topic[topics]
-            shared = firsts != entries.slots
-            for slots in (firsts[shared], entries.slots[shared]):
+            shared = firsts != holders
+            for slots in (firsts[shared], holders[shared]):
                 self.contested[slots] = self._shares_topic[slots] = True
 
     def _successor(self, slot: int, allowed: Mask | None) -> int | None:
