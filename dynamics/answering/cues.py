@@ -46,8 +46,6 @@ class Statistics(NamedTuple):
     episodes: int
     mean_length: float
     mean_source_length: float
-    unseen: float
-    """The drive of a term that no episode holds."""
 
 
 @dataclass(slots=True)
@@ -103,9 +101,8 @@ def drive_of(fan_out: int, episodes: int) -> float:
     return math.log((episodes + 1) / (fan_out + 0.5)) ** 1.25
 
 
-def stimulate(question: Question, lexicon: Vocabulary, statistics: Statistics) -> Stimulus:
-    """Find what a question stimulates in a memory."""
-    episodes = statistics.episodes
+def stimulate(question: Question, lexicon: Vocabulary, episodes: int) -> Stimulus:
+    """Find what a question stimulates in a memory of so many episodes."""
     topic, held = _cues(question.topic, lexicon, episodes)
     others = _cues(question.labels, lexicon, episodes)[1] if question.labels else []
     others += _cues(question.grammar, lexicon, episodes)[1]
@@ -136,7 +133,7 @@ def stimulate(question: Question, lexicon: Vocabulary, statistics: Statistics) -
         else:
             label_end = index + 1
     ends, traits = (topic_end, speaker_end, label_end), (grammar_traits, speaker_traits, question.wanted)
-    return Stimulus(cues + others, links, *ends, *traits, ideal, lacking, statistics.unseen, unknown)
+    return Stimulus(cues + others, links, *ends, *traits, ideal, lacking, drive_of(0, episodes), unknown)
 
 
 def without_speakers(question: str, stimulus: Stimulus) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from ..words import split_words
 from .arrays import Mask
 from .charge import collect, cue_sets, occurrences
-from .cues import MASK_BITS, Cue, Statistics, drive_of, stimulate, without_speakers
+from .cues import MASK_BITS, Cue, Statistics, stimulate, without_speakers
 from .meaning import FULL_NEARNESS, Meaning
 from .pooling import PooledLexicon
 from .question import read_question, resolve_dates
@@ -62,7 +62,7 @@ class Search:
         self.question = read_question(self.text, terms, speakers, self.dates)
         self.statistics = _statistics(indexes)
         pool = PooledLexicon([each.lexicon for each in indexes], self.question) if len(parts) > 1 else None
-        self.stimulus = stimulus = stimulate(self.question, pool or first.lexicon, self.statistics)
+        self.stimulus = stimulus = stimulate(self.question, pool or first.lexicon, self.statistics.episodes)
         self.topic = stimulus.cues[: min(stimulus.topic_end, MASK_BITS)]
         self.stimuli = [pool.localise(stimulus, each.lexicon) for each in indexes] if pool else [stimulus]
         """By memory: the stimulus in its own terms."""
@@ -218,4 +218,4 @@ def _statistics(indexes: Sequence["EpisodeIndex"]) -> Statistics:
         length += index.table.live_length
         sources += index.sources.live_count
     length = max(length, 1)  # Episodes may have labels and no text at all.
-    return Statistics(episodes, length / max(episodes, 1), length / max(sources, 1), drive_of(0, episodes))
+    return Statistics(episodes, length / max(episodes, 1), length / max(sources, 1))

@@ -16,7 +16,7 @@ from .cues import FATIGUE, Statistics, Stimulus
 from .meaning import Meaning
 from .source_charge import SourceCharges
 from .traits import IS_QUESTION, UNINFORMATIVE
-from .wave import CUE_BITS, CUE_MASK, Wave, live_holders, rough_scale
+from .wave import CUE_BITS, CUE_MASK, Wave, live_holders
 
 if TYPE_CHECKING:
     from .index import EpisodeIndex
@@ -72,10 +72,9 @@ def shortlists(
 ) -> list[Integers]:
     """Return, for each question, the allowed episodes that may be among its best matches."""
     limit = max(limit, LEAST_MATCHES)
-    scale = rough_scale(statistics)
-    grammars = [_grammar(wave.stimulus, scale) for wave in waves]
+    grammars = [_grammar(wave.stimulus, wave.scale) for wave in waves]
     pools = [
-        _pool(wave, grammar, sourced.sources[start:end], sourced.rough[start:end], index, limit, allowed)
+        _pool(wave, grammar, sourced.sources[start:end], sourced.charges[start:end], index, limit, allowed)
         for wave, grammar, (start, end) in zip(waves, grammars, pairwise(sourced.bounds), strict=True)
     ]
     if not any(meanings) and max([len(pool.slots) for pool in pools]) <= LEAST_SHORTLISTED * limit:
@@ -104,7 +103,7 @@ def _pool(
     wave: Wave,
     grammar: _Grammar,
     sources: Integers,
-    source_charges: Integers,
+    source_charges: Floats,
     index: "EpisodeIndex",
     limit: int,
     allowed: Mask | None,
@@ -118,7 +117,7 @@ def _pool(
     by_slot, by_source = table.scratch.zeros(table.used), index.sources.scratch.zeros(index.sources.count + 1)
     try:
         np.add.at(by_slot, slots, np.array(wave.pulses, np.int32).repeat(counts))
-        np.add.at(by_source, sources, source_charges)
+        np.add.at(by_source, sources, (source_charges * wave.scale).astype(np.int32))
         charges = by_slot.take(slots)
         charges += by_source.take(of_slot.take(slots))
         if grammar.weighty:

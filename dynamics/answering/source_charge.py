@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Floats, Integers, run_starts
 from .cues import MOST_CUES, Statistics
-from .wave import Wave, live_holders, rough_scale
+from .wave import Wave, live_holders
 
 if TYPE_CHECKING:
     from .index import EpisodeIndex
@@ -57,10 +57,9 @@ class SourceCharges:
         sizes += charges
         charges /= sizes
         charges *= np.array(drives).take(links.take(starts))
-        self._charges: Floats = charges
-        self.rough: Integers = (charges * rough_scale(statistics)).astype(np.int32)
+        self.charges: Floats = charges
         self.bounds: list[int] = keys.searchsorted(_QUESTION_KEYS[: len(waves) + 1]).tolist()
-        """Where each question's `sources` and their `rough` charges begin, and where the last one's end."""
+        """Where each question's `sources` and their `charges` begin, and where the last one's end."""
 
     def of(self, questions: Integers, sources: Integers, cues: int) -> Floats:
         """Return a row for each of the first cues, and a column for each question and the source beside it."""
@@ -68,6 +67,6 @@ class SourceCharges:
             return np.zeros((cues, len(sources)))
         wanted = _CUES[:cues] + (_QUESTION_KEYS.take(questions) + (sources.astype(np.int64) << _CUE_BITS))
         at = self._keys.searchsorted(wanted)
-        charges = self._charges.take(at, mode="clip")
+        charges = self.charges.take(at, mode="clip")
         charges[self._keys.take(at, mode="clip") != wanted] = 0
         return charges

@@ -24,9 +24,8 @@ REPEAT_SHARE = 0.16
 """About what a second and third occurrence add to a response, as a share of the greatest."""
 CUE_BITS = 8
 CUE_MASK = (1 << CUE_BITS) - 1
-_NO_CUES = [0] * CUE_BITS
-_UNSEEN_CHARGE = 1 << 19
-"""The rough charge of a drive as great as an unseen term's. With the most cues there can be, the sum fits 31 bits."""
+_STRONGEST_CHARGE = 1 << 20
+"""The rough charge of a question's strongest drive. With the most cues there can be, the sum fits 31 bits."""
 
 
 class Wave(NamedTuple):
@@ -36,6 +35,8 @@ class Wave(NamedTuple):
     """
 
     stimulus: Stimulus
+    scale: float
+    """The rough charge of a unit of drive."""
     terms: tuple[int, ...]
     counts: tuple[int, ...]
     """By term: how many live episodes hold it."""
@@ -53,11 +54,6 @@ class Wave(NamedTuple):
     """Whether no term was left out."""
 
 
-def rough_scale(statistics: Statistics) -> float:
-    """Return the rough charge of a unit of drive."""
-    return _UNSEEN_CHARGE / statistics.unseen
-
-
 def spread(stimulus: Stimulus, index: "EpisodeIndex", statistics: Statistics, common_too: bool = False) -> Wave:
     """Choose the terms to follow. Common and weak ones are left out, unless there are no others."""
     episodes, cues, topic_end, label_end = statistics.episodes, stimulus.cues, stimulus.topic_end, stimulus.label_end
@@ -68,7 +64,8 @@ def spread(stimulus: Stimulus, index: "EpisodeIndex", statistics: Statistics, co
         lending = sorted(lending, key=lambda cue: cues[cue].drive)[-CUE_BITS:]
     rare, others, labels = [], [], []
     lendable: list[int] = []
-    numbers, fan_out, scale = index.lexicon.numbers, index.lexicon.fan_out, rough_scale(statistics)
+    numbers, fan_out = index.lexicon.numbers, index.lexicon.fan_out
+    scale = _STRONGEST_CHARGE / max([cue.drive for cue in cues], default=1)
     spare = 0 if common_too else SPARED_SHARE * scale * stimulus.ideal
     complete, last, peak, bit = True, -1, 0.0, False
     for term, cue, strength, overall in stimulus.links:
@@ -91,7 +88,8 @@ def spread(stimulus: Stimulus, index: "EpisodeIndex", statistics: Statistics, co
         return spread(stimulus, index, statistics, common_too=True)
     terms, counts, pulses, of_cue, strengths = zip(*followed, strict=True) if followed else [()] * 5
     ends = len(rare), len(rare) + len(others), bisect_left(of_cue, stimulus.speaker_end, len(rare) + len(others))
-    return Wave(stimulus, terms, counts, pulses, of_cue, strengths, *ends, (lendable + _NO_CUES)[:CUE_BITS], complete)
+    lendable += [0] * (CUE_BITS - len(lendable))
+    return Wave(stimulus, scale, terms, counts, pulses, of_cue, strengths, *ends, lendable, complete)
 
 
 def live_holders(index: "EpisodeIndex", terms: Sequence[int], count: int) -> Integers:

@@ -209,3 +209,19 @@ def test_the_newest_of_thousands_of_copies_come_first():
     index = EpisodeIndex()
     index.add([Episode("The cat sat on the mat.", place) for place in reversed(range(3000))])
     assert index.ask("Where did the cat sit?", 3).slots == [0, 1, 2]
+
+
+def test_a_sentence_that_has_the_word_of_its_heading_is_found_in_a_long_section():
+    texts = [f"Step {number} is done." for number in range(600)]
+    texts[300] = "Each backup is written once a night."
+    index = EpisodeIndex()
+    index.add([Episode(text, place, "manual", heading="Backups") for place, text in enumerate(texts)])
+    assert index.ask("backups", 1).slots == [300]
+
+
+def test_the_longest_question_finds_the_sentence_that_has_all_its_words():
+    words = [f"{first}{second}{third}ing" for first in "bdfgk" for second in "aeiou" for third in "lmnprt"]
+    texts = [" ".join(words[start::7]) for start in range(7)] * 30 + [" ".join(words)]
+    index = EpisodeIndex()
+    index.add([Episode(text, place, speaker=" ".join(words[:9])) for place, text in enumerate(texts)])
+    assert index.ask(" ".join(words), 1).slots == [210]
