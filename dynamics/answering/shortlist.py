@@ -26,6 +26,8 @@ LEAST_MATCHES = 12
 POOLED = 24
 LEAST_LENDERS, LENDERS_PER_CUE = 4, 0.4
 """These and the pooled are counted once for each term that they hold."""
+POOLED_SHARE = 1 / 50
+"""Of a very large wave, this share is pooled. Estimating it costs little beside following the wave."""
 LEAST_SHORTLISTED = 1.5
 NEAREST = 3
 MOST_EXTRA = 80
@@ -145,7 +147,7 @@ def _candidates(
     wave: Wave, slots: Integers, charges: Integers, index: "EpisodeIndex", limit: int, allowed: Mask | None
 ) -> Integers:
     """Return the most charged of a wave's allowed slots, and the allowed neighbours of the best that hold the topic."""
-    pooled = max(POOLED, len(wave.terms)) * limit
+    pooled = max(POOLED * limit, len(wave.terms) * limit, int(POOLED_SHARE * len(slots)))
     lending = int((LEAST_LENDERS + LENDERS_PER_CUE * wave.stimulus.topic_end) * limit)
     of_topic, bulk = sum(wave.counts[: wave.topic_terms]), index.table.bulk
     if allowed is None:
