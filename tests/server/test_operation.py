@@ -99,8 +99,8 @@ def test_metrics_show_latency_backlog_and_cache_and_none_of_the_callers_words(ap
 @pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 def test_a_fault_while_building_a_response_shows_no_stored_text(api, memory, monkeypatch, caplog):
     memory.store_sentence("Quokkas guard the vault.")
-    answer = memory.ask("quokkas")
-    monkeypatch.setattr(Memory, "ask", lambda *_, **__: replace(answer, confidence="Quokkas guard the vault."))
+    answer = replace(memory.ask("quokkas"), confidence="Quokkas guard the vault.")
+    monkeypatch.setattr(Memory, "ask_questions", lambda *_, **__: [answer])
     code, message = api.error('{ askQuestion(question: "a") { confidence } }')
     assert (code, "Quokkas" in message + caplog.text, "confidence" in caplog.text) == ("INTERNAL", False, True)
 
