@@ -105,7 +105,7 @@ def after_changes(rig: Rig) -> None:
             row(title, len(given), *map(duration, (first, median(waits), max(*waits, ask()))))
 
 
-def beside_trees(rig: Rig) -> None:
+def stream_states(rig: Rig) -> None:
     table("A stream's state", "Store", "Channels", "Steps", "Loaded", "Replay and checkpoint", "Cold load")
     for channels, length in _KEPT_STREAMS:
         given = steps(channels, length // 5 if rig.short else length)

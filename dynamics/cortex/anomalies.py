@@ -145,7 +145,8 @@ class Anomalies:
         if symbols is None and not (np.count_nonzero(distances > 0) or np.count_nonzero(stuck)):
             return None
 
-        shares = sums_so_far(distances / (distances + known.ranges))
+        shares = distances + known.ranges
+        shares = sums_so_far(np.divide(distances, shares, out=shares))
         level = shares[:, SEASONAL.start - 1]
         seasonal_weight = standards.weights[1] * self._in_phase(readings, steps)
         seasonal = (shares[:, -1] - level) * seasonal_weight

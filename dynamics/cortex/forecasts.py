@@ -102,7 +102,8 @@ class Forecaster:
         lags = lags_of(state["season"][channels], horizon)[..., None] + horizon
         oldest, rows = np.maximum(counts - capacity, 0), channels[:, None] * capacity
         places = targets[:, None] - lags
-        np.maximum(places, oldest[..., None], out=places)
+        if np.count_nonzero(places[..., -1:] < oldest[..., None]):
+            np.maximum(places, oldest[..., None], out=places)
         places &= capacity - 1
         places += rows[..., None]
         actual = history.take((targets & capacity - 1) + rows)

@@ -22,10 +22,10 @@ MOST_LINKS = 2**17
 A link that counts its uses under 16 labels is taken for two.
 """
 
-_CHUNK = 2**15
+_CHUNK = 2**17
 """Links that are looked up at once: enough to share out NumPy's overhead, and few enough to stay in cache."""
-_WAITING_VALUES = 2**14
-_WAITING_STEPS = 512
+_WAITING_VALUES = 2**15
+_WAITING_STEPS = 2_048
 
 
 class Outputs(NamedTuple):

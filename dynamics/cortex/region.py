@@ -220,7 +220,9 @@ class Region:
         )
 
     def _remember(self, visit: Visit, values: Floats) -> None:
-        latest = visit.runs.running_max(np.where(visit.used, np.arange(len(values)), -1))[visit.runs.lasts]
+        latest = visit.runs.lasts
+        if not visit.used.all():
+            latest = visit.runs.running_max(np.where(visit.used, np.arange(len(values)), -1))[latest]
         self.links.value[visit.slots[latest >= 0]] = values[latest[latest >= 0]]
 
     def _count(self, visit: Visit, classes: Flags) -> Ints:

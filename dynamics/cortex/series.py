@@ -109,7 +109,8 @@ class Series:
 
     def _places(self, counts: Ints) -> _Places:
         lagged = (counts - 1)[:, None] - self._lags
-        np.maximum(lagged, 0, out=lagged)
+        if np.count_nonzero(lagged[..., :1] < 0):
+            np.maximum(lagged, 0, out=lagged)
         lagged &= self.capacity - 1
         lagged += self._rows
         summed = (counts - self._state["summedFrom"][:, None])[:, None]
@@ -142,7 +143,9 @@ class Series:
         """
         state = self._state
         counts = state["count"] if counts is None else counts
-        places = np.maximum(counts[:, None] + np.arange(-length, 0), 0)
+        places = counts[:, None] + np.arange(-length, 0)
+        if np.count_nonzero(counts < length):
+            np.maximum(places, 0, out=places)
         places &= self.capacity - 1
         places += np.arange(0, state["history"].size, self.capacity)[:, None]
         return state["history"].take(places)
