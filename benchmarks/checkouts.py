@@ -30,7 +30,7 @@ from .tables import print_table
 _CUES, _CUE_WORDS, _MORE = 21, 6, 6
 _WARMING_SENTENCES = 1_000
 _QUESTION = "When did the old man come back to the village?"
-_TRIES = 3
+_TRIES, _WARMING_SECONDS = 3, 15
 _TIMES = {"weaving": "Weaving", "recall": "Cold recall", "predictNext": "Cold predictNext", "one more": "One more"}
 
 
@@ -94,7 +94,7 @@ def report(old: dict[str, Any], new: dict[str, Any]) -> None:
 
 
 def first_answers(python: str, store: str, folder: Path, data: Path, size: int) -> dict[str, float]:
-    """Return the medians of some new processes. As many before them let Neo4j compile its code and fill its cache."""
+    """Return the medians of some new processes. Others before them let Neo4j compile its code and fill its cache."""
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         server = stack.enter_context(ready_neo4j(folder)) if store == "neo4j" else None
@@ -110,12 +110,12 @@ def first_answers(python: str, store: str, folder: Path, data: Path, size: int) 
             step("fill", sentences=[(s.text, s.id, s.source, s.speaker, s.time and s.time.isoformat()) for s in given])
             filled.touch()
         step("settle")
-        for _ in range(_TRIES if server else 0):
+        warm_at = time.monotonic() + _WARMING_SECONDS
+        while server and time.monotonic() < warm_at:
             step("ask", question=_QUESTION)
-        settled, changed = [step("ask", question=_QUESTION) for _ in range(_TRIES)], []
-        for _ in range(_TRIES):
-            step("change")
-            changed.append(step("ask", question=_QUESTION))
+        settled = [step("ask", question=_QUESTION) for _ in range(_TRIES)]
+        step("change")
+        changed = [step("ask", question=_QUESTION) for _ in range(_TRIES)]
     return {
         "First answer, s": median(each["elapsed"] for each in settled),
         "After 20 stores, 5 updates and 5 forgets, s": median(each["elapsed"] for each in changed),

@@ -13,10 +13,11 @@ from typing import Any
 
 import psutil
 
-from pulsemem.graph import SentenceFilter, SentenceInput, connect
+from pulsemem.graph import SentenceInput, connect
 
 _CALL_SENTENCES = 10_000
-_STORED, _UPDATED, _FORGOTTEN = 20, 5, 5
+_LATER = [f"later-{number}" for number in range(20)]
+_UPDATED, _FORGOTTEN = 5, 5
 
 
 def fill(job: dict[str, Any]) -> dict[str, Any]:
@@ -34,7 +35,7 @@ def fill(job: dict[str, Any]) -> dict[str, Any]:
 def settle(job: dict[str, Any]) -> dict[str, Any]:
     """Take back what an earlier run has added, and do all the work that is due."""
     with connect(job["location"]) as store:
-        store.memory().forget_sentences(where=SentenceFilter(source="later"))
+        store.memory().forget_sentences(_LATER)
         store.memory().consolidate()
     return {}
 
@@ -43,8 +44,8 @@ def change(job: dict[str, Any]) -> dict[str, Any]:
     """Store, update and forget a few sentences, and end without closing, so that the next load meets them all."""
     memory = connect(job["location"]).memory()
     old = memory.sentences(first=_UPDATED + _FORGOTTEN).items
-    for number in range(_STORED):
-        memory.store_sentence(f"Parcel {number} went to Tromsø.", source="later")
+    for each in _LATER:
+        memory.store_sentence(f"The parcel {each} went to Tromsø.", id=each)
     for each in old[:_UPDATED]:
         memory.update_sentence(each.id, metadata={"seen": time.time()})
     memory.forget_sentences([each.id for each in old[_UPDATED:]])
