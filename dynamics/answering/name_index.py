@@ -1,11 +1,12 @@
 """The names of one memory, and the episodes that are about each or mention it."""
 
+from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, filterfalse, islice
 
 import numpy as np
 
-from .arrays import Integers
+from .arrays import Integers, Mask, distinct, grown
 from .columns import Column
 from .episodes import EpisodeTable
 from .hashed import HashedHolders, hash_of, hashed, hashed_entries
@@ -21,6 +22,8 @@ LONGEST_CONTINUATION = 8
 # An entry is a slot, shifted left, with these bits.
 PROPER, ABOUT, TITLE, IMPLIED = 1, 2, 4, 8
 SHIFT = 4
+_NEXT = 3
+"""The column of `Sources.around` that has the next episode."""
 _HAS_SHORT_FORM = 1 << SHIFT
 """A name is marked with the bits of its entry and this one."""
 _FEW_WHOLES = 100
@@ -59,12 +62,16 @@ class NameIndex:
     def __init__(self, table: EpisodeTable, sources: Sources) -> None:
         self._table, self._sources = table, sources
         self._entries = HashedHolders()
-        self._listed: dict[str, None] = {}
-        """The keys that `enter_slots` has found."""
+        self._listed: dict[str, int] = {}
+        """The keys that `enter_slots` has found, each with its index in `_keys`."""
+        self._keys: list[str] = []
+        self._codes, self._code_starts = array("i"), array("q", [0])
+        """The names of those slots, end to end: twice the index of a key, and one more if the name is proper."""
         self._continuing: dict[int, int] = {}
         """By place, the slots of the episodes that begin with a pronoun."""
         self._pronouns: dict[int, str] = {}
         """Their pronouns, by slot."""
+        self._has_pronoun = np.zeros(1, np.bool_)
         self._referents: dict[tuple[int, str], list[Name] | None] = {}
         """Whom a pronoun stands for after a slot, as far as anyone has asked."""
         self._wholes = HashedHolders()
@@ -77,12 +84,15 @@ class NameIndex:
     @property
     def nbytes(self) -> int:
         pronouns = 200 * len(self._continuing) + 400 * len(self._referents) + self._places.nbytes
+        pronouns += len(self._has_pronoun)
         return (
             self._entries.nbytes
             + pronouns
             + self._wholes.nbytes
             + 80 * (len(self._whole_keys) + len(self._written_wholes))
-            + 110 * len(self._listed)
+            + 150 * len(self._listed)
+            + 4 * len(self._codes)
+            + 8 * len(self._code_starts)
         )
 
     def enter(self, first_slot: int, segments: Sequence[Mapping[str, Column]]) -> None:
@@ -91,7 +101,9 @@ class NameIndex:
         self._entries.add(hashes, slots << SHIFT | marks & _HAS_SHORT_FORM - 1)
         self._enter_wholes([columns["wholes"] for columns in segments])
         pronouns, codes, slots = Entries.of([columns["pronouns"] for columns in segments], first_slot)
+        self._has_pronoun = grown(self._has_pronoun, self._table.used + 1)
         if pronouns:
+            self._has_pronoun[slots] = True
             self._continuing.update(zip(self._table.place[slots].tolist(), continuing := slots.tolist(), strict=True))
             self._pronouns.update(zip(continuing, map(pronouns.__getitem__, codes.tolist()), strict=True))
 
@@ -100,7 +112,11 @@ class NameIndex:
         alive = self._table.alive
         found = [marked_names(self._own(slot) if alive[slot] else None) for slot in slots]
         self.enter(slots.start, [name_columns(found)])
-        self._listed.update((key, None) for marked, _ in found for key, _ in marked)
+        listed = self._listed
+        for marked, _ in found:
+            self._codes.extend([2 * listed.setdefault(key, len(listed)) + (mark & PROPER) for key, mark in marked])
+            self._code_starts.append(len(self._codes))
+        self._keys += reversed([*islice(reversed(listed), len(listed) - len(self._keys))])
 
     def has(self, key: str) -> bool:
         """Return whether a live episode has a name."""
@@ -115,6 +131,14 @@ class NameIndex:
         about = {name.key: name for name in (*meant, *names.about)}
         mentions = [name for name in names.mentions if name.key not in about]
         return names._replace(about=list(about.values()), mentions=mentions)
+
+    def keys_of(self, slot: int) -> dict[str, bool]:
+        """Map the key of each name that `of` gives to whether it is proper. The slot must be one of `enter_slots`."""
+        if slot in self._pronouns and self._resolve(slot, self._pronouns[slot])[1]:
+            about, mentions, *_ = self.of(slot)
+            return {name.key: name.proper for name in (*about, *mentions)}
+        codes = self._codes[self._code_starts[slot] : self._code_starts[slot + 1]]
+        return {self._keys[code >> 1]: bool(code & 1) for code in codes}
 
     def antecedent(self, slot: int) -> int | None:
         """Return the episode that names whom this one's first pronoun stands for."""
@@ -162,12 +186,27 @@ class NameIndex:
 
     def counts(self, wanted: Callable[[str], bool]) -> dict[str, int]:
         """Map the key of each wanted proper name to the number of episodes about or mentioning it."""
-        found = ((key, self._live(key)) for key in self._listed if wanted(key))
-        return {
-            key: len({*(entries >> SHIFT).tolist(), *self._about(key, entries)})
-            for key, entries in found
-            if (entries & PROPER).any()
-        }
+        codes, sizes = np.array(self._codes), np.diff(self._code_starts)
+        slots = np.arange(len(sizes)).repeat(sizes)
+        live = self._table.alive[slots]
+        codes, slots, size = codes[live], slots[live], len(self._keys)
+        counts = np.bincount(codes >> 1, minlength=size).tolist()
+        # Only a name that stands before a pronoun can have more episodes than those that write it.
+        continued = {*(codes[self._may_be_continued(slots)] >> 1).tolist()}
+        found: dict[str, int] = {}
+        for number in distinct(codes[codes & 1 == 1] >> 1).tolist():
+            if wanted(key := self._keys[number]):
+                found[key] = self._count(key) if number in continued else counts[number]
+        return found
+
+    def _count(self, key: str) -> int:
+        entries = self._live(key)
+        return len(self._about(key, entries).union((entries >> SHIFT).tolist()))
+
+    def _may_be_continued(self, slots: Integers) -> Mask:
+        """Mark the episodes whose next in their source begins with a pronoun, and those that have no next."""
+        following = self._sources.around(slots)[:, _NEXT]
+        return (following < 0) | self._has_pronoun[following]
 
     def _enter_wholes(self, columns: Sequence[Column]) -> None:
         """List whole names under their short forms: once for each segment of a load, and once for all small writes."""
@@ -201,7 +240,8 @@ class NameIndex:
 
     def _about(self, key: str, entries: Integers) -> set[int]:
         slots = {*(entries[entries & ABOUT != 0] >> SHIFT).tolist()}
-        for slot in (entries[entries & IMPLIED == 0] >> SHIFT).tolist() if self._continuing else ():
+        written = entries[entries & IMPLIED == 0] >> SHIFT
+        for slot in written[self._may_be_continued(written)].tolist() if self._continuing else ():
             for _ in range(LONGEST_CONTINUATION):
                 if (slot := self._continuation(slot)) is None:
                     break

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import datetime
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from ....dynamics.answering import Found, Meaning, Memo, Part, answer_questions, cosine, trust_in
@@ -45,7 +45,7 @@ def ask(
                 seen.view.index,
                 seen.view.answering(selection),
                 _understanding(each, seen),
-                cache(partial(seen.view.answering, selection, superseded_too=True)),
+                partial(seen.view.answering, selection, superseded_too=True),
             )
             for each, seen in zip(gateways, snapshots, strict=True)
         ]
@@ -133,7 +133,7 @@ def _context(gateway: Gateway, selection: Selection, matches: Sequence[Match], m
     itself: dict[tuple[str, str], Excerpt] = {}
     around: dict[tuple[str, str], list[Excerpt]] = {}
     for name in sorted({sentence.memory for core in cores for sentence in core}):
-        with gateway.to(name).snapshot(SENTENCES) as seen:
+        with gateway.to(name).snapshot(SENTENCES) as seen, seen.view.index.memos:
             view = seen.view
             allowed, index = view.answering(selection), view.index
             # A question about the past may have been answered with a sentence that a key hides.
