@@ -29,6 +29,7 @@ LEAST_CANDIDATES = 12
 TURN_SHARE = 0.8
 """Where a question has several names, each further match for one of them is worth this share of the one before."""
 BORROWED_SHARE = 0.9
+"""The most that a match without words of its own may have of the score of a statement that has them all."""
 _BATCH = 128
 """The questions that are ranked together, which bounds the memory in use."""
 _SHORT_STATEMENT = 5
@@ -98,7 +99,7 @@ def _ranking(
 
 
 def _own_words_first(search: Search, ranked: list[Found], of_past: bool) -> list[Found]:
-    """Keep a stored question, and a reply that only borrows its words, below a statement that has them all itself."""
+    """Keep stored questions, and replies that have only their neighbours' words, below a statement of the answer."""
     whole = search.content_cues
 
     def states(match: Found) -> bool:

@@ -22,7 +22,7 @@ ANCHOR_GAIN = 0.12
 TITLE_GAIN = 0.5
 """For a first episode whose document is about the anchor, in place of the gain above."""
 COMMON_ANCHOR_GAIN = 0.06
-"""The same, for an anchor that is not capitalised."""
+"""For a first episode whose anchor is not capitalised, in place of both."""
 DEFINITION_GAIN = 0.3
 
 REWORDED = 0.15

@@ -30,7 +30,7 @@ LEAST_CONFIDENCE = 0.12
 _SMALLEST_MEMORY = 200
 """Words are weighed as if a memory had this many more episodes, since in a tiny one every word looks common."""
 _OTHER_FACT_SHARE = 0.1
-"""Keeps a plain fact about something else below that limit, however much of the question it holds."""
+"""The confidence in a plain fact about something else is multiplied by this, which keeps it below that limit."""
 _ALIKE = 0.5
 """A word that is spelled like a cue holds it in full from this strength up."""
 _LONGEST_FACT = 8
@@ -48,9 +48,9 @@ class Signs(NamedTuple):
 
     constant: float
     charge: float
-    """Its score, beside that of an episode that holds the whole question."""
+    """Its score, relative to that of an episode that holds the whole question."""
     rarity: float
-    """Its score, beside the drive of a few words that no other episode holds."""
+    """Its score, relative to the drive of a few words that no other episode holds."""
     lead: float
     """How far it is ahead of the next match that is not of its chain, its rival or one of its four neighbours."""
     source_lead: float
@@ -64,7 +64,7 @@ class Signs(NamedTuple):
     plain_fact: float
     """Whether it is so short that each of its words counts."""
     fact_held: float
-    """The share that it holds itself, if it is."""
+    """The share that it holds itself, if it is a plain fact."""
     only_name: float
     """Whether it holds nothing but the names of a question that asks something about them."""
     noun_missing: float
@@ -74,7 +74,7 @@ class Signs(NamedTuple):
     other_thing: float
     """Whether it has another word in the place of one that is asked, as "design budget" for "sales budget"."""
     other_fact: float
-    """Whether it is plainly about something else: a short fact with one of the last two, or of another date."""
+    """Whether it is plainly about something else, such as a short fact that lacks a name or is of another date."""
     other_speaker: float
     """Whether it is not by the speaker whom the question names."""
     same_date: float
@@ -87,7 +87,7 @@ class Signs(NamedTuple):
     nearness: float
     """With meaning, the cosine of its vector and the question's."""
     reworded: float
-    """That, times its lead and the share that nothing around it holds."""
+    """Its nearness, times its lead and the share that neither it nor its source holds."""
 
 
 # fmt: off

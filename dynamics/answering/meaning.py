@@ -10,11 +10,14 @@ from .vectors import Nearness
 
 LEAST_FAMILIARITY, FULL_FAMILIARITY = 0.6, 0.8
 LEAST_NEARNESS, FULL_NEARNESS = 0.2, 0.6
-"""An episode nearer than the first matches whatever its words. The second is about that of a close rewording."""
+"""Above the first cosine, an episode matches whatever its words. The second is about that of a close rewording."""
 MEANING_GAIN = 12
 UNKNOWN_GAIN = 4
 SHORTEST_QUESTION = 3
-"""In unseen terms. A shorter one gives meaning no more drive, so that a rare name or code still finds its holder."""
+"""Meaning gains drive as a question gets shorter, until its drive is that of this many terms that no episode holds.
+
+Without this bound, meaning would outweigh a question that is only a rare name or code.
+"""
 
 
 class Meaning(NamedTuple):

@@ -34,7 +34,7 @@ class Recency:
         self._successors: dict[Node, Node | None] = {}
         self._episodes: dict[Node, Episode] = {}
         self.marker_words: list[str] = []
-        """The words that have turned out to say when, such as "latest"."""
+        """The words that were taken as asking for a time, such as "latest". They are not reported as unknown."""
         self._earlier = self._earliest = self._latest = None
         words = [word for _, _, word in search.question.topic + search.question.grammar]
         if not TIME_MARKERS.isdisjoint(words):
@@ -60,7 +60,7 @@ class Recency:
             match.replaced_by = self._replacing(match)
 
     def _replacing(self, match: Found) -> Node | None:
-        """Return the first later episode that replaces what a match was found for."""
+        """Return the first later episode that replaces the statement by which a match answers."""
         if (successor := self._successor(match.node)) is None:
             return None
         text = self._episode(match.node).text

@@ -18,14 +18,14 @@ class NameApi(MemoryHandle):
         """Return the most used names, or those of them with a word that begins with `prefix`."""
         check_text("prefix", prefix, limits.NAME_CHARACTERS, blank=True)
         check_count("limit", limit)
-        with self._gateway.snapshot(SENTENCES) as seen:
+        with self._gateway.snapshot(SENTENCES) as seen, seen.view.index.memos:
             return NameLookup(self.name, seen.view).most_used(prefix, limit)
 
     def name_info(self, name: str, limit: int = 20) -> NameInfo | None:
         """Return a name's latest sentences and the names that they link it to, or None if no sentence has it."""
         check_name("name", name)
         check_count("limit", limit)
-        with self._gateway.snapshot(SENTENCES) as seen:
+        with self._gateway.snapshot(SENTENCES) as seen, seen.view.index.memos:
             return NameLookup(self.name, seen.view).describe(name, limit)
 
     def connection(self, start: str, end: str, *, hops: int = 4, limit: int = 3) -> list[Connection]:
@@ -34,5 +34,5 @@ class NameApi(MemoryHandle):
         check_name("The second name", end)
         check_count("hops", hops, MOST_HOPS)
         check_count("limit", limit, MOST_CONNECTIONS)
-        with self._gateway.snapshot(SENTENCES) as seen:
+        with self._gateway.snapshot(SENTENCES) as seen, seen.view.index.memos:
             return NameLookup(self.name, seen.view).connect(start, end, hops, limit)

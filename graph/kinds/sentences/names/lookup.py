@@ -13,7 +13,7 @@ from ..view import SentenceView
 from .types import Connection, Fact, NameCount, NameInfo
 
 LINKING_SENTENCES = 2_000
-"""A name's links are counted over this many of its latest sentences, since each has to be parsed again."""
+"""A name's links are counted over this many of its latest sentences."""
 
 _RARITY_WEIGHT = 4
 """Passing through a name that is twice as common costs as much as a sentence with this many more names."""
@@ -117,8 +117,7 @@ class NameLookup:
 
     def _keys(self, slot: int) -> list[str]:
         """Return a sentence's names, including a word that only other sentences show to be one."""
-        names = self._names.of(slot)
-        return [name.key for name in (*names.about, *names.mentions) if name.proper or self._spelling(name.key)]
+        return [key for key, proper in self._names.keys_of(slot).items() if proper or self._spelling(key)]
 
     def _fact(self, slot: int, about: bool) -> Fact:
         sentence, newer = self._sentence(slot), self._timeline.successor(slot)
