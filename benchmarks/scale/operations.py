@@ -30,7 +30,7 @@ def run(rig: Rig) -> None:
     time_streams(rig)
     time_goals(rig)
     learners.beside_forest(rig)
-    learners.beside_trees(rig)
+    learners.stream_states(rig)
 
 
 def time_sentences(rig: Rig) -> Columns:
