@@ -151,10 +151,8 @@ class Kind(ABC, Generic[Row, Loaded]):
 class SegmentedKind(Kind[Row, LoadedFromSegments]):
     """Its view is loaded from stored segments. Only one kind can be such, as a segment does not name its kind."""
 
-    @property
-    @abstractmethod
-    def segment_version(self) -> str:
-        """A text that changes with anything that changes the segments."""
+    segment_version: str
+    """It changes with anything that changes the segments."""
 
 
 class FoldedKind(Kind[Row, Any]):

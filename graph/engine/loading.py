@@ -1,5 +1,6 @@
 """Loading: views of memories, brought up to date with the store before every use."""
 
+import time
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -31,6 +32,7 @@ from .system_tables import (
 
 _TRIES = 10
 _FEW_ITEMS = 100
+_RECOUNT_SECONDS = 0.01
 _DEFAULTS = Settings()
 
 
@@ -56,11 +58,19 @@ class _CachedView(Generic[Loaded]):
         self.unsaved = Unsaved()
         self.was_read = False
         """Whether it was read after the last write that was applied to it directly."""
+        self._counted = -1, 0.0, 0
         self._settings = "{}", _DEFAULTS
 
     @property
     def nbytes(self) -> int:
-        return self.view.nbytes + self.unsaved.nbytes if self.view else 0
+        """The view's size. It is asked for after every read, and counting it costs a fortieth of a question."""
+        if self.view is None:
+            return 0
+        revision, counted_at, nbytes = self._counted
+        if revision != self.revision or time.monotonic() > counted_at + _RECOUNT_SECONDS:
+            nbytes = self.view.nbytes + self.unsaved.nbytes
+            self._counted = self.revision, time.monotonic(), nbytes
+        return nbytes
 
     def snapshot(self, head: Head) -> Snapshot[Loaded]:
         """Return the view that shows a head. Its settings are parsed only when they have changed."""

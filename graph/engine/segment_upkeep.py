@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -97,7 +97,7 @@ class SegmentUpkeep:
         self._credit.clear()
 
     def save_all(self, name: str, most: int | None = None) -> None:
-        """Fill a memory's gaps, if they span no more than `most` serials. Another process that does so is left to."""
+        """Fill a memory's gaps, if they span no more than `most` serials. It gives way to another process at work."""
         view, conflicts = self.kind.new_view(), 0
         while conflicts < _CONFLICTS and (head := settled_head(self._backend, name)):
             headers = self._headers(head)
@@ -187,19 +187,20 @@ class SegmentUpkeep:
             rows, all_fit = fitting(chain.from_iterable(pages), _weight, room)
             serials = [*(old[1].arrays["serial"].tolist() if old else ()), *(row[0] for row in rows)]
             dead = kind.dead_near(tx, key, serials)
-        last, rows = gap.last if all_fit else rows[-1][0], [row for row in rows if row[0] not in dead]
-        segment, weight = self._analysed(head, rows, view) if view else None, sum(map(_weight, rows))
-        enriched_by = self._enriched_by(head, last)
+        last = gap.last if all_fit else rows[-1][0]
+        rows = [row for row in rows if row[0] not in dead]
+        parts = [self._analysed(head, rows, view)] if view else []
+        first, weight, enriched_by = gap.after + 1, sum(map(_weight, rows)), self._enriched_by(head, last)
         if old:
-            kept = only_live(old[1], dead, last)
-            segment = kept.joined(segment) if segment else kept
-            weight += old[0].weight * kept.size // max(old[1].size, 1)
-            enriched_by = enriched_by if enriched_by == old[0].enriched_by else ""
-        if segment is None:
+            header, segment = old
+            parts.insert(0, kept := only_live(segment, dead, last))
+            first, weight = header.first, weight + header.weight * kept.size // max(segment.size, 1)
+            enriched_by = enriched_by if enriched_by == header.enriched_by else ""
+        if not parts:
             return False
-        first, version, killed = old[0].first if old else gap.after + 1, kind.segment_version, head.tally(kind.name)[1]
-        header = f"{version}:{first:019}", version, first, last, killed, weight, enriched_by, time.time()
-        row = SegmentRow(*header, pack_segment(segment))
+        version, killed = kind.segment_version, head.tally(kind.name).killed
+        data = pack_segment(reduce(Segment.joined, parts))
+        row = SegmentRow(f"{version}:{first:019}", version, first, last, killed, weight, enriched_by, time.time(), data)
         return self._backend.run(Mode.WRITE, lambda tx: self._commit(tx, head, headers, row))
 
     def _analysed(self, head: Head, rows: Sequence[Any], view: SegmentedView) -> Segment:
@@ -227,7 +228,7 @@ class SegmentUpkeep:
         return True
 
     def _delete_damaged(self, name: str) -> None:
-        """Do so, and tell the worker if there is one. It always writes, so a read-only store fails early."""
+        """Delete damaged segments, and tell the worker if there is one. A read-only store fails here, and early."""
         if (head := settled_head(self._backend, name)) is None:
             return
         ours = [each for each in self._headers(head) if each.version == self.kind.segment_version]

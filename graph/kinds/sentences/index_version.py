@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
@@ -11,15 +10,6 @@ import Stemmer
 
 _IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\w+)", re.MULTILINE)
 _ROOTS = ("rows.py", "../../engine/segment_bytes.py", "../../../dynamics/answering/analysis.py")
-
-
-@cache
-def index_version() -> str:
-    """Return a hash of all that decides what a segment holds, so that no change to a rule can go unnoticed."""
-    digest = blake2b(f"{Stemmer.version()} {regex.__version__} {unicodedata.unidata_version}".encode(), digest_size=8)
-    for source in index_sources().values():
-        digest.update(source)
-    return digest.hexdigest()
 
 
 def index_sources() -> dict[Path, bytes]:
@@ -31,3 +21,18 @@ def index_sources() -> dict[Path, bytes]:
             for dots, module, name in _IMPORT.findall(sources[path]):
                 waiting.append(path.parents[len(dots) - 1] / f"{(module or name).decode().replace('.', '/')}.py")
     return sources
+
+
+def _index_version() -> str:
+    try:
+        sources = list(index_sources().values())
+    except OSError:  # A frozen program has no source files.
+        from importlib.metadata import version
+
+        sources = [version("pulsemem").encode()]
+    libraries = f"{Stemmer.version()} {regex.__version__} {unicodedata.unidata_version}"
+    return blake2b(b"".join([libraries.encode(), *sources]), digest_size=8).hexdigest()
+
+
+INDEX_VERSION = _index_version()
+"""A hash of all that decides what a segment holds. It is taken at import, since an upgrade can replace the files."""

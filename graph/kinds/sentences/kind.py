@@ -6,7 +6,7 @@ from ....dynamics.answering import Memos
 from ...engine.kind import Batch, SegmentedKind
 from ...engine.system_tables import Head, Watermark
 from ...stores.backend import Transaction
-from .index_version import index_version
+from .index_version import INDEX_VERSION
 from .tables import EPISODE, GRAPH, EpisodeRow
 from .vectors import encoded_up_to, fill_in
 from .view import SentenceView
@@ -20,10 +20,7 @@ _CHARACTERS_PER_ROW = 500
 
 class _Sentences(SegmentedKind[EpisodeRow, SentenceView]):
     weaves_in_bulk = True
-
-    @property
-    def segment_version(self) -> str:
-        return index_version()
+    segment_version = INDEX_VERSION
 
     def new_view(self) -> SentenceView:
         return SentenceView()

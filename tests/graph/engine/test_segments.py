@@ -247,7 +247,7 @@ def test_versions_keep_their_own_segments_but_none_keeps_what_is_forgotten(
 ):
     filled(location, name)
     older = rows(store, name, SEGMENT)
-    monkeypatch.setattr(kind, "index_version", lambda: "next")
+    monkeypatch.setattr(kind.SENTENCES, "segment_version", "next")
     assert [indexed_by_a_load(location, name, analysed) for _ in range(2)] == [61, 0]
     assert set(older) < set(rows(store, name, SEGMENT))
     store.memory(name).forget_sentences([SECRET.id])
