@@ -15,6 +15,7 @@ _FEW_RECENT, _RECENT_SHARE = 500, 1 / 8
 """The sorted hashes are made again once more than these two add up to would stand beside them."""
 _FILTER_PER_KEY = 8
 _NONE = np.zeros(0, np.int32)
+_NO_HASHES, _NO_NUMBERS = np.zeros(0, np.int64).data, _NONE.data
 
 
 def hash_of(key: str) -> int:
@@ -42,7 +43,7 @@ class HashedHolders:
     """Like `Holders`. Two keys with one hash would share a list, which among a million has odds of 1 in 10 million."""
 
     def __init__(self) -> None:
-        self._hashes, self._numbers = np.zeros(0, np.int64).data, _NONE.data
+        self._hashes, self._numbers = _NO_HASHES, _NO_NUMBERS
         """The hashes in order, and the number of each."""
         self._filter, self._filter_bits = b"\0", 0
         """By their low bits: whether any of those hashes has them. Most keys that are asked for are absent."""

@@ -16,6 +16,7 @@ _FEW_RECENT, _RECENT_SHARE = 500, 1 / 8
 """The flat array is made again once more values than these two add up to would stand beside it."""
 _MOST_WAITING = 256
 _NONE = np.zeros(0, np.int32)
+_EMPTY = _NONE.data
 
 
 class Run(NamedTuple):
@@ -54,7 +55,7 @@ class Postings:
     """Lists of 32-bit values by number. Most lie in one flat array, and those added lately in small ones beside it."""
 
     def __init__(self) -> None:
-        self._flat = _NONE.data
+        self._flat = _EMPTY
         self._starts = array("q", [0])
         """By number: where its list begins in the flat array. One more ends the last list."""
         self._recent: defaultdict[int, bytearray] = defaultdict(bytearray)

@@ -20,7 +20,6 @@ from .timeline import Timeline
 
 _BLOCK = 10_000
 """Episodes handled at once, which bounds the temporary arrays."""
-_FEW_TERMS = 20
 
 
 class EpisodeIndex:
@@ -45,7 +44,7 @@ class EpisodeIndex:
         """The keys of the names of those who said a live episode."""
         self.dated = 0
         """How many live episodes have a time."""
-        self._analysis = Analysis(self.analyser)
+        self._analysis: Analysis | None = None
 
     @property
     def names(self) -> NameIndex:
@@ -61,7 +60,7 @@ class EpisodeIndex:
     def nbytes(self) -> int:
         """Estimate the memory in use."""
         parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline
-        return 3000 + sum([part.nbytes for part in (*parts, self.memos, self._analysis)])
+        return 3000 + sum([part.nbytes for part in (*parts, self.memos, self._analysis) if part is not None])
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots."""
@@ -69,6 +68,7 @@ class EpisodeIndex:
 
     def analyse(self, episodes: Sequence[Episode]) -> Segment:
         """Return the segment of some episodes, which any index can take in. This one stays as it is."""
+        self._analysis = self._analysis or Analysis(self.analyser)
         with self.memos:
             return self._analysis.segment(episodes)
 
@@ -121,6 +121,7 @@ class EpisodeIndex:
         return Ranking(search.matches(limit, [allowed]), search.stimulus.unknown_words)
 
     def end_load(self) -> None:
-        """Free the cache that speeds up a load, if it has grown large."""
-        if self._analysis.size > _FEW_TERMS + len(self.lexicon.keys) // 8:
-            self._analysis = Analysis(self.analyser)
+        """Free the caches that speed up a load, if they hold much of the memory's vocabulary."""
+        if self._analysis and self._analysis.size > len(self.lexicon.keys) // 4:
+            self._analysis = None
+            self.memos.clear()
