@@ -130,7 +130,7 @@ def main() -> None:
     with new_rig() as old, new_rig() as new:
         for store in options.stores if "streams" in options.parts else ():
             compare(
-                STORES[store],
+                store,
                 [checkout_on(old, store, options.old), checkout_on(new, store, sys.executable)],
                 new.folder,
             )

@@ -21,7 +21,7 @@ from river.anomaly import HalfSpaceTrees
 from tests.dynamics.cortex.signals import as_steps, plant
 
 from .measuring import row, table, times
-from .rig import Place, Rig
+from .rig import STORES, Place, Rig
 from .servers import request, running
 
 Steps = Sequence[dict[str, Any]]
@@ -133,10 +133,14 @@ def _ratio(theirs: np.ndarray, ours: np.ndarray) -> str:
     return "{} ({})".format(*map(times, theirs / ours))
 
 
-def compare(title: str, checkouts: Sequence[Checkout], folder: Path) -> None:
+def compare(store: str, checkouts: Sequence[Checkout], folder: Path) -> None:
     """Print the table for an old checkout and a new one. A server's worker, and `watch`, consolidate as they go."""
     headings = ("Old", "New", "New to old", "With consolidation", "To one HalfSpaceTrees for each channel")
-    table(f"Steps a second on {title}", "Through", "Channels", "Batch", *headings)
+    table(f"Steps a second on {STORES[store]}", "Through", "Channels", "Batch", *headings)
+
+    def fewer(channels: int, length: int, batch: int) -> Steps:
+        """Each commit takes Neo4j several times as long, so it gets fewer small batches."""
+        return steps(channels, length // 4 if store == "neo4j" and batch < 1_000 else length)
 
     def report(through: str, given: Steps, batch: object, seconds: np.ndarray, *more: str) -> None:
         rates = (round(len(given) / elapsed) for elapsed, _ in seconds)
@@ -145,7 +149,7 @@ def compare(title: str, checkouts: Sequence[Checkout], folder: Path) -> None:
     with ExitStack() as stack:
         feeds = [stack.enter_context(_through_python(each)) for each in checkouts]
         for channels, length, batch in _LOADS:
-            seconds = _in_turns(feeds, given := steps(channels, length), batch)
+            seconds = _in_turns(feeds, given := fewer(channels, length, batch), batch)
             folded = seconds + [feed("", 1, []) for feed in feeds]
             report("Python", given, batch, seconds, _ratio(*folded), _ratio(_trees_seconds(given), seconds[1]))
     for channels, length in _WATCHED_LOADS:
@@ -154,4 +158,4 @@ def compare(title: str, checkouts: Sequence[Checkout], folder: Path) -> None:
     with ExitStack() as stack:
         feeds = [stack.enter_context(_through_graphql(each)) for each in checkouts]
         for channels, length, batch in _SERVED_LOADS:
-            report("GraphQL", given := steps(channels, length), batch, _in_turns(feeds, given, batch))
+            report("GraphQL", given := fewer(channels, length, batch), batch, _in_turns(feeds, given, batch))
