@@ -56,8 +56,9 @@ class Vectors:
 
     def nearness(self, vector: bytes, alive: Mask) -> "Nearness | None":
         """Return how near the live episodes are to a question's vector, or None if none of them has a vector."""
-        usable = alive & ~self.missing(len(alive))
-        return Nearness(self, np.frombuffer(vector, np.int8), usable) if usable.any() else None
+        self._make_room(len(alive))
+        any_live = (alive & self.present[: len(alive)]).any()
+        return Nearness(self, np.frombuffer(vector, np.int8), alive) if any_live else None
 
     def disagreements(self, asked: NDArray[np.int8], size: int) -> NDArray[np.uint16]:
         """Count, for each of the first slots, in how many of a question's larger dimensions its sign differs."""
@@ -82,8 +83,8 @@ class Nearness:
     It is 0 for a removed episode, one without a vector, and slot -1.
     """
 
-    def __init__(self, vectors: Vectors, asked: NDArray[np.int8], usable: Mask) -> None:
-        self._vectors, self._asked, self._usable = vectors, asked, np.append(usable, False)
+    def __init__(self, vectors: Vectors, asked: NDArray[np.int8], alive: Mask) -> None:
+        self._vectors, self._asked, self._alive = vectors, asked, alive
 
     def __getitem__(self, slots: Integers) -> Floats:
         flat = slots.ravel()
@@ -91,14 +92,15 @@ class Nearness:
         for start in range(0, len(flat), _BLOCK):
             block = slice(start, start + _BLOCK)
             cosines[block] = _cosines(self._vectors.rows.take(flat[block], 0), self._asked)
-        return (cosines * self._usable[flat]).reshape(slots.shape)
+        return (cosines * self._alive[flat]).reshape(slots.shape)
 
     def item(self, slot: int) -> float:
         return self[np.array([slot])].item()
 
     def nearest(self, count: int, places: Integers, allowed: Mask | None = None) -> Integers:
         """Return the nearest allowed slots with a positive cosine, best first. A tie goes to the later place."""
-        slots = self._candidates(count, self._usable[:-1] if allowed is None else self._usable[:-1] & allowed)
+        usable = self._alive & self._vectors.present[: len(self._alive)]
+        slots = self._candidates(count, usable if allowed is None else usable & allowed)
         cosines = self[slots]
         best = np.lexsort((places[slots], cosines))[: -count - 1 : -1]
         return slots[best[cosines[best] > 0]]
