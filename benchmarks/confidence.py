@@ -2,7 +2,7 @@
 
 Every other source of each collection in DATA_FOLDER/questions is left out, and then the others. A right answer is kept
 if `best` is not null; a question that has lost all its gold is refused if it is. `--fit` prints new weights for
-`dynamics/answering/confidence.py`, from all but the chat that is set aside.
+`dynamics/answering/confidence.py`, from all but the chats that are set aside.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from .chats.__main__ import NOW, read_chat
 from .questions import to_input
 from .tables import print_table
 
-SET_ASIDE = ("family",)
+SET_ASIDE = ("family", "allotment")
 _KIND_WEIGHTS = {"facts": 0.3, "book": 0.7, "locomo": 2, "chats": 1.5}
 _ONLY_A_NAME = re.compile(r"about|^who is \w+$|mean")
 
@@ -117,7 +117,7 @@ def run(memory: Memory, name: str, sentences: list[SentenceInput], questions: li
 
 def group_of(name: str) -> str:
     kind = name.rstrip("-0123456789") if name[-1].isdigit() else name if name in ("facts", "book") else "chats"
-    return f"{kind}, set aside" if name in SET_ASIDE else kind
+    return f"chat {name}, set aside" if name in SET_ASIDE else kind
 
 
 def fit(outcomes: list[Outcome]) -> list[float]:

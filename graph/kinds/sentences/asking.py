@@ -92,12 +92,13 @@ def _understanding(gateway: Gateway, seen: Snapshot[SentenceView]) -> Callable[[
     for start in range(0, len(lacking), PAGE):
         serials = lacking[start : start + PAGE]
         view.take_vectors(gateway.read(lambda tx, serials=serials: tx.get(EPISODE, key, serials)))
+    live = view.live()
 
     def understand(question: str) -> Meaning | None:
         trust = trust_in(question, encoder.familiarity(question))
         if not trust or ours not in view.vectors:
             return None
-        nearness = view.vectors[ours].nearness(encoder.encode(question), view.live())
+        nearness = view.vectors[ours].nearness(encoder.encode(question), live)
         return Meaning(nearness, trust, partial(_compare, identity)) if nearness else None
 
     return understand
