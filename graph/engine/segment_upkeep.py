@@ -1,5 +1,7 @@
 """Writing stored segments: for new items, for gaps, and without the items that are about to be erased."""
 
+import atexit
+import os
 import threading
 import time
 from collections import Counter
@@ -8,7 +10,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from itertools import chain
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from ...dynamics.answering.columns import Segment
 from ..errors import PulsememError
@@ -35,10 +37,15 @@ MOST_WEIGHT = 8_192
 OTHER_VERSION_SECONDS = 86_400
 """The segments of another version stay while one of them is this recent, since a server may still be using them."""
 
+LOCK_WAIT_SECONDS = 2.0
+
 _BYTES_PER_WEIGHT = 1_024
 _ITEMS_PER_READ = 1_024
 _CONFLICTS = 3
 _DELETED_AT_ONCE = 4
+
+_processes: "WeakKeyDictionary[SegmentUpkeep, int]" = WeakKeyDictionary()
+"""The process that opened each store."""
 
 
 class _Gap(NamedTuple):
@@ -64,6 +71,7 @@ class SegmentUpkeep:
         """The memories that may have a damaged segment."""
         self._unsaved: WeakValueDictionary[tuple[str, str], Unsaved] = WeakValueDictionary()
         """By a memory's key and generation. Each goes with its view."""
+        _processes[self] = os.getpid()
 
     def note_write(self, name: str, before: int, after: int) -> None:
         """Note that this process has moved a memory's last serial."""
@@ -87,7 +95,10 @@ class SegmentUpkeep:
         """Fill the gaps that this process has made or met, unless that is far more work than it has done itself."""
         while self._credit and not self.in_background:
             name, credit = self._credit.popitem()
-            with suppress(PulsememError):  # The store may be read-only, and a cache is no reason to fail.
+            if not self._backend.can_lock(WEAVE, ROOT, name, LOCK_WAIT_SECONDS):  # A cache is no reason to wait.
+                self.abandon()
+                return
+            with suppress(PulsememError):
                 if name in self._suspect:
                     self._delete_damaged(name)
                 self.save_all(name, 2 * (credit + STEP))
@@ -228,23 +239,31 @@ class SegmentUpkeep:
         return True
 
     def _delete_damaged(self, name: str) -> None:
-        """Delete damaged segments, and tell the worker if there is one. A read-only store fails here, and early."""
         if (head := settled_head(self._backend, name)) is None:
             return
         ours = [each for each in self._headers(head) if each.version == self.kind.segment_version]
         with self._backend.transaction(Mode.READ) as tx:
             damaged = [each for each in ours if read_segment(tx, head.key, each.name) is None]
 
-        def ask_for_work(tx: Transaction) -> None:
-            if (memory := tx.lock(MEMORY, ROOT, name)) and self.in_background:
-                tx.update(MEMORY, ROOT, [memory._replace(backlog=1)])
-
         self._delete(head, damaged)
-        self._backend.run(Mode.WRITE, ask_for_work)
 
     def _hand_to_worker(self, name: str) -> None:
+        def mark_backlog(tx: Transaction) -> None:
+            if memory := tx.lock(MEMORY, ROOT, name):
+                tx.update(MEMORY, ROOT, [memory._replace(backlog=1)])
+
         with suppress(PulsememError):
             self._delete_damaged(name)
+            self._backend.run(Mode.WRITE, mark_backlog)
+
+
+@atexit.register
+def _finish_unclosed() -> None:
+    """Give a program that never closes its store a quick start too. A forked child leaves that to its parent."""
+    for upkeep, process in list(_processes.items()):
+        if process == os.getpid():
+            with suppress(RuntimeError):  # A driver cannot start a thread any more.
+                upkeep.finish()
 
 
 def _weight(row: Sequence[Any]) -> int:

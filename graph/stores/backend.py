@@ -233,6 +233,10 @@ class Backend(ABC):
         """Run one statement outside any transaction, as a change of schema needs. This is for migrations only."""
 
     @abstractmethod
+    def can_lock(self, label: Label[Any], scope: str, key: Any, seconds: float) -> bool:
+        """Return whether a writer could have locked a node within about so long. It is False on a read-only store."""
+
+    @abstractmethod
     def purge(self) -> None:
         """Remove the copies of erased rows from the store's files. A long reader puts this off to a later call."""
 

@@ -165,6 +165,12 @@ class Neo4jBackend(Backend):
         with self._translated():
             return self._client.query(self.database, statement, parameters)
 
+    def can_lock(self, label: Label[Any], scope: str, key: Any, seconds: float) -> bool:
+        with suppress(UnavailableError), self._translated(), translated_read_only():
+            self._client.query(self.database, cypher.lock(label, False), {"scope": scope, "key": key}, seconds)
+            return True
+        return False
+
     def purge(self) -> None:
         """A client cannot reach Neo4j's files, so there is nothing to do."""
 

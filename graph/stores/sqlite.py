@@ -72,6 +72,17 @@ class SqliteBackend(Backend):
         with self._connections.lend() as connection:
             return connection.execute(statement, parameters).fetchall()
 
+    def can_lock(self, label: Label[Any], scope: str, key: Any, seconds: float) -> bool:
+        with suppress(UnavailableError), self._connections.lend() as connection:
+            usual = connection.pragma("busy_timeout")
+            connection.set_busy_timeout(round(1_000 * seconds))
+            try:
+                connection.execute("BEGIN IMMEDIATE; ROLLBACK")
+            finally:
+                connection.set_busy_timeout(usual)
+            return self._connections.is_writable
+        return False
+
     def make_private(self) -> None:
         if all(name.startswith(("pulsemem_", "sqlite_")) for (name,) in self.execute("SELECT name FROM sqlite_master")):
             self._connections.make_private()

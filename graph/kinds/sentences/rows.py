@@ -1,7 +1,8 @@
 """Stored rows as a segment holds them, beside what the index holds of them."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -44,13 +45,14 @@ def tags_of(source: str | None, speaker: str | None, key: str | None, metadata: 
     if metadata:
         for name, value in json.loads(metadata).items():
             members = [each for each in value if not isinstance(each, list | dict)] if isinstance(value, list) else []
-            tags += [metadata_tag(name, each) for each in (value, *members)]
+            tags += metadata_tags(name, (value, *members))
     return tags
 
 
-def metadata_tag(name: str, value: Any) -> str:
-    """Return one string for values that JSON counts as equal: 1 equals 1.0 but not true, and keys have no order."""
-    return json.dumps([name, _canonical(value)], sort_keys=True)
+def metadata_tags(name: str, values: Iterable[Any]) -> list[str]:
+    """Return a string for each value of an entry. As in JSON, 1 equals 1.0 but not true, and keys have no order."""
+    digest = blake2b(name.encode(), digest_size=16).hexdigest()  # A long name must not be repeated for every value.
+    return [digest + json.dumps(_canonical(value), sort_keys=True) for value in values]
 
 
 def _canonical(value: Any) -> Any:

@@ -6,7 +6,7 @@ from ... import limits
 from ...errors import BadInputError
 from ...validation import check_ids, check_list, check_object, check_optional, check_time
 from ..times import microseconds
-from .rows import metadata_tag, tags_of
+from .rows import metadata_tags, tags_of
 from .types import SentenceFilter
 
 
@@ -38,10 +38,10 @@ def read_filter(where: SentenceFilter | None) -> Selection:
     tags = [[tag] for tag in tags_of(source, speaker, check_optional("where.key", where.key), None)]
     if where.metadata is not None:
         for key, value in check_object("where.metadata", where.metadata).items():
-            tags.append([metadata_tag(key, value)])
+            tags.append(metadata_tags(key, [value]))
     if where.metadata_in is not None:
         for key, values in check_object("where.metadataIn", where.metadata_in).items():
-            tags.append([metadata_tag(key, each) for each in check_list(f"where.metadataIn.{key}", values)])
+            tags.append(metadata_tags(key, check_list(f"where.metadataIn.{key}", values)))
     since, until = (
         None if time is None else microseconds(check_time(f"where.{name}", time))
         for name, time in (("since", where.since), ("until", where.until))

@@ -1,6 +1,8 @@
 """A memory is loaded from stored segments, which answer as the sentences do and keep nothing that was forgotten."""
 
 import random
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime
 
@@ -10,11 +12,12 @@ from pulsemem.graph import ExportFile, SentenceFilter, SentenceInput, connect
 from pulsemem.graph.engine import segment_upkeep, segments
 from pulsemem.graph.engine.segment_bytes import unpack_segment
 from pulsemem.graph.engine.segments import SEGMENT
+from pulsemem.graph.engine.system_tables import ROOT, WEAVE
 from pulsemem.graph.kinds.sentences import kind
 from pulsemem.graph.kinds.sentences.index_version import index_sources
 from pulsemem.graph.kinds.sentences.tables import EPISODE
 from pulsemem.graph.kinds.sentences.view import SentenceView
-from pulsemem.graph.stores.backend import Mode, ReadOnlyError
+from pulsemem.graph.stores.backend import Mode
 
 from ..stored import counts, key_of, rows
 from ..stores.test_purge import in_files
@@ -288,19 +291,32 @@ def test_segments_are_not_exported_but_made_after_an_import_and_swept(tmp_path, 
     assert counts(store, key) == {}
 
 
-@sqlite_only
-def test_a_read_only_store_without_segments_answers_and_makes_none(monkeypatch, location, memory, analysed):
-    def transaction(mode):
-        if mode is Mode.WRITE:
-            raise ReadOnlyError("The store is read-only.")
-        return real(mode)
-
+@pytest.mark.slow_on_neo4j
+def test_closing_does_not_wait_for_a_lock_to_store_the_index(monkeypatch, location, store, memory):
+    monkeypatch.setattr(segment_upkeep, "LOCK_WAIT_SECONDS", 0.05)
     memory.store_sentences([f"Monkey {number}." for number in range(30)])
-    with connect(location) as frozen:
-        real = frozen.engine.backend.transaction
-        monkeypatch.setattr(frozen.engine.backend, "transaction", transaction)
-        assert frozen.memory(memory.name).ask("monkey 7").matches
-    assert len(analysed) == 30
+    with store.engine.backend.transaction(Mode.WRITE) as tx:
+        tx.lock(WEAVE, ROOT, memory.name)
+        with connect(location) as asking:
+            assert asking.memory(memory.name).ask("monkey 7").matches
+            monkeypatch.setattr(segment_upkeep, "settled_head", pytest.fail)
+    monkeypatch.undo()
+    assert not rows(store, memory.name, SEGMENT)
+
+
+@pytest.mark.slow_on_neo4j
+def test_a_program_that_never_closes_its_store_leaves_the_index(location, store, name):
+    program = "import sys, pulsemem.graph as g; m = g.connect(sys.argv[1]).memory(sys.argv[2])\n"
+    program += "m.store_sentences(['A.'] * 300)"
+    subprocess.run([sys.executable, "-c", program, location, name], check=True)
+    assert [row.last for row in rows(store, name, SEGMENT)] == [300]
+
+
+@sqlite_only
+def test_a_long_name_in_metadata_is_not_repeated_for_every_member_of_its_list(store, memory):
+    memory.store_sentence("Monkey.", metadata={"k" * 10_000: list(range(1_000))})
+    assert memory.sentences(SentenceFilter(metadata={"k" * 10_000: 7.0})).total == 1
+    assert store.engine.cache.nbytes < 1_000_000
 
 
 @sqlite_only
