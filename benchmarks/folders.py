@@ -27,7 +27,7 @@ from statistics import fmean
 import numpy as np
 
 from pulsemem.graph import Memory, connect
-from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
+from pulsemem.graph.kinds.encoder import DEFAULT_ENCODER, load_encoder
 from pulsemem.server.files.folders import files_in
 from pulsemem.server.files.formats import Format, format_of, load_reader
 from pulsemem.server.files.lines import open_lines

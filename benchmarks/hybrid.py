@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import faiss
 import numpy as np
 
-from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
+from pulsemem.graph.kinds.encoder import DEFAULT_ENCODER, load_encoder
 
 from .questions import DEPTH, with_bm25s
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from pulsemem.graph import Store, connect
-from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, Encoder, load_encoder
+from pulsemem.graph.kinds.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 
 from .hybrid import with_faiss
 from .questions import Ask, Sentences, measure, print_results, read_collections, with_pulsemem

@@ -10,13 +10,13 @@ from .engine.pending_commit import PendingCommit
 from .engine.repairing import Repaired
 from .engine.system_tables import Head
 from .errors import BadInputError, ConflictError, NotFoundError
+from .kinds.encoder import load_encoder
 from .kinds.goals.api import GoalApi
 from .kinds.goals.kind import GOALS
 from .kinds.goals.salvage import salvage_goals
 from .kinds.records.api import RecordApi
 from .kinds.records.kind import RECORDS
 from .kinds.sentences.api import SentenceApi
-from .kinds.sentences.encoder import load_encoder
 from .kinds.sentences.kind import SENTENCES
 from .kinds.sentences.names.api import NameApi
 from .kinds.sentences.recall.api import RecallApi

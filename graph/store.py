@@ -16,7 +16,7 @@ from .engine.segments import SEGMENT
 from .engine.supervisor import supervised_worker
 from .engine.system_tables import FORMAT, MEMORY, ROOT, SYSTEM_TABLES
 from .errors import NotFoundError, PulsememError
-from .kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
+from .kinds.encoder import DEFAULT_ENCODER, load_encoder
 from .listing import MemoryPage, list_memories
 from .memory import KINDS, Memory
 from .migration import open_format, upgrade_memories

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from pulsemem.graph import UnavailableError, connect
-from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, REVISIONS, load_encoder
+from pulsemem.graph.kinds.encoder import DEFAULT_ENCODER, REVISIONS, load_encoder
 
 from .neo4j_provider import Neo4jUnavailable, provide_neo4j
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from pulsemem.dynamics.answering import vectors
 from pulsemem.graph import Memory, connect
-from pulsemem.graph.kinds.sentences.encoder import DEFAULT_ENCODER, load_encoder
+from pulsemem.graph.kinds.encoder import DEFAULT_ENCODER, load_encoder
 from pulsemem.graph.kinds.sentences.tables import EPISODE
 from pulsemem.graph.stores.backend import Mode
 

@@ -26,7 +26,7 @@ from ..engine.system_tables import (
     write_tallies,
 )
 from ..errors import BadInputError, ConflictError, NotFoundError, UnavailableError
-from ..kinds.sentences.vectors import fingerprint_of
+from ..kinds.encoder import fingerprint_of
 from ..migration import upgrade_imported, weave_again
 from ..stores.backend import Mode, Transaction
 from ..validation import check_name

@@ -6,7 +6,7 @@ import sys
 
 PROGRAM = """
 import sys
-from pulsemem.graph.kinds.sentences.encoder import load_encoder
+from pulsemem.graph.kinds.encoder import load_encoder
 load_encoder(sys.argv[1]).encode("A red fox.")
 from huggingface_hub import constants
 print(constants.HF_HUB_DISABLE_TELEMETRY)

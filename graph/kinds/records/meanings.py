@@ -6,7 +6,7 @@ from hashlib import sha256
 import numpy as np
 from cachetools import LRUCache
 
-from ..sentences.vectors import encoder_of
+from ..encoder import encoder_of
 
 _KEPT_BYTES = 2**22
 """These serve texts that are asked about or repeated. A stored record keeps its own vector."""

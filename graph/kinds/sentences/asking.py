@@ -12,12 +12,13 @@ from ...engine.gateway import Gateway
 from ...engine.loading import Snapshot
 from ...stores.backend import PAGE
 from ...validation import check_count
+from ..encoder import encoder_of, fingerprint_of
 from .context import NEIGHBOURS, Excerpt, context_of, passage_of
 from .kind import SENTENCES
 from .selection import Selection
 from .tables import EPISODE
 from .types import Answer, ChainLink, Match, Sentence
-from .vectors import encoded_up_to, encoder_of, fingerprint_of
+from .vectors import encoded_up_to
 from .view import SentenceView
 
 _Reader = tuple[str, Callable[[list[int]], list[tuple[Any, ...]]]]

@@ -9,8 +9,8 @@ from ...engine.gateway import Gateway
 from ...engine.kind import Batch
 from ...engine.pending_commit import PendingCommit
 from ...engine.system_tables import Watermark
-from ...errors import PulsememError, UnavailableError
-from .encoder import Encoder, load_encoder
+from ...errors import PulsememError
+from ..encoder import encoder_of, fingerprint_of
 from .tables import EPISODE, EpisodeRow
 
 ENCODED_AT_ONCE = 32
@@ -26,21 +26,6 @@ _COUNTER = "encoded "
 Result = TypeVar("Result")
 Encode = Callable[[PendingCommit, Sequence[EpisodeRow]], Sequence[EpisodeRow]]
 """Returns rows with their vectors, if the memory wants them. A plan calls it before it stages anything."""
-
-
-def fingerprint_of(identity: str) -> str:
-    return identity.rpartition("@")[2]
-
-
-def encoder_of(identity: str) -> Encoder:
-    """Return the very encoder that a memory's settings name."""
-    location = identity.rpartition("@")[0]
-    if (encoder := load_encoder(location)).identity != identity:
-        raise UnavailableError(
-            f"The files of the encoder {location!r} are not those that made this memory's vectors. "
-            "Restore them, or set `meaning` to true again to encode the memory anew."
-        )
-    return encoder
 
 
 class _VectorsNeededError(PulsememError):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pulsemem.graph import BadInputError, SentenceFilter, TextFormat, UnavailableError, connect
-from pulsemem.graph.kinds.sentences.encoder import Encoder
+from pulsemem.graph.kinds.encoder import Encoder
 from pulsemem.graph.kinds.sentences.tables import EPISODE
 
 from ...stored import rows
@@ -145,7 +145,7 @@ def test_two_encoders_never_mix(location, store, memory, encoder_folder, tmp_pat
     assert summary(memory.ask(CAR)) == before
 
     tokenizer.write_bytes(tokenizer.read_bytes() + b" ")
-    monkeypatch.setattr("pulsemem.graph.kinds.sentences.encoder._loaded", {})
+    monkeypatch.setattr("pulsemem.graph.kinds.encoder._loaded", {})
     with pytest.raises(UnavailableError, match="not those that made"):
         memory.ask(CAR)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ....dynamics.answering import pack_vector
-from ....dynamics.words import split_words
-from ...errors import UnavailableError
+from ...dynamics.answering import pack_vector
+from ...dynamics.words import split_words
+from ..errors import UnavailableError
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 REVISIONS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
@@ -76,6 +76,21 @@ def load_encoder(location: str) -> Encoder:
         with _loading:
             _loaded[location] = _loaded.get(location) or Encoder(location)
     return _loaded[location]
+
+
+def fingerprint_of(identity: str) -> str:
+    return identity.rpartition("@")[2]
+
+
+def encoder_of(identity: str) -> Encoder:
+    """Return the very encoder that a memory's settings name."""
+    location = identity.rpartition("@")[0]
+    if (encoder := load_encoder(location)).identity != identity:
+        raise UnavailableError(
+            f"The files of the encoder {location!r} are not those that made this memory's vectors. "
+            "Restore them, or set `meaning` to true again to encode the memory anew."
+        )
+    return encoder
 
 
 def _locate(location: str) -> tuple[Path, Path]:
