@@ -218,7 +218,7 @@ class Consolidator:
         try:
             return self._batch(head, kind, erase)
         except DamagedError:
-            if head.generation and not head.mark(kind.name).woven:  # A rebuild has not helped.
+            if head.was_rebuilt and not head.mark(kind.name).woven:  # A rebuild has not helped.
                 raise
         self._segments.delete_all(head)
         after, notes = self.write(rebuild)

@@ -10,7 +10,18 @@ from ..stores.tables import Label
 from .kind import Kind
 from .pending_commit import PendingCommit
 from .segments import delete_all_segments
-from .system_tables import CHANGE, ROOT, WEAVE, Head, Tally, Watermark, read_tallies, unpack_ranges, write_tallies
+from .system_tables import (
+    CHANGE,
+    ROOT,
+    WEAVE,
+    Head,
+    Tally,
+    Watermark,
+    WeaveRow,
+    read_tallies,
+    unpack_ranges,
+    write_tallies,
+)
 
 
 class _IdRow(NamedTuple):
@@ -58,8 +69,13 @@ def start_rebuild(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> tuple[He
 def save_repair(tx: Transaction, head: Head, pending: PendingCommit) -> Head:
     """Store a repaired head under a new revision, with the writes that are part of the repair."""
     pending.configure(pending.settings)
+    weave = start_generation(tx, head)
+    return Head(pending.save(tx, secrets.token_hex(12)), weave)
+
+
+def start_generation(tx: Transaction, head: Head) -> WeaveRow:
+    """Make every process load a memory again from its items. The caller holds the `Weave` lock."""
     weave = head.with_new_generation().weave
     tx.update(WEAVE, ROOT, [weave])
-    memory = pending.save(tx, secrets.token_hex(12))
     delete_all_segments(tx, head.key)
-    return Head(memory, weave)
+    return weave

@@ -13,7 +13,7 @@ from .edits import Edits
 from .engine import Engine, Progress
 from .kind import Batch, FoldedKind, Kind
 from .pending_commit import PendingCommit
-from .rebuilding import save_repair, start_rebuild
+from .rebuilding import save_repair, start_generation, start_rebuild
 from .system_tables import (
     CHANGE,
     MEMORY,
@@ -85,13 +85,17 @@ def repair_memory(
         save_repair(tx, head, pending)
         edits.apply(tx, key)
 
+    def outdate_views(tx: Transaction) -> None:
+        if (weave := tx.lock(WEAVE, ROOT, name)) and (memory := tx.lock(MEMORY, ROOT, name)):
+            start_generation(tx, Head(memory, weave))
+
     missing: list[str] = []
     found = check_memory(engine, name)
     if (seen := engine.loader.head(name)) is not None:
         with suppress(ReadOnlyError):  # An edit from outside need not be a fault, but a segment would hide it.
-            engine.cache.drop(seen.key)
             engine.segments.delete_all(seen)
             if not found:
+                backend.run(Mode.WRITE, outdate_views)
                 engine.segments.save_all(name)
     elif not found:
         raise _no_memory(name)

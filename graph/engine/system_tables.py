@@ -148,6 +148,11 @@ class Head:
         """The kinds whose graph is being deleted, to be woven again."""
         return orjson.loads(self.weave.watermarks).get("clearing", [])
 
+    @property
+    def was_rebuilt(self) -> bool:
+        """Whether a rebuild of any of its graphs was ever started."""
+        return "clearing" in orjson.loads(self.weave.watermarks)
+
     def marked(self, kind: str, mark: Watermark) -> "Head":
         """Return the head after one more batch."""
         return self._with({kind: mark._asdict()})

@@ -141,13 +141,25 @@ def test_forgotten_text_does_not_stay_in_a_damaged_graph(store, memory, label):
 
 
 @sqlite_only
-def test_after_a_repair_no_server_answers_with_text_that_was_edited_away(store, other, memory):
+@pytest.mark.parametrize("weave", [True, False])
+def test_after_a_repair_no_server_answers_with_text_that_was_edited_away(store, other, memory, weave):
+    memory.configure(weave=weave)
     memory.store_sentence("The code is quokka.", id="code")
     memory.consolidate()
     assert memory.ask("code").best
     edit_text(store, memory.name, "code", "The code is withheld.")
     assert other.memory(memory.name).repair().left == []
     assert memory.ask("code").matches[0].sentence.text == "The code is withheld."
+
+
+@sqlite_only
+def test_a_forget_still_mends_a_memory_that_a_repair_once_found_sound(store, memory):
+    memory.configure(weave=False)
+    memory.store_sentence("The code is quokka.", id="code")
+    assert memory.repair().found == []
+    memory.forget_sentences(["code"])
+    delete_node(store, memory.name, EPISODE)
+    assert (memory.consolidate().pending, memory.check()) == (0, [])
 
 
 @sqlite_only
