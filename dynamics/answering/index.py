@@ -20,6 +20,8 @@ from .timeline import Timeline
 
 _BLOCK = 10_000
 """Episodes handled at once, which bounds the temporary arrays."""
+_EMPTY_BYTES = 13_000
+"""What the parts' own objects take, which is a third of the index of a few sentences."""
 
 
 class EpisodeIndex:
@@ -60,7 +62,7 @@ class EpisodeIndex:
     def nbytes(self) -> int:
         """Estimate the memory in use."""
         parts = self.lexicon, self.table, self.sources, self.links, self._names, self.timeline
-        return 3000 + sum([part.nbytes for part in (*parts, self.memos, self._analysis) if part is not None])
+        return _EMPTY_BYTES + sum([part.nbytes for part in (*parts, self.memos, self._analysis) if part is not None])
 
     def add(self, episodes: Sequence[Episode]) -> None:
         """Put episodes in the next slots."""
