@@ -78,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if message.startswith("Usage:"):
             print(harmless(message), file=sys.stderr)
         else:
-            tell(f"pulsemem: {message.removesuffix('.')}. See --help.")
+            tell(f"pulsemem: {message}{'' if message.endswith(('.', '?', '?)')) else '.'} See --help.")
     except Exception as error:
         from ..graph.errors import describe_fault
 

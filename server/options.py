@@ -23,6 +23,9 @@ store_option = click.option(
 only_memory_option = click.option("--memory", metavar="NAME", help="Only this memory, instead of all.")
 memory_option = click.option("--memory", default=DEFAULT_MEMORY, metavar="NAME", help="The memory to use.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="If the file is not UTF-8 or UTF-16: windows-1252, shift_jis and so on."
+)
 meaning_option = click.option("--meaning", is_flag=True, help="New memories also answer by meaning.")
 encoder_option = click.option(
     "--encoder", metavar="NAME_OR_FOLDER", help="The encoder for meaning, instead of all-MiniLM-L6-v2."

@@ -8,7 +8,7 @@ import click
 
 from ..files.formats import RowFormat
 from ..files.options import DateOrder, DecimalMark
-from ..options import EnumValues
+from ..options import EnumValues, encoding_option
 
 rows_argument = partial(click.argument, "file", help="CSV, Excel, Parquet or JSON; - is standard input.")
 row_format = click.option(
@@ -16,7 +16,7 @@ row_format = click.option(
 )
 
 _TABLE_OPTIONS = [
-    click.option("--encoding", metavar="NAME", help="If it is not UTF-8 or UTF-16: windows-1252, shift_jis and so on."),
+    encoding_option,
     click.option("--delimiter", metavar="CHARACTER", help="CSV: what is between cells, if not , ; | or tab."),
     click.option(
         "--decimal", type=EnumValues(DecimalMark), help="Tables: the decimal mark, where 1,234 leaves it open."

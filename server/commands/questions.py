@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..json_values import to_json
-from ..options import EnumValues, existing, json_option, memory_option, open_memory, store_option
+from ..options import EnumValues, encoding_option, existing, json_option, memory_option, open_memory, store_option
 from ..output import counted, say, say_json, tell
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ class Network(StrEnum):
 @click.command()
 @click.argument("question", nargs=-1, help="The question, with or without quotes.")
 @click.option("--questions", metavar="FILE", help="Ask each line of this file instead; - is standard input.")
+@encoding_option
 @store_option
 @memory_option
 @json_option
@@ -36,6 +37,7 @@ class Network(StrEnum):
 def ask(
     question: Sequence[str],
     questions: str | None,
+    encoding: str | None,
     store: str,
     memory: str,
     as_json: bool,
@@ -70,7 +72,7 @@ def ask(
         if questions is None:
             answer = asked.ask(" ".join(question), **options())
             return say_json(answer) if as_json else show(answer)
-        for batch in _batches(questions, limit):
+        for batch in _batches(questions, encoding, limit):
             for line, answer in zip(batch, asked.ask_questions(batch, **options()), strict=True):
                 if as_json:
                     say_json({"question": line, **to_json(answer)})
@@ -79,7 +81,7 @@ def ask(
                     show(answer)
 
 
-def _batches(file: str, limit: int) -> Iterator[list[str]]:
+def _batches(file: str, encoding: str | None, limit: int) -> Iterator[list[str]]:
     """Yield the lines that are not blank as soon as they arrive, in batches that are within the limits of a call."""
     from ...graph import limits
     from ...graph.validation import check_text
@@ -87,7 +89,7 @@ def _batches(file: str, limit: int) -> Iterator[list[str]]:
 
     most = max(min(limits.QUESTIONS_CHARACTERS // limits.TEXT_CHARACTERS, limits.QUESTIONS_MATCHES // limit), 1)
     batch: list[str] = []
-    with open_lines(file, None) as lines:
+    with open_lines(file, encoding) as lines:
         for number, line in enumerate(lines, 1):
             if not line.isspace():
                 batch.append(check_text(f"line {number}", line.strip()))

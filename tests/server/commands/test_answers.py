@@ -44,6 +44,16 @@ def test_ask_takes_questions_from_a_file(pulsemem, memory, tmp_path):
 
 
 @sqlite_only
+def test_a_file_of_questions_takes_the_encoding_that_its_refusal_names(pulsemem, memory, tmp_path):
+    memory.store_sentence("Anna lives in Köln.")
+    (file := tmp_path / "questions.txt").write_text("Who lives in Köln?", "windows-1252")
+    assert "--encoding windows-1252" in pulsemem.error("ask", "--questions", file)
+    assert pulsemem("ask", "--questions", file, "--encoding", "windows-1252").startswith(
+        "? Who lives in Köln?\n1. Anna"
+    )
+
+
+@sqlite_only
 def test_ask_shows_a_chain_a_replaced_fact_and_that_it_does_not_know(pulsemem, memory):
     memory.store_sentences(["My doctor is Dr Lee.", "My doctor is now Dr Novak.", "Dr Novak works in Moseley."])
     assert "through Dr Novak: My doctor is now Dr Novak." in pulsemem("ask", "Where does my doctor work?")
@@ -134,7 +144,7 @@ def test_a_pipe_is_judged_row_by_row_beside_a_running_server(pulsemem, serve, wr
 def test_an_error_is_one_line(pulsemem):
     assert "no memory called" in pulsemem.error("ask", "Who?")
     assert "a QUESTION or --questions" in pulsemem.error("ask")
-    assert "Did you mean 'learn'" in pulsemem.error("lern")
+    assert "Did you mean 'learn'? See --help." in pulsemem.error("lern")
     assert "No such option" in pulsemem.error("learn", "--typo")
     assert "a\\nb.txt: No such file" in pulsemem.error("learn", "a\nb.txt")
 
