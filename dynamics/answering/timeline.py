@@ -109,12 +109,8 @@ class Timeline:
     def has_pronoun(self, slot: int) -> bool:
         return bool(self._flags.item(slot) & _HAS_PRONOUN)
 
-    def replaced_by(self, slot: int, allowed: Mask | None = None) -> int | None:
-        """Return the first later episode that replaces one by its own words, as the stored graph links them."""
-        return self.rival(self._table.episode(slot), allowed, copies=True) if self.contested[slot] else None
-
     def successor(self, slot: int, allowed: Mask | None = None) -> int | None:
-        """Do the same, reading the episode in full and counting an amendment of it."""
+        """Return the first later episode that replaces or amends what an episode states."""
         if not self.contested.item(slot):
             return None
         if allowed is not None:
@@ -142,18 +138,16 @@ class Timeline:
         """Return whether an episode has a successor, and says nothing else that may still hold."""
         return not has_several_clauses(self._table.texts[slot]) and self.successor(slot, allowed) is not None
 
-    def rival(
-        self, episode: Episode, allowed: Mask | None, later: bool = True, nearest: bool = True, copies: bool = False
-    ) -> int | None:
+    def rival(self, episode: Episode, allowed: Mask | None, later: bool = True, nearest: bool = True) -> int | None:
         """Return the nearest or the farthest in time of an episode's later or earlier rivals.
 
         The episode may be of another memory. Only `NEAREST_RIVALS` from that end of each of its topics are tried,
-        and copies of the episode count among those only with `copies`.
+        not counting copies of the episode.
         """
         ascending = later == nearest
         found: list[int] = []
         for topic in topics_of(episode):
-            slots = self._beyond(episode, topic, allowed, later, copies)
+            slots = self._beyond(episode, topic, allowed, later)
             for slot in (slots if ascending else slots[::-1])[:NEAREST_RIVALS].tolist():
                 other = self._table.episode(slot)
                 if replaces(other, episode) if later else replaces(episode, other):
@@ -212,9 +206,7 @@ class Timeline:
         earlier = np.flatnonzero(table.alive[: table.used] & (table.place[: table.used] < place))
         return earlier[np.argsort(table.place[earlier], kind="stable")[-count:]].tolist()
 
-    def _beyond(
-        self, episode: Episode, topic: str, allowed: Mask | None, later: bool, copies: bool = False
-    ) -> Integers:
+    def _beyond(self, episode: Episode, topic: str, allowed: Mask | None, later: bool) -> Integers:
         """Return the later or the earlier episodes on a topic, in order of time."""
         if topic not in self._topics:
             return np.zeros(0, np.intp)
@@ -223,7 +215,7 @@ class Timeline:
             slots = self._in_time[topic] = in_order_of_time(self._table, slots[self._table.alive[slots]])
         at = (bisect_right if later else bisect_left)(slots.data, (episode.moment, episode.place), key=self.order)
         slots = slots[at:] if later else slots[:at]
-        if len(slots) and not episode.key and not copies:
+        if len(slots) and not episode.key:
             slots = slots[self._table.wording[slots] != wording_of(episode)]
         return slots if allowed is None else slots[allowed[slots]]
 

@@ -111,8 +111,8 @@ COMPATIBLE = [
 def replaces(newer, older):
     index = EpisodeIndex()
     index.add([Episode(older, 0), Episode(newer, 1)])
-    assert index.timeline.replaced_by(1) is None
-    return index.timeline.replaced_by(0) == 1
+    assert index.timeline.successor(1) is None
+    return index.timeline.rival(index.table.episode(0), None) == 1 and index.timeline.contested[0]
 
 
 @pytest.mark.parametrize(("older", "newer"), RIVALS)

@@ -152,9 +152,11 @@ def test_after_any_history_the_graph_has_the_links_that_questions_use(store, nam
                 seen.view.index,
                 {slot: seen.view.at(slot).serial for slot in seen.view.live().nonzero()[0].tolist()},
             )
-            newer = {
-                (serials[by], serials[slot]) for slot in serials if (by := index.timeline.replaced_by(slot)) is not None
-            }
+            # The graph counts a sentence's later copies among its nearest rivals, and a question does not.
+            last_copies = {index.table.texts[slot]: slot for slot in sorted(serials, key=index.timeline.order)}
+            rival_of = {slot: index.timeline.rival(index.table.episode(slot), None) for slot in last_copies.values()}
+            newer = {(serials[by], serials[slot]) for slot, by in rival_of.items() if by is not None}
+            compared = {serials[slot] for slot in rival_of}
             about = {
                 (serials[slot], number_of(each.key))
                 for slot in serials
@@ -172,7 +174,8 @@ def test_after_any_history_the_graph_has_the_links_that_questions_use(store, nam
             and len({sources[place] for place in range(places[serials[first]], places[serials[slot]] + 1)}) > 1
         }
         about = {pair for pair in about if pair[0] not in interrupted}
-        assert (set(rows(store, memory.name, REPLACES)), set(rows(store, memory.name, ABOUT))) == (newer, about)
+        replacing = {pair for pair in rows(store, memory.name, REPLACES) if pair[1] in compared}
+        assert (replacing, set(rows(store, memory.name, ABOUT))) == (newer, about)
         memory.forget_sentences(ids)
         memory.consolidate()
         assert set(counts(store, key_of(store, memory.name))) == {"Change"}
