@@ -23,7 +23,7 @@ SOURCE_PARTS = 200
 
 QUESTIONS = 1_000
 QUESTIONS_CHARACTERS = 500_000
-QUESTIONS_MATCHES = 50_000
+QUESTIONS_MATCHES = 20_000
 """The questions of one call, their total length, and their number times the call's `limit`."""
 
 ALSO = 16

@@ -1,6 +1,6 @@
 """Asking a question: the charge that episodes collect from its words (dissertation 4.3, 4.4), and chains of them."""
 
-from .answer import answer, answer_questions
+from .answer import answer_questions
 from .chains import MOST_HOPS
 from .confidence import LEAST_CONFIDENCE
 from .episodes import Episode
@@ -29,7 +29,6 @@ __all__ = [
     "Part",
     "Ranking",
     "Vectors",
-    "answer",
     "answer_questions",
     "cosine",
     "name_key",

@@ -6,7 +6,6 @@ from datetime import date
 from functools import partial
 from itertools import filterfalse
 from math import inf, nextafter
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from .confidence import confidence_in
 from .language import ASKS_YES_OR_NO, SAYS_YES_OR_NO, SPEAKS_OF_SELF
 from .memos import Memos
 from .question import without_framing
-from .ranking import WHOLE_QUESTION, Found, Ranking
+from .ranking import WHOLE_QUESTION, Found, Ranking, drop_other_charges
 from .recency import Recency
 from .search import Node, Part, Search, find_matches
 from .shapes import Words, read_words
@@ -30,8 +29,8 @@ TURN_SHARE = 0.8
 """Where a question has several names, each further match for one of them is worth this share of the one before."""
 BORROWED_SHARE = 0.9
 """The most that a match without words of its own may have of the score of a statement that has them all."""
-_BATCH = 128
-"""The questions that are ranked together, which bounds the memory in use."""
+_BATCH_MATCHES = 2048
+"""Questions are ranked together until they weigh this many matches in all memories. This bounds the RAM in use."""
 _SHORT_STATEMENT = 5
 _MOST_ROUNDS = 64
 
@@ -50,21 +49,19 @@ def answer_questions(
     # One memory's caches must not keep the text of another.
     reading = parts[0].episodes.memos if len(parts) == 1 else Memos()
     rankings: list[Ranking] = []
-    for start in range(0, len(questions), _BATCH):
+    batch = max(_BATCH_MATCHES // (count * len(parts)), 1)
+    for start in range(0, len(questions), batch):
         with parts[0].episodes.memos:
-            searches = [Search(parts, without_framing(each), today) for each in questions[start : start + _BATCH]]
+            searches = [Search(parts, without_framing(each), today) for each in questions[start : start + batch]]
             read = [read_words(search.text) for search in searches]
         with reading:
             found = find_matches(searches, count, allowed)
             anchors = list(map(find_anchors, searches, read, found))
             score_other_starts([(search, each) for search, each in zip(searches, anchors, strict=True) if each])
             rankings += map(partial(_ranking, limit, per_source, hops), searches, read, found, anchors)
+        if len(questions) > batch:
+            drop_other_charges([match for ranking in rankings[start:] for match in ranking.matches])
     return rankings
-
-
-def answer(parts: Sequence[Part], question: str, limit: int, **options: Any) -> Ranking:
-    """Answer one question, with the options of `answer_questions`."""
-    return answer_questions(parts, [question], limit, **options)[0]
 
 
 def _ranking(

@@ -52,7 +52,7 @@ class Signs(NamedTuple):
     rarity: float
     """Its score, relative to the drive of a few words that no other episode holds."""
     lead: float
-    """How far it is ahead of the next match that is not of its chain, its rival or one of its four neighbours."""
+    """How far it is ahead of the next match that is not of its chain, its rival or a neighbour that borrows from it."""
     source_lead: float
     """How far it is ahead of the best match from another source."""
     long_lead: float
@@ -261,7 +261,10 @@ def _leads(search: Search, matches: list[Found]) -> tuple[float, float, float]:
     related = {(best.part, previous), (best.part, following), *[step[:2] for step in best.chain]}
     others = [each for each in matches[1:11] if not each.outranked and (each.part, each.slot) not in related]
     are_many = len(others) >= _MANY_MATCHES
-    others = [each for each in others if each.part != best.part or each.slot not in (second_previous, second_following)]
+    # A match that has only borrowed the words of the question has none to lend to its second neighbours.
+    if best.held & search.content_cues or not search.content_cues:
+        borrowers = (best.part, second_previous), (best.part, second_following)
+        others = [each for each in others if each.node not in borrowers]
     source_of = sources.of_slot.item
     source = source_of(best.slot)
     elsewhere = next((each for each in others if each.part != best.part or source_of(each.slot) != source), None)

@@ -147,6 +147,18 @@ def best_of(
     return [found[start:end] for start, end in pairwise(ends)]
 
 
+def drop_other_charges(matches: Iterable[Found]) -> None:
+    """Let matches keep only their own columns of their charges, so that those of the losing episodes are freed."""
+    sharing: defaultdict[int, list[Found]] = defaultdict(list)
+    for match in matches:
+        sharing[id(match.charges)].append(match)
+    for group in sharing.values():
+        columns = np.array([match.column for match in group])
+        kept = Charges._make(None if each is None else each.take(columns, -1) for each in group[0].charges)
+        for column, match in enumerate(group):
+            match.charges, match.column = kept, column
+
+
 def _explain(stimulus: Stimulus, charges: Charges, column: int) -> defaultdict[tuple[str, str], float]:
     """Split one episode's score by cue and route."""
     cues, (_, *neighbours) = stimulus.cues, charges.around[:, column].tolist()

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.answering import LEAST_CONFIDENCE, Episode, EpisodeIndex, Part, answer
+from pulsemem.dynamics.answering import LEAST_CONFIDENCE, Episode, EpisodeIndex, Part, answer_questions
+
+from .single_question import answer
 
 TODAY = date(2026, 3, 4)
 
@@ -331,3 +333,30 @@ def test_an_amendment_without_a_source_reaches_its_sentence_once_the_turn_betwee
     assert answer([Part(index)], "When is the meeting?", 1).slots == [2]
     index.remove([3])
     assert answer([Part(index)], "When is the meeting?", 1).slots == [4]
+
+
+@pytest.mark.parametrize("question", ["Who has a cat?", "What do I like?"])
+def test_the_neighbours_of_a_sentence_that_a_filter_hides_are_no_answer(question):
+    turns = episodes_of(
+        "chat|Omar||Where do you work?",
+        "chat|Lena||At a bakery.",
+        "chat|Omar||I have two cats, Pip and Moth.",
+        "chat|Lena||I moved to Linz last week.",
+        "chat|Omar||Do you like coffee?",
+        "chat|Lena||No.",
+        "chat|Omar||I love coffee.",
+        "chat|Lena||My sister Eva is a pilot.",
+    )
+    only_lena = np.array([turn.speaker == "Lena" for turn in turns])
+    assert answer([Part(index_of(turns), only_lena)], question, 3).confidence < LEAST_CONFIDENCE
+
+
+def test_the_answers_of_a_large_call_keep_only_their_own_charges():
+    parts = [Part(index_of(episodes_of(*FILMS)))]
+    questions = ["Where was the director of Alien born?", "Who is Ridley Scott?", "A zebra?"]
+    many = answer_questions(parts, questions * 60, 1)
+    for question, ranking in zip(questions * 2, many[:3] + many[-3:], strict=True):
+        alone = answer(parts, question, 1)
+        assert [match.because() for match in ranking.matches] == [match.because() for match in alone.matches]
+    charges = {id(match.charges): match.charges for ranking in many for match in ranking.matches}
+    assert sum(len(each.scores) for each in charges.values()) == 120

@@ -5,9 +5,10 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from pulsemem.dynamics.answering import Episode, EpisodeIndex, Part, answer
+from pulsemem.dynamics.answering import Episode, EpisodeIndex, Part
 
 from ...examples import MONKEY
+from .single_question import answer
 
 TABLE_4_2 = {
     "I have": "I have a monkey.",

@@ -5,7 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from pulsemem.dynamics.answering import Episode, EpisodeIndex, Meaning, Part, Vectors, answer, trust_in
+from pulsemem.dynamics.answering import Episode, EpisodeIndex, Meaning, Part, Vectors, trust_in
+
+from .single_question import answer
 
 
 def test_the_charge_follows_the_formula_and_is_lent_to_neighbours():

@@ -11,10 +11,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from pulsemem.dynamics.answering import Episode, EpisodeIndex, Meaning, Part, Vectors, answer
+from pulsemem.dynamics.answering import Episode, EpisodeIndex, Meaning, Part, Vectors
 from pulsemem.dynamics.answering.search import Search, find_matches, find_scores
 
 from .answering_oracle import Oracle
+from .single_question import answer
 
 WORDS = (
     *("the", "is", "my", "when", "how many", "cat", "cats", "dog", "garden", "gardener", "gardenia", "kindergarten"),

@@ -2,9 +2,11 @@
 
 import gc
 
-from pulsemem.dynamics.answering import Episode, EpisodeIndex, Memo, Memos, Part, answer
+from pulsemem.dynamics.answering import Episode, EpisodeIndex, Memo, Memos, Part
 from pulsemem.dynamics.answering.names import Name
 from pulsemem.dynamics.answering.shapes import Word
+
+from .single_question import answer
 
 
 def index_of(*texts):
