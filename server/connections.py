@@ -15,41 +15,11 @@ STALL_SECONDS = 15
 TRANSFER_SECONDS = 120
 """How long a client may take to send a body, or to read a response."""
 
-_JOINED_BYTES = 64 << 10
-
 
 def limited_protocol(most_connections: int) -> type[asyncio.Protocol]:
     """Return the HTTP protocol class for one server."""
     connections: set[LimitedProtocol] = set()
     return type("Protocol", (LimitedProtocol,), {"_most": most_connections, "_open": connections, "_idle": {}})
-
-
-class _JoiningWriter:
-    """Sends a response's head together with its body. ASGI gives them apart, and each write wakes the client."""
-
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport, self._loop, self._head = transport, loop, b""
-        self.is_closing = transport.is_closing
-
-    def write(self, data: bytes) -> None:
-        if not self._head and data.startswith(b"HTTP/1.1 200") and len(data) <= _JOINED_BYTES:
-            self._head = data
-            self._loop.call_soon(self._flush)  # A stream's first event may be long in coming.
-        elif len(data) <= _JOINED_BYTES:
-            self._head += data
-            self._flush()
-        else:
-            self._flush()
-            self._transport.write(data)
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-    def _flush(self) -> None:
-        data, self._head = self._head, b""
-        if data and not self.is_closing():
-            self._transport.write(data)
 
 
 class LimitedProtocol(HttpToolsProtocol):
@@ -64,7 +34,6 @@ class LimitedProtocol(HttpToolsProtocol):
         super().connection_made(transport)
         self._socket: asyncio.Transport = transport
         self._clock = asyncio.get_running_loop()
-        self._writer: Any = _JoiningWriter(transport, self._clock)
         self._requests = self._header_bytes = self._unsent = 0
         self._drained_at = self._progressed_at = self._idle[self] = self._clock.time()
         self._timer = self._clock.call_later(STALL_SECONDS / 15, self._check_progress)
@@ -87,8 +56,6 @@ class LimitedProtocol(HttpToolsProtocol):
         self._requests += 1
         self._idle.pop(self, None)
         super().on_headers_complete()
-        if self.cycle:
-            self.cycle.transport = self._writer
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes = 0

@@ -1,7 +1,7 @@
 """The `ask` and `recall` commands."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +64,8 @@ def ask(
         asked = existing(opened, memory)
 
         def options() -> dict[str, Any]:
-            return {"limit": limit, "also": others, "hops": hops, "now": (now or datetime.now()).astimezone()}
+            asked_at = now.replace(tzinfo=UTC) if now else datetime.now().astimezone()
+            return {"limit": limit, "also": others, "hops": hops, "now": asked_at}
 
         def show(answer: "Answer") -> None:
             _say_lines(answer.context()) if context else _show_answer(answer, passage, memory)

@@ -212,6 +212,7 @@ def test_a_sweep_spares_a_slow_import_and_takes_an_abandoned_one(exported, store
     assert memory.sentences().total == 1
 
 
+@pytest.mark.slow
 def test_exports_beside_writers_and_consolidation_all_pass_their_check(store, other, memory, tmp_path):
     fill(memory)
 
