@@ -17,7 +17,6 @@ from .system_tables import (
     Head,
     Tally,
     Watermark,
-    WeaveRow,
     read_tallies,
     unpack_ranges,
     write_tallies,
@@ -67,15 +66,12 @@ def start_rebuild(tx: Transaction, head: Head, kind: Kind[Any, Any]) -> tuple[He
 
 
 def save_repair(tx: Transaction, head: Head, pending: PendingCommit) -> Head:
-    """Store a repaired head under a new revision, with the writes that are part of the repair."""
+    """Store a repaired head under a new revision, with the writes that are part of the repair.
+
+    Every process then loads the memory again from its items. The caller holds both of the memory's locks.
+    """
     pending.configure(pending.settings)
-    weave = start_generation(tx, head)
-    return Head(pending.save(tx, secrets.token_hex(12)), weave)
-
-
-def start_generation(tx: Transaction, head: Head) -> WeaveRow:
-    """Make every process load a memory again from its items. The caller holds the `Weave` lock."""
     weave = head.with_new_generation().weave
     tx.update(WEAVE, ROOT, [weave])
     delete_all_segments(tx, head.key)
-    return weave
+    return Head(pending.save(tx, secrets.token_hex(12)), weave)

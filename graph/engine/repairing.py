@@ -13,7 +13,7 @@ from .edits import Edits
 from .engine import Engine, Progress
 from .kind import Batch, FoldedKind, Kind
 from .pending_commit import PendingCommit
-from .rebuilding import save_repair, start_generation, start_rebuild
+from .rebuilding import save_repair, start_rebuild
 from .system_tables import (
     CHANGE,
     MEMORY,
@@ -85,9 +85,9 @@ def repair_memory(
         save_repair(tx, head, pending)
         edits.apply(tx, key)
 
-    def outdate_views(tx: Transaction) -> None:
+    def outdate_caches(tx: Transaction) -> None:
         if (weave := tx.lock(WEAVE, ROOT, name)) and (memory := tx.lock(MEMORY, ROOT, name)):
-            start_generation(tx, Head(memory, weave))
+            save_repair(tx, Head(memory, weave), PendingCommit(tx, memory))
 
     missing: list[str] = []
     found = check_memory(engine, name)
@@ -95,7 +95,7 @@ def repair_memory(
         with suppress(ReadOnlyError):  # An edit from outside need not be a fault, but a segment would hide it.
             engine.segments.delete_all(seen)
             if not found:
-                backend.run(Mode.WRITE, outdate_views)
+                backend.run(Mode.WRITE, outdate_caches)
                 engine.segments.save_all(name)
     elif not found:
         raise _no_memory(name)

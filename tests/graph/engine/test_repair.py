@@ -153,6 +153,18 @@ def test_after_a_repair_no_server_answers_with_text_that_was_edited_away(store, 
 
 
 @sqlite_only
+def test_after_a_repair_no_server_writes_back_a_stream_as_it_was_before_an_edit(store, other, memory):
+    for _ in range(3):
+        memory.observe("oven", [{"heat": 20}])
+    scope, (stream,) = nodes(store, memory.name, STREAM)
+    edited = stream._replace(marks='[[0, 1, "flare"]]')
+    store.engine.backend.run(Mode.WRITE, lambda tx: tx.update(STREAM, scope, [edited]))
+    assert other.memory(memory.name).repair().found == []
+    memory.observe("oven", [{"heat": 20}])
+    assert [mark.label for mark in memory.stream("oven").marks] == ["flare"]
+
+
+@sqlite_only
 def test_a_forget_still_mends_a_memory_that_a_repair_once_found_sound(store, memory):
     memory.configure(weave=False)
     memory.store_sentence("The code is quokka.", id="code")
