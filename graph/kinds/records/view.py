@@ -74,9 +74,10 @@ class RecordView(Catalog[RecordRow]):
 
     def configure(self, settings: Settings) -> None:
         self.settings = settings
-        if (identity := settings.encoder) != (self._meanings and self._meanings.identity):
-            self._meanings = Meanings(identity) if identity else None
-        self.table.configure(settings.preset, settings.attributes or {}, self._meanings)
+        # Records keep their vectors under this object, so it stays while meaning is off.
+        if (identity := settings.encoder) and identity != (self._meanings and self._meanings.identity):
+            self._meanings = Meanings(identity)
+        self.table.configure(settings.preset, settings.attributes or {}, self._meanings if identity else None)
 
     def copy(self) -> "RecordView":
         """Return a view of the live records that no write reaches."""

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pulsemem.graph import BadInputError, ConflictError, NotFoundError, RecordInput
+from pulsemem.graph.kinds.records.asking import lent
 from pulsemem.graph.kinds.records.tables import ATTRIBUTE, DEFINES, NEIGHBOUR, VALUE
 from pulsemem.graph.stores.backend import Mode
 
@@ -159,3 +160,15 @@ def test_texts_are_classified_by_meaning_where_that_is_on(memory, encoder_folder
     assert [each.unseen[0].attribute for each in memory.classify(asked, ["topic"])] == ["note", "note"]
     memory.configure(meaning=True)
     assert [each.predictions[0].value for each in memory.classify(asked, ["topic"])] == ["pets", "cars"]
+
+
+@pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+def test_switching_meaning_off_and_on_keeps_one_vector_for_each_record(memory, encoder_folder):
+    memory.store_records({"note": f"My dog number {at} needs a vet", "odd": at % 2 == 1} for at in range(8))
+    sizes = []
+    for meaning in (True, False, True):
+        memory.configure(meaning=meaning)
+        memory.classify([{"note": "puppy vaccination"}], ["odd"])
+        with lent(memory._gateway) as view:
+            sizes.append(view.table._storage.cells.feature_bytes)
+    assert sizes[2] == sizes[0] > 0
