@@ -8,7 +8,7 @@ from .. import limits
 from ..errors import PulsememError, UnavailableError
 from ..stores.backend import Backend, Mode, ReadOnlyError, Transaction
 from .loading import Loader
-from .pending_commit import Nodes, PendingCommit
+from .pending_commit import PendingCommit
 from .request_batcher import RequestBatcher
 from .shared_lru import SharedLru
 from .system_tables import (
@@ -27,9 +27,7 @@ from .system_tables import (
 
 Result = TypeVar("Result")
 
-_CACHED_MEMORIES, _MEMORIES_WITH_NODES = 20_000, 256
-_REREAD_REVISIONS = 64
-"""Cached nodes are read again this often, since a change by hand raises no revision."""
+_CACHED_MEMORIES = 20_000
 
 
 class KeysChangedError(Exception):
@@ -44,8 +42,8 @@ class _Write(NamedTuple):
 class _Attempt:
     """One attempt at a commit. Each has its own operation id, because each generates different item ids."""
 
-    def __init__(self, tx: Transaction, memory: MemoryRow, writes: list[_Write], nodes: Nodes | None = None) -> None:
-        self.pending = PendingCommit(tx, memory, nodes)
+    def __init__(self, tx: Transaction, memory: MemoryRow, writes: list[_Write]) -> None:
+        self.pending = PendingCommit(tx, memory)
         self.outcomes = [_outcome(write.plan, self.pending) for write in writes]
         self.after: MemoryRow | None = None
         self._operation = secrets.token_hex(12)
@@ -68,11 +66,11 @@ class _Commit:
         self.sent: list[_Attempt] = []
         """The attempts that may have been committed. An unlocked one can commit late, until the revision changes."""
 
-    def try_unlocked(self, known: MemoryRow, nodes: Nodes | None) -> _Attempt | None:
-        """Plan against the cached nodes, and commit in one round trip if the Memory node has not changed."""
+    def try_unlocked(self, known: MemoryRow) -> _Attempt | None:
+        """Plan against the cached Memory node, and commit in one round trip if the stored node still equals it."""
         try:
             with self._backend.transaction(Mode.READ) as tx:
-                planned = _Attempt(tx, known, self._writes, nodes)
+                planned = _Attempt(tx, known, self._writes)
         except LookupError:  # Reads during another process's commit can be inconsistent.
             return None
         if planned.pending.is_empty or planned.pending.removes_nodes:
@@ -115,8 +113,6 @@ class Journal:
         self._batcher = RequestBatcher(self._commit)
         self._known: SharedLru[str, MemoryRow] = SharedLru(_CACHED_MEMORIES)
         """Each memory's node after this journal's last commit to it."""
-        self._nodes: SharedLru[str, tuple[MemoryRow, Nodes]] = SharedLru(_MEMORIES_WITH_NODES)
-        """The other nodes that the commit overwrote, with the Memory node that they go with."""
         self.first_settings = "{}"
         """The settings that a new memory starts with."""
         self.forgot_in: set[str] = set()
@@ -150,7 +146,6 @@ class Journal:
                 tx.delete(ROOT, {MEMORY: [name], WEAVE: [name]})
 
         self._backend.run(Mode.WRITE, retire)
-        self._nodes.pop(name)
         if key is not None:
             self.retired.add(key)
         return key
@@ -165,9 +160,8 @@ class Journal:
         commit = _Commit(self._backend, keyring, writes)
 
         def attempt() -> _Attempt:
-            known, kept = self._known.pop(name), self._nodes.pop(name)
-            nodes = kept[1] if kept and kept[0] is known else None
-            unlocked = commit.try_unlocked(known, nodes) if known and not commit.sent else None
+            known = self._known.pop(name)
+            unlocked = commit.try_unlocked(known) if known and not commit.sent else None
             return unlocked or commit.try_locked(new_memory(name)._replace(settings=self.first_settings))
 
         try:
@@ -182,8 +176,6 @@ class Journal:
                 self.forgot_in.add(name)
         if done.after:
             self._known.put(name, done.after)
-            if done.after.revision % _REREAD_REVISIONS and (nodes := done.pending.rewritten_nodes()):
-                self._nodes.put(name, (done.after, nodes))
             for kind, added, killed in done.pending.changes():
                 self._loader.apply_write(done.pending.memory, done.after, kind, added, killed)
         return done.outcomes

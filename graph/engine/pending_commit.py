@@ -25,26 +25,24 @@ from .system_tables import (
 
 _NO_ITEMS = Tally()
 
-Nodes = dict[tuple[Label[Any], Any], Any]
+_Nodes = dict[tuple[Label[Any], Any], Any]
 """Nodes that are not items, by label and key. None stands for one that is absent."""
 
 
 class PendingCommit:
     """A memory at one revision, and the writes gathered for it. Its reads see those writes."""
 
-    def __init__(self, tx: Transaction, memory: MemoryRow, known: Nodes | None = None) -> None:
-        """`known` are nodes as they are at this revision, which then need not be read."""
+    def __init__(self, tx: Transaction, memory: MemoryRow) -> None:
         self.memory = memory
         self.settings = memory.settings
         self.configured = False
         self._tx = tx
         self._tallies = read_tallies(memory)
-        self._known = known or {}
         self._added: dict[Kind[Any, Any], list[Any]] = {}
         self._killed: dict[Kind[Any, Any], set[int]] = {}
         self._amended: dict[Kind[Any, Any], list[Any]] = {}
-        self._stored: Nodes = {}
-        self._staged: Nodes = {}
+        self._stored: _Nodes = {}
+        self._staged: _Nodes = {}
 
     def tally(self, kind: Kind[Any, Any]) -> Tally:
         stored, killed = before = self._tallies.get(kind.name, _NO_ITEMS)
@@ -95,8 +93,7 @@ class PendingCommit:
     def node(self, label: Label[Row], key: Any) -> Row | None:
         """Return a node that writers keep beside a kind's items."""
         if (label, key) not in self._stored:
-            row = self._known.get((label, key))
-            self._stored[label, key] = row or next(iter(self._tx.get(label, self.memory.key, [key])), None)
+            self._stored[label, key] = next(iter(self._tx.get(label, self.memory.key, [key])), None)
         return self._staged.get((label, key), self._stored[label, key])
 
     def nodes(self, label: Label[Row], column: str, value: Any) -> list[Row]:
@@ -113,10 +110,6 @@ class PendingCommit:
         """Store such a node, or with None remove it, along with an item. One that `node` has not read must be new."""
         self._stored.setdefault((label, key), None)
         self._staged[label, key] = row
-
-    def rewritten_nodes(self) -> Nodes:
-        """Return the nodes that this commit overwrites, which the next is likely to read."""
-        return {place: row for place, row in self._staged.items() if row and self._stored[place]}
 
     def configure(self, settings: str) -> None:
         self.settings, self.configured = settings, True

@@ -237,14 +237,9 @@ def test_a_write_that_fails_leaves_the_cortex_as_it_was(store, memory, monkeypat
     assert judged(memory.observe("plant", signal(20, 40))) == direct(cortex, signal(20, 40))
 
 
-def test_single_steps_read_their_stream_only_after_another_servers_write(store, memory, other, monkeypatch):
-    for heat in range(3):
+def test_single_steps_see_what_another_server_has_fed(memory, other):
+    for heat in range(4):
         memory.observe("plant", [{"heat": heat}])
-    with store.engine.backend.transaction(Mode.READ) as tx:
-        read, get = [], type(tx).get
-    monkeypatch.setattr(type(tx), "get", lambda tx, table, *rest: read.append(table) or get(tx, table, *rest))
-    assert memory.observe("plant", [{"heat": 3}])[0].step == 3
-    assert tables.STREAM not in read
     other.memory(memory.name).observe("plant", [{"heat": 4, "door": "A"}])
     with pytest.raises(BadInputError, match="carries text"):
         memory.observe("plant", [{"heat": 5, "door": 1}])
