@@ -7,6 +7,8 @@ from itertools import count
 import pytest
 
 from pulsemem.graph import ExportFile, SentenceFilter, SentenceInput, connect
+from pulsemem.graph.engine.segments import read_segments
+from pulsemem.graph.kinds.sentences.kind import SENTENCES
 
 from ..graph.stored import counts, key_of
 from ..neo4j_server import DEFAULT_RELEASE, RELEASES, run_neo4j
@@ -79,4 +81,7 @@ def test_200_000_sentences_are_stored_moved_forgotten_and_deleted_in_bounded_bat
         assert store.memory().forget_sentences(where=SentenceFilter(source="log")) == 200_000
         store.memory("copy").delete()
     with connect(unused_location) as store:
-        assert ([set(counts(store, key)) for key in keys], store.memory().check()) == ([{"Change"}, set()], [])
+        left = [set(counts(store, key)) for key in keys]
+        assert (left, store.memory().check()) == ([{"Change", "IndexSegment"}, set()], [])
+        # An empty segment tells a load that it need not read a range of serials.
+        assert {segment.size for _, segment in read_segments(store.engine.backend, SENTENCES, keys[0], 200_000)} == {0}
